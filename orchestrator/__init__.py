@@ -1,0 +1,1 @@
+"""Plans work that is too big and too foggy for one conversation with a model."""

@@ -1,0 +1,1 @@
+"""The model, git, the project's files and the journal."""

@@ -1,0 +1,1 @@
+"""The method's rules: values in, values out, no I/O."""

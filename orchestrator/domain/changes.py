@@ -1,0 +1,199 @@
+"""Everything that can be done to a map. Applying a change twice leaves what applying it once did."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from orchestrator.domain.map import Proposal
+from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting
+
+
+@dataclass(frozen=True)
+class TicketDraft:
+    """A ticket that has no id yet. Drafts added together name each other by `key`."""
+
+    key: str
+    title: str
+    question: str
+    type: TicketType = TicketType.GRILLING
+    mode: Mode | None = None  # None leaves the type's default
+    blocked_by: tuple[str, ...] = ()  # keys of other drafts, or refs
+    mentions: tuple[str, ...] = ()  # keys or refs whose [[name]] in the question becomes a link
+
+    def linked_question(self, links: Mapping[str, str]) -> str:
+        """The question for the second pass, given a Markdown link for each key and ref."""
+        question = self.question
+        for name in self.mentions:
+            question = question.replace(f"[[{name}]]", links[name])
+        return question
+
+
+@dataclass(frozen=True)
+class MapDraft:
+    title: str
+    destination: str
+    notes: str = ""
+    fog: tuple[str, ...] = ()
+    out_of_scope: tuple[str, ...] = ()
+    tickets: tuple[TicketDraft, ...] = ()
+    lang: str = ""
+
+
+@dataclass(frozen=True)
+class Resolution:
+    answer: str
+    gist: str
+    by: str = ""
+    how: str = ""  # chose, accepted, delegated, researched...
+    transcript: str = ""
+    findings: str = ""  # a research report, kept with the map and linked from the ticket
+
+
+@dataclass(frozen=True)
+class AddTickets:
+    """Creates, then wires. A draft whose title the map already has is that ticket, so only its wiring is finished."""
+
+    drafts: tuple[TicketDraft, ...]
+
+
+@dataclass(frozen=True)
+class Take:
+    """Claims a ticket, or raises TicketUnavailable. The one change that is refused when repeated: claims race."""
+
+    ref: str
+    claim: Claim
+
+
+@dataclass(frozen=True)
+class Release:
+    """Undoes a claim. With `checkout`, only a claim made from that checkout."""
+
+    ref: str
+    checkout: str = ""
+
+
+@dataclass(frozen=True)
+class Resolve:
+    """Writes the answer, closes the ticket, ends its claim, marks a scan as owed, then adds the gist to the map.
+
+    Raises TicketUnavailable if the ticket was closed in some other way.
+    """
+
+    ref: str
+    resolution: Resolution
+
+
+@dataclass(frozen=True)
+class Dismiss:
+    """Closes a ticket unanswered, as DROPPED or OUT_OF_SCOPE. Only the latter is listed in the map."""
+
+    ref: str
+    status: Status
+    reason: str
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Ends the claim, if any, and takes the ticket off the frontier until Resume."""
+
+    ref: str
+    waiting: Waiting
+
+
+@dataclass(frozen=True)
+class Resume:
+    """Opens a waiting ticket. What it waited for moves to its remarks."""
+
+    ref: str
+
+
+@dataclass(frozen=True)
+class Remark:
+    ref: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """Changes an open ticket. None keeps a part as it is. The ref never changes."""
+
+    ref: str
+    title: str | None = None
+    question: str | None = None
+    blocked_by: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Reopen:
+    """Opens a resolved ticket. Its answer, transcript and findings become superseded; its gist leaves the map."""
+
+    ref: str
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class MarkScanned:
+    refs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EditFog:
+    remove: tuple[str, ...] = ()
+    add: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RuleOut:
+    """Lists something that is not a ticket under Out of scope."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class SetDestination:
+    text: str
+
+
+@dataclass(frozen=True)
+class AddNote:
+    text: str
+
+
+@dataclass(frozen=True)
+class SetLanguage:
+    lang: str
+
+
+@dataclass(frozen=True)
+class Propose:
+    """Queues a proposal, in place of any with the same key."""
+
+    proposal: Proposal
+
+
+@dataclass(frozen=True)
+class Withdraw:
+    proposal: Proposal
+
+
+Change = (
+    AddTickets
+    | Take
+    | Release
+    | Resolve
+    | Dismiss
+    | Wait
+    | Resume
+    | Remark
+    | Rewrite
+    | Reopen
+    | MarkScanned
+    | EditFog
+    | RuleOut
+    | SetDestination
+    | AddNote
+    | SetLanguage
+    | Propose
+    | Withdraw
+)

@@ -1,0 +1,31 @@
+"""Who may start which ticket."""
+
+from __future__ import annotations
+
+from orchestrator.domain.errors import TicketUnavailable
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status, Ticket
+
+
+def why_unavailable(map: Map, ticket: Ticket) -> Text | None:
+    """Why the ticket is not on the frontier, if it is not."""
+    link = ticket.link
+    if ticket.closed:
+        return Text("{ticket} is already closed ({status}).", ticket=link, status=ticket.status)
+    if ticket.status is Status.CLAIMED:
+        by = ticket.claim.by if ticket.claim and ticket.claim.by else Text("someone")
+        return Text("{ticket} is claimed by {by}. `wayfinder release` frees it.", ticket=link, by=by)
+    if ticket.status is Status.WAITING:
+        obstacle = ticket.waiting.obstacle if ticket.waiting else ""
+        return Text("{ticket} is waiting. {obstacle}", ticket=link, obstacle=obstacle)
+    if not ticket.sound:
+        return Text("{ticket} has a defect. `wayfinder check` explains it.", ticket=link)
+    if blockers := map.open_blockers(ticket):
+        return Text("{ticket} is blocked by: {blockers}", ticket=link, blockers="; ".join(b.title for b in blockers))
+    return None
+
+
+def require_available(map: Map, ticket: Ticket) -> None:
+    if reason := why_unavailable(map, ticket):
+        raise TicketUnavailable(reason)

@@ -1,0 +1,116 @@
+"""A map as it stood when it was read."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from orchestrator.domain.errors import NoSuchTicket
+from orchestrator.domain.text import Text, fold
+from orchestrator.domain.ticket import Status, Ticket
+
+
+class ProposalKind(StrEnum):
+    DROP = "drop"  # target: a ref
+    RULE_OUT = "rule-out"  # target: a ref
+    REWRITE = "rewrite"  # target: a ref; text: the new question; other: the new title, if any
+    RULE_OUT_FOG = "rule-out-fog"  # target: a patch
+    DESTINATION = "destination"  # text: the new destination
+    NOTES = "notes"  # text: what to add to Notes
+    CONFLICT = "conflict"  # target and other: two decisions that disagree
+    RECHECK = "recheck"  # target: a decision that rests on `other`, which was reopened
+    MISSING_FACT = "missing-fact"  # target: a patch; text: the fact that would let it be stated
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Something that only the person may decide. A refused one is kept, so that it is not raised again."""
+
+    kind: ProposalKind
+    target: str = ""
+    text: str = ""
+    other: str = ""
+    reason: str = ""
+    refused: bool = False
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """Equal for two proposals that ask the same thing."""
+        if self.kind is ProposalKind.CONFLICT:
+            return (self.kind, *sorted((self.target, self.other)))
+        return (self.kind, fold(self.target or self.text))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A defect in the map."""
+
+    kind: str
+    ref: str  # the ticket it concerns; empty for the map itself
+    message: str
+    remedy: str = ""
+    file: str = ""
+    line: int = 0
+    fixable: bool = False  # the repair needs no judgement
+
+
+@dataclass(frozen=True)
+class Map:
+    effort: str
+    location: str = ""  # a path from the project's root, or a URL
+    title: str = ""
+    destination: str = ""
+    notes: str = ""
+    decisions: tuple[str, ...] = ()  # entries under Decisions so far that belong to no ticket
+    fog: tuple[str, ...] = ()
+    out_of_scope: tuple[str, ...] = ()
+    tickets: tuple[Ticket, ...] = ()  # in number order
+    proposals: tuple[Proposal, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    lang: str = ""  # as recorded; empty if the map does not say
+
+    @cached_property
+    def by_ref(self) -> dict[str, Ticket]:
+        return {ticket.ref: ticket for ticket in self.tickets}
+
+    @cached_property
+    def frontier(self) -> tuple[Ticket, ...]:
+        return tuple(t for t in self.tickets if t.status is Status.OPEN and t.sound and not self.open_blockers(t))
+
+    @property
+    def unfinished(self) -> tuple[Ticket, ...]:
+        return tuple(ticket for ticket in self.tickets if not ticket.closed)
+
+    @property
+    def resolved(self) -> tuple[Ticket, ...]:
+        return tuple(ticket for ticket in self.tickets if ticket.status is Status.RESOLVED)
+
+    @property
+    def cleared(self) -> bool:
+        return not self.unfinished and not self.fog and all(ticket.sound for ticket in self.tickets)
+
+    def open_blockers(self, ticket: Ticket) -> list[Ticket]:
+        return [blocker for ref in ticket.blocked_by if not (blocker := self.by_ref[ref]).closed]
+
+    def find(self, name: str) -> Ticket:
+        """The ticket meant by a ref, an id or a unique part of a title."""
+        if name in self.by_ref:
+            return self.by_ref[name]
+        wanted = fold(name)
+        number = wanted.removeprefix("#").lstrip("0")
+        readings = (
+            [t for t in self.tickets if wanted in (fold(t.ref), fold(t.ref).removesuffix(".md"), fold(t.location))],
+            [t for t in self.tickets if t.id and fold(t.id).lstrip("0") == number],
+            [t for t in self.tickets if fold(t.title) == wanted],
+            [t for t in self.tickets if wanted in fold(t.title)],
+        )
+        matches = next((found for found in readings if found and wanted), [])
+        if len(matches) == 1:
+            return matches[0]
+        if matches:
+            listed = "".join(f"\n  {ticket.ref}: {ticket.title}" for ticket in matches[:20])
+            raise NoSuchTicket(Text("“{name}” fits several tickets. Name one of:{listed}", name=name, listed=listed))
+        raise NoSuchTicket(
+            Text("{effort} has no ticket “{name}”. `wayfinder status` lists them.", effort=self.effort, name=name)
+        )

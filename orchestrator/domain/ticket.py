@@ -1,0 +1,86 @@
+"""A ticket: one precise question, and what has become of it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from orchestrator.domain.text import Link
+
+
+class TicketType(StrEnum):
+    GRILLING = "grilling"
+    RESEARCH = "research"
+    PROTOTYPE = "prototype"
+    TASK = "task"
+
+
+class Mode(StrEnum):
+    HITL = "hitl"
+    AFK = "afk"
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    CLAIMED = "claimed"
+    WAITING = "waiting"
+    RESOLVED = "resolved"
+    OUT_OF_SCOPE = "out-of-scope"
+    DROPPED = "dropped"
+
+    @property
+    def closed(self) -> bool:
+        return self in (Status.RESOLVED, Status.OUT_OF_SCOPE, Status.DROPPED)
+
+
+def mode_of(type: TicketType, marked: Mode | None = None) -> Mode:
+    """Grilling always needs a person. Unmarked, only research runs alone."""
+    if type is TicketType.GRILLING:
+        return Mode.HITL
+    return marked or (Mode.AFK if type is TicketType.RESEARCH else Mode.HITL)
+
+
+@dataclass(frozen=True)
+class Claim:
+    by: str
+    at: str = ""  # ISO 8601, if known
+    checkout: str = ""  # set only by a run; says which working copy may take a dead claim back
+
+
+@dataclass(frozen=True)
+class Waiting:
+    obstacle: str
+    tried: str = ""
+    resume_when: str = ""
+
+
+@dataclass(frozen=True)
+class Ticket:
+    ref: str
+    id: str
+    title: str
+    type: TicketType = TicketType.GRILLING
+    mode: Mode = Mode.HITL
+    status: Status = Status.OPEN
+    question: str = ""
+    blocked_by: tuple[str, ...] = ()  # refs of the blockers that exist
+    location: str = ""  # a path from the project's root, or a URL
+    answer: str = ""  # the live resolution, or why it was ruled out or dropped; never a superseded one
+    gist: str = ""  # its line in the map
+    decided_by: str = ""
+    decided_how: str = ""
+    claim: Claim | None = None
+    waiting: Waiting | None = None
+    remarks: str = ""  # supplied facts, comments and sections we do not know; a model may read them
+    transcript: str = ""  # the questions and answers behind the live resolution
+    superseded: str = ""  # overturned answers; for people only, never for a prompt
+    scan_owed: bool = False
+    sound: bool = True  # False if a defect keeps it off the frontier; the map's problems say which
+
+    @property
+    def closed(self) -> bool:
+        return self.status.closed
+
+    @property
+    def link(self) -> Link:
+        return Link(self.title, self.location)

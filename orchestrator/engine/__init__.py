@@ -1,0 +1,1 @@
+"""The loop, and the conversations that it runs."""

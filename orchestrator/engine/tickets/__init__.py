@@ -1,0 +1,1 @@
+"""One thread graph per ticket type."""

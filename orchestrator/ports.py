@@ -1,0 +1,206 @@
+"""The seams between the engine and the world."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from orchestrator.domain.changes import Change, MapDraft
+from orchestrator.domain.map import Map
+from orchestrator.domain.prompt import Prompt
+
+Json = dict[str, Any]
+
+
+class Tracker(Protocol):
+    """Where one effort's map lives. Calls block, and are safe from several threads and processes."""
+
+    @property
+    def effort(self) -> str: ...
+
+    @property
+    def key(self) -> str:
+        """Names this map and no other in the project, however it was found and wherever the project is moved."""
+
+    @property
+    def folder(self) -> str:
+        """Where files that belong beside the map go, as a path from the project's root."""
+
+    def exists(self) -> bool: ...
+
+    def create(self, draft: MapDraft) -> None:
+        """Writes a new map, which exists only once it is whole. Repeating it finishes an interrupted one."""
+
+    def load(self) -> Map:
+        """The map as it is now, hand edits included. Writes nothing."""
+
+    def apply(self, *changes: Change) -> None:
+        """Makes the changes, in order, to the map as it is now."""
+
+    def finish_writes(self) -> None:
+        """Completes any change of ours that reached a ticket but not the map."""
+
+    def findings(self, ref: str) -> str:
+        """The research report behind a ticket's live resolution, if there is one."""
+
+    def store(self, name: str, text: str) -> str:
+        """Writes a file below `folder`, atomically and under the write lock. Returns its path from the root."""
+
+    def href(self, path: str, ref: str) -> str:
+        """The link target that leads from a ticket's text to a path in the project."""
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    schema: Json  # JSON Schema as pydantic writes it
+    ends_turn: bool = False  # a result tool, whose input should follow the schema strictly
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    system: Sequence[str]  # from stable to changing; other conversations may share each part
+    tools: Sequence[Json]  # from Model.tools
+    messages: Sequence[Json]
+    account: str = ""  # what the cost is booked to: a ticket's ref, or a step
+    label: str = ""  # what the person is told is being retried
+    must_call: Sequence[str] = ()  # time to finish: a model that can be forced is held to these tools
+    attended: bool = False  # a person is waiting, so it does not queue behind background calls
+
+
+@dataclass(frozen=True)
+class Reply:
+    content: list[Json]  # whole, to be replayed verbatim
+    stop_reason: Literal["end_turn", "tool_use", "pause_turn"]
+    tokens: int = 0  # input that was not read from the cache, plus output
+
+
+class Model(Protocol):
+    def tools(self, model: str, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
+        """The tools in the form this model takes. A conversation stores them and never changes them."""
+
+    async def send(self, request: Request) -> Reply:
+        """A complete reply. Raises StepFailed or a subclass, ModelUnavailable or BudgetReached."""
+
+
+class Workspace(Protocol):
+    """The project's files, as far as a model may see them. Calls block; refusals raise ToolRefused."""
+
+    def overview(self) -> str:
+        """A short first look: the top of the file tree and the start of the README."""
+
+    def list_files(self, path: str) -> str: ...
+
+    def search(self, pattern: str, path: str) -> str: ...
+
+    def read_file(self, path: str, start_line: int) -> str:
+        """A page of the file, each line as its number, a tab and its text."""
+
+    def hide(self, paths: Sequence[str]) -> None:
+        """Fences off these paths too, in place of those given last time."""
+
+    def glossary(self) -> str:
+        """The text of CONTEXT.md, or nothing."""
+
+    def define(self, terms: Mapping[str, str]) -> None:
+        """Adds terms to CONTEXT.md or replaces their definitions, leaving every other line alone."""
+
+
+class Branches(Protocol):
+    def publish(self, kind: str, stem: str, files: Mapping[str, str], title: str) -> str | None:
+        """Puts the files on the throwaway branch <kind>/<effort>/<stem> and returns its name; None without git.
+
+        Raises GitFailed.
+        """
+
+    def push(self, branch: str) -> None:
+        """Raises GitFailed."""
+
+
+class Journal(Protocol):
+    """One conversation's durable record."""
+
+    @property
+    def entries(self) -> Sequence[Json]: ...
+
+    def append(self, kind: str, **fields: Any) -> None:
+        """Returns once the entry is on disk."""
+
+
+class Records(Protocol):
+    """The effort's folder under runs/. A thread's journal is written only by the holder of its lock."""
+
+    @property
+    def checkpoints(self) -> str:
+        """The path of the checkpoint database; its folder exists."""
+
+    def journal(self, thread: str) -> Journal:
+        """Read afresh from disk. Creates nothing until the first append."""
+
+    def archive(self, thread: str) -> None:
+        """Sets a finished journal aside as a transcript, so that the thread's next one starts empty."""
+
+    def lock(self, thread: str) -> Callable[[], None] | None:
+        """Takes the thread's OS lock without waiting. Returns its release, or None if it is held."""
+
+
+@dataclass(frozen=True)
+class Notice:
+    """A line that stays on the screen."""
+
+    text: str
+    tone: Literal["info", "good", "warning"] = "info"
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Markdown to read."""
+
+    markdown: str
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Where the map stands."""
+
+    map: Map
+
+
+@dataclass(frozen=True)
+class Activity:
+    """Work under way, for the toolbar. An empty label ends it."""
+
+    key: str
+    label: str = ""
+    foreground: bool = False  # the person is waiting for it
+
+
+@dataclass(frozen=True)
+class Spent:
+    """This run's totals so far."""
+
+    usd: float
+    tokens: int
+
+
+@dataclass(frozen=True)
+class Language:
+    """The effort's language has become known."""
+
+    code: str
+
+
+Event = Notice | Passage | Overview | Activity | Spent | Language
+Emit = Callable[[Event], None]
+
+
+class Person(Protocol):
+    async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
+        """What the person typed, never blank. `again` asks without drawing the card once more.
+
+        Raises InputEnded. Cancelling it loses nothing that was typed.
+        """

@@ -1,0 +1,1 @@
+"""Maps kept as Markdown files."""

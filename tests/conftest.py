@@ -1,0 +1,32 @@
+"""Keeps every test off the network and away from the machine's own settings."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.offline.sitecustomize import refuse_other_hosts
+
+settings.register_profile(
+    "seeded", derandomize=True, max_examples=60, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+refuse_other_hosts()
+
+FOREIGN = ("ANTHROPIC_", "GITHUB_", "GH_", "GIT_", "WAYFINDER_", "LANGSMITH_", "LANGCHAIN_", "CLAUDE")
+TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "VISUAL", "EDITOR")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path_factory):
+    for name in list(os.environ):
+        if name.startswith(FOREIGN) or name in TERMINAL or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key-for-tests")
+    monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:0")  # port 0 can never have a listener
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    # Child processes load the same guard at start-up.
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "offline"))
