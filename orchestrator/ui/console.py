@@ -1,0 +1,117 @@
+"""The one way to the person's screen."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Protocol, TextIO, assert_never
+
+from orchestrator.domain.text import Text
+from orchestrator.ports import Activity, Event, Language, Notice, Overview, Passage, Spent
+from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule
+from orchestrator.ui.characters import encodable
+from orchestrator.ui.painter import Painter
+from orchestrator.ui.status import show_status
+
+
+class LivePrompt(Protocol):
+    """A prompt that holds the bottom of the terminal. Both calls may come from any thread."""
+
+    def write_above(self, text: str) -> None: ...
+
+    def refresh(self) -> None: ...
+
+
+class Screen:
+    """Draws events and blocks, from any thread. Output that is not a terminal is drawn as in plain mode."""
+
+    def __init__(self, root: Path, *, plain: bool, lang: str = "en", out: TextIO | None = None) -> None:
+        self.root, self.plain, self.lang = root, plain, lang
+        self.spent: Spent | None = None
+        self._out = out or sys.stdout or io.StringIO()
+        self._painter = Painter(root, self._out, plain=plain)
+        self.decorated, self.links = self._painter.decorated, self._painter.links
+        self._activities: dict[str, Activity] = {}
+        self._prompt: LivePrompt | None = None
+        self._lock = threading.RLock()
+
+    @property
+    def activities(self) -> list[Activity]:
+        with self._lock:
+            return list(self._activities.values())
+
+    def emit(self, event: Event) -> None:
+        match event:
+            case Notice():
+                self.show([self._notice(event)])
+            case Passage(markdown, title):
+                self.show([BLANK, *([Rule(title)] if title else []), Prose(markdown)])
+            case Overview(map):
+                show_status(self, map)
+            case Activity():
+                self._track(event)
+            case Spent():
+                self.spent = event
+            case Language(code):
+                self.lang = code or self.lang
+            case _:
+                assert_never(event)
+        with self._lock:
+            if self._prompt:
+                self._prompt.refresh()
+
+    def show(self, blocks: Iterable[Block]) -> None:
+        """Writes the blocks together, with nothing from another thread between them."""
+        with self._lock:
+            text = encodable(self._painter.paint(blocks, self.lang), self._out.encoding or "utf-8")
+            if self._prompt:
+                self._prompt.write_above(text)
+            else:
+                self.write(text)
+
+    def write(self, text: str) -> None:
+        """Sends painted text straight out. A reader that has gone away does not stop the work."""
+        with self._lock:
+            try:
+                self._out.write(text)
+                self._out.flush()
+            except (OSError, ValueError):
+                self._discard_output()
+
+    @contextmanager
+    def above(self, prompt: LivePrompt) -> Iterator[None]:
+        """While this lasts, output goes through the prompt, which also shows the activities."""
+        with self._lock:
+            self._prompt = prompt
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._prompt = None
+
+    def _notice(self, notice: Notice) -> Line:
+        if notice.tone == "warning":
+            if self.decorated:
+                return Line(notice.text, "yellow", marker="! ")
+            return Line(Text("Warning: {text}", text=notice.text))
+        if notice.tone == "good" and self.decorated:
+            return Line(notice.text, "green", marker="✓ ")
+        return Line(notice.text)
+
+    def _track(self, activity: Activity) -> None:
+        with self._lock:
+            before = self._activities.pop(activity.key, None)
+            if activity.label:
+                self._activities[activity.key] = activity
+                if activity.foreground and activity != before and not self._prompt:
+                    self.show([Line(activity.label, "dim")])
+
+    def _discard_output(self) -> None:
+        """Python flushes once more at exit, and would turn that failure into a complaint and an exit code."""
+        with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), self._out.fileno())

@@ -1,0 +1,118 @@
+"""The person as lines of standard input, for screen readers and scripts."""
+
+from __future__ import annotations
+
+import asyncio
+import codecs
+import io
+import os
+import select
+import sys
+import threading
+from collections import deque
+from contextlib import suppress
+from typing import Self
+
+from orchestrator.domain.errors import InputEnded
+from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.text import Text
+from orchestrator.ui.blocks import Line
+from orchestrator.ui.cards import card, hint
+from orchestrator.ui.characters import clean
+from orchestrator.ui.console import Screen
+
+
+class PlainPerson:
+    """Reads only when an answer is wanted and none is in hand. `fd` stands in for standard input."""
+
+    def __init__(self, screen: Screen, *, fd: int = 0) -> None:
+        self._screen, self._fd = screen, fd
+        self._lines = _Lines()
+        self._reading = False
+        self._arrived = asyncio.Event()
+        self._turn = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        """A read still under way is left to its daemon thread, which holds nothing that exit needs."""
+
+    async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
+        async with self._turn:
+            blocks = [] if again else card(prompt, decorated=False)
+            self._screen.show([*blocks, Line(hint(prompt), marker="> ")])
+            while not self._lines.answers:
+                if self._lines.ended:
+                    raise InputEnded
+                await self._more()
+            answer = self._lines.answers.popleft()
+            if not os.isatty(self._fd):
+                self._screen.show([Line(Text("Answer: {answer}", answer=answer))])
+            return answer
+
+    async def _more(self) -> None:
+        if not self._reading:
+            self._reading = True
+            self._arrived.clear()
+            # Not the loop's executor, whose threads are waited for at exit; nor add_reader, which refuses files.
+            threading.Thread(target=self._read, args=(asyncio.get_running_loop(),), daemon=True).start()
+        await self._arrived.wait()
+
+    def _read(self, loop: asyncio.AbstractEventLoop) -> None:
+        data = _read_some(self._fd)
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(self._deliver, data)
+
+    def _deliver(self, data: bytes) -> None:
+        self._lines.feed(data)
+        self._reading = False
+        self._arrived.set()
+
+
+def _read_some(fd: int) -> bytes:
+    """Empty at the end of input. Bypasses sys.stdin, whose lock a blocked thread would hold at exit."""
+    while True:
+        try:
+            return os.read(fd, 65536)
+        except BlockingIOError:
+            select.select([fd], [], [])
+        except OSError:
+            return b""
+
+
+class _Lines:
+    """Bytes in, answers out."""
+
+    def __init__(self) -> None:
+        self.answers: deque[str] = deque()
+        self.ended = False
+        self._start = b""
+        self._partial = io.StringIO()
+        self._decoder: codecs.IncrementalDecoder | None = None
+
+    def feed(self, data: bytes) -> None:
+        self.ended = not data
+        if self._decoder is None:
+            data = self._start = self._start + data
+            if data in (b"\xff", b"\xfe") and not self.ended:
+                return
+            self._decoder = codecs.getincrementaldecoder(_encoding(data))("replace")
+        text = self._decoder.decode(data, self.ended) + ("\n" if self.ended else "")
+        for index, piece in enumerate(text.replace("\r", "\n").split("\n")):
+            if index:
+                self._end_line()
+            self._partial.write(piece)
+
+    def _end_line(self) -> None:
+        line = self._partial.getvalue().replace("\ufeff", "").strip()
+        self._partial = io.StringIO()
+        if clean(line).strip():
+            self.answers.append(line)
+
+
+def _encoding(start: bytes) -> str:
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    declared = codecs.lookup(getattr(sys.stdin, "encoding", None) or "utf-8").name
+    return "utf-8" if declared == "ascii" or start.startswith(codecs.BOM_UTF8) else declared

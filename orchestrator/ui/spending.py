@@ -1,0 +1,46 @@
+"""Money and tokens in words."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from orchestrator.domain.text import Text
+from orchestrator.ports import Spent
+
+
+class Spending(Protocol):
+    @property
+    def usd(self) -> float: ...
+
+    @property
+    def tokens(self) -> int: ...
+
+    @property
+    def unpriced_tokens(self) -> int:
+        """Those of `tokens` that `usd` leaves out, because their model has no known price."""
+
+
+def cost(spending: Spending | None) -> str:
+    """Empty if nothing was spent."""
+    if spending is None or not (spending.usd or spending.tokens or spending.unpriced_tokens):
+        return ""
+    usd, tokens = _dollars(spending.usd), f"{spending.tokens:,}"
+    if spending.unpriced_tokens:
+        return Text(
+            "Spent: {usd} on {tokens} tokens, not counting the cost of {unpriced} with no known price",
+            usd=usd,
+            tokens=tokens,
+            unpriced=f"{spending.unpriced_tokens:,}",
+        )
+    return Text("Spent: {usd} on {tokens} tokens", usd=usd, tokens=tokens)
+
+
+def brief_cost(spent: Spent | None) -> str:
+    if spent is None or not (spent.usd or spent.tokens):
+        return ""
+    tokens = f"{spent.tokens / 1000:,.0f}k" if spent.tokens >= 1000 else str(spent.tokens)
+    return Text("{usd} · {tokens} tokens", usd=_dollars(spent.usd), tokens=tokens)
+
+
+def _dollars(usd: float) -> str:
+    return "<$0.01" if 0 < usd < 0.005 else f"${usd:,.2f}"

@@ -1,0 +1,77 @@
+"""One ticket in full, with its history."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Mode, Status, Ticket
+from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule, item, joined, listed, section
+from orchestrator.ui.console import Screen
+from orchestrator.ui.spending import Spending, cost
+from orchestrator.ui.status import holder
+
+LONGEST_LIST = 20
+
+
+def show_ticket(screen: Screen, map: Map, ticket: Ticket, findings: str, spent: Spending | None = None) -> None:
+    blockers = [map.by_ref[ref] for ref in ticket.blocked_by]
+    blocked = [other for other in map.tickets if ticket.ref in other.blocked_by]
+    outcomes = {Status.OUT_OF_SCOPE: Text("Why it is out of scope"), Status.DROPPED: Text("Why it was dropped")}
+    outcome = outcomes.get(ticket.status, Text("Resolution") if ticket.closed else Text("Answer so far, not final"))
+    spending = cost(spent)
+    screen.show(
+        [
+            Rule(ticket.link, ticket.status),
+            *_facts(map, ticket),
+            *section(Text("Question"), _prose(ticket.question)),
+            *section(outcome, [*_prose(ticket.answer or ticket.gist), *_decided(ticket)]),
+            *section(Text("Waiting"), _waiting(ticket)),
+            *section(Text("Rests on"), listed(blockers, _neighbour, LONGEST_LIST)),
+            *section(Text("Leads to"), listed(blocked, _neighbour, LONGEST_LIST)),
+            *section(Text("Findings"), _prose(findings)),
+            *section(Text("Transcript"), _prose(ticket.transcript)),
+            *section(Text("Remarks"), _prose(ticket.remarks)),
+            *section(Text("Superseded: no longer in force"), _prose(ticket.superseded, "dim"), "bold yellow"),
+            *([BLANK, Line(spending, "dim")] if spending else []),
+        ]
+    )
+
+
+def _facts(map: Map, ticket: Ticket) -> Iterator[Block]:
+    mode = Text("runs alone") if ticket.mode is Mode.AFK else Text("needs a person")
+    yield Line(joined([ticket.type, mode, Text("re-scan owed") if ticket.scan_owed else ""]), "dim")
+    if ticket.status is Status.CLAIMED:
+        yield Line(Text("Claimed by {holder}", holder=holder(ticket, datetime.now(UTC))))
+    messages = [problem.message for problem in map.problems if problem.ref == ticket.ref]
+    if not ticket.sound and not messages:
+        messages = [Text("{ticket} has a defect. `wayfinder check` explains it.", ticket=ticket.link)]
+    for message in messages:
+        yield Line(Text("Warning: {text}", text=message), "yellow")
+
+
+def _decided(ticket: Ticket) -> list[Block]:
+    by = Text("Decided by {by}", by=ticket.decided_by) if ticket.decided_by else ""
+    line = joined([by, ticket.decided_how])
+    return [Line(line, "dim", indent=2)] if line and ticket.closed else []
+
+
+def _waiting(ticket: Ticket) -> Iterator[Block]:
+    if ticket.status is not Status.WAITING or not (waiting := ticket.waiting):
+        return
+    if waiting.obstacle:
+        yield Line(Text("Obstacle: {obstacle}", obstacle=waiting.obstacle), indent=2)
+    if waiting.tried:
+        yield Line(Text("Tried: {tried}", tried=waiting.tried), indent=2)
+    if waiting.resume_when:
+        yield Line(Text("Resumes when: {condition}", condition=waiting.resume_when), indent=2)
+
+
+def _neighbour(ticket: Ticket) -> list[Block]:
+    return [item(ticket.link, ticket.status)]
+
+
+def _prose(markdown: str, style: str = "") -> list[Block]:
+    return [Prose(markdown, style, indent=2)] if markdown.strip() else []

@@ -1,0 +1,60 @@
+"""The terminal driver's part in a live prompt. On Windows there is none, and these do nothing."""
+
+from __future__ import annotations
+
+import os
+import select
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+if sys.platform != "win32":
+    import termios
+
+_RESET = b"\x1b[?2004l\x1b[?7h\x1b[?25h\x1b[0m\r\x1b[J"  # paste marks off, wrapping and cursor on, toolbar erased
+
+
+def has_input(fd: int) -> bool:
+    return sys.platform != "win32" and bool(select.select([fd], [], [], 0)[0])
+
+
+def keep_interrupts(fd: int) -> None:
+    """In raw mode Ctrl-C is only a key, which a busy loop would not read. This makes it a signal again."""
+    if sys.platform == "win32":
+        return
+    with suppress(termios.error, OSError):
+        modes = termios.tcgetattr(fd)
+        modes[3] |= termios.ISIG | termios.NOFLSH
+        # The other signal keys would leave the terminal raw, so they stay keys.
+        for name in ("VQUIT", "VSUSP", "VDSUSP"):
+            if hasattr(termios, name):
+                modes[6][getattr(termios, name)] = os.fpathconf(fd, "PC_VDISABLE")
+        termios.tcsetattr(fd, termios.TCSANOW, modes)
+
+
+@contextmanager
+def restored_if_killed(fd: int) -> Iterator[None]:
+    """A signal that ends the process runs no `finally`, so this puts the terminal right before it takes effect."""
+    if sys.platform == "win32" or not os.isatty(fd) or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    modes = termios.tcgetattr(fd)
+
+    def restore(number: int, frame: object) -> None:
+        with suppress(termios.error, OSError):
+            termios.tcsetattr(fd, termios.TCSANOW, modes)
+            os.write(fd, _RESET)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    fatal = [n for n in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT) if signal.getsignal(n) == signal.SIG_DFL]
+    for number in fatal:
+        signal.signal(number, restore)
+    try:
+        yield
+    finally:
+        for number in fatal:
+            if signal.getsignal(number) is restore:
+                signal.signal(number, signal.SIG_DFL)
