@@ -1,0 +1,89 @@
+"""File operations that survive a crash and never block on something that is not a file."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.text import Text
+
+
+class WriteFailed(WayfinderError):
+    """The disk is full, or the folder is not ours to write in."""
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns the system's refusal into a message for the person."""
+    try:
+        yield
+    except OSError as error:
+        raise WriteFailed(
+            Text(
+                "Could not write {path}: {reason}. Free some space or make the folder writable, then run again.",
+                path=str(path),
+                reason=error.strerror or str(error),
+            )
+        ) from error
+
+
+def read_regular(path: Path, limit: int = -1) -> bytes:
+    """Up to `limit` bytes of a file. A pipe or a device raises OSError instead of blocking."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        raise OSError(errno.EINVAL, "Not a regular file", str(path))
+    with path.open("rb") as file:
+        return file.read(limit)
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Leaves the old content or the new, never a mixture, and keeps the file's permissions."""
+    draft = path.with_name(f".{os.urandom(6).hex()}.tmp")
+    try:
+        with draft.open("xb") as file:
+            with contextlib.suppress(FileNotFoundError):
+                draft.chmod(stat.S_IMODE(path.stat().st_mode))
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except BaseException:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+        raise
+    sync_folder(path.parent)
+
+
+def append_whole(path: Path, data: bytes) -> None:
+    """Adds all of `data` to an existing file, or none of it. The caller must be the only writer."""
+    with path.open("r+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        try:
+            while data:
+                data = data[file.write(data) :]
+            os.fsync(file.fileno())
+        except BaseException:
+            with contextlib.suppress(OSError):
+                file.truncate(size)
+            raise
+
+
+def sync_folder(folder: Path) -> None:
+    # Windows and some network file systems cannot sync a folder.
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def make_ignored_folder(folder: Path) -> None:
+    """A folder that git does not see, with no change to the project's own ignore files."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / ".gitignore").exists():
+        replace_file(folder / ".gitignore", b"*\n")

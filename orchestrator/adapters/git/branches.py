@@ -1,0 +1,194 @@
+"""Throwaway branches: one parentless commit each, so git will not merge them and a push leaks no history."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import time
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from orchestrator.adapters.git.names import free_name
+from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.git.trees import read_tree, write_tree
+from orchestrator.adapters.project import is_checkout
+from orchestrator.domain.errors import GitFailed
+from orchestrator.domain.text import Text, shorten
+
+HEADS = "refs/heads/"
+TRAILER = "Wayfinder-Branch: "
+_FIELDS = ("refname", "objectname", "tree", "parent", "worktreepath", "contents")
+_ATTEMPTS = 4
+
+
+@dataclass(frozen=True)
+class OurBranch:
+    name: str
+    kind: str
+    stem: str
+    files: dict[str, bytes]
+    checked_out: bool
+
+
+@dataclass(frozen=True)
+class _Mark:
+    """Our trailer. It names the branch and the tree, so a copy or an amended commit is the person's."""
+
+    branch: str
+    kind: str
+    effort: str
+    stem: str
+    tree: str
+
+
+@dataclass(frozen=True)
+class _Branch:
+    name: str
+    commit: str
+    checked_out: bool
+    mark: _Mark | None  # None on a branch that is not this effort's
+
+
+class GitBranches:
+    def __init__(self, root: Path, effort: str, timeout: float = 60) -> None:
+        self._root = root
+        self._effort = unicodedata.normalize("NFC", effort)
+        self._git = Git(root, timeout)
+
+    def publish(self, kind: str, stem: str, files: Mapping[str, str], title: str) -> str | None:
+        if not self._usable:
+            return None
+        stem = unicodedata.normalize("NFC", stem)
+        tree = write_tree(self._git, files)
+        for attempt in range(1, _ATTEMPTS):
+            # Another process may have taken the name, or moved the branch, since we looked.
+            with contextlib.suppress(GitFailed):
+                return self._place(kind, stem, tree, title)
+            time.sleep(0.05 * attempt)
+        return self._place(kind, stem, tree, title)
+
+    def push(self, branch: str) -> None:
+        """Sends this one ref. It replaces only an earlier commit of ours that this clone can vouch for."""
+        commit = self._own(branch).commit
+        remote, ref = self._remote(), HEADS + branch
+        rows = self._git.text("ls-remote", "--", remote, ref).split("\n")
+        theirs = next((row.split("\t")[0] for row in rows if row.endswith("\t" + ref)), "")
+        if theirs == commit:
+            return
+        if theirs and not self._made_by_us(branch, theirs):
+            raise GitFailed(
+                Text(
+                    "{remote} has other work on {branch}, so it was left alone. Push the branch under another name.",
+                    remote=remote,
+                    branch=branch,
+                )
+            )
+        only_this = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+        self._git.run("push", *only_this, f"--force-with-lease={ref}:{theirs}", "--", remote, f"{commit}:{ref}")
+
+    def ours(self) -> list[OurBranch]:
+        """This effort's throwaway branches that nobody has changed."""
+        return [
+            OurBranch(branch.name, mark.kind, mark.stem, read_tree(self._git, mark.tree), branch.checked_out)
+            for branch in self._branches()
+            if (mark := branch.mark)
+        ]
+
+    def delete(self, branch: str) -> None:
+        """Removes a local branch of ours. Raises GitFailed for any other, and for one that is checked out."""
+        found = self._own(branch)
+        if found.checked_out:  # update-ref would delete it all the same
+            raise GitFailed(Text("{branch} is checked out. Switch to another branch first.", branch=branch))
+        self._git.run("update-ref", "--no-deref", "-d", HEADS + branch, found.commit)
+
+    @property
+    def _usable(self) -> bool:
+        return is_checkout(self._root) and self._git.installed
+
+    def _place(self, kind: str, stem: str, tree: str, title: str) -> str:
+        branches = self._branches()
+        earlier = [b for b in branches if b.mark and (b.mark.kind, b.mark.stem) == (kind, stem)]
+        if same := next((b for b in earlier if b.mark and b.mark.tree == tree), None):
+            return same.name
+        if movable := next((b for b in earlier if not b.checked_out), None):
+            name, expected = movable.name, movable.commit
+        else:
+            # An unborn branch has no ref yet, but creating it would move HEAD.
+            current = (self._git.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix(HEADS)
+            name, expected = free_name(kind, self._effort, stem, [current, *(b.name for b in branches)]), ""
+        commit = self._commit(_Mark(name, kind, self._effort, stem, tree), title)
+        self._git.run("update-ref", "--no-deref", HEADS + name, commit, expected)
+        return name
+
+    def _commit(self, mark: _Mark, title: str) -> str:
+        subject = shorten(title.replace("\0", " "), 200) or mark.branch
+        head = self._git.head()
+        studied = f"Studied commit {head}." if head else "Studied a repository with no commits."
+        message = (
+            f"{subject}\n\n{studied}\nA throwaway branch: do not merge it.\n\n{TRAILER}{json.dumps(asdict(mark))}\n"
+        )
+        name = self._git.ask("config", "user.name") or "Wayfinder"
+        email = self._git.ask("config", "user.email") or "wayfinder@localhost"
+        identity = {
+            f"GIT_{role}_{field}": value
+            for role in ("AUTHOR", "COMMITTER")
+            for field, value in (("NAME", name), ("EMAIL", email))
+        }
+        return self._git.text(
+            "commit-tree", "--no-gpg-sign", mark.tree, stdin=message.encode(errors="replace"), env=identity
+        )
+
+    def _branches(self) -> list[_Branch]:
+        if not self._usable:
+            return []
+        layout = "".join(f"%({field})%00" for field in _FIELDS)
+        cells = self._git.run("for-each-ref", f"--format={layout}", HEADS).decode(errors="replace").split("\0")
+        busy = self._being_rewritten()
+        branches = []
+        for at in range(0, len(cells) - 1, len(_FIELDS)):
+            ref, commit, tree, parents, worktree, message = cells[at : at + len(_FIELDS)]
+            name = ref.lstrip("\n").removeprefix(HEADS)
+            mark = None if parents else self._mark(name, tree, message)
+            branches.append(_Branch(name, commit, bool(worktree) or name in busy, mark))
+        return branches
+
+    def _being_rewritten(self) -> set[str]:
+        """Branches under a rebase or a bisection: in use, although HEAD is detached."""
+        common = self._root / self._git.text("rev-parse", "--git-common-dir")
+        names = set()
+        for folder in (common, *common.glob("worktrees/*")):
+            for note in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
+                with contextlib.suppress(OSError):
+                    names.add((folder / note).read_bytes().decode(errors="replace").strip().removeprefix(HEADS))
+        return names
+
+    def _mark(self, branch: str, tree: str, message: str) -> _Mark | None:
+        last = message.rstrip().rpartition("\n")[2]
+        if not last.startswith(TRAILER):
+            return None
+        try:
+            mark = _Mark(**json.loads(last.removeprefix(TRAILER)))
+        except (ValueError, TypeError):
+            return None
+        return mark if (mark.branch, mark.effort, mark.tree) == (branch, self._effort, tree) else None
+
+    def _made_by_us(self, branch: str, commit: str) -> bool:
+        header, _, message = (self._git.ask("cat-file", "commit", commit) or "").partition("\n\n")
+        tree = header.partition("\n")[0].removeprefix("tree ")
+        return "\nparent " not in header and self._mark(branch, tree, message) is not None
+
+    def _own(self, name: str) -> _Branch:
+        for branch in self._branches():
+            if branch.name == name and branch.mark:
+                return branch
+        raise GitFailed(Text("{branch} is not a throwaway branch of this effort, so it was left alone.", branch=name))
+
+    def _remote(self) -> str:
+        remotes = self._git.text("remote").split()
+        only = remotes[0] if len(remotes) == 1 else None
+        for remote in (self._git.ask("config", "remote.pushDefault"), "origin", only):
+            if remote and remote in remotes:
+                return remote
+        raise GitFailed(Text("There is no remote to push to. Add one called origin, or set remote.pushDefault."))

@@ -1,0 +1,107 @@
+"""Runs git in one repository with no hooks, no prompts and a time limit."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from orchestrator.domain.errors import GitFailed
+from orchestrator.domain.text import Text, shorten
+
+# These say how to reach a remote or where configuration lives. Other GIT_ variables, such as those that a hook
+# inherits, would point us at another repository, index or identity.
+_KEPT = (
+    "GIT_SSH",
+    "GIT_SSL_",
+    "GIT_PROXY_",
+    "GIT_HTTP_",
+    "GIT_EXEC_PATH",
+    "GIT_ALLOW_PROTOCOL",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+    "GIT_CONFIG_COUNT",
+    "GIT_CONFIG_KEY_",
+    "GIT_CONFIG_VALUE_",
+)
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "LC_ALL": "C",
+}
+_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "i18n.commitEncoding=UTF-8")
+
+
+class Git:
+    def __init__(self, root: Path, timeout: float = 60) -> None:
+        self._root = root
+        self._timeout = timeout
+
+    @property
+    def installed(self) -> bool:
+        return shutil.which("git") is not None
+
+    def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        """The command's output. Raises GitFailed."""
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(_KEPT)}
+        try:
+            process = subprocess.Popen(
+                ["git", *_OPTIONS, *args],
+                cwd=self._root,
+                env={**inherited, **_UNATTENDED, **(env or {})},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,  # without a terminal, ssh cannot ask for a passphrase
+            )
+        except OSError as error:
+            raise GitFailed(Text("Could not start git: {reason}", reason=error.strerror)) from error
+        output, complaint = self._wait(process, stdin, args[0])
+        if process.returncode:
+            reason = re.sub(r"(?<=://)[^/\s]*@", "", complaint.decode(errors="replace"))  # a URL may hold a token
+            raise GitFailed(Text("git {command} failed: {reason}", command=args[0], reason=shorten(reason, 500)))
+        return output
+
+    def text(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.run(*args, stdin=stdin, env=env).decode(errors="replace").strip()
+
+    def ask(self, *args: str) -> str | None:
+        """The command's output, or None if git is absent, fails or has nothing to say."""
+        try:
+            return self.text(*args) or None
+        except GitFailed:
+            return None
+
+    def head(self) -> str | None:
+        return self.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
+
+    def _wait(self, process: subprocess.Popen[bytes], stdin: bytes, command: str) -> tuple[bytes, bytes]:
+        with process:
+            try:
+                return process.communicate(stdin, timeout=self._timeout)
+            except subprocess.TimeoutExpired:
+                _stop(process)
+                message = Text("git {command} was stopped after {seconds} s.", command=command, seconds=self._timeout)
+                raise GitFailed(message) from None
+            except BaseException:
+                _stop(process)
+                raise
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """Ends git and its helpers, first giving it a moment to remove its lock files."""
+    if hasattr(os, "killpg"):
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(2)
+    process.kill()

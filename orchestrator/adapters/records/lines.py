@@ -1,0 +1,40 @@
+"""The journal's format: a header line that names the version and the thread, then one JSON object per entry."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from orchestrator.ports import Json
+
+FORMAT = 1
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def encode(entry: Json) -> bytes:
+    # Every script stays readable, and a lone surrogate becomes the \uXXXX escape that JSON reads back.
+    return json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
+def parse(line: bytes) -> Json | None:
+    try:
+        value = json.loads(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def redacted(value: Any, redact: Callable[[str], str]) -> Any:
+    """A copy with every string redacted, however deep."""
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, Mapping):
+        return {redacted(key, redact): redacted(item, redact) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(item, redact) for item in value]
+    return value

@@ -1,0 +1,66 @@
+"""What an effort has cost so far. `status` reads this, so it imports next to nothing."""
+
+from __future__ import annotations
+
+import json
+import math
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+LEDGER = "spend.jsonl"
+_TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
+
+
+class Totals(NamedTuple):
+    usd: float = 0.0
+    tokens: int = 0  # input, output, and cache reads and writes
+    unpriced_tokens: int = 0  # the part of `tokens` that `usd` does not cover
+
+
+class Spending(NamedTuple):
+    usd: float
+    tokens: int
+    unpriced_tokens: int
+    by_account: dict[str, Totals]
+
+
+def run_folder(root: Path, effort: str) -> Path:
+    """runs/<effort>, which is one level below runs/ whatever the effort is called."""
+    name = "".join("-" if char in '/\\:*?"<>|' or char < " " else char for char in unicodedata.normalize("NFC", effort))
+    name = name.encode(errors="replace")[:200].decode(errors="ignore")
+    return root / "runs" / (name if name and not name.startswith(".") else "_" + name)
+
+
+def read_spending(root: Path, effort: str) -> Spending:
+    """Adds up the ledger, passing over lines that a crash tore. Without a ledger, nothing was spent."""
+    try:
+        lines = (run_folder(root, effort) / LEDGER).read_bytes().split(b"\n")
+    except OSError:
+        lines = []
+    calls: dict[str, list[Totals]] = {}
+    for line in lines:
+        if booked := _parse(line):
+            calls.setdefault(booked[0], []).append(booked[1])
+    by_account = {account: _add(totals) for account, totals in calls.items()}
+    return Spending(*_add(list(by_account.values())), by_account)
+
+
+def _parse(line: bytes) -> tuple[str, Totals] | None:
+    try:
+        entry = json.loads(line)
+        tokens = sum(int(entry.get(field) or 0) for field in _TOKEN_FIELDS)
+        usd = entry.get("usd")
+        totals = Totals(0.0, tokens, tokens) if usd is None else Totals(float(usd), tokens)
+    except (ValueError, TypeError, AttributeError, OverflowError):
+        return None
+    return (str(entry.get("account") or ""), totals) if math.isfinite(totals.usd) else None
+
+
+def _add(parts: Sequence[Totals]) -> Totals:
+    return Totals(
+        math.fsum(part.usd for part in parts),
+        sum(part.tokens for part in parts),
+        sum(part.unpriced_tokens for part in parts),
+    )

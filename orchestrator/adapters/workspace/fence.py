@@ -1,0 +1,156 @@
+"""Which paths a model may see. A path must pass both as it is written and as its links resolve."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from orchestrator.adapters.workspace.ignore import IgnoreFiles, Parts
+from orchestrator.domain.errors import ToolRefused
+from orchestrator.domain.text import fold, shorten
+
+_KEYS = """
+    .env* *.env .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.keytab *.kdbx *.gpg
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .gnupg .aws .azure .kube kubeconfig .docker .dockercfg
+    .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .s3cfg .boto .htpasswd .git-credentials .vault-token
+    .credentials* .secret* secrets *.secret *.secrets *.tfstate *.tfstate.* *.tfvars *.tfvars.json
+    *credentials.json credentials.y*ml credentials.toml credentials.ini credentials.txt credentials.csv
+    secrets.json secrets.y*ml secrets.toml secrets.ini secrets.txt client_secret*.json service[-_]account*.json
+"""
+_HISTORY = ".git .hg .svn .jj"
+_DEPENDENCIES = """
+    node_modules bower_components vendor .venv venv site-packages __pycache__ .tox .nox .mypy_cache .pytest_cache
+    .ruff_cache .gradle .terraform .yarn .pnpm-store .next .nuxt
+"""
+
+_OUTSIDE = "it is outside the project. Give a path from the project's root, such as README.md."
+_PRIVATE = "files like it may hold keys, and are never shown. Look in the code or the documentation instead."
+_INTERNAL = "it holds version history or run records, not the project's content. Use list_files to see what is open."
+_DEPENDENCY = "it holds installed or generated files. Read the project's manifest or the library's documentation."
+_IGNORED = "the project's ignore rules cover it. Use list_files to see what is open."
+_UNREADABLE_RULES = "the ignore rules that apply to it cannot be read. Go on without it."
+_HIDDEN = "it is part of the map. Use open_ticket to read a ticket."
+
+
+class Entry(NamedTuple):
+    parts: Parts
+    real: Path
+    is_folder: bool
+
+    @property
+    def name(self) -> str:
+        # A file name that is not valid Unicode could not be sent to the model.
+        return "/".join(self.parts).encode(errors="replace").decode() + ("/" if self.is_folder and self.parts else "")
+
+
+class Fence:
+    """The rules as they stand now. One is made for each call, so that an edit to an ignore file counts at once."""
+
+    def __init__(self, root: Path, hidden: Iterable[str] = (), git_excludes: Sequence[Path] | None = ()) -> None:
+        """With `git_excludes` None, git's ignore rules do not apply."""
+        self._root = root
+        self._hidden = {_folded(form) for path in hidden for form in self._forms(path) if form}
+        self._keys, self._history, self._dependencies = map(_any_of, (_KEYS, _HISTORY, _DEPENDENCIES))
+        try:
+            self._ignores = [IgnoreFiles(root, ".wayfinderignore", fold_case=True)]
+            if git_excludes is not None:
+                self._ignores.append(IgnoreFiles(root, ".gitignore", _ignores_case(root), git_excludes))
+            # If .env is a link, the file that it leads to is the key file.
+            links = [path for path in root.iterdir() if self._keys.match(fold(path.name)) and path.is_symlink()]
+        except OSError as error:
+            raise ToolRefused(f"No file can be opened: {error.filename} cannot be read. Go on without.") from error
+        self._linked_keys = {_folded(form) for link in links for form in self._forms(link.name) if form}
+
+    def admit(self, path: str) -> Entry:
+        """The entry that a model's path names, which need not exist. Raises ToolRefused."""
+        written, resolved = self._forms(path)
+        if written is None or resolved is None:
+            raise refusal(path, _OUTSIDE)
+        real = self._root.joinpath(*resolved)
+        is_folder = os.path.isdir(real)
+        for parts in dict.fromkeys((written, resolved)):
+            for depth in range(1, len(parts) + 1):
+                if reason := self._objection(parts[:depth], is_folder or depth < len(parts)):
+                    raise refusal(path, reason)
+        return Entry(resolved, real, is_folder)
+
+    def walk(self, top: Entry) -> Iterator[Entry]:
+        """The open folders and regular files below `top`, shallowest first. Links to folders are not followed."""
+        folders = deque([top])
+        while folders:
+            folder = folders.popleft()
+            try:
+                with os.scandir(folder.real) as scan:
+                    children = sorted(scan, key=lambda child: child.name)
+            except OSError:
+                continue
+            for child in children:
+                if entry := self._child((*folder.parts, child.name), child):
+                    yield entry
+                    if entry.is_folder and not child.is_symlink():
+                        folders.append(entry)
+
+    def _child(self, parts: Parts, child: os.DirEntry[str]) -> Entry | None:
+        try:
+            if not (child.is_dir() or child.is_file()):
+                return None
+            if child.is_symlink():
+                return self.admit("./" + "/".join(parts))._replace(parts=parts)
+        except (OSError, ToolRefused):
+            return None
+        return None if self._objection(parts, child.is_dir()) else Entry(parts, Path(child.path), child.is_dir())
+
+    def _objection(self, parts: Parts, is_folder: bool) -> str | None:
+        """Why this entry is closed, given that its folder is open."""
+        folded = _folded(parts)
+        name = folded[-1].rstrip(". ")  # Windows opens ".git." as ".git"
+        if self._keys.match(name) or folded in self._linked_keys or (name == "credentials" and not is_folder):
+            return _PRIVATE
+        if self._history.match(name) or folded == ("runs",):
+            return _INTERNAL
+        if folded in self._hidden:
+            return _HIDDEN
+        if is_folder and (self._dependencies.match(name) or os.path.exists(self._root.joinpath(*parts, "pyvenv.cfg"))):
+            return _DEPENDENCY
+        try:
+            return _IGNORED if any(files.ignores(parts, is_folder) for files in self._ignores) else None
+        except OSError:
+            return _UNREADABLE_RULES
+
+    def _forms(self, path: str) -> tuple[Parts | None, Parts | None]:
+        """The path as written and as resolved; None where it leaves the project or is no path at all."""
+        try:
+            written = Path(os.path.normpath(self._root / path))
+            # realpath gives up at a loop of links, and what it then returns may still hold a link.
+            resolved = Path(os.path.realpath(written))
+            if any(os.path.islink(step) for step in (resolved, *resolved.parents)):
+                return None, None
+        except (OSError, ValueError, RecursionError):
+            return None, None
+        return self._inside(written), self._inside(resolved)
+
+    def _inside(self, path: Path) -> Parts | None:
+        return path.relative_to(self._root).parts if path.is_relative_to(self._root) else None
+
+
+def refusal(path: str, reason: str) -> ToolRefused:
+    return ToolRefused(f"Cannot open {shorten(path, 200)!r}: {reason}")
+
+
+def _folded(parts: Parts) -> Parts:
+    return tuple(map(fold, parts))
+
+
+def _any_of(globs: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, globs.split())))
+
+
+def _ignores_case(root: Path) -> bool:
+    """Whether this disk opens build/ as BUILD/ too."""
+    names = set(os.listdir(root))
+    return any(name.swapcase() not in names and os.path.lexists(root / name.swapcase()) for name in names)

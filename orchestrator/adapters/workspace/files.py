@@ -1,0 +1,173 @@
+"""The read-only tools, and the glossary."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from filelock import FileLock
+
+from orchestrator.adapters.disk import WriteFailed, make_ignored_folder, read_regular, replace_file, writing
+from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.glossary import with_terms
+from orchestrator.adapters.workspace.contents import LARGEST_FILE, is_binary, load_text
+from orchestrator.adapters.workspace.fence import Entry, Fence, refusal
+from orchestrator.adapters.workspace.ignore import git_exclude_files
+from orchestrator.adapters.workspace.search import Search
+from orchestrator.domain.encoding import Decoded, decode
+from orchestrator.domain.errors import ToolRefused, UnreadableMap
+
+GLOSSARY = "CONTEXT.md"
+PAGE_LINES = 400
+PAGE_CHARACTERS = 24_000
+LONGEST_LINE = 2_000
+LISTING_CHARACTERS = 8_000
+_OVERVIEW_PART = 1_100  # characters, once for the tree and once for the README
+
+
+class ProjectFiles:
+    def __init__(self, root: Path, redact: Callable[[str], str], seconds: float = 10) -> None:
+        self._root = root.resolve()
+        self._redact = redact
+        self._seconds = seconds
+        self._hidden: tuple[str, ...] = ()
+
+    def overview(self) -> str:
+        try:
+            fence = self._fence()
+            top = fence.admit(".")
+        except ToolRefused as refused:
+            return self._redact(refused.message)
+        return f"Files:\n{self._listing(fence, top, _OVERVIEW_PART)}{self._readme(fence)}"
+
+    def list_files(self, path: str) -> str:
+        with self._refusing(path):
+            fence = self._fence()
+            top = _existing(fence, path)
+            return self._listing(fence, top, LISTING_CHARACTERS) if top.is_folder else self._redact(top.name)
+
+    def search(self, pattern: str, path: str) -> str:
+        """Lines that match a regular expression, in any letter case, as `path:line: text`."""
+        with self._refusing(path):
+            search = Search(pattern, self._redact, self._seconds)
+            fence = self._fence()
+            top = _existing(fence, path)
+            return self._redact(search.run(fence.walk(top) if top.is_folder else [top]))
+
+    def read_file(self, path: str, start_line: int = 1) -> str:
+        with self._refusing(path):
+            file = _existing(self._fence(), path)
+            if file.is_folder:
+                raise refusal(path, "it is a folder. Use list_files on it.")
+            text = load_text(file.real, self._redact)
+            if text is None:
+                raise refusal(path, "it is not a text file. Look for its source or its documentation.")
+            if not text:
+                return "[The file is empty.]"
+            lines = text.removesuffix("\n").split("\n")
+            if start_line > len(lines):
+                raise refusal(path, f"it has {len(lines)} lines. Give a start_line from 1 to {len(lines)}.")
+            page = _page(lines, max(start_line, 1))
+            if file.real.stat().st_size > LARGEST_FILE:
+                page += f"\n[Cut: only the first {LARGEST_FILE:,} bytes of this file can be read.]"
+            return page
+
+    def hide(self, paths: Sequence[str]) -> None:
+        self._hidden = tuple(paths)
+
+    def glossary(self) -> str:
+        try:
+            return load_text(self._glossary_file(), self._redact) or ""
+        except (OSError, ToolRefused):
+            return ""
+
+    def define(self, terms: Mapping[str, str]) -> None:
+        """Raises ToolRefused, with the file unchanged, if it is fenced off or cannot be rewritten."""
+        if not terms:
+            return
+        terms = {self._redact(term): self._redact(definition) for term, definition in terms.items()}
+        locks = self._root / "runs" / ".locks"
+        with self._refusing(GLOSSARY):
+            file = self._glossary_file()
+            with writing(file):
+                make_ignored_folder(locks)
+                with FileLock(locks / "glossary.lock", timeout=60):
+                    saved = decode(read_regular(file), GLOSSARY) if file.exists() else Decoded("")
+                    if (text := with_terms(saved.text, terms)) != saved.text:
+                        replace_file(file, saved.encode(text))
+
+    @functools.cached_property
+    def _git_excludes(self) -> list[Path]:
+        return git_exclude_files(self._root, Git(self._root).ask("config", "--path", "core.excludesFile"))
+
+    def _fence(self) -> Fence:
+        return Fence(self._root, self._hidden, self._git_excludes)
+
+    def _glossary_file(self) -> Path:
+        # A glossary that is merely kept out of git is still the glossary. A link gets no such trust.
+        fence = self._fence() if os.path.islink(self._root / GLOSSARY) else Fence(self._root, git_excludes=None)
+        return fence.admit(GLOSSARY).real
+
+    @contextlib.contextmanager
+    def _refusing(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise refusal(self._redact(path), f"{error.strerror}. Go on without it.") from None
+        except (ToolRefused, UnreadableMap, WriteFailed) as error:
+            raise ToolRefused(self._redact(error.message)) from None
+
+    def _listing(self, fence: Fence, top: Entry, room: int) -> str:
+        names: list[str] = []
+        deadline = time.monotonic() + self._seconds
+        for entry in fence.walk(top):
+            if _is_listed(entry):
+                names.append(self._redact(entry.name))
+                room -= len(names[-1]) + 1
+            if room < 0 or time.monotonic() > deadline:
+                return "\n".join([*sorted(names[:-1]), "[Cut: there is more. Use list_files on one folder.]"])
+        return "\n".join(sorted(names)) or "[No files to show.]"
+
+    def _readme(self, fence: Fence) -> str:
+        names = [name for name in os.listdir(self._root) if name.lower().partition(".")[0] == "readme"]
+        for name in sorted(names, key=lambda name: (len(name), name)):
+            with contextlib.suppress(OSError, ToolRefused):
+                if text := load_text(fence.admit(name).real, self._redact):
+                    cut = "\n[Cut: use read_file for the rest.]" if len(text) > _OVERVIEW_PART else ""
+                    return f"\n\nStart of {self._redact(name)[:100]}:\n{text[:_OVERVIEW_PART].rstrip()}{cut}"
+        return ""
+
+
+def _existing(fence: Fence, path: str) -> Entry:
+    entry = fence.admit(path)
+    if not os.path.exists(entry.real):
+        raise refusal(path, "there is no such file or folder. Use list_files or search to find the right path.")
+    if not entry.is_folder and not entry.real.is_file():
+        raise refusal(path, "it is not a regular file. Use list_files to see what is open.")
+    return entry
+
+
+def _is_listed(entry: Entry) -> bool:
+    try:
+        return entry.is_folder or not is_binary(entry.real)
+    except OSError:
+        return False
+
+
+def _page(lines: Sequence[str], start: int) -> str:
+    shown: list[str] = []
+    room = PAGE_CHARACTERS
+    for number, line in enumerate(lines[start - 1 : start - 1 + PAGE_LINES], start):
+        numbered = f"{number}\t{line[:LONGEST_LINE]}" + (" [line cut]" if len(line) > LONGEST_LINE else "")
+        room -= len(numbered) + 1
+        if room < 0:
+            break
+        shown.append(numbered)
+    last = start + len(shown) - 1
+    if last < len(lines):
+        shown.append(f"[Cut at line {last} of {len(lines)}. Call read_file with start_line={last + 1} for more.]")
+    return "\n".join(shown)
