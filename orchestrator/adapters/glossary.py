@@ -31,7 +31,7 @@ _SECTION_TITLE = (
     r"(?:(?:domain|ubiquitous) )?(?:language|glossary|terms|terminology|vocabulary|definitions)|context|overview"
     r"|introduction|notes|relationships|example.*|flagged.*|open questions|术语表?|词汇表?|语言|关系|概述"
 )
-_ASIDE = r"\s*(?:[-*+]\s+)?[*_]*(?:avoid|aliases|see also|example|避免)[*_]*\s*[:：]"
+_ASIDE = r"\s*(?:[-*+]\s+)?[*_]*(?:avoid|aliases|see also|_example|避免)[*_]*\s*[:：]"
 _STRUCTURE = r"\s*(?:[-*+]\s|\d+[.)]\s|#|\||>|```|~~~|<!--|---|===)"
 
 
@@ -94,6 +94,8 @@ def _edit(lines: Sequence[str], term: str, definition: str) -> tuple[int, int, l
     peers = [entry for entry in entries if (entry.style, entry.section) == (style, section)]
     if style == _PLAIN:
         term = one_line(re.sub(r"[:：]| [—–] ", " ", term))[:60].strip()
+    if re.match(_ASIDE, f"{term}:", re.IGNORECASE) or (style == _HEADING and _is_title(peers[0].head["lead"], term)):
+        term = f'"{term}"'  # bare, it would not be read back as a term
     if old := next((entry for entry in entries if fold(entry.term) == fold(term)), None):
         if old.definition == definition:
             return 0, 0, []
@@ -148,7 +150,7 @@ def _block_end(lines: Sequence[str], entry: _Entry) -> int:
 
 
 def _entries(lines: Sequence[str]) -> list[_Entry]:
-    """Bold terms and table rows are plainly entries. Headings and bare lists count only where those are absent."""
+    """Bold terms and table rows are plainly entries. Headings and bare lists may be ordinary prose."""
     found: dict[str, list[_Entry]] = {_BOLD: [], _ROW: [], _PLAIN: [], _HEADING: []}
     section, table = -1, -1
     for at in _prose(lines):
@@ -165,7 +167,10 @@ def _entries(lines: Sequence[str]) -> list[_Entry]:
             if (head := re.fullmatch(style, line)) and (entry := _entry(lines, at, style, head, section)):
                 entries.append(entry)
     clear = sorted(found[_BOLD] + found[_ROW], key=lambda entry: entry.start)
-    return max(clear, found[_HEADING], key=len) if clear else max(found[_HEADING], found[_PLAIN], key=len)
+    subheadings = [entry for entry in found[_HEADING] if entry.head["lead"].startswith("###")]
+    if clear:
+        return max(clear, subheadings, key=len)
+    return max(subheadings or found[_HEADING], found[_PLAIN], key=len)
 
 
 def _entry(lines: Sequence[str], at: int, style: str, head: re.Match[str], section: int) -> _Entry | None:
@@ -175,7 +180,7 @@ def _entry(lines: Sequence[str], at: int, style: str, head: re.Match[str], secti
         return None
     body = at if head["text"] else at + 1
     if style == _HEADING:
-        if re.fullmatch(_SECTION_TITLE, head["term"], re.IGNORECASE):
+        if _is_title(head["lead"], head["term"]):
             return None
         section = -len(head["lead"])  # headings of one level belong together
         while body < len(lines) and not lines[body].strip():
@@ -186,6 +191,10 @@ def _entry(lines: Sequence[str], at: int, style: str, head: re.Match[str], secti
     rest = one_line(" ".join(lines[first:end]))
     definition = one_line(f"{head['text']} {rest}") if head["text"] else rest.removeprefix("\\")
     return _Entry(style, head, at, body, end, definition, section) if definition else None
+
+
+def _is_title(hashes: str, heading: str) -> bool:
+    return hashes.strip() == "##" and re.fullmatch(_SECTION_TITLE, heading, re.IGNORECASE) is not None
 
 
 def _continues(line: str) -> bool:

@@ -1,0 +1,188 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orchestrator.adapters.glossary import terms
+from orchestrator.adapters.secrets import Redactor
+from orchestrator.adapters.workspace import ProjectFiles
+from orchestrator.domain.errors import ToolRefused
+from tests.adapters.repos import git, repository, write
+
+SECRET = "top-secret-value"
+FENCED = """
+    .env .ENV.local deploy/prod.env certs/server.PEM id_ed25519 .aws/config credentials .npmrc runs/e/t.jsonl
+    .git/description node_modules/x/index.js myenv/lib/x.py debug.log src/generated.py excluded.txt global.txt
+    private/plan.md PRIVATE/more.md values.txt
+""".split()  # noqa: SIM905
+
+
+def workspace(root, **options):
+    return ProjectFiles(root, Redactor([SECRET]), **options)
+
+
+@pytest.fixture
+def project(tmp_path):
+    root = write(tmp_path / "project", dict.fromkeys(FENCED, "needle"))
+    rules = {".gitignore": "*.log\n!.env\n", "src/.gitignore": "generated.py\n!kept.log\n", "myenv/pyvenv.cfg": ""}
+    write(root, {**rules, ".git/info/exclude": "excluded.txt", ".wayfinderignore": "private/\r\n".encode("utf-16")})
+    write(root, {"src/app.py": "a\r\nNeedle\n", "src/kept.log": "needle", "logo.png": b"\x89PNG\0\0\xd8needle"})
+    write(tmp_path, {"outside/x.txt": "needle", "project-2/x.txt": "needle"})
+    write(tmp_path / os.environ["HOME"], {".config/git/ignore": "global.txt"})
+    links = {"out": "../outside", "out.txt": "../outside/x.txt", "key.txt": ".env", "log.txt": "debug.log"}
+    links |= {"history": ".git", "loop": "loop", "again": ".", ".env.prod": "values.txt", "alias.py": "src/app.py"}
+    for name, target in {**links, "detour": "loop/../out.txt"}.items():
+        (root / name).symlink_to(target)
+    os.mkfifo(root / "pipe")
+    return root
+
+
+@pytest.mark.parametrize("has_git", [True, False])
+def test_no_tool_shows_what_is_fenced_off(project, has_git, monkeypatch):
+    if not has_git:
+        monkeypatch.setenv("PATH", "")
+    files = workspace(project)
+    outside = ["../outside/x.txt", "../project-2/x.txt", str(project.parent / "outside/x.txt"), "src/../../outside"]
+    linked = ["out/x.txt", "out.txt", "key.txt", "log.txt", "history/description", "again/.env", "loop", "detour"]
+    for path in [*FENCED, *outside, *linked, "src/../.env", "pipe", "a\0b", "x" * 5000, "\ud800", "absent"]:
+        for tool in (lambda p: files.read_file(p, 1), files.list_files, lambda p: files.search("needle", p)):
+            with pytest.raises(ToolRefused, match="Cannot open"):
+                tool(path)
+    with pytest.raises(ToolRefused, match="not a text file"):
+        files.read_file("logo.png", 1)
+    assert files.search("needle", "") == "alias.py:2: Needle\nsrc/app.py:2: Needle\nsrc/kept.log:1: needle"
+    listing = ".gitignore .wayfinderignore again/ alias.py certs/ deploy/ src/ src/.gitignore src/app.py src/kept.log"
+    assert " ".join(files.list_files(".").split()) == listing
+    assert files.read_file(str(project / "src/app.py"), 0) == "1\ta\n2\tNeedle"
+
+
+def test_hidden_paths_point_to_open_ticket_until_replaced(tmp_path):
+    files = workspace(write(tmp_path, {"map/tickets/01.md": "answer", "map/research/01.md": "report"}))
+    (tmp_path / "link.md").symlink_to("map/tickets/01.md")
+    files.hide(["map/tickets/"])
+    for path in ("map/tickets/01.md", "MAP/Tickets", "link.md"):
+        with pytest.raises(ToolRefused, match="open_ticket"):
+            files.read_file(path, 1)
+    assert files.search("answer|report", ".") == "map/research/01.md:1: report"
+    files.hide([])
+    assert files.read_file("link.md", 1) == "1\tanswer"
+
+
+def test_a_linked_worktree_obeys_shared_and_configured_excludes(tmp_path):
+    repo = write(repository(tmp_path / "repo"), {".git/info/exclude": "a.txt", "../ignore": "b.txt"})
+    git(repo, "config", "core.excludesFile", str(tmp_path / "ignore"))
+    git(repo, "worktree", "add", "-q", "../linked")
+    assert workspace(write(tmp_path / "linked", {"a.txt": "", "b.txt": ""})).list_files("") == "app.py"
+
+
+LEVEL = st.sampled_from(["a", "b", "x.log", "*.log", "*", "**", "[ab]", "?"])
+RULE = st.tuples(
+    st.sampled_from(["", "!", "/", "!/"]),
+    st.lists(LEVEL, min_size=1, max_size=3).map("/".join),
+    st.sampled_from(["", "/"]),
+).map("".join)
+TREE = [f"{a}{b}{name}" for a in ("a/", "b/") for b in ("", "a/", "b/", "a/b/") for name in ("x.log", "c")]
+
+
+@given(top=st.lists(RULE, max_size=4), nested=st.lists(RULE, max_size=3))
+def test_ignore_rules_agree_with_git(tmp_path_factory, top, nested):
+    root = write(repository(tmp_path_factory.mktemp("repo"), commit=False), dict.fromkeys([*TREE, "x.log"], "text"))
+    write(root, {".gitignore": "\n".join(top), "a/.gitignore": "\n".join(nested)})
+    listed = [name for name in workspace(root).list_files("").split("\n") if not name.endswith(("/", "]"))]
+    assert listed == sorted(git(root, "ls-files", "--others", "--exclude-standard").split())
+
+
+def test_a_malformed_rule_does_not_void_the_others(tmp_path):
+    write(tmp_path, {".wayfinderignore": b"# caf\xe9\n[\na\\\n[z-a]\n/\n!\n\\#b\nc  \n", "#b": "", "c": "", "d": ""})
+    assert workspace(tmp_path).list_files("").split() == [".wayfinderignore", "d"]
+
+
+def test_keys_are_redacted_before_paging_cutting_and_matching(tmp_path):
+    pem = "-----BEGIN PRIVATE" + f" KEY-----\n{'Q' * 64}\n-----END PRIVATE KEY-----\nafter"
+    files = workspace(write(tmp_path, {"README.md": "x" * 1090 + SECRET, "long": "x" * 1990 + SECRET, "config": pem}))
+    write(tmp_path, {SECRET: ""})
+    assert files.read_file("config", 2) == "2\t\n3\t\n4\tafter"
+    assert files.search("top-s|QQQ", "") == "No matches."
+    with pytest.raises(ToolRefused) as refused:
+        files.read_file(f"../{SECRET}", 1)
+    assert "top-s" not in files.read_file("long", 1) + files.overview() + files.list_files("") + str(refused.value)
+
+
+def test_long_output_is_cut_and_says_how_to_go_on(tmp_path):
+    write(tmp_path, {f"many/file-with-a-long-name-{n}.txt": "" for n in range(400)})
+    write(tmp_path, {"README.md": "line\n" * 1000, "wide": ("x" * 9000 + "end\n") * 50, "huge": "line\n" * 900_000})
+    files = workspace(tmp_path)
+    assert files.read_file("README.md", 1).endswith("line 400 of 1000. Call read_file with start_line=401 for more.]")
+    assert files.read_file("README.md", 1000) == "1000\tline"
+    with pytest.raises(ToolRefused, match="from 1 to 1000"):
+        files.read_file("README.md", 1001)
+    assert "only the first 4,000,000 bytes" in files.read_file("huge", 1)
+    assert "xend" in files.search("end$", "wide")
+    outputs = {
+        files.overview(): 2500,
+        files.list_files("many"): 8100,
+        files.read_file("wide", 1): 24_100,
+        files.search("line", "README.md"): 2000,
+    }
+    for output, limit in outputs.items():
+        assert len(output) < limit and "[Cut" in output
+
+
+def test_a_catastrophic_pattern_is_stopped(tmp_path):
+    files = workspace(write(tmp_path, {"a.txt": "a" * 80 + "!"}), seconds=0.5)
+    assert "time ran out" in files.search("(a+)+$", "")
+
+
+def test_a_broken_pattern_is_taken_as_text_and_an_empty_one_is_refused(tmp_path):
+    files = workspace(write(tmp_path, {"a.py": "charge(total)"}))
+    assert files.search("charge(|other", "").startswith("a.py:1: charge(total)\n[The pattern is not a valid")
+    with pytest.raises(ToolRefused, match="Give a pattern"):
+        files.search(" ", "")
+
+
+@pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "latin-1"])
+def test_text_in_other_encodings_is_read(tmp_path, codec):
+    write(tmp_path, {"a.txt": ("first\r\n" + "café\n" * 2000).encode(codec)})
+    assert workspace(tmp_path).read_file("a.txt", 1).startswith("1\tfirst\n2\tcaf")
+
+
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_glossary_keeps_its_encoding_line_ends_and_permissions(tmp_path, codec):
+    file = write(repository(tmp_path), {"CONTEXT.md": "- **订单**：一次购买\r\n".encode(codec)}) / "CONTEXT.md"
+    file.chmod(0o640)
+    workspace(tmp_path).define({"发票": f"账单 {SECRET}"})
+    assert file.read_bytes() == "- **订单**：一次购买\r\n- **发票**：账单 [redacted]\r\n".encode(codec)
+    assert file.stat().st_mode & 0o777 == 0o640
+    assert git(tmp_path, "status", "--porcelain") == "?? CONTEXT.md"
+
+
+def test_racing_definitions_are_all_kept(tmp_path):
+    assert workspace(tmp_path).glossary() == ""
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(lambda n: workspace(tmp_path).define({f"T{n}": "D"}), range(6)))
+    assert terms(workspace(tmp_path).glossary()) == {f"T{n}": "D" for n in range(6)}
+
+
+@pytest.mark.parametrize("target", ["../outside/x.txt", "../outside/new.md", ".env", "debug.log", "pipe"])
+def test_the_glossary_does_not_follow_a_link_past_the_fence(project, target):
+    (project / "CONTEXT.md").symlink_to(target)
+    assert workspace(project).glossary() == ""
+    with pytest.raises(ToolRefused):
+        workspace(project).define({"Order": "A purchase."})
+    assert not (project / target).is_file() or (project / target).read_text() == "needle"
+
+
+def test_a_glossary_linked_within_the_project_stays_a_link(tmp_path):
+    (write(tmp_path, {"docs/terms.md": "**A**: a\n"}) / "CONTEXT.md").symlink_to("docs/terms.md")
+    workspace(tmp_path).define({"A": "b"})
+    assert (tmp_path / "CONTEXT.md").is_symlink()
+    assert (tmp_path / "docs/terms.md").read_text() == "**A**: b\n"
+
+
+def test_a_glossary_in_a_legacy_encoding_is_left_alone(tmp_path):
+    write(tmp_path, {"CONTEXT.md": (saved := "**订单**：购买".encode("gbk"))})
+    with pytest.raises(ToolRefused, match="Save it as UTF-8"):
+        workspace(tmp_path).define({"A": "b"})
+    assert (tmp_path / "CONTEXT.md").read_bytes() == saved
