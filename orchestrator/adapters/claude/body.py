@@ -1,0 +1,98 @@
+"""Turns a Request into the body of a Messages call, and says what that call could use at worst."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable
+
+from orchestrator.adapters.claude.models import Profile, Usage
+from orchestrator.ports import Json, Request
+
+BREAKPOINTS = 4
+LOOKBACK = 20  # how many blocks before a breakpoint the API searches for a cached prefix
+SMALLEST_CACHED = 512
+CONTEXT = 1_000_000
+HIDDEN_PROMPT = 1_000  # the API's own preamble about tools
+# The API bounds neither of these, so they are allowances.
+SEARCH_RESULT_TOKENS = 10_000
+OUTPUT_PER_WEB_USE = 4_000
+
+
+def build(request: Request, profile: Profile) -> Json:
+    """Everything but max_tokens. It shares values with the request and changes none of them."""
+    body: Json = {"model": request.model, "stream": True}
+    tools = [tool for tool in request.tools if profile.web or "input_schema" in tool]
+    if tools and profile.forced_tools:
+        # llama.cpp treats a named tool choice as "any", so the only way to narrow it is to offer less.
+        tools = [tool for tool in tools if tool["name"] in request.must_call] or tools
+        body["tool_choice"] = {"type": "any"}
+    if tools:
+        body["tools"] = tools
+    if system := [{"type": "text", "text": part} for part in request.system if part.strip()]:
+        body["system"] = system
+    # A model may end its turn with nothing, but the API will not take that turn back.
+    body["messages"] = [message for message in request.messages if message["content"]]
+    if profile.caching:
+        _mark_breakpoints(body, request.attended)
+    return body
+
+
+def _mark_breakpoints(body: Json, attended: bool) -> None:
+    # A person often thinks for more than five minutes, and one miss costs more than the dearer writes.
+    mark = {"type": "ephemeral", "ttl": "1h"} if attended else {"type": "ephemeral"}
+    body["cache_control"] = mark
+    left = BREAKPOINTS - 1
+    messages = body["messages"]
+    last_reply = max((n for n, message in enumerate(messages) if message["role"] == "assistant"), default=0)
+    if last_reply and sum(len(_blocks(message)) for message in messages[last_reply:]) >= LOOKBACK:
+        # The moving breakpoint has jumped too far to find where the previous request ended.
+        *earlier, end = _blocks(messages[last_reply - 1])
+        if end["type"] in ("text", "tool_result"):
+            messages[last_reply - 1] = messages[last_reply - 1] | {"content": [*earlier, end | {"cache_control": mark}]}
+            left -= 1
+    for part in body.get("system", [])[-left:]:
+        part["cache_control"] = mark
+
+
+def _blocks(message: Json) -> list[Json]:
+    content = message["content"]
+    return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)
+
+
+def shared_prefixes(body: Json) -> list[str]:
+    """A name for each cached prefix that other conversations may have too."""
+    prefix = json.dumps([body["model"], body.get("tools")])
+    names = []
+    for part in body.get("system", []):
+        prefix += json.dumps(part["text"])
+        if "cache_control" in part and most_tokens(prefix) >= SMALLEST_CACHED:
+            names.append(hashlib.sha256(prefix.encode()).hexdigest())
+    return names
+
+
+def most_tokens(text: str) -> int:
+    """A high estimate: prose and code take three to four bytes a token."""
+    return len(text.encode(errors="replace")) // 2
+
+
+def worst_case(body: Json) -> Callable[[int], Usage]:
+    """The most that the call should use for a given max_tokens, supposing that nothing is cached yet."""
+    prompt = min(CONTEXT, most_tokens(json.dumps(body, ensure_ascii=False)) + HIDDEN_PROMPT)
+    web = [tool for tool in body.get("tools", []) if "max_uses" in tool]
+    uses = sum(tool["max_uses"] for tool in web)
+    searches = sum(tool["max_uses"] for tool in web if tool["name"] == "web_search")
+    added = sum(
+        tool["max_uses"] * (tool.get("max_content_tokens", SEARCH_RESULT_TOKENS) + OUTPUT_PER_WEB_USE) for tool in web
+    )
+    fresh = prompt + added
+    reread = uses * fresh  # the model is called again after each use of a web tool
+
+    def usage(max_tokens: int) -> Usage:
+        output = max_tokens + uses * OUTPUT_PER_WEB_USE
+        if "cache_control" not in body:
+            return Usage(input=fresh + reread, output=output, searches=searches)
+        for_an_hour = fresh if body["cache_control"].get("ttl") == "1h" else 0
+        return Usage(output=output, cache_read=reread, cache_write=fresh, cache_write_1h=for_an_hour, searches=searches)
+
+    return usage
