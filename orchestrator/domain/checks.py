@@ -1,0 +1,77 @@
+"""Defects in the graph of tickets, whichever tracker holds it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from orchestrator.domain.map import Map, Problem, ProposalKind
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status, Ticket
+
+# With one of these, nobody can tell whether an unfinished ticket may start.
+DISABLING = frozenset(
+    {"unknown-status", "no-metadata", "cycle", "dangling-blocker", "ambiguous-blocker", "merge-conflict"}
+)
+NAMED_IN_A_CYCLE = 6
+
+
+def checked(map: Map, blocker_lines: Mapping[str, int] | None = None) -> Map:
+    """The map with the graph's problems added to the tracker's own, and `sound` set from both."""
+    lines = blocker_lines or {}
+    found = [replace(p, line=lines.get(p.ref, 0)) for p in (*_cycle_problems(map), *_early_resolutions(map))]
+    problems = (*map.problems, *found)
+    unsound = {problem.ref for problem in problems if problem.kind in DISABLING}
+    tickets = tuple(replace(t, sound=False) if t.ref in unsound and not t.closed else t for t in map.tickets)
+    return replace(map, tickets=tickets, problems=problems)
+
+
+def cycles(blockers: Mapping[str, Sequence[str]]) -> list[list[str]]:
+    """Each group of tickets that wait for one another. Kosaraju's two passes, on a stack of our own."""
+    dependents: dict[str, list[str]] = {ref: [] for ref in blockers}
+    for ref, named in blockers.items():
+        for blocker in named:
+            dependents.setdefault(blocker, []).append(ref)
+    seen: set[str] = set()
+    groups = [list(_finished([ref], dependents, seen)) for ref in reversed(blockers_first(blockers))]
+    return [sorted(g) for g in groups if len(g) > 1 or (g and g[0] in blockers.get(g[0], ()))]
+
+
+def blockers_first(blockers: Mapping[str, Sequence[str]]) -> list[str]:
+    """Every ticket after those it waits for, and otherwise in the order given."""
+    return list(_finished(blockers, blockers, set()))
+
+
+def _finished(starts: Iterable[str], edges: Mapping[str, Sequence[str]], seen: set[str]) -> Iterator[str]:
+    """Depth first, each node once all that it leads to is done."""
+    stack = [("", iter(starts))]
+    while stack:
+        following = next((node for node in stack[-1][1] if node not in seen), None)
+        if following is not None:
+            seen.add(following)
+            stack.append((following, iter(edges.get(following, ()))))
+        elif (done := stack.pop()) and stack:
+            yield done[0]
+
+
+def problem(kind: str, ticket: Ticket, message: Text, remedy: Text, line: int = 0, fixable: bool = False) -> Problem:
+    return Problem(kind, ticket.ref, message, remedy, ticket.location, line, fixable)
+
+
+def _cycle_problems(map: Map) -> Iterator[Problem]:
+    for group in cycles({ticket.ref: ticket.blocked_by for ticket in map.tickets}):
+        titles = "; ".join(map.by_ref[ref].title for ref in group[:NAMED_IN_A_CYCLE])
+        titles += "; …" if len(group) > NAMED_IN_A_CYCLE else ""
+        for ticket in (map.by_ref[ref] for ref in group):
+            message = Text("{ticket} waits for itself, in a circle of: {titles}", ticket=ticket.link, titles=titles)
+            yield problem("cycle", ticket, message, Text("Remove one of the blockers in the circle."))
+
+
+def _early_resolutions(map: Map) -> Iterator[Problem]:
+    """A decision that is queued for a second look is already known to rest on an open question."""
+    rechecked = {proposal.target for proposal in map.proposals if proposal.kind is ProposalKind.RECHECK}
+    for ticket in map.tickets:
+        if ticket.status is Status.RESOLVED and ticket.ref not in rechecked and (early := map.open_blockers(ticket)):
+            message = Text("{ticket} is resolved, but {blocker} is not.", ticket=ticket.link, blocker=early[0].link)
+            remedy = Text("Resolve the blocker and check that this decision still holds, or remove the blocker.")
+            yield problem("resolved-before-blocker", ticket, message, remedy)

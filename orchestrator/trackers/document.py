@@ -1,0 +1,189 @@
+"""Markdown as numbered lines, so that an edit replaces some and leaves every other byte alone."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+TEXT, CODE, COMMENT, FRONT = range(4)
+
+FENCE = re.compile(r"[ \t]*+(`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$))(.*)")
+HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(?=\S)")
+RULES = ("---", "***", "___")
+
+
+class Section(NamedTuple):
+    role: str  # empty for a heading we do not know
+    name: str
+    level: int
+    line: int  # of the heading
+    end: int
+
+    @property
+    def body(self) -> range:
+        return range(self.line + 1, self.end)
+
+
+class Document:
+    """Never changes; an edit gives a new one."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._raw = text.removesuffix("\n").split("\n") if text else []
+        self.lines = [line.removesuffix("\r") for line in self._raw]
+        self.front = _front_matter(self.lines)
+        self.kinds, self._unclosed = classify(self.lines, self.front.stop)
+        self.kinds[self.front.start : self.front.stop] = [FRONT] * len(self.front)
+
+    def splice(self, start: int, stop: int, lines: Sequence[str] = ()) -> Document:
+        """Puts `lines` in place of these, with the file's own line ends."""
+        raw = self._raw.copy()
+        open_ended = bool(raw) and not self.text.endswith("\n")
+        ending = "\r" if raw and raw[0].endswith("\r") else ""
+        if open_ended:
+            raw[-1] += ending
+        if stop == start + 1 and len(lines) == 1:
+            ending = "\r" if raw[start].endswith("\r") else ""
+        if any("```" in line or "~~~" in line or "-->" in line for line in lines):
+            # A fence or comment that someone left open would end in the new lines, and swallow all between.
+            for at in self._unclosed:
+                if at < start:
+                    indent = len(raw[at]) - len(raw[at].lstrip())
+                    raw[at] = raw[at][:indent] + "\\" + raw[at][indent:]
+        raw[start:stop] = [line + ending for line in lines]
+        text = "".join(line + "\n" for line in raw)
+        return Document(text.removesuffix("\n").removesuffix("\r") if open_ended else text)
+
+    def without(self, lines: Iterable[int]) -> Document:
+        gone = set(lines)
+        if not gone:
+            return self
+        text = "".join(line + "\n" for at, line in enumerate(self._raw) if at not in gone)
+        return Document(text if self.text.endswith("\n") else text.removesuffix("\n").removesuffix("\r"))
+
+    def insert_block(self, at: int, lines: Sequence[str], stop: int | None = None) -> Document:
+        """Inserts a paragraph, or replaces the lines up to `stop` with it, with a blank line on either side."""
+        stop = at if stop is None else stop
+        before = [""] if at and self.lines[at - 1].strip() else []
+        after = [""] if stop < len(self.lines) and self.lines[stop].strip() else []
+        return self.splice(at, stop, [*before, *lines, *after])
+
+    def fill(self, section: Section, lines: Sequence[str]) -> Document:
+        """Replaces what a section says. Its comments stay."""
+        said = self.content(section.body)
+        if not said:
+            return self.append(section, lines)
+        comments = [self.lines[at] for at in range(said[0], said[-1]) if self.kinds[at] == COMMENT]
+        return self.splice(said[0], said[-1] + 1, [*comments, *lines])
+
+    def append(self, section: Section, lines: Sequence[str]) -> Document:
+        return self.insert_block(self.tail(range(section.line, section.end)), lines) if lines else self
+
+    def tail(self, span: range) -> int:
+        """The line after the last one that is neither blank nor a closing rule."""
+        at = span.stop
+        while at > span.start and self._is_padding(at - 1):
+            at -= 1
+        return at
+
+    def content(self, span: Iterable[int]) -> list[int]:
+        """The lines that say something: no comments, and no padding at either end."""
+        said = [at for at in span if self.kinds[at] != COMMENT]
+        while said and self._is_padding(said[-1]):
+            said.pop()
+        first = next((n for n, at in enumerate(said) if not self._is_padding(at)), 0)
+        return said[first:]
+
+    def _is_padding(self, at: int) -> bool:
+        line = self.lines[at].strip()
+        return self.kinds[at] == TEXT and (not line or line in RULES)
+
+    def headings(self, span: range | None = None) -> list[tuple[int, int, str]]:
+        """Line, level and name."""
+        return [
+            (at, len(match[1]), line[match.end() :].strip())
+            for at in (range(len(self.lines)) if span is None else span)
+            if "#" in (line := self.lines[at])[:4] and self.kinds[at] == TEXT and (match := HEADING.match(line))
+        ]
+
+    def outline(self, role_of: Callable[[str, int], str], prominent: Iterable[str]) -> tuple[int | None, list[Section]]:
+        """The title's line, and the sections. A deeper heading belongs to the section above it, unless that one
+        has no meaning of its own and the heading's role is `prominent`."""
+        title: int | None = None
+        found: list[Section] = []
+        for at, level, name in self.headings():
+            role = role_of(name, level)
+            if level == 1 and not role and title is None and not found:
+                title = at
+                continue
+            if found and level > (above := found[-1]).level:
+                stands_out = (role in prominent and above.role in ("", "comments")) or (role and level == 2)
+                if not stands_out:
+                    continue
+            if found:
+                found[-1] = found[-1]._replace(end=at)
+            found.append(Section(role, name, level, at, len(self.lines)))
+        return title, found
+
+    def below_title(self, title: int | None) -> int:
+        """Where a line that belongs at the top can go."""
+        at = self.front.stop if title is None else title + 1
+        return at + 1 if 0 < at < len(self.lines) and not self.lines[at].strip() else at
+
+
+def classify(lines: Sequence[str], start: int = 0, *, comments: bool = True) -> tuple[list[int], list[int]]:
+    """The kind of each line, and the lines that open a fence or comment which never closes. Those count as text,
+    so that one slip does not hide the rest of a file."""
+    kinds, unclosed = [TEXT] * len(lines), []
+    fences = {
+        at: (match[1], not match[2].strip())
+        for at, line in enumerate(lines)
+        if ("```" in line or "~~~" in line) and (match := FENCE.match(line))
+    }
+    closable = _closable(fences)
+    last_close = max((at for at, line in enumerate(lines) if "-->" in line), default=-1)
+    at = start
+    while at < len(lines):
+        end = at
+        if at in closable:
+            end = next(n for n in range(at + 1, len(lines)) if n in fences and _closes(fences[n], fences[at][0]))
+            kinds[at : end + 1] = [CODE] * (end + 1 - at)
+        elif at in fences:
+            unclosed.append(at)
+        elif comments and "<!--" in lines[at] and lines[at].lstrip().startswith("<!--"):
+            if at > last_close:
+                unclosed.append(at)
+            else:
+                end = next(n for n in range(at, len(lines)) if "-->" in lines[n])
+                if end > at or lines[at].rstrip().endswith("-->"):
+                    kinds[at : end + 1] = [COMMENT] * (end + 1 - at)
+        at = end + 1
+    return kinds, unclosed
+
+
+def _closes(fence: tuple[str, bool], opener: str) -> bool:
+    return fence[1] and fence[0].startswith(opener)
+
+
+def _closable(fences: dict[int, tuple[str, bool]]) -> set[int]:
+    longest_below = {"`": 0, "~": 0}
+    closable = set()
+    for at, (mark, bare) in reversed(fences.items()):
+        if longest_below[mark[0]] >= len(mark):
+            closable.add(at)
+        if bare:
+            longest_below[mark[0]] = max(longest_below[mark[0]], len(mark))
+    return closable
+
+
+def _front_matter(lines: Sequence[str]) -> range:
+    """With both its rules. Blank lines and one-line comments may come first."""
+    start = next((at for at, line in enumerate(lines) if line.strip() and not line.startswith("<!--")), None)
+    if start is None or lines[start].strip() != "---":
+        return range(0)
+    end = next((at for at in range(start + 1, len(lines)) if lines[at].rstrip() in ("---", "...")), start)
+    first = next((line for line in lines[start + 1 : end] if line.strip() and not line.startswith("#")), "")
+    if (":" not in first and "：" not in first) or first.startswith(("*", ">", "|")):
+        return range(0)
+    return range(start, end + 1)

@@ -1,0 +1,175 @@
+"""Reads a map's five sections."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.text import Text, one_line
+from orchestrator.trackers.content import VERBATIM, Anchor, anchors, read_block, strip_spans
+from orchestrator.trackers.document import COMMENT, HEADING, RULES, TEXT, Document, Section
+from orchestrator.trackers.fields import BULLET, front_fields, is_table_rule
+from orchestrator.trackers.words import map_role, plain, says_nothing
+
+FORMAT = 1
+HEADINGS = {
+    "destination": "Destination",
+    "notes": "Notes",
+    "decisions": "Decisions so far",
+    "fog": "Not yet specified",
+    "out_of_scope": "Out of scope",
+}
+STAMP = "<!-- wayfinder format="
+SEPARATOR = re.compile(r"[*_]{0,2}(\s*+(?:[—–:：→|]|--?>?(?=\s))\s*+|\s*+)")
+OVERTURNED = {"replaced", "superseded", "overturned", "reversed", "obsolete", "已废弃", "已取代"}
+LIFTED = {"graduated", "resolved", "cleared", "ticketed", "已毕业", "已解决"}
+
+
+class Entry(NamedTuple):
+    """A list item, a paragraph or a table row."""
+
+    text: str
+    lines: range
+    bullet: str = ""
+    struck: bool = False
+    filler: bool = False  # it introduces a list, or says that there is none
+    verbatim: bool = False
+    links: tuple[Anchor, ...] = ()
+
+    @property
+    def live(self) -> bool:
+        return not self.struck and not self.filler
+
+    @property
+    def subject(self) -> Anchor | None:
+        """The link that it opens with, perhaps after an id or a date."""
+        if self.links and (first := self.links[0]).start < 40 and len(plain(self.text[: first.start])) < 8:
+            return first
+        return None
+
+    @property
+    def gist(self) -> str:
+        separator = SEPARATOR.match(self.text, self.subject.end) if self.subject else None
+        return self._unstruck(self.text[separator.end() :] if separator else self.text)
+
+    @property
+    def current(self) -> str:
+        """Its text without the words that are struck out."""
+        return self._unstruck(self.text)
+
+    def _unstruck(self, text: str) -> str:
+        return text if self.verbatim else one_line(strip_spans(text, "~~", "~~"))
+
+
+class MapBody:
+    def __init__(self, document: Document, name: str = "") -> None:
+        self.document, self.name = document, name
+        self.title_line, self.sections = document.outline(map_role, HEADINGS)
+        self._entries: dict[str, list[Entry]] = {}
+
+    def having(self, role: str) -> list[Section]:
+        return [section for section in self.sections if section.role == role]
+
+    @property
+    def title(self) -> str:
+        if self.title_line is None:
+            return next((field.value for field in front_fields(self.document) if field.role == "title"), "")
+        return self.document.lines[self.title_line].strip()[1:].strip().removesuffix(VERBATIM)
+
+    def text(self, role: str) -> str:
+        return "\n\n".join(filter(None, (read_block(self.document, section.body) for section in self.having(role))))
+
+    def entries(self, role: str) -> list[Entry]:
+        if role not in self._entries:
+            past = OVERTURNED | LIFTED if role == "fog" else OVERTURNED
+            self._entries[role] = [e for s in self.having(role) for e in _entries(self.document, s.body, past)]
+        return self._entries[role]
+
+    def live(self, role: str) -> tuple[str, ...]:
+        return tuple(entry.text for entry in self.entries(role) if entry.live)
+
+    @cached_property
+    def stamp_line(self) -> int | None:
+        lines, kinds = self.document.lines, self.document.kinds
+        return next((at for at, line in enumerate(lines) if line.startswith(STAMP) and kinds[at] == COMMENT), None)
+
+    @property
+    def stamp(self) -> dict[str, str]:
+        """What we recorded about the map: format, layout and language."""
+        words = [] if self.stamp_line is None else self.document.lines[self.stamp_line].split()
+        stamp = {key: unquote(value) for key, equals, value in (word.partition("=") for word in words) if equals}
+        if stamp.get("format", "1") not in [str(known) for known in range(1, FORMAT + 1)]:
+            raise newer_format(self.name, stamp["format"])
+        return stamp
+
+
+def newer_format(name: str, found: object) -> UnreadableMap:
+    return UnreadableMap(
+        Text(
+            "{name} is in format {found}, and this version reads up to {known}. Upgrade wayfinder-orchestrator.",
+            name=name,
+            found=found,
+            known=FORMAT,
+        )
+    )
+
+
+def _entries(document: Document, span: range, past: set[str]) -> list[Entry]:
+    found, bygone = [], False
+    for block in _blocks(document, span):
+        line = document.lines[block[0]]
+        if document.kinds[block[0]] == TEXT and HEADING.match(line):
+            bygone = not past.isdisjoint(plain(line[:200]).split()[:2])
+        elif entry := read_entry([document.lines[at] for at in block], range(block[0], block[-1] + 1)):
+            found.append(entry._replace(struck=True) if bygone else entry)
+    return found
+
+
+def _blocks(document: Document, span: range) -> list[list[int]]:
+    """The lines of each entry or sub-heading. Whatever is indented under an item belongs to it."""
+    blocks: list[list[int]] = []
+    depth, linked, running = -1, False, False  # the open item's indent, if any
+    for at in span:
+        line, kind = document.lines[at], document.kinds[at]
+        bare = line.strip()
+        if kind == COMMENT or not bare or (kind == TEXT and bare in RULES):
+            running = False
+            continue
+        indent = len(line) - len(line.lstrip())
+        bullet = BULLET.match(line) if kind == TEXT else None
+        single = kind == TEXT and bool(bare.startswith("|") or HEADING.match(line))
+        nested = depth >= 0 and indent > depth + bool(bullet)
+        grouped = bullet and not linked and line[bullet.end() :].lstrip("*~").startswith("[")
+        if is_table_rule(line):
+            if blocks and blocks[-1] == [at - 1]:
+                blocks.pop()
+        elif (nested and not grouped) or (running and not bullet and not single):
+            blocks[-1].append(at)
+        else:
+            blocks.append([at])
+            depth, linked = indent if bullet else -1, "](" in line
+        running = not single and not is_table_rule(line)
+        depth = depth if running else -1
+    return blocks
+
+
+def read_entry(lines: list[str], span: range) -> Entry | None:
+    bullet = match[0] if (match := BULLET.match(lines[0])) else ""
+    parts = [lines[0][len(bullet) :], *lines[1:]]
+    if lines[0].rstrip().endswith(VERBATIM):
+        text = one_line(" ".join([parts[0].rstrip().removesuffix(VERBATIM), *parts[1:]]))
+        return Entry(text, span, bullet, verbatim=True, links=tuple(anchors(text)))
+    text = one_line(strip_spans(" ".join(part.strip().removeprefix(">") for part in parts), "<!--", "-->"))
+    ticked = text[:4] in ("[x] ", "[X] ") and "](" not in text
+    text = text[4:] if text[:4] in ("[ ] ", "[x] ", "[X] ") else text
+    text = text.strip("| ") if not bullet and text.startswith("|") else text
+    if not text:
+        return None
+    struck = ticked or text.lstrip("*_ ").startswith(("~~", "<del>", "<s>"))
+    links = tuple(anchors(text))
+    introduces = not bullet and text.rstrip("*_").endswith((":", "："))
+    filler = introduces or (not (links and links[0].start < 3) and says_nothing(text))
+    return Entry(text, span, bullet, struck, filler, links=links)

@@ -1,0 +1,135 @@
+"""Edits to a map's text. Each returns the new document, which is the old one if there is nothing to do."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from urllib.parse import quote
+
+from orchestrator.domain.changes import MapDraft
+from orchestrator.domain.text import fold
+from orchestrator.trackers.content import clean, clean_line, has_block, literal, protect
+from orchestrator.trackers.document import Document, Section
+from orchestrator.trackers.fields import BULLET
+from orchestrator.trackers.mapbody import FORMAT, HEADINGS, SEPARATOR, Entry, MapBody, read_entry
+from orchestrator.trackers.words import map_role
+
+SHORT_FILLER = 60  # a longer "None" explains itself, and is worth keeping
+
+
+def new_map(draft: MapDraft, **facts: str) -> Document:
+    title = literal(clean_line(draft.title) or "Map", lambda line: not map_role(line, 1))
+    headings = "".join(f"\n## {heading}\n" for heading in HEADINGS.values())
+    document = stamp(MapBody(Document(f"# {title}\n{headings}")), **facts, lang=draft.lang)
+    document = set_text(MapBody(document), "destination", draft.destination)
+    document = set_text(MapBody(document), "notes", draft.notes)
+    document = add_entries(MapBody(document), "fog", draft.fog)
+    return add_entries(MapBody(document), "out_of_scope", draft.out_of_scope)
+
+
+def stamp(body: MapBody, **facts: str) -> Document:
+    if body.stamp_line is None and not any(facts.values()):
+        return body.document
+    pairs = {"format": str(FORMAT), **body.stamp, **facts}
+    line = f"<!-- wayfinder {' '.join(f'{key}={quote(value)}' for key, value in pairs.items() if value)} -->"
+    if body.stamp_line is None:
+        return body.document.insert_block(body.document.below_title(body.title_line), [line])
+    return body.document.splice(body.stamp_line, body.stamp_line + 1, [line])
+
+
+def set_text(body: MapBody, role: str, text: str) -> Document:
+    if body.text(role) == clean(text):
+        return body.document
+    while len(sections := body.having(role)) > 1:
+        body = MapBody(body.document.splice(sections[-1].line, sections[-1].end))
+    body, section = _section(body, role)
+    return body.document.fill(section, protect(text, section.level))
+
+
+def add_note(body: MapBody, text: str) -> Document:
+    notes = body.text("notes")
+    if not text.strip() or has_block(notes, text) or clean(text) in (BULLET.sub("", n, 1) for n in notes.split("\n")):
+        return body.document
+    body, _ = _section(body, "notes")
+    section = body.having("notes")[-1]
+    last = next((entry for entry in reversed(body.entries("notes")) if entry.lines.start in section.body), None)
+    if last and last.bullet and "\n" not in clean(text):
+        return body.document.splice(last.lines.stop, last.lines.stop, protect(_next_bullet(last, 1) + clean(text)))
+    return body.document.append(section, protect(text, section.level))
+
+
+def add_entries(body: MapBody, role: str, texts: Iterable[str]) -> Document:
+    present = {fold(text) for text in body.live(role)}
+    lines = []
+    for text in filter(None, map(clean_line, texts)):
+        if fold(text) not in present:
+            present.add(fold(text))
+            lines.append(_written(text))
+    return _add(body, role, lines)
+
+
+def add_linked(body: MapBody, role: str, link: str, gist: str, separator: str = " — ") -> Document:
+    """Lists a ticket, with the punctuation that the entries before it use."""
+    for entry in body.entries(role):
+        found = SEPARATOR.match(entry.text, entry.subject.end) if entry.subject and entry.bullet else None
+        separator = found[1] if found and found[1].strip() and not entry.verbatim else separator
+    gist = clean_line(gist)
+    separator = separator + " " if separator.endswith(("-", ">")) else separator
+    return _add(body, role, [_written(f"{link}{separator}{gist}" if gist else link, gist)])
+
+
+def remove_entries(body: MapBody, entries: Iterable[Entry]) -> Document:
+    lines = body.document.lines
+    gone: set[int] = set()
+    for span in sorted((entry.lines for entry in entries), key=lambda span: span.start):
+        gone.update(span)
+        above = span.start - 1
+        while above in gone:
+            above -= 1
+        if above >= 0 and not lines[above].strip() and not "".join(lines[span.stop : span.stop + 1]).strip():
+            gone.add(above)
+    return body.document.without(gone)
+
+
+def edit_fog(body: MapBody, remove: Sequence[str], add: Sequence[str]) -> Document:
+    unwanted = {fold(clean_line(text)) for text in remove} - {fold(clean_line(text)) for text in add}
+    document = remove_entries(body, (e for e in body.entries("fog") if e.live and fold(e.text) in unwanted))
+    return add_entries(MapBody(document), "fog", add)
+
+
+def _written(text: str, gist: str | None = None) -> str:
+    def reads_back(line: str) -> bool:
+        entry = read_entry([f"- {line}"], range(1))
+        return bool(entry and entry.live and entry.text == text and gist in (None, entry.gist))
+
+    return literal(text, reads_back)
+
+
+def _add(body: MapBody, role: str, texts: Sequence[str]) -> Document:
+    """After the last entry above any sub-heading, in place of a "None"."""
+    if not texts:
+        return body.document
+    fillers = [e for e in body.entries(role) if e.filler and len(e.text) < SHORT_FILLER and e.text[-1] not in ":："]
+    body, section = _section(MapBody(remove_entries(body, fillers)) if fillers else body, role)
+    document = body.document
+    main = range(section.line, next((at for at, _, _ in document.headings(section.body)), section.end))
+    last = next((e for e in reversed(body.entries(role)) if e.bullet and e.lines.start in main), None)
+    if not last:
+        bullet = next((e.bullet for r in HEADINGS for e in body.entries(r) if e.bullet in ("- ", "* ", "+ ")), "- ")
+        return document.insert_block(document.tail(main), [bullet + text for text in texts])
+    lines = [_next_bullet(last, number) + text for number, text in enumerate(texts, 1)]
+    return document.splice(last.lines.stop, last.lines.stop, lines)
+
+
+def _next_bullet(entry: Entry, step: int) -> str:
+    mark = entry.bullet.strip()
+    return f"{int(mark[:-1]) + step}{mark[-1]} " if mark[0].isdigit() else f"{mark} "
+
+
+def _section(body: MapBody, role: str) -> tuple[MapBody, Section]:
+    """The section, added in its usual place if the map lacks it."""
+    if not body.having(role):
+        later = list(HEADINGS)[list(HEADINGS).index(role) + 1 :]
+        at = next((section.line for section in body.sections if section.role in later), len(body.document.lines))
+        level = next((section.level for section in body.sections if section.role), 2)
+        body = MapBody(body.document.insert_block(at, [f"{'#' * level} {HEADINGS[role]}"]))
+    return body, body.having(role)[0]

@@ -1,0 +1,166 @@
+"""Where maps and their tickets are kept, and what an effort is called."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.text import Text
+from orchestrator.trackers.mapbody import MapBody
+from orchestrator.trackers.markdown.files import inside, unreadable
+from orchestrator.trackers.markdown.ids import id_key
+from orchestrator.trackers.markdown.ticketfile import TicketFile
+
+MAX_TICKETS = 5000
+MAP_FILES = ("map.md", "wayfinder.md")
+HOMES = {"wayfinder", "scratch", "plan", "plans", "planning", "maps", "efforts"}  # folders that hold efforts
+GENERIC = {*HOMES, "docs", "docx", "doc", "issues", "tickets", "map", "agents", "claude", "github"}
+TICKET_FOLDERS = {"tickets", "issues", "wayfinder", "open", "closed", "done", "resolved"}
+ATTACHMENTS = {"research", "prototypes", "assets", "findings", "slices", "build", "node_modules"}
+NOT_TICKETS = {*MAP_FILES, "readme.md", "index.md", "template.md", "agents.md", "claude.md"}
+
+
+class Layout(NamedTuple):
+    name: str
+    home: str
+    map_file: str
+    ticket_folder: str
+
+
+LAYOUTS = {
+    "frontmatter": Layout("frontmatter", "docs/wayfinder", "map.md", "tickets"),
+    "bullets": Layout("bullets", "docs/scratch", "WAYFINDER.md", "wayfinder"),
+    "plain": Layout("plain", ".scratch", "map.md", "issues"),
+}
+
+
+def is_home(folder: str) -> bool:
+    return posixpath.basename(folder).lower().lstrip("._") in HOMES
+
+
+def own_name(path: str) -> str:
+    """What a map's file name says besides "map": billing, for billing-map.md."""
+    stem = posixpath.basename(path).rpartition(".")[0]
+    return re.sub(r"(?i)^[\d._ -]*(?:(?:wayfinder|map)(?:[._ -]+|$))+|(?:[._ -](?:wayfinder|map))+$", "", stem)
+
+
+def effort_name(path: str) -> str:
+    """From the map's path alone, so that neither a new title nor moving the project changes it."""
+    *folders, file = path.split("/")
+    telling = [
+        name
+        for at, name in enumerate(folders)
+        if name.lower().lstrip("._") not in GENERIC or (at and is_home(folders[at - 1]) and name != "maps")
+    ]
+    name = own_name(path) or next(reversed(telling or folders), "map")
+    if file.lower() == "wayfinder.md":
+        name = re.sub(r"^\d{1,3}-(?=.)", "", name)
+    return re.sub(r'[\\:*?"<>|\x00-\x1f]', "-", unicodedata.normalize("NFC", name)).strip(". ") or "map"
+
+
+def unfinished(path: str) -> str:
+    """Where a new map waits until all its tickets are written."""
+    folder, name = posixpath.split(path)
+    return posixpath.join(folder, f".{name}.unfinished")
+
+
+def listing(root: Path, folder: str) -> tuple[list[str], list[str]]:
+    """The names of the Markdown files and of the folders in a folder. Links that leave the project are ignored."""
+    files, folders = [], []
+    try:
+        with os.scandir(root / folder) as entries:
+            for entry in entries:
+                if entry.name.startswith(".") or (entry.is_symlink() and not inside(entry.path, root)):
+                    continue
+                if entry.is_dir():
+                    folders.append(entry.name)
+                elif entry.name.lower().endswith(".md"):
+                    files.append(entry.name)
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        raise unreadable(folder, error) from error
+    return files, folders
+
+
+def ticket_files(root: Path, body: MapBody, read: Callable[[str], TicketFile | None]) -> list[TicketFile]:
+    """The map's tickets in number order: those in its ticket folders, or else whatever near it looks like one."""
+    folder, name = posixpath.dirname(body.name), own_name(body.name)
+    beside, folders = listing(root, folder)
+    own = [f for f in (posixpath.join(folder, name), posixpath.join(folder, "tickets", name)) if name]
+    usual = [posixpath.join(folder, f) for f in folders if f.lower() in TICKET_FOLDERS]
+    if paths := [path for f in own for path in _below(root, f)]:
+        return _without_attachments(_read(paths, body.name, read))
+    files = _without_attachments(_read([path for f in usual for path in _below(root, f)], body.name, read))
+    if not files:
+        others = [posixpath.join(folder, f) for f in folders if folder and f.lower() not in ATTACHMENTS]
+        paths = [posixpath.join(folder, f) for f in beside if f.lower() not in NOT_TICKETS]
+        paths += [path for f in others for path in _below(root, f, depth=0)]
+        files = [file for file in _read(paths, body.name, _leniently(read)) if _is_plainly_a_ticket(file)]
+    return [file for file in files if _belongs(file, body)] if shares_folder(root, body.name) else files
+
+
+def shares_folder(root: Path, path: str) -> bool:
+    """Whether this is a further map among others, which then owns only the tickets that it is tied to."""
+    if not own_name(path):
+        return False
+    folder, name = posixpath.split(path)
+    return any(f != name and (f.lower() in MAP_FILES or own_name(f) != f[:-3]) for f in listing(root, folder)[0])
+
+
+def _belongs(file: TicketFile, body: MapBody) -> bool:
+    parent = file.value("parent")
+    return posixpath.basename(body.name) in parent or (".md" not in parent and file.name in body.document.text)
+
+
+def _below(root: Path, folder: str, depth: int = 3) -> Iterator[str]:
+    files, folders = listing(root, folder)
+    if any(name.lower() in MAP_FILES for name in files):
+        return
+    yield from (f"{folder}/{name}" for name in files if name.lower() not in NOT_TICKETS and name[0] != "_")
+    for name in folders:
+        if depth and name.lower() not in ATTACHMENTS and not (root / folder / name).is_symlink():
+            yield from _below(root, f"{folder}/{name}", depth - 1)
+
+
+def _read(paths: list[str], map_path: str, read: Callable[[str], TicketFile | None]) -> list[TicketFile]:
+    if len(paths) > MAX_TICKETS:
+        raise UnreadableMap(too_many_tickets(map_path))
+    files = filter(None, (read(path) for path in paths if path != map_path))
+    return sorted(files, key=lambda file: file.order)
+
+
+def too_many_tickets(path: str) -> Text:
+    return Text("A map holds at most 5,000 tickets. Split {path} into several efforts.", path=path)
+
+
+def _leniently(read: Callable[[str], TicketFile | None]) -> Callable[[str], TicketFile | None]:
+    """An unreadable file that is neither numbered nor in a ticket folder is none of our business."""
+
+    def attempt(path: str) -> TicketFile | None:
+        try:
+            return read(path)
+        except UnreadableMap:
+            if posixpath.basename(path)[0].isdigit():
+                raise
+            return None
+
+    return attempt
+
+
+def _is_plainly_a_ticket(file: TicketFile) -> bool:
+    asks = bool(file.having("question"))
+    return bool(file.marked_type and (asks or file.id)) or (asks and bool(file.id or file.word))
+
+
+def _without_attachments(files: list[TicketFile]) -> list[TicketFile]:
+    """Leaves out notes kept among the tickets: no fields, no question, and no number of their own."""
+    real = {file for file in files if file.has_metadata or file.having("question")}
+    taken = {id_key(file.id) for file in real if file.id}
+    return [f for f in files if f in real or not taken or (f.id and id_key(f.id) not in taken)]

@@ -1,0 +1,134 @@
+"""Puts a map's files together into a Map."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Sequence
+
+from orchestrator.domain.ticket import Status, Ticket, Waiting
+from orchestrator.trackers.mapbody import Entry, MapBody
+from orchestrator.trackers.markdown.names import Named, Names
+from orchestrator.trackers.markdown.ticketfile import TicketFile
+
+# The values of a ticket's `pending` field, which says what the map has yet to be told.
+DECIDED, RULED_OUT, REOPENED = "decided", "ruled out", "reopened"
+
+
+class Listing:
+    """Which entries of the map are about which tickets."""
+
+    def __init__(self, body: MapBody, names: Names) -> None:
+        self.decisions: dict[str, list[Entry]] = defaultdict(list)
+        self.overturned: set[str] = set()
+        self.mentioned: set[str] = set()  # anywhere under Decisions so far
+        self.ruled_out: dict[str, Entry] = {}
+        self.unowned: list[Entry] = []
+        self._read_decisions([entry for entry in body.entries("decisions") if not entry.filler], names)
+        for entry in body.entries("out_of_scope"):
+            if entry.live:
+                for ref in filter(None, [names.subject(entry), *names.mentioned(entry)]):
+                    self.ruled_out.setdefault(ref, entry)
+
+    def _read_decisions(self, entries: Sequence[Entry], names: Names) -> None:
+        subjects = [names.subject(entry) for entry in entries]
+        led = {ref for ref, entry in zip(subjects, entries, strict=True) if not entry.struck}
+        for ref, entry in zip(subjects, entries, strict=True):
+            mentioned = names.mentioned(entry)
+            self.mentioned.update(mentioned)
+            # An entry may also end with its ticket, unless it merely refers to one that is open or listed itself.
+            trailing = (r for r in mentioned if r not in led and _was_decided(names.files[r]))
+            ref = ref or next(trailing, None)
+            if ref and entry.struck:
+                self.overturned.add(ref)
+            elif ref:
+                self.decisions[ref].append(entry)
+            elif not entry.struck:
+                self.unowned.append(entry)
+        self.overturned -= self.decisions.keys()
+
+
+def _was_decided(file: TicketFile) -> bool:
+    return file.status is Status.RESOLVED or pending(file)[0] == REOPENED
+
+
+def pending(file: TicketFile) -> tuple[str, str]:
+    """What a write of ours still owes the map, and its text. Nothing, if the status has since been changed by hand."""
+    kind, _, text = file.value("pending").partition(": ")
+    fits = {DECIDED: file.status is Status.RESOLVED, RULED_OUT: file.status is Status.OUT_OF_SCOPE}
+    return (kind, text) if fits.get(kind, kind == REOPENED and not file.status.closed) else ("", "")
+
+
+class Reading:
+    """The tickets of one map as they stood at one moment."""
+
+    def __init__(self, body: MapBody, files: Sequence[TicketFile]) -> None:
+        self.body = body
+        self.names = Names(files, posixpath.dirname(body.name))
+        self.files = self.names.files
+        self.listing = Listing(body, self.names)
+        self.unresolved: dict[str, list[Named]] = defaultdict(list)
+        self.blockers: dict[str, list[str]] = {ref: [] for ref in self.files}
+        for ref, file in self.files.items():
+            self._wire(ref, file)
+        self.tickets = {ref: self._ticket(ref, file) for ref, file in self.files.items()}
+
+    def _wire(self, ref: str, file: TicketFile) -> None:
+        folder = posixpath.dirname(file.path)
+        for named in self.names.blockers(file.value("blockers"), folder):
+            if len(named.refs) == 1:
+                self.blockers[ref].append(named.refs[0])
+            else:
+                self.unresolved[ref].append(named)
+        # A ticket's own word on its blockers wins. "Blocking:" is used both ways, so the numbering decides.
+        for role in ("blocks", "blocking"):
+            for named in self.names.blockers(file.value(role), folder) if role in file.fields else ():
+                if len(named.refs) != 1 or (other := named.refs[0]) == ref:
+                    continue
+                backwards = role == "blocking" and self.files[other].order < file.order
+                waiter, blocker = (ref, other) if backwards else (other, ref)
+                if "blockers" not in self.files[waiter].fields:
+                    self.blockers[waiter].append(blocker)
+
+    def _status(self, ref: str, file: TicketFile) -> Status:
+        listing = self.listing
+        if file.status is Status.RESOLVED and ref in listing.ruled_out:
+            decided = ref in listing.decisions or ref in listing.overturned or pending(file)[0] or file.value("scan")
+            return Status.RESOLVED if decided else Status.OUT_OF_SCOPE
+        if file.status.closed and ref in listing.decisions and "closed_as" in file.fields and file.answered:
+            return Status.RESOLVED  # dismissed once, then answered by hand
+        stuck = file.word and file.word.word == "blocked" and not self.blockers[ref] and ref not in self.unresolved
+        return Status.WAITING if stuck else file.status
+
+    def _ticket(self, ref: str, file: TicketFile) -> Ticket:
+        status = self._status(ref, file)
+        resolved = status is Status.RESOLVED
+        owed, owed_gist = pending(file)
+        gist = next((entry.gist for entry in self.listing.decisions.get(ref, ())), "") if resolved else ""
+        struck = resolved and ref in self.listing.overturned and not owed
+        overturned = struck or bool(file.word and file.word.word in ("superseded", "invalidated"))
+        live = status.closed and not overturned
+        answer = file.answer if live else ""
+        if status is Status.OUT_OF_SCOPE and not answer and ref in self.listing.ruled_out:
+            answer = self.listing.ruled_out[ref].gist
+        return Ticket(
+            ref=ref,
+            id=file.id,
+            title=file.title,
+            type=file.type,
+            mode=file.mode,
+            status=status,
+            question=file.question,
+            blocked_by=tuple(dict.fromkeys(self.blockers[ref])),
+            location=file.path,
+            answer=answer,
+            gist=owed_gist if owed == DECIDED else gist,
+            decided_by=file.value("decided_by") if resolved else "",
+            decided_how=file.value("decided_how") if resolved else "",
+            claim=file.claim if status is Status.CLAIMED else None,
+            waiting=(file.waiting or Waiting(file.value("status"))) if status is Status.WAITING else None,
+            remarks=file.remarks,
+            transcript=file.transcript if live else "",
+            superseded="\n\n".join(filter(None, [file.superseded, file.answer if overturned else ""])),
+            scan_owed=resolved and file.value("scan").lower() == "owed",
+        )

@@ -1,0 +1,41 @@
+"""Research reports, which are kept beside the map and linked from their tickets."""
+
+from __future__ import annotations
+
+import posixpath
+from itertools import count
+from pathlib import Path
+
+from orchestrator.domain.encoding import decode
+from orchestrator.trackers.content import anchors
+from orchestrator.trackers.markdown import files
+from orchestrator.trackers.markdown.ticketfile import TicketFile
+
+
+def keep_report(root: Path, folder: str, stem: str, text: str) -> str:
+    """Returns its path. A different file of that name, a person's or a superseded one, is left as it is."""
+    paths = (posixpath.join(folder, "research", f"{stem}{f'-{n}' if n > 1 else ''}.md") for n in count(1))
+    data = files.encoded(posixpath.join(folder, "research", f"{stem}.md"), text.replace("\0", "\ufffd"))
+    with files.writing(posixpath.join(folder, "research")):
+        path = next(p for p in paths if not (root / p).exists() or (root / p).read_bytes() == data)
+    files.write(root, path, data)
+    return path
+
+
+def read_report(root: Path, folder: str, file: TicketFile) -> str:
+    """By our own link, a Findings field, a link from the answer into research/, or the ticket's name."""
+    own = [link.target for section in file.having("report") for link in anchors(file.text(section.body))]
+    field = file.value("findings")
+    named = [link.target for link in anchors(field)] or field.strip("`").split()[:1]
+    cited = [link.target for link in anchors(file.answer) if "research/" in link.target]
+    bases = (posixpath.dirname(file.path), folder, "")
+    paths = [posixpath.join(base, target.strip("`")) for target in own or (*named, *cited) for base in bases]
+    if not own and not file.superseded:
+        paths.append(posixpath.join(folder, "research", file.name))
+    for path in map(posixpath.normpath, paths):
+        try:
+            if path.lower().endswith(".md") and files.inside(root / path, root) and (root / path).is_file():
+                return decode(files.read_bytes(root / path, path), path).text
+        except (OSError, ValueError):  # the text named something that cannot be a path
+            continue
+    return ""

@@ -1,0 +1,92 @@
+"""One map's files on disk, read again only as far as they have changed."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from pathlib import Path
+from typing import NamedTuple
+
+from orchestrator.domain.checks import checked
+from orchestrator.domain.errors import NoSuchEffort
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import Text
+from orchestrator.trackers.document import Document
+from orchestrator.trackers.mapbody import MapBody
+from orchestrator.trackers.markdown.defects import defects
+from orchestrator.trackers.markdown.files import Cache
+from orchestrator.trackers.markdown.places import LAYOUTS, Layout, effort_name, ticket_files
+from orchestrator.trackers.markdown.reading import Reading
+from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.proposals import parse_proposals
+
+
+class Loaded(NamedTuple):
+    inputs: tuple[object, ...]
+    links: dict[str, bool]  # the other files that the map links to, and whether each existed
+    reading: Reading
+    map: Map
+
+
+class Source:
+    def __init__(self, root: Path, path: str, planned: Layout | None = None) -> None:
+        self.root, self.path, self.planned = root, path, planned
+        self.folder = posixpath.dirname(path) or "."
+        self.effort = effort_name(path)
+        self.proposals_path = f"{path.rpartition('.')[0]}.proposals.json"
+        self._bodies = Cache(root, lambda text, name: MapBody(Document(text), name))
+        self._proposals = Cache(root, parse_proposals)
+        self.ticket = Cache(root, lambda text, name: TicketFile(Document(text), name)).get
+        self._last: Loaded | None = None
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(self.root / path)
+
+    def body(self) -> MapBody:
+        if body := self._bodies.get(self.path):
+            return body
+        raise NoSuchEffort(Text("There is no map at {path}.", path=self.path))
+
+    def read(self, body: MapBody) -> Reading:
+        return Reading(body, ticket_files(self.root, body, self.ticket))
+
+    def load(self) -> tuple[Reading, Map]:
+        body = self.body()
+        lang = body.stamp.get("lang", "")
+        files = ticket_files(self.root, body, self.ticket)
+        # Writes go to the ticket first, so a map that is read after its tickets is never behind them.
+        body = self.body()
+        proposals = self._proposals.get(self.proposals_path) or ()
+        inputs, last = (body, proposals, *files), self._last
+        if last and last.inputs == inputs and all(self.exists(path) == was for path, was in last.links.items()):
+            return last.reading, last.map
+        reading = Reading(body, files)
+        links: dict[str, bool] = {}
+        map = Map(
+            effort=self.effort,
+            location=self.path,
+            title=body.title or self.effort,
+            destination=body.text("destination"),
+            notes=body.text("notes"),
+            decisions=tuple(entry.current for entry in reading.listing.unowned),
+            fog=body.live("fog"),
+            out_of_scope=body.live("out_of_scope"),
+            tickets=tuple(reading.tickets.values()),
+            proposals=proposals,
+            problems=tuple(defects(reading, lambda path: links.setdefault(path, self.exists(path)))),
+            lang=lang,
+        )
+        map = checked(map, {ref: file.line_of("blockers") for ref, file in reading.files.items()})
+        self._last = Loaded(inputs, links, reading, map)
+        return reading, map
+
+    def layout(self, reading: Reading) -> Layout:
+        """The one of our three that this map is nearest to."""
+        if stamped := LAYOUTS.get(reading.body.stamp.get("layout", "")):
+            return stamped
+        files = reading.files.values()
+        if posixpath.basename(self.path).lower() == "wayfinder.md":
+            return LAYOUTS["bullets"]
+        if files:
+            return LAYOUTS["frontmatter" if 2 * sum(bool(f.document.front) for f in files) > len(files) else "plain"]
+        return LAYOUTS["plain" if ".scratch/" in self.path or self.exists(f"{self.folder}/issues") else "frontmatter"]

@@ -1,0 +1,117 @@
+"""The Tracker for a map kept as Markdown files.
+
+Whatever writes is imported only when it is needed, so that reading a map starts quickly.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import threading
+import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.map import Map, Problem
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status
+from orchestrator.trackers.content import href
+from orchestrator.trackers.markdown import files
+from orchestrator.trackers.markdown.places import Layout
+from orchestrator.trackers.markdown.source import Source
+
+if TYPE_CHECKING:
+    from orchestrator.domain.changes import Change, MapDraft
+
+
+class MarkdownTracker:
+    def __init__(self, root: Path, path: str, planned: Layout | None = None) -> None:
+        """`path` leads from the project's root to the map's file. `planned` is the layout of a map yet to be made."""
+        self.root, self.path = root, path
+        self._source = Source(root, path, planned)
+        self._turn = threading.RLock()  # so that no thread of ours reads a change half made
+
+    @property
+    def effort(self) -> str:
+        return self._source.effort
+
+    @property
+    def key(self) -> str:
+        return unicodedata.normalize("NFC", self.path)
+
+    @property
+    def folder(self) -> str:
+        return self._source.folder
+
+    @property
+    def title(self) -> str:
+        return self._source.body().title
+
+    @property
+    def layout(self) -> Layout:
+        return self._source.planned or self._source.layout(self._source.load()[0])
+
+    def exists(self) -> bool:
+        return (self.root / self.path).is_file()
+
+    def load(self) -> Map:
+        with self._turn:
+            return self._source.load()[1]
+
+    def create(self, draft: MapDraft) -> None:
+        from orchestrator.trackers.markdown.writer import create
+
+        with self._writing():
+            create(self._source, draft)
+
+    def apply(self, *changes: Change) -> None:
+        from orchestrator.trackers.markdown.writer import Writer
+
+        with self._writing():
+            for change in changes:
+                Writer(self._source).apply(change)
+
+    def finish_writes(self) -> None:
+        from orchestrator.trackers.markdown.writer import Writer
+
+        if self.exists() and any("pending" in file.fields for file in self._source.load()[0].files.values()):
+            with self._writing():
+                Writer(self._source).finish_writes()
+
+    def fix(self) -> list[Problem]:
+        """Makes the repairs that need no judgement, and returns the problems that they ended."""
+        from orchestrator.trackers.markdown.writer import Writer
+
+        if not any(problem.fixable for problem in self.load().problems):
+            return []
+        with self._writing():
+            return Writer(self._source).fix()
+
+    def findings(self, ref: str) -> str:
+        from orchestrator.trackers.markdown.reports import read_report
+
+        with self._turn:
+            reading, map = self._source.load()
+        ticket = map.by_ref.get(ref)
+        if not ticket or ticket.status is not Status.RESOLVED or ref in reading.listing.overturned:
+            return ""
+        return read_report(self.root, self.folder, reading.files[ref])
+
+    def store(self, name: str, text: str) -> str:
+        path = posixpath.normpath(posixpath.join(self.folder, name))
+        if "\0" in name or path == self.folder or not files.inside(self.root / path, self.root / self.folder):
+            raise WayfinderError(Text("“{name}” is not a file below {folder}.", name=name, folder=self.folder))
+        with self._writing():
+            files.write(self.root, path, text.encode("utf-8", "replace"))
+        return path
+
+    def href(self, path: str, ref: str) -> str:
+        ticket = self.load().by_ref.get(ref)
+        return href(posixpath.relpath(path, posixpath.dirname(ticket.location if ticket else self.path) or "."))
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._turn, files.locked(self.root, self.effort, self.key):
+            yield

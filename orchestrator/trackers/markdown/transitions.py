@@ -1,0 +1,222 @@
+"""What claiming, resolving and the rest do to a ticket's own file."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+from collections.abc import Sequence
+
+from orchestrator.domain.changes import Resolution
+from orchestrator.domain.ticket import Claim, Status, Waiting
+from orchestrator.trackers.content import VERBATIM, clean, clean_line, protect
+from orchestrator.trackers.fields import quote
+from orchestrator.trackers.markdown.editor import Editor
+from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT
+from orchestrator.trackers.markdown.ticketfile import TicketFile, split_heading
+from orchestrator.trackers.words import is_name, is_unanswered, ticket_role
+
+CLAIM_FIELDS = ("claim", "claimed_at", "checkout")
+WAITING_FIELDS = ("obstacle", "tried", "resume_when")
+CLOSING_FIELDS = ("closed_as", "decided_by", "decided_how", "scan", "pending")
+NO_STATUS, BLANK_STATUS = "none", "blank"
+
+
+def take(editor: Editor, claim: Claim) -> None:
+    """Records whatever `release` could not otherwise put back exactly."""
+    if "old_status" in editor.file.fields:
+        release(editor)  # what a claim that was ended by hand left behind
+    before = editor.file
+    values = (claim.by if is_name(claim.by) else "someone", claim.at, claim.checkout)
+    for role, value in zip(CLAIM_FIELDS, values, strict=True):
+        if value or before.value(role):
+            editor.put_raw(role, quote(value) if value else "")
+    if editor.style.claims_by_status(editor.yaml):
+        replaced = editor.set_status("claimed")
+        editor.put("old_status", replaced or (BLANK_STATUS if "status" in before.fields else NO_STATUS))
+    trial = Editor(editor.file, editor.style)
+    release(trial)
+    if trial.file.document.text != before.document.text:
+        old = {role: [field.raw, *field.more] for role in CLAIM_FIELDS if (field := before.fields.get(role))}
+        editor.put_raw("old_fields", quote(json.dumps(old, ensure_ascii=False)))
+
+
+def release(editor: Editor) -> None:
+    file = editor.file
+    old_status, old_fields = file.value("old_status"), _old_fields(file)
+    editor.remove("old_fields", "old_status")
+    if file.word and file.word.status is Status.CLAIMED:
+        if old_status == NO_STATUS:
+            editor.remove("status")
+        elif old_status == BLANK_STATUS:
+            editor.put_raw("status", "")
+        elif old_status:
+            editor.restore_status(old_status)
+        else:
+            editor.set_status("open")
+    for role in CLAIM_FIELDS:
+        field = editor.file.fields.get(role)
+        if field and old_fields and role in old_fields:
+            editor.overwrite(field, old_fields[role][0], old_fields[role][1:])
+        elif field and old_fields is None and role == "claim" and field.form == "yaml":
+            editor.put_raw(role, "")
+        elif field and (old_fields is not None or is_name(field.value)):
+            editor.remove(role)
+
+
+def _old_fields(file: TicketFile) -> dict[str, list[str]] | None:
+    try:
+        stored = json.loads(file.value("old_fields"))
+        return {role: [str(line) for line in stored[role]] or [""] for role in CLAIM_FIELDS if role in stored}
+    except (ValueError, TypeError, RecursionError):
+        return None
+
+
+def _end_claim(editor: Editor) -> None:
+    release(editor)
+    if is_name(editor.file.value("claim")):  # a name that the claim had found there and put back
+        editor.put_raw("claim", "")
+
+
+def _close(editor: Editor, needs_status: bool) -> None:
+    _end_claim(editor)
+    editor.remove(*WAITING_FIELDS, *CLOSING_FIELDS)
+    if needs_status or editor.style.has_status or not editor.file.has_metadata:
+        editor.set_status(editor.style.closed_word(editor.yaml))
+        if editor.file.status is not Status.RESOLVED:  # the remark after the word changed its meaning
+            editor.put_raw("status", editor.style.closed_word(editor.yaml))
+
+
+def _write_answer(editor: Editor, text: str) -> None:
+    """An answer that was there already is set aside, not lost."""
+    file = editor.file
+    if file.answer == clean(text) and file.answer_sections:
+        return
+    if file.answered:
+        _supersede(editor, "")
+    elif file.inline_answer_lines:
+        editor.become(file.document.without(file.inline_answer_lines))
+    for placeholder in reversed(editor.file.having("answer")[1:]):
+        editor.become(editor.file.document.fill(placeholder, []))
+    editor.fill("answer", editor.style.answer_heading, text, before=["transcript", "comments", "superseded"])
+
+
+def resolve(editor: Editor, resolution: Resolution, gist: str, report_link: str) -> None:
+    _write_answer(editor, resolution.answer)
+    if report_link:
+        editor.fill("report", "Research report", report_link, before=["transcript", "comments", "superseded"])
+    if resolution.transcript.strip():
+        if editor.file.transcript not in ("", clean(resolution.transcript)):
+            editor.remark(editor.file.transcript)
+        editor.fill("transcript", "Transcript", resolution.transcript, before=["comments", "superseded"])
+    _close(editor, needs_status=is_unanswered(clean(resolution.answer)))
+    editor.put("decided_by", resolution.by)
+    editor.put("decided_how", resolution.how)
+    editor.put("scan", "owed")
+    editor.put("pending", f"{DECIDED}: {gist}")
+
+
+def dismiss(editor: Editor, status: Status, reason: str) -> None:
+    if editor.style.has_status or editor.file.answered:
+        _write_answer(editor, reason)
+        _close(editor, needs_status=True)
+    else:
+        _close(editor, needs_status=not reason.strip())
+        editor.fill("ruled_out", "Ruled out", reason, before=["comments", "superseded"])
+    editor.put("closed_as", status.value)
+    if status is Status.OUT_OF_SCOPE:
+        editor.put("pending", f"{RULED_OUT}: {clean_line(reason)}")
+
+
+def wait(editor: Editor, waiting: Waiting) -> None:
+    _end_claim(editor)
+    # Quotes keep an obstacle such as "none" from being read as the lack of one.
+    bare = quote(waiting.obstacle)
+    editor.put_raw("obstacle", f'"{bare}"' if bare.lower() == "none" else bare)
+    editor.put("tried", waiting.tried)
+    editor.put("resume_when", waiting.resume_when)
+
+
+def resume(editor: Editor, waiting: Waiting) -> None:
+    editor.remove(*WAITING_FIELDS)
+    _end_claim(editor)
+    if (word := editor.file.word) and (word.status is Status.WAITING or word.word == "blocked"):
+        editor.set_status("open", whole=True)
+    facts = {"Waited for": waiting.obstacle, "Tried": waiting.tried, "Could resume when": waiting.resume_when}
+    editor.remark("\n\n".join(f"**{label}:** {text}" for label, text in facts.items() if text.strip()))
+
+
+def reopen(editor: Editor, reason: str, gist: str) -> None:
+    _supersede(editor, gist)
+    editor.remove(*CLOSING_FIELDS, *WAITING_FIELDS)
+    if editor.file.value("status"):
+        editor.set_status("open", whole=True)
+    _end_claim(editor)
+    editor.put("pending", REOPENED)
+    if reason.strip():
+        editor.remark(f"**Reopened:** {reason}")
+
+
+def _supersede(editor: Editor, gist: str) -> None:
+    """Moves the answer and all that came with it into a quotation, where nothing counts as structure."""
+    file, lines = editor.file, editor.file.document.lines
+    sections = sorted({*file.answer_sections, *file.having("transcript", "report")}, key=lambda section: section.line)
+    findings = file.fields.get("findings")
+    spans = [file.inline_answer_lines, findings.lines if findings and findings.form != "shared" else range(0)]
+    old = [f"**Gist:** {gist}", ""] if gist else []
+    old += [lines[at] for span in spans for at in span]
+    for section in sections:
+        old += ["", f"**{section.name}**", "", *file.text(section.body).split("\n")]
+    kept = next((section for section in sections if section.role == "answer"), None)
+    spans += [range(section.line + (section is kept), section.end) for section in sections]
+    spacer = kept.line + 1 if kept and not lines[kept.line + 1].strip() else -1
+    editor.become(file.document.without(at for span in spans for at in span if at != spacer))
+    if quoted := clean("\n".join(old)):
+        editor.section("superseded", "Superseded")
+        block = [f"> {line}" if line else ">" for line in quoted.split("\n")]
+        editor.become(editor.file.document.append(editor.file.having("superseded")[-1], block))
+
+
+def heading_line(title: str, id: str, prefix: str = "") -> str:
+    heading = prefix + title
+    reads_back = split_heading(heading, id)[1] == title and not ticket_role(heading, 1)
+    return f"# {heading}" if reads_back else f"# {title}{VERBATIM}"
+
+
+def retitle(editor: Editor, title: str) -> None:
+    if editor.file.title == title:
+        return
+    if "title" in editor.file.fields:
+        editor.put("title", title)
+    file, at = editor.file, editor.file.title_line
+    if at is not None:
+        editor.become(file.document.splice(at, at + 1, [heading_line(title, file.id, file.heading[0])]))
+    elif file.title != title:
+        editor.become(file.document.insert_block(file.document.front.stop, [heading_line(title, file.id)]))
+
+
+def ask(editor: Editor, question: str) -> None:
+    file = editor.file
+    if file.question == clean(question):
+        return
+    section, lines = file.question_section, file.question_lines
+    if section and section.role and lines:
+        document = file.document.without(lines[1:])
+        editor.become(document.splice(lines[0], lines[0] + 1, protect(question, section.level)))
+        return
+    if section and not section.role:
+        lines = list(range(section.line, section.end))
+    editor.become(file.document.without(lines))
+    section = editor.section("question", "Question", before=[s.role for s in editor.file.sections])
+    editor.become(editor.file.document.append(section, protect(question, section.level)))
+
+
+def block(editor: Editor, blockers: Sequence[TicketFile], missing: Sequence[str] = ()) -> None:
+    """`missing` are blockers that name no ticket. They stay, so that the defect does not vanish unseen."""
+    field = editor.file.fields.get("blockers")
+    form = field.form if field else "yaml" if editor.yaml else "line"
+    listed = bool(field and field.more and not field.raw.strip())
+    value, items = editor.style.blockers(blockers, posixpath.dirname(editor.file.path), form, listed, missing)
+    if field and form == "section":
+        editor.overwrite(field, items[0], items[1:])
+    else:
+        editor.put_raw("blockers", value, items)

@@ -1,0 +1,283 @@
+"""Carries out changes. The caller holds the write lock."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Callable
+from functools import partial
+from typing import assert_never
+
+from orchestrator.domain import changes
+from orchestrator.domain.claims import require_available, why_unavailable
+from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable, WayfinderError
+from orchestrator.domain.map import Problem, Proposal
+from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.trackers import mapedit
+from orchestrator.trackers.content import clean, clean_line, href, link
+from orchestrator.trackers.document import Document
+from orchestrator.trackers.mapbody import MapBody
+from orchestrator.trackers.markdown import files, transitions
+from orchestrator.trackers.markdown.adding import Addition, refuse_new_cycle
+from orchestrator.trackers.markdown.defects import broken_links
+from orchestrator.trackers.markdown.editor import Editor
+from orchestrator.trackers.markdown.places import unfinished
+from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT, Listing, pending
+from orchestrator.trackers.markdown.reports import keep_report
+from orchestrator.trackers.markdown.source import Source
+from orchestrator.trackers.markdown.style import Style
+from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.proposals import dump_proposals, with_proposal, without_proposal
+
+
+def create(source: Source, draft: changes.MapDraft) -> None:
+    """The map takes its name last, so that it exists only once it is whole."""
+    root, path = source.root, source.path
+    if (root / path).exists():
+        body = source.body()
+        if body.title != clean_line(draft.title) and body.text("destination") != clean(draft.destination):
+            raise WayfinderError(Text("{path} already holds another map. Choose a different name.", path=path))
+        return
+    document = mapedit.new_map(draft, layout=source.planned.name if source.planned else "")
+    reading = source.read(MapBody(document, path))
+    style = Style(reading.names, source.layout(reading))
+    addition = Addition(root, reading, style, draft.tickets)
+    files.write(root, unfinished(path), files.encoded(path, document.text))
+    addition.write(partial(_edit_ticket, source, style))
+    with files.writing(path):
+        os.replace(root / unfinished(path), root / path)
+
+
+def _edit_ticket(source: Source, style: Style, file: TicketFile, change: Callable[[Editor], None]) -> None:
+    def changed(text: str) -> str:
+        editor = Editor(TicketFile(Document(text), file.path), style)
+        change(editor)
+        return editor.file.document.text
+
+    files.edit(source.root, file.path, changed)
+
+
+class Writer:
+    """Makes one change to the map as it stands now."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._root = source, source.root
+        self._reading, self._map = source.load()
+        self._style = Style(self._reading.names, source.layout(self._reading))
+
+    def apply(self, change: changes.Change) -> None:
+        match change:
+            case changes.AddTickets(drafts):
+                addition = Addition(self._root, self._reading, self._style, drafts)
+                addition.write(partial(_edit_ticket, self._source, self._style))
+            case changes.MarkScanned(refs):
+                for ref in refs:
+                    if ref in self._reading.files and "scan" in self._reading.files[ref].fields:
+                        self._edit(ref, lambda editor: editor.remove("scan"))
+            case changes.EditFog(remove, add):
+                self._edit_map(lambda body: mapedit.edit_fog(body, remove, add))
+            case changes.RuleOut(text):
+                self._edit_map(lambda body: mapedit.add_entries(body, "out_of_scope", [text]))
+            case changes.SetDestination(text):
+                self._edit_map(lambda body: mapedit.set_text(body, "destination", text))
+            case changes.AddNote(text):
+                self._edit_map(lambda body: mapedit.add_note(body, text))
+            case changes.SetLanguage(lang):
+                self._edit_map(lambda body: mapedit.stamp(body, lang=lang))
+            case changes.Propose(proposal):
+                self._queue(with_proposal(self._map.proposals, proposal))
+            case changes.Withdraw(proposal):
+                self._queue(without_proposal(self._map.proposals, proposal))
+            case _:
+                self._change_ticket(self._ticket(change.ref), change)
+
+    def _change_ticket(self, ticket: Ticket, change: TicketChange) -> None:
+        ref = ticket.ref
+        match change:
+            case changes.Take(_, claim):
+                require_available(self._map, ticket)
+                self._edit(ref, lambda editor: transitions.take(editor, claim))
+            case changes.Release(_, checkout):
+                if ticket.claim and checkout in ("", ticket.claim.checkout):
+                    self._edit(ref, transitions.release)
+            case changes.Resolve(_, resolution):
+                self._resolve(ticket, resolution)
+            case changes.Dismiss(_, status, reason):
+                self._dismiss(ticket, status, reason)
+            case changes.Wait(_, waiting):
+                self._require_unfinished(ticket)
+                self._edit(ref, lambda editor: transitions.wait(editor, waiting))
+            case changes.Resume():
+                if waited := ticket.waiting:
+                    self._edit(ref, lambda editor: transitions.resume(editor, waited))
+            case changes.Remark(_, text):
+                self._edit(ref, lambda editor: editor.remark(text))
+            case changes.Rewrite():
+                self._rewrite(ticket, change)
+            case changes.Reopen(_, reason):
+                self._reopen(ticket, reason)
+            case _:
+                assert_never(change)
+
+    def _resolve(self, ticket: Ticket, resolution: changes.Resolution) -> None:
+        if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
+            self._require_unfinished(ticket)
+            file, report = self._reading.files[ticket.ref], ""
+            if resolution.findings.strip():
+                path = keep_report(self._root, self._source.folder, file.stem, resolution.findings)
+                report = link(posixpath.basename(path), href(posixpath.relpath(path, posixpath.dirname(file.path))))
+            gist = clean_line(resolution.gist)
+            self._edit(ticket.ref, lambda editor: transitions.resolve(editor, resolution, gist, report))
+        self._finish(ticket.ref)
+
+    def _dismiss(self, ticket: Ticket, status: Status, reason: str) -> None:
+        if status not in (Status.DROPPED, Status.OUT_OF_SCOPE):
+            raise BrokenRule(Text("A ticket can be dismissed only as dropped or out of scope."))
+        if ticket.status is not status:
+            self._require_unfinished(ticket)
+            self._edit(ticket.ref, lambda editor: transitions.dismiss(editor, status, reason))
+            if ticket.ref in self._reading.listing.decisions:
+                self._edit_map(partial(self._unlisted, ticket.ref))
+        self._finish(ticket.ref)
+
+    def _reopen(self, ticket: Ticket, reason: str) -> None:
+        if ticket.status is Status.RESOLVED:
+            self._edit(ticket.ref, lambda editor: transitions.reopen(editor, reason, ticket.gist))
+        else:
+            self._require_unfinished(ticket)
+        self._finish(ticket.ref)
+
+    def _rewrite(self, ticket: Ticket, change: changes.Rewrite) -> None:
+        self._require_unfinished(ticket)
+        if change.title is not None and not clean_line(change.title):
+            raise BrokenRule(Text("A ticket needs a title."))
+        by_ref = self._reading.files
+        blockers = [by_ref[self._ticket(ref).ref] for ref in dict.fromkeys(change.blocked_by or ())]
+        rewire = change.blocked_by is not None and (
+            change.blocked_by != ticket.blocked_by or ticket.ref in self._reading.unresolved
+        )
+        if rewire:
+            graph = {t.location: [by_ref[ref].path for ref in t.blocked_by] for t in self._map.tickets}
+            graph[ticket.location] = [blocker.path for blocker in blockers]
+            refuse_new_cycle(graph, self._reading, {file.path: file for file in by_ref.values()})
+
+        def rewrite(editor: Editor) -> None:
+            if change.title is not None:
+                transitions.retitle(editor, clean_line(change.title))
+            if change.question is not None:
+                transitions.ask(editor, change.question)
+            if rewire:
+                transitions.block(editor, blockers)
+
+        self._edit(ticket.ref, rewrite)
+
+    def finish_writes(self) -> None:
+        for ref, file in self._reading.files.items():
+            if "pending" in file.fields:
+                self._finish(ref)
+
+    def _finish(self, ref: str) -> None:
+        """Tells the map what the ticket says it is owed, then crosses that off."""
+        file = self._source.ticket(self._reading.files[ref].path)
+        if not file or "pending" not in file.fields:
+            return
+        kind, text = pending(file)
+        if kind == DECIDED:
+            self._edit_map(partial(self._decided, ref, text))
+        elif kind == RULED_OUT:
+            self._edit_map(partial(self._ruled_out, ref, text))
+        elif kind == REOPENED:
+            self._edit_map(partial(self._unlisted, ref))
+        self._edit(ref, lambda editor: editor.remove("pending"))
+
+    def _decided(self, ref: str, gist: str, body: MapBody) -> Document:
+        old = self._listing(body).decisions.get(ref, [])
+        if [entry.gist for entry in old] == [gist]:
+            return body.document
+        body = MapBody(mapedit.remove_entries(body, old)) if old else body
+        return mapedit.add_linked(body, "decisions", self._link(ref, body), gist)
+
+    def _ruled_out(self, ref: str, reason: str, body: MapBody) -> Document:
+        if any(entry.live and self._reading.names.subject(entry) == ref for entry in body.entries("out_of_scope")):
+            return body.document
+        return mapedit.add_linked(body, "out_of_scope", self._link(ref, body), reason)
+
+    def _unlisted(self, ref: str, body: MapBody) -> Document:
+        return mapedit.remove_entries(body, self._listing(body).decisions.get(ref, []))
+
+    def _listing(self, body: MapBody) -> Listing:
+        return self._reading.listing if body is self._reading.body else Listing(body, self._reading.names)
+
+    def _link(self, ref: str, body: MapBody) -> str:
+        file = self._reading.files[ref]
+        targets = [entry.subject.target for entry in body.entries("decisions") if entry.subject]
+        dotted = targets[-1].startswith("./") if targets else self._style.layout.name == "bullets"
+        return link(file.title, "./" * dotted + href(posixpath.relpath(file.path, self._source.folder)))
+
+    def fix(self) -> list[Problem]:
+        fixable = [problem for problem in self._map.problems if problem.fixable]
+        if any(problem.kind == "broken-link" for problem in fixable):
+            self._edit_map(self._relinked)
+        self.finish_writes()
+        for problem in fixable:
+            if problem.kind == "resolved-not-in-map":
+                self._edit_map(partial(self._decided, problem.ref, _opening(self._ticket(problem.ref).answer)))
+        return fixable
+
+    def _relinked(self, body: MapBody) -> Document:
+        document = body.document
+        for entry, anchor, meant in broken_links(body, self._reading.names, self._source.exists):
+            written = entry.text[anchor.start : anchor.end]
+            for at in entry.lines if meant else ():
+                if meant and (old := written[len(anchor.label) + 2 :]) in document.lines[at]:
+                    new = f"({href(posixpath.relpath(meant.path, self._source.folder))})"
+                    document = document.splice(at, at + 1, [document.lines[at].replace(old, new, 1)])
+        return document
+
+    def _ticket(self, ref: str) -> Ticket:
+        if ref not in self._map.by_ref:
+            raise NoSuchTicket(Text("{path} has no ticket {ref} any more.", path=self._source.path, ref=ref))
+        return self._map.by_ref[ref]
+
+    def _require_unfinished(self, ticket: Ticket) -> None:
+        if ticket.closed:
+            raise TicketUnavailable(why_unavailable(self._map, ticket) or "")
+
+    def _edit(self, ref: str, change: Callable[[Editor], None]) -> None:
+        _edit_ticket(self._source, self._style, self._reading.files[ref], change)
+
+    def _edit_map(self, change: Callable[[MapBody], Document]) -> None:
+        known = self._reading.body
+
+        def changed(text: str) -> str:
+            return change(known if text == known.document.text else MapBody(Document(text), known.name)).text
+
+        files.edit(self._root, self._source.path, changed)
+
+    def _queue(self, proposals: list[Proposal]) -> None:
+        path = self._source.proposals_path
+        if not proposals:
+            with files.writing(path):
+                (self._root / path).unlink(missing_ok=True)
+        elif tuple(proposals) != self._map.proposals:
+            files.write(self._root, path, files.encoded(path, dump_proposals(proposals)))
+
+
+def _opening(answer: str) -> str:
+    """The answer's own first paragraph, since a summary would need judgement."""
+    paragraphs = (paragraph for paragraph in answer.split("\n\n") if not paragraph.startswith(("#", "```")))
+    return shorten(next(paragraphs, ""), 160)
+
+
+TicketChange = (
+    changes.Take
+    | changes.Release
+    | changes.Resolve
+    | changes.Dismiss
+    | changes.Wait
+    | changes.Resume
+    | changes.Remark
+    | changes.Rewrite
+    | changes.Reopen
+)

@@ -1,0 +1,48 @@
+"""Queued proposals as versioned JSON that a person can read."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.map import Proposal, ProposalKind
+from orchestrator.domain.text import Text
+from orchestrator.trackers.mapbody import FORMAT, newer_format
+
+TEXTS = ("target", "text", "other", "reason")
+
+
+def dump_proposals(proposals: Sequence[Proposal]) -> str:
+    records = [{key: value for key, value in vars(proposal).items() if value} for proposal in proposals]
+    return json.dumps({"format": FORMAT, "proposals": records}, ensure_ascii=False, indent=2) + "\n"
+
+
+def parse_proposals(text: str, name: str) -> tuple[Proposal, ...]:
+    try:
+        stored = json.loads(text)
+        if stored["format"] > FORMAT:
+            raise newer_format(name, stored["format"])
+        return tuple(
+            Proposal(
+                ProposalKind(record["kind"]),
+                refused=bool(record.get("refused")),
+                **{key: str(record.get(key, "")) for key in TEXTS},
+            )
+            for record in stored["proposals"]
+        )
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise UnreadableMap(
+            Text(
+                "{name} is damaged ({error}). Repair it, or delete it to forget its proposals.", name=name, error=error
+            )
+        ) from error
+
+
+def with_proposal(proposals: Sequence[Proposal], new: Proposal) -> list[Proposal]:
+    """In the place of the one that asks the same, or else last."""
+    return list({**{proposal.key: proposal for proposal in proposals}, new.key: new}.values())
+
+
+def without_proposal(proposals: Sequence[Proposal], old: Proposal) -> list[Proposal]:
+    return [proposal for proposal in proposals if proposal.key != old.key]
