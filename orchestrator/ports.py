@@ -105,6 +105,9 @@ class Workspace(Protocol):
     def glossary(self) -> str:
         """The text of CONTEXT.md, or nothing."""
 
+    def terms(self) -> dict[str, str]:
+        """The glossary's terms and their definitions."""
+
     def define(self, terms: Mapping[str, str]) -> None:
         """Adds terms to CONTEXT.md or replaces their definitions, leaving every other line alone."""
 
@@ -140,6 +143,9 @@ class Records(Protocol):
     def journal(self, thread: str) -> Journal:
         """Read afresh from disk. Creates nothing until the first append."""
 
+    def threads(self) -> list[str]:
+        """The threads that have a live journal."""
+
     def archive(self, thread: str) -> None:
         """Sets a finished journal aside as a transcript, so that the thread's next one starts empty."""
 
@@ -168,6 +174,7 @@ class Overview:
     """Where the map stands."""
 
     map: Map
+    at_start: bool = False  # a run is about to work it, so there is no next command to suggest
 
 
 @dataclass(frozen=True)

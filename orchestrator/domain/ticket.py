@@ -84,3 +84,8 @@ class Ticket:
     @property
     def link(self) -> Link:
         return Link(self.title, self.location)
+
+    @property
+    def stem(self) -> str:
+        """The ref as one name, for a folder or a branch."""
+        return self.ref.rpartition("#")[2].removesuffix(".md").replace("/", "-")

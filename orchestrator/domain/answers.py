@@ -1,0 +1,66 @@
+"""What a typed line means."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.text import Text, fold
+
+YES = {"y", "yes", "yeah", "yep", "ok", "okay", "sure", "accept", "agree", "agreed", "confirm"}
+YES |= {"好", "好的", "是", "是的", "对", "对的", "行", "可以", "同意", "确认", "接受", "嗯"}
+NO = {"n", "no", "nope", "不", "否", "不是", "不对", "不行", "不好", "不要", "不同意"}
+COMMANDS = ("help", "why", "back", "skip", "park", "wait", "delegate", "wrap", "round", "map", "revise", "quit")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """An option, a command with its argument in `text`, or the person's own words."""
+
+    option: int = 0
+    command: str = ""
+    text: str = ""
+
+    @property
+    def bare_yes(self) -> bool:
+        return not self.command and _bare(self.text) in YES
+
+
+def _bare(text: str) -> str:
+    return fold(text).rstrip(".!。)、 ")
+
+
+def understand(typed: str, prompt: Prompt) -> Answer:
+    typed = typed.strip()
+    if typed.startswith("//"):
+        return Answer(text=typed[1:])
+    if match := re.fullmatch(r"(?s)[/／](\w+)(?:\s+(.*))?", typed):
+        name, argument = fold(match[1]), match[2] or ""
+        # "/billing is the route" is an answer; "/prak this" is a slip, and must not be recorded as one.
+        if not argument or get_close_matches(name, COMMANDS, cutoff=0.75):
+            return Answer(command=name, text=argument)
+    word = _bare(typed)
+    numbers = [str(number) for number in range(1, len(prompt.options) + 1)]
+    for names in (numbers, [_bare(option.label) for option in prompt.options]):
+        if word in names:
+            return Answer(option=names.index(word) + 1)
+    if prompt.confirmation and word in YES | NO:
+        return Answer(option=1 if word in YES else 2)
+    return Answer(text=typed)
+
+
+def objection(answer: Answer, prompt: Prompt) -> Text | None:
+    """Why the prompt cannot take this answer, if it cannot."""
+    if answer.command:
+        if any(name.split()[0] == f"/{answer.command}" for name, _ in prompt.commands):
+            return None
+        return Text(
+            "/{name} does not work here. /help lists what does; start with // to answer with a slash.",
+            name=answer.command,
+        )
+    slip = prompt.confirmation and _bare(answer.text).isdigit()
+    if not answer.option and (slip or not prompt.free_text):
+        return Text("Please answer with a number from 1 to {count}.", count=len(prompt.options))
+    return None

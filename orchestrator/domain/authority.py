@@ -1,0 +1,117 @@
+"""Which of a model's changes may be made at once, and which belong to the person."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+
+from orchestrator.domain.changes import (
+    AddNote,
+    Change,
+    Dismiss,
+    EditFog,
+    Propose,
+    Rewrite,
+    RuleOut,
+    SetDestination,
+    Withdraw,
+)
+from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.ticket import Mode, Status
+
+Kind = ProposalKind
+
+
+def authorise(map: Map, change: Rewrite | Dismiss, reason: str, protected: Collection[str]) -> list[Change]:
+    """The change itself, a proposal in its place, or nothing.
+
+    `protected` tickets are not the scan's to withdraw: the person has begun them, or someone else holds them.
+    """
+    ticket = map.by_ref.get(change.ref)
+    if ticket is None or ticket.closed:
+        return []
+    if isinstance(change, Dismiss):
+        kind = Kind.DROP if change.status is Status.DROPPED else Kind.RULE_OUT
+        proposal = Proposal(kind, ticket.ref, reason=reason)
+        needs_person = ticket.mode is Mode.HITL or ticket.ref in protected
+    else:
+        question = change.question or ticket.question
+        proposal = Proposal(Kind.REWRITE, ticket.ref, question, change.title or "", reason)
+        needs_person = ticket.ref in protected
+        if needs_person and question == ticket.question and not change.title:
+            return []
+    return propose(map, proposal) if needs_person or was_raised(map, proposal) else [change]
+
+
+def was_raised(map: Map, proposal: Proposal) -> bool:
+    """Whether this is queued or was refused. To drop a ticket and to rule it out count as one request."""
+    twins = {Kind.DROP: Kind.RULE_OUT, Kind.RULE_OUT: Kind.DROP}
+    keys = {proposal.key, (twins.get(proposal.kind, proposal.kind), *proposal.key[1:])}
+    return any(known.key in keys for known in map.proposals)
+
+
+def propose(map: Map, proposal: Proposal) -> list[Change]:
+    return [] if was_raised(map, proposal) else [Propose(proposal)]
+
+
+def accept(proposal: Proposal) -> list[Change]:
+    """What a yes to this proposal does. Conflicts and rechecks have more than two answers, and are not here."""
+    target, reason = proposal.target, proposal.reason
+    effects: dict[ProposalKind, list[Change]] = {
+        Kind.DROP: [Dismiss(target, Status.DROPPED, reason)],
+        Kind.RULE_OUT: [Dismiss(target, Status.OUT_OF_SCOPE, reason)],
+        Kind.REWRITE: [Rewrite(target, proposal.other or None, proposal.text)],
+        Kind.RULE_OUT_FOG: rule_out_fog(target, reason),
+        Kind.DESTINATION: [SetDestination(proposal.text)],
+        Kind.NOTES: [AddNote(proposal.text)],
+    }
+    return [*effects[proposal.kind], Withdraw(proposal)]
+
+
+def rule_out_fog(patch: str, reason: str) -> list[Change]:
+    return [RuleOut(f"{patch} — {reason}" if reason else patch), EditFog(remove=(patch,))]
+
+
+def stale(map: Map) -> list[Proposal]:
+    """Proposals about something that is no longer there to decide."""
+    return [proposal for proposal in map.proposals if not _applies(map, proposal)]
+
+
+def _applies(map: Map, proposal: Proposal) -> bool:
+    target, other = map.by_ref.get(proposal.target), map.by_ref.get(proposal.other)
+    match proposal.kind:
+        case Kind.DROP | Kind.RULE_OUT | Kind.REWRITE:
+            return target is not None and not target.closed
+        case Kind.RULE_OUT_FOG | Kind.MISSING_FACT:
+            return proposal.target in map.fog
+        case Kind.CONFLICT:
+            return all(ticket and ticket.status is Status.RESOLVED for ticket in (target, other))
+        case Kind.RECHECK:
+            return target is not None and other is not None and target.status is Status.RESOLVED
+    return True
+
+
+def queued(map: Map) -> list[Proposal]:
+    """What waits for the person's yes or no."""
+    return [p for p in map.proposals if not p.refused and p.kind is not Kind.MISSING_FACT and _applies(map, p)]
+
+
+def due(map: Map) -> list[Proposal]:
+    """The queued proposals that can be decided now. A recheck waits until what it rests on is settled again."""
+    waiting = queued(map)
+    rechecks = {p.target for p in waiting if p.kind is Kind.RECHECK}
+
+    def ready(proposal: Proposal) -> bool:
+        if proposal.kind is not Kind.RECHECK:
+            return True
+        bases = (proposal.other, *map.by_ref[proposal.target].blocked_by)
+        return all(map.by_ref[ref].closed and ref not in rechecks for ref in bases)
+
+    return [proposal for proposal in waiting if ready(proposal)]
+
+
+def in_doubt(proposals: Iterable[Proposal]) -> set[str]:
+    """The tickets and patches that these proposals may yet withdraw or overturn."""
+    doubted = set()
+    for proposal in proposals:
+        doubted |= {proposal.target, proposal.other} if proposal.kind is Kind.CONFLICT else {proposal.target}
+    return doubted

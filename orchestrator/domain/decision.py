@@ -1,0 +1,112 @@
+"""The written form of a decision and of the interview behind it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from orchestrator.domain.language import base
+from orchestrator.domain.text import fold, one_line
+
+# These words are stored in tickets. `constraints_of` reads one of them back, so old spellings must stay readable.
+CHINESE = {
+    "Why": "理由",
+    "Rejected": "未采纳",
+    "Constraints, word for word": "约束（原话）",
+    "Terms for the glossary": "写入术语表",
+    "Kept for later": "留待以后",
+    "Facts": "事实",
+    "Commands run": "执行过的命令",
+    "Variants": "各方案",
+    "Chosen": "选定",
+    "Claims": "论断",
+    "Still unknown": "仍不清楚",
+    "Branch": "分支",
+    "Answers so far": "已有的回答",
+    "Checklist": "待办清单",
+    "Supplied by": "补充信息，来自",
+    "chose": "自己选定",
+    "accepted": "采纳建议",
+    "delegated": "委托决定",
+    "verified": "已核实",
+    "cited": "有出处",
+    "assumed": "未证实",
+}
+CONSTRAINTS = "Constraints, word for word"
+BINDING = re.compile(
+    r"\d|\b(?:never|not|no|none|nothing|nobody|cannot|without|only|avoid|forbid\w*|prohibit\w*|ban|banned"
+    r"|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+    r"|hundred|thousand|million|half|once|twice|dozen)\b|n['’]t\b"
+    r"|\bone (?:second|minute|hour|day|week|month|year)|\b(?:most|least|exactly|than) one\b"
+    r"|不[得能要许准可超用做允]|禁止|严禁|绝不|决不|永不|只[能许有限]|最[多少]|至[多少]|[二两三四五六七八九十百千万半]"
+    r"|一(?:天|周|年|小时|分钟|个月|次|元)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One question and the person's answer. A later exchange with the same id replaces it."""
+
+    id: str
+    question: str
+    answer: str
+    how: str = "chose"  # or accepted, or delegated
+    typed: bool = False  # their own words rather than an option
+
+
+def label(word: str, lang: str) -> str:
+    return CHINESE[word] if base(lang) == "zh" else word
+
+
+def section(heading: str, items: Iterable[str], lang: str) -> str:
+    """A labelled list, or nothing if it would be empty."""
+    lines = [f"- {one_line(item)}" for item in items if item.strip()]
+    return "\n".join([f"**{label(heading, lang)}**", "", *lines]) if lines else ""
+
+
+def paragraphs(*parts: str) -> str:
+    return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
+def transcript(exchanges: Sequence[Exchange], lang: str) -> str:
+    return paragraphs(*(f"**{one_line(e.question)}** ({label(e.how, lang)})\n\n{e.answer}" for e in exchanges))
+
+
+def how_decided(exchanges: Sequence[Exchange]) -> str:
+    return ", ".join(how for how in ("chose", "accepted", "delegated") if any(e.how == how for e in exchanges))
+
+
+def sentences(text: str) -> list[str]:
+    # A single line break inside a paragraph is only wrapping, unless a list item or a table row follows.
+    parts = re.split(r"(?<=[.!?])\s+(?![a-z0-9])|(?<=[。！？])|\n\s*\n|\n(?=\s*(?:[-*+|#]|\d+[.)]\s))", text)
+    return [line for part in parts if (line := one_line(re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", part)))]
+
+
+def binding_sentences(text: str) -> list[str]:
+    """The sentences that hold a number or a prohibition."""
+    return [sentence for sentence in sentences(text) if BINDING.search(sentence)]
+
+
+def quotes(quotation: str, text: str) -> bool:
+    """Whether the text holds these very words. "5 days" is not in "15 days", nor "10" in "10.5"."""
+    words = fold(quotation).strip("\"'“”‘’「」.。 ")
+    before = r"(?<!\d)(?<!\d[.,])" if words[:1].isdigit() else ""
+    after = r"(?![.,]?\d)" if words[-1:].isdigit() else ""
+    return bool(words) and re.search(before + re.escape(words) + after, fold(text)) is not None
+
+
+def own_words(exchanges: Sequence[Exchange], recorded: Sequence[str], set_aside: Sequence[str]) -> list[str]:
+    """The recorded constraints, completed with every number or prohibition typed and not expressly set aside."""
+    kept = list(recorded)
+    for sentence in (s for e in exchanges if e.typed for s in binding_sentences(e.answer)):
+        if not any(quotes(sentence, known) for known in (*kept, *set_aside)):
+            kept = [part for part in kept if not quotes(part, sentence)] + [sentence]
+    return kept
+
+
+def constraints_of(answer: str) -> list[str]:
+    """The constraints recorded in an answer."""
+    found = re.search(rf"(?m)^\*\*(?:{CONSTRAINTS}|{CHINESE[CONSTRAINTS]})\*\*\s*\n((?:- .*\n?)+)", answer)
+    return [line[2:].strip() for line in found[1].splitlines()] if found else []

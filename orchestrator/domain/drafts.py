@@ -1,0 +1,71 @@
+"""What a proposed ticket must satisfy. Each fault is worded for the model, which has to repair it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from orchestrator.domain.changes import Rewrite, TicketDraft
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import fold
+from orchestrator.domain.ticket import TicketType
+
+DELIVERY = r"implement|build|ship|deploy|develop|refactor|migrate|integrate|roll out|实现|开发|部署|搭建|重构|上线|实施"
+MAKING = r"add|create|write|fix|set up|update|install|remove|添加|创建|编写|修复"
+ASKING = re.compile(r"\b(or|vs|versus)\b.*\?|[:,，：].*\?|还是|是否|如何|怎么|什么|哪|吗")
+
+
+def is_build_step(text: str, type: TicketType) -> bool:
+    """Legwork may create an account and a prototype may be built, but nothing may deliver the destination."""
+    verbs = DELIVERY if type is TicketType.TASK else f"{DELIVERY}|{MAKING}"
+    text = fold(text).lstrip("*_`#[ ")
+    if type is TicketType.PROTOTYPE and re.search(r"rough|mock|sketch|prototype|variant|throwaway|原型|草图", text):
+        return False
+    return bool(re.match(rf"(?:{verbs})(?![a-z-])", text)) and not ASKING.search(text)
+
+
+def wording_faults(title: str, question: str, type: TicketType) -> list[str]:
+    if is_build_step(title, type) or ("?" not in fold(question) and is_build_step(question, type)):
+        return [f"“{title}” reads as a build step. Ask the question that must be decided first, or leave it out."]
+    return []
+
+
+def draft_faults(map: Map, drafts: Sequence[TicketDraft], rewrites: Sequence[Rewrite] = ()) -> list[str]:
+    keys = Counter(draft.key for draft in drafts)
+    titles = Counter(fold(draft.title) for draft in drafts)
+    existing = {fold(ticket.title): ticket for ticket in map.tickets}
+    faults = [f"The key “{key}” is used twice." for key, count in keys.items() if count > 1 or key in map.by_ref]
+    for draft in drafts:
+        faults += wording_faults(draft.title, draft.question, draft.type)
+        if titles[fold(draft.title)] > 1:
+            faults.append(f"Two tickets are titled “{draft.title}”. Merge them.")
+        if twin := existing.get(fold(draft.title)):
+            faults.append(f"“{draft.title}” is already on the map as {twin.ref} ({twin.status}). Leave it out.")
+        elif any(fold(entry).partition(" — ")[0] == fold(draft.title) for entry in map.out_of_scope):
+            faults.append(f"“{draft.title}” was ruled out of scope. Leave it out.")
+        faults += [
+            f"“{draft.title}” names “{name}”, which is neither a key in this call nor a ticket."
+            for name in (*draft.blocked_by, *draft.mentions)
+            if name not in keys and name not in map.by_ref
+        ]
+    if cycle := new_cycle(map, drafts, rewrites):
+        faults.append(f"These wait for each other, so none could start: {' -> '.join(cycle)}. Remove an edge.")
+    return list(dict.fromkeys(faults))
+
+
+def new_cycle(map: Map, drafts: Sequence[TicketDraft], rewrites: Sequence[Rewrite]) -> list[str]:
+    """A cycle that these changes would make. Tickets already known to be defective are left out."""
+    edges: dict[str, Sequence[str]] = {ticket.ref: ticket.blocked_by for ticket in map.tickets if ticket.sound}
+    edges |= {draft.key: draft.blocked_by for draft in drafts}
+    edges |= {change.ref: change.blocked_by for change in rewrites if change.blocked_by is not None}
+    return find_cycle(edges)
+
+
+def find_cycle(edges: Mapping[str, Sequence[str]]) -> list[str]:
+    try:
+        TopologicalSorter(edges).prepare()
+    except CycleError as error:
+        return list(error.args[1])
+    return []

@@ -1,0 +1,63 @@
+"""How far a research claim can be trusted. The mark comes from what the subagent was shown, not from its word."""
+
+from __future__ import annotations
+
+import posixpath
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from orchestrator.domain.decision import quotes
+
+
+class Mark(StrEnum):
+    VERIFIED = "verified"  # the quotation is at that place in a file or page that was read
+    CITED = "cited"  # the page was among the results, but its words were not checked
+    ASSUMED = "assumed"
+
+
+def _page(url: str) -> str:
+    return url.strip().partition("#")[0].rstrip("/")
+
+
+def _path(path: str) -> str:
+    return posixpath.normpath(path.strip().replace("\\", "/"))
+
+
+@dataclass
+class Evidence:
+    files: dict[str, dict[int, str]] = field(default_factory=dict)
+    pages: dict[str, str] = field(default_factory=dict)  # the text is empty unless it was fetched
+
+    def saw_line(self, path: str, number: int, text: str) -> None:
+        self.files.setdefault(_path(path), {})[number] = text
+
+    def saw_page(self, url: str, text: str = "") -> None:
+        self.pages[_page(url)] = self.pages.get(_page(url), "") + text
+
+    def mark(self, source: str, line: int, quote: str) -> tuple[Mark, str]:
+        """The mark, and what is wrong with the citation, if anything."""
+        if not source.strip():
+            return Mark.ASSUMED, ""
+        if "://" in source:
+            return self._mark_page(source, quote)
+        lines = self.files.get(_path(source))
+        if lines is None:
+            return Mark.ASSUMED, f"{source} was not read with read_file"
+        if not _starts_at(quote, lines, line):
+            return Mark.ASSUMED, f"the quotation is not at line {line} of {source}"
+        return Mark.VERIFIED, ""
+
+    def _mark_page(self, url: str, quote: str) -> tuple[Mark, str]:
+        text = self.pages.get(_page(url))
+        if text is None:
+            return Mark.ASSUMED, f"{url} was not among the search or fetch results"
+        if not text or not quote.strip():
+            return Mark.CITED, ""
+        return (Mark.VERIFIED, "") if quotes(quote, text) else (Mark.ASSUMED, f"the quotation is not on {url}")
+
+
+def _starts_at(quote: str, lines: dict[int, str], line: int) -> bool:
+    """A quotation may run on over following lines, but it must begin on the one cited."""
+    following = " ".join(lines.get(number, "") for number in range(line + 1, line + 12))
+    here = lines.get(line, "")
+    return quotes(quote, here) or (quotes(quote, f"{here} {following}") and not quotes(quote, following))
