@@ -30,3 +30,13 @@ def isolated(monkeypatch, tmp_path_factory):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     # Child processes load the same guard at start-up.
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "offline"))
+
+
+@pytest.fixture
+def project(isolated, tmp_path):
+    from tests.project import Project  # imported here, because the SDKs take seconds and many tests need neither
+
+    made = Project(tmp_path / "project")
+    with made.server:
+        yield made
+    assert made.server.rejections == []

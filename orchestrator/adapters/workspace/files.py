@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from orchestrator.adapters.disk import WriteFailed, make_ignored_folder, read_regular, replace_file, writing
 from orchestrator.adapters.git.runner import Git
-from orchestrator.adapters.glossary import with_terms
+from orchestrator.adapters.glossary import terms, with_terms
 from orchestrator.adapters.workspace.contents import LARGEST_FILE, is_binary, load_text
 from orchestrator.adapters.workspace.fence import Entry, Fence, refusal
 from orchestrator.adapters.workspace.ignore import git_exclude_files
@@ -84,6 +84,9 @@ class ProjectFiles:
             return load_text(self._glossary_file(), self._redact) or ""
         except (OSError, ToolRefused):
             return ""
+
+    def terms(self) -> dict[str, str]:
+        return terms(self.glossary())
 
     def define(self, terms: Mapping[str, str]) -> None:
         """Raises ToolRefused, with the file unchanged, if it is fenced off or cannot be rewritten."""

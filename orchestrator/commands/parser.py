@@ -1,0 +1,69 @@
+"""Every command and flag. docs/commands.md is generated from this."""
+
+from __future__ import annotations
+
+import argparse
+
+EFFORT = "a name, or the path of a map or its folder"
+TICKET = "a ref, an id, or a unique part of the title"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="wayfinder",
+        description="Turn a loose idea into a map of decisions, and work it until nothing is left open.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("-C", dest="directory", metavar="DIR", default=".", help="work on the project in DIR")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, purpose: str, effort: str | None = "", ticket: bool = False) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        if effort is not None:
+            sub.add_argument("effort", metavar="EFFORT", nargs=effort or None, help=EFFORT)
+        if ticket:
+            sub.add_argument("ticket", metavar="TICKET", help=TICKET)
+        return sub
+
+    run = command("run", "Chart a map if there is none, then work it. Resumes where it stopped.", "?")
+    _charting(run)
+    run.add_argument("--once", action="store_true", help="one ticket that needs you, plus background research")
+    run.add_argument("--ticket", help=f"where to start: {TICKET}")
+    _working(run)
+    chart = command("chart", "Chart a map, finish its first research tickets, and stop.")
+    _charting(chart)
+    _working(chart)
+    status = command("status", "Show progress, what needs you, the fog and the spend. With no name: all efforts.", "?")
+    status.add_argument("--json", action="store_true", help="print JSON and nothing else")
+    show = command("show", "Show one ticket with its resolution and history.", ticket=True)
+    for reader in (status, show):
+        _display(reader)
+    return parser
+
+
+def _display(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--plain", action="store_true", help="line mode, for screen readers and scripts")
+    parser.add_argument("--lang", metavar="CODE", help="the effort's language, such as en or zh")
+
+
+def _charting(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--idea", metavar="TEXT", help="the loose idea; asked for if absent")
+    parser.add_argument(
+        "--from", dest="documents", metavar="FILE", nargs="+", action="extend", help="documents to start from"
+    )
+    parser.add_argument("--layout", choices=("frontmatter", "bullets", "plain"), help="for a new map")
+
+
+def _calling(parser: argparse.ArgumentParser) -> None:
+    _display(parser)
+    parser.add_argument("--afk", action="store_true", help="never ask; the default without a terminal")
+    parser.add_argument("--model", metavar="M", help="for all but research (claude-opus-5-6)")
+    parser.add_argument("--budget", metavar="USD", help="spending cap for this run (20)")
+
+
+def _working(parser: argparse.ArgumentParser) -> None:
+    _calling(parser)
+    parser.add_argument("--research-model", metavar="M", help="for research (claude-sonnet-5-6)")
+    parser.add_argument("--parallel", metavar="N", help="tickets running alone at once (8)")
+    parser.add_argument("--no-web", action="store_true", default=None, help="no web search or fetch")
+    parser.add_argument("--push", action="store_true", default=None, help="push throwaway branches to origin")

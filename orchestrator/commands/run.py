@@ -1,0 +1,58 @@
+"""wayfinder run."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from orchestrator.commands.choosing import ask_for_idea, being_charted, choose_effort, read_documents
+from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.domain.errors import UsageError
+from orchestrator.domain.language import detect, language_of
+from orchestrator.domain.text import Text
+from orchestrator.ports import Language, Notice, Overview, Tracker
+
+
+def main(args: Namespace) -> int:
+    return sit(args, run)
+
+
+async def run(sitting: Sitting) -> bool:
+    args = sitting.args
+    idea, documents = (args.idea or "").strip(), read_documents(args)
+    if (tracker := await choose_effort(sitting)) is None:
+        return False
+    ticket = getattr(args, "ticket", None) or ""
+    if tracker.exists():
+        _show(sitting, tracker, ticket, bool(idea or documents))
+    elif ticket:
+        raise UsageError(Text("{effort} has no map yet, so --ticket has nothing to name.", effort=tracker.effort))
+    else:
+        sitting.screen.emit(Language(sitting.settings.lang or detect(idea or tracker.effort)))
+        if not (idea or documents or being_charted(sitting, tracker)):
+            if sitting.person is None:
+                text = Text(
+                    "{effort} has no map, and charting needs a person: use a terminal or --plain.",
+                    effort=tracker.effort,
+                )
+                sitting.screen.emit(Notice(text, "warning"))
+                return False
+            idea = await ask_for_idea(sitting, tracker.effort)
+    once, chart_only = getattr(args, "once", False), args.command == "chart"
+    async with sitting.services(
+        tracker, idea=idea, documents=documents, ticket=ticket, once=once, chart_only=chart_only
+    ) as services:
+        from orchestrator.engine.session import work
+
+        return await work(services)
+
+
+def _show(sitting: Sitting, tracker: Tracker, ticket: str, with_idea: bool) -> None:
+    """Something to read while the SDKs load."""
+    map, emit = tracker.load(), sitting.screen.emit
+    if ticket:
+        map.find(ticket)
+    emit(Language(sitting.settings.lang or language_of(map)))
+    if not map.cleared:
+        emit(Overview(map, at_start=True))
+    if with_idea:
+        emit(Notice(Text("This effort has a map already, so --idea and --from are not used."), "warning"))

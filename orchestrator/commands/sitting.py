@@ -1,0 +1,126 @@
+"""What every command that calls a model shares: settings, a person, and the wiring of the engine."""
+
+from __future__ import annotations
+
+import asyncio
+import importlib
+import threading
+from argparse import Namespace
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from orchestrator.adapters.claude.meter import Meter
+from orchestrator.adapters.claude.models import load_models
+from orchestrator.adapters.git.branches import GitBranches
+from orchestrator.adapters.project import checkout_id, user_name
+from orchestrator.adapters.records.folder import RunFolder
+from orchestrator.adapters.secrets import Redactor
+from orchestrator.adapters.spending import read_spending
+from orchestrator.adapters.workspace import ProjectFiles
+from orchestrator.commands.display import in_a_terminal, screen_for
+from orchestrator.commands.efforts import root_of
+from orchestrator.commands.settings import Settings, load_settings
+from orchestrator.domain.answers import Answer
+from orchestrator.domain.errors import BudgetReached, InputEnded
+from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.text import Text
+from orchestrator.engine.asking import ask_person
+from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.services import Options, Services
+from orchestrator.ports import Activity, Notice, Person, Tracker
+from orchestrator.ui.console import Screen
+from orchestrator.ui.plain import PlainPerson
+from orchestrator.ui.spending import cost
+
+DONE, PAUSED = 0, 3
+HEAVY = ("orchestrator.adapters.claude.client", "orchestrator.engine.session")
+
+
+@dataclass
+class Sitting:
+    args: Namespace
+    root: Path
+    settings: Settings
+    screen: Screen
+    person: Person | None
+    importing: threading.Thread
+
+    async def ask(self, prompt: Prompt) -> Answer:
+        assert self.person
+        return await ask_person(self.person, self.screen.emit, prompt)
+
+    def records(self, tracker: Tracker) -> RunFolder:
+        return RunFolder(self.root, tracker.effort, tracker.key, Redactor(self.settings.secrets))
+
+    @asynccontextmanager
+    async def services(self, tracker: Tracker, **options: Any) -> AsyncIterator[Services]:
+        settings, root, emit = self.settings, self.root, self.screen.emit
+        records, ledger = self.records(tracker), Ledger(tracker)
+        meter = Meter(load_models(settings.prices), settings.budget, records.book, emit)
+        chosen = Options(
+            settings.model, settings.research_model, user_name(root), checkout_id(root),
+            settings.parallel, settings.web, settings.push, settings.lang or "", **options,
+        )  # fmt: skip
+        await self._imported()
+        from orchestrator.adapters.claude.client import Claude
+
+        model = Claude(
+            settings.require_key(), settings.base_url, meter, emit,
+            settings.parallel, settings.silence, settings.first_backoff,
+        )  # fmt: skip
+        files, branches = ProjectFiles(root, Redactor(settings.secrets)), GitBranches(root, tracker.effort)
+        try:
+            yield Services(root, chosen, ledger, model, files, branches, records, emit, self.person)
+        finally:
+            await model.aclose()
+            ledger.close()
+            if meter.tokens:
+                emit(Notice(Text("This run. {cost}", cost=cost(meter))))
+                emit(Notice(Text("The whole effort. {cost}", cost=cost(read_spending(root, tracker.effort)))))
+
+    async def _imported(self) -> None:
+        self.screen.emit(Activity("starting", Text("Starting")))
+        await asyncio.sleep(0)
+        while self.importing.is_alive():  # polled, because a join in an executor would hold up Ctrl-C
+            await asyncio.sleep(0.01)
+        self.screen.emit(Activity("starting"))
+
+
+def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], needs_key: bool = True) -> int:
+    """Runs the work, which returns whether it did all that was asked."""
+    root = root_of(args)
+    settings = load_settings(root, **vars(args))
+    screen = screen_for(args)
+    screen.lang = settings.lang or screen.lang
+    for warning in settings.warnings:
+        screen.emit(Notice(warning, "warning"))
+    if needs_key:
+        settings.require_key()
+    importing = threading.Thread(target=lambda: [importlib.import_module(name) for name in HEAVY], daemon=True)
+
+    async def main() -> int:
+        async with _person(args, screen) as person:
+            # It starts once the first screen is drawn, which it would otherwise slow down.
+            asyncio.get_running_loop().call_soon(importing.start)
+            try:
+                return DONE if await work(Sitting(args, root, settings, screen, person, importing)) else PAUSED
+            except InputEnded:
+                screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
+            except BudgetReached as error:
+                screen.emit(Notice(error.message, "warning"))
+            return PAUSED
+
+    return asyncio.run(main())
+
+
+def _person(args: Namespace, screen: Screen) -> AbstractAsyncContextManager[Person | None]:
+    if getattr(args, "afk", False) or not (args.plain or in_a_terminal()):
+        return nullcontext()
+    if screen.plain:
+        return PlainPerson(screen)
+    from orchestrator.ui.terminal import TerminalPerson
+
+    return TerminalPerson(screen)

@@ -1,0 +1,152 @@
+"""The map, as a model is shown it. Superseded answers never pass through here."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import date
+from pathlib import Path, PurePosixPath
+
+from orchestrator import assets
+from orchestrator.domain.decision import Exchange, paragraphs, transcript
+from orchestrator.domain.map import Map
+from orchestrator.domain.skills import named_in
+from orchestrator.domain.text import shorten
+from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.engine.services import Services
+
+NEIGHBOURS = 12  # open tickets listed to a ticket's conversation, so that its prompt does not grow with the map
+LONGEST = 24_000  # characters of one ticket; real ones reach 269 KB, and read_file pages through the rest
+DECISION = "decision:"
+QUESTION = "question:"
+
+
+def tagged(tag: str, text: str, **attributes: str) -> str:
+    """Outside text between tags that it cannot close. Nothing, if there is no text."""
+    if not text.strip():
+        return ""
+    shown = "".join(f' {name}="{value.replace(chr(34), chr(39))}"' for name, value in attributes.items())
+    return f"<{tag}{shown}>\n" + text.strip().replace(f"</{tag}", f"<\\/{tag}") + f"\n</{tag}>"
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+
+
+def with_skills(instructions: str, own: Sequence[str], root: Path, notes: str) -> list[str]:
+    """The system prompt in two parts: what every such step shares, then what this effort's Notes add."""
+    known = assets.find_skills(root)
+    # The wayfinder skill tells an agent to run this program's commands. Here the program is doing that part.
+    named = [name for name in named_in(notes, known) if name not in (*own, "wayfinder")]
+    first, second = ([tagged("skill", assets.skill_body(known[n]), name=n) for n in names] for names in (own, named))
+    return [part for part in (paragraphs(instructions, *first), paragraphs(*second)) if part]
+
+
+def setting(lang: str) -> str:
+    language = assets.phrase("language_named", code=lang) if lang else assets.phrase("language_unnamed")
+    return assets.phrase("setting", today=date.today().isoformat(), language=language)
+
+
+def gist_line(ticket: Ticket) -> str:
+    return f"[{ticket.ref}] {ticket.title}: {ticket.gist or shorten(ticket.answer, 200)}"
+
+
+def index(map: Map) -> str:
+    """The map's five sections."""
+    return paragraphs(
+        tagged("destination", map.destination),
+        tagged("notes", map.notes),
+        tagged("decisions", bullets([*map.decisions, *(gist_line(ticket) for ticket in map.resolved)])),
+        tagged("fog", "\n".join(f"{number}. {patch}" for number, patch in enumerate(map.fog, 1))),
+        tagged("out_of_scope", bullets(map.out_of_scope)),
+    )
+
+
+def clipped(text: str, where: str, limit: int = LONGEST) -> str:
+    return text if len(text) <= limit else text[:limit] + "\n" + assets.phrase("clipped", where=where)
+
+
+def described(ticket: Ticket, tag: str = "ticket") -> str:
+    parts = (
+        tagged("title", ticket.title),
+        tagged("question", clipped(ticket.question, ticket.location)),
+        tagged("answer", clipped(ticket.answer, ticket.location)),
+        tagged("waiting_for", ticket.waiting.obstacle if ticket.waiting else ""),
+        tagged("remarks", clipped(ticket.remarks, ticket.location)),
+    )
+    return tagged(tag, "\n".join(filter(None, parts)), ref=ticket.ref, type=ticket.type, status=ticket.status)
+
+
+def opened(ticket: Ticket, findings: str) -> str:
+    return paragraphs(
+        described(ticket),
+        tagged("interview", clipped(ticket.transcript, ticket.location)),
+        tagged("findings", clipped(findings, ticket.location)),
+    )
+
+
+def earlier_answers(exchanges: Sequence[Exchange]) -> str:
+    answers = tagged("earlier_answers", transcript(exchanges, "en"))
+    return paragraphs(answers, assets.phrase("earlier_answers")) if answers else ""
+
+
+async def glossary(services: Services, web: bool = False) -> str:
+    text = clipped(await asyncio.to_thread(services.workspace.glossary), "CONTEXT.md")
+    # Web fetch may open any address in a message, but none from a local file may be opened.
+    return tagged("glossary", text.replace("://", "[:]//") if web else text)
+
+
+async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange], web: bool) -> str:
+    map = services.ledger.map
+    ticket = map.find(ref)
+    others = sorted((t for t in map.unfinished if t.ref != ref), key=lambda other: ref not in other.blocked_by)
+    listed = (
+        f"[{other.ref}] {other.title}" + (assets.phrase("waits_for_this") if ref in other.blocked_by else "")
+        for other in others[:NEIGHBOURS]
+    )
+    return paragraphs(
+        setting(services.lang),
+        await glossary(services, web),
+        index(map),
+        tagged("other_open_tickets", bullets(listed)),
+        *(described(map.by_ref[blocker], "blocker") for blocker in ticket.blocked_by),
+        described(ticket),
+        earlier_answers(exchanges),
+        assets.phrase("work_the_ticket"),
+    )
+
+
+def decision_news(map: Map) -> dict[str, str]:
+    """A decision's key changes only when it is overturned."""
+    return {
+        DECISION + digest(t.ref + t.superseded): assets.phrase("news_decision", line=gist_line(t)) for t in map.resolved
+    }
+
+
+def news(map: Map, ref: str) -> dict[str, str]:
+    ticket = map.by_ref.get(ref)
+    items = decision_news(map)
+    for name, text in (("destination", map.destination), ("notes", map.notes)):
+        items[digest(name + text)] = tagged(name, text)
+    if ticket:
+        asked = QUESTION + digest(repr((ticket.title, ticket.question, ticket.blocked_by)))
+        items[asked] = assets.phrase("news_question", title=ticket.title, question=ticket.question)
+    return items
+
+
+def overturned_files(services: Services) -> list[str]:
+    """Files that hold a superseded answer. open_ticket gives what is still live in them."""
+    overturned = [ticket for ticket in services.ledger.map.tickets if ticket.superseded]
+    research = PurePosixPath(services.ledger.tracker.folder, "research")
+    reports = (str(research / PurePosixPath(t.ref).name) for t in overturned if t.status is not Status.RESOLVED)
+    return [*(ticket.location for ticket in overturned), *reports]
+
+
+def skill_names(root: Path) -> list[str]:
+    """The project's own skills, which Notes may name."""
+    return sorted(name for name, file in assets.find_skills(root).items() if file.is_relative_to(root))

@@ -1,0 +1,146 @@
+"""The person's side of a thread: its prompts, and the commands that step outside the interview."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+
+from orchestrator.domain.answers import Answer
+from orchestrator.domain.authority import due
+from orchestrator.domain.changes import Change, EditFog, Remark, Wait
+from orchestrator.domain.claims import require_available
+from orchestrator.domain.decision import label, paragraphs, transcript
+from orchestrator.domain.errors import BrokenRule, BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
+from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.text import Text, one_line, shorten
+from orchestrator.domain.ticket import Waiting
+from orchestrator.engine.asking import ask
+from orchestrator.engine.conversation import Conversation
+from orchestrator.engine.explain import Explain
+from orchestrator.engine.flow import Flow
+from orchestrator.engine.review import review
+from orchestrator.engine.revision import revise
+from orchestrator.engine.slash import ON_A_TICKET, PARK
+from orchestrator.engine.turn import Finish, NeedsAnswer
+from orchestrator.ports import Journal, Notice, Passage
+
+
+@dataclass
+class Leave(Exception):
+    """The person is going from this ticket before its end."""
+
+    finish: Finish | None = None  # None keeps the conversation, to be resumed
+    then: str = ""  # the ticket that they asked for
+    for_this_run: bool = True
+
+
+def has_begun(journal: Journal) -> bool:
+    return any(entry["kind"] == "answer" for entry in journal.entries)
+
+
+def answers_kept(flow: Flow) -> list[Change]:
+    """Puts an unfinished interview's answers in its ticket, since runs/ is disposable."""
+    if not flow.ticket or not flow.exchanges:
+        return []
+    heading = f"**{label('Answers so far', flow.lang)}**"
+    return [Remark(flow.ticket.ref, paragraphs(heading, transcript(flow.exchanges, flow.lang)))]
+
+
+class Desk:
+    def __init__(self, flow: Flow, on_input: Callable[[], None] = lambda: None) -> None:
+        self.flow = flow
+        self.services = flow.services
+        self.on_input = on_input
+        self._greeted = False
+
+    async def __call__(self, question: NeedsAnswer) -> None:
+        """Gets the answer into the journal."""
+        flow = self.flow
+        await self._review_proposals()
+        if not self._greeted:
+            self._greeted = True
+            self._recap(question.prompt)
+            flow.journal.append("note", notes={"on_screen": True})
+        prompt = replace(question.prompt, commands=(*question.prompt.commands, *(ON_A_TICKET if flow.ticket else PARK)))
+        answer = await ask(self.services, prompt, lambda command: self._aside(command, prompt))
+        flow.journal.append("answer", key=question.key, answer=asdict(answer))
+        self.on_input()
+
+    def _recap(self, prompt: Prompt) -> None:
+        if self.flow.noted("on_screen") is None:
+            return
+        given = self.flow.exchanges
+        so_far = Text("Nothing is answered yet.")
+        if given:
+            so_far = Text(
+                "Answers so far: {count}. The last: {last}", count=len(given), last=shorten(given[-1].answer, 60)
+            )
+        resuming = Text("Resuming: {what}", what=self.flow.label)
+        for line in (resuming, so_far, Text("Next: {question}", question=prompt.question)):
+            self.services.emit(Notice(line))
+
+    async def _review_proposals(self) -> None:
+        """A scan's proposal about this very ticket is put between two questions."""
+        ledger, ticket = self.services.ledger, self.flow.ticket
+        for proposal in due(ledger.map):
+            if ticket and proposal.target == ticket.ref:
+                await review(self.services, proposal, answers_kept(self.flow))
+                if ledger.map.find(ticket.ref).closed:
+                    raise Leave(Finish())
+
+    async def _aside(self, command: Answer, prompt: Prompt) -> bool:
+        try:
+            match command.command:
+                case "why":
+                    explanation = await Conversation(Explain(self.flow, prompt, command.text)).conclude()
+                    self.services.emit(Passage(explanation.text))
+                case "park":
+                    await self._park(one_line(_needed(command, Text("Say what to park: /park IDEA"))))
+                case "skip":
+                    await self._skip(command.text)
+                case "wait":
+                    self._wait(one_line(_needed(command, Text("Say who or what it waits for: /wait WHO"))))
+                case "revise":
+                    await self._revise(_needed(command, Text("Say which decision: /revise TICKET")))
+                case "wrap" if self.flow.ticket and not self.flow.exchanges:
+                    raise BrokenRule(Text("There is no answer to conclude from yet. /delegate or /skip may help."))
+                case "back" if not self.flow.exchanges:
+                    raise BrokenRule(Text("This is the first question."))
+                case _:
+                    return False
+        except (BrokenRule, NoSuchTicket, TicketUnavailable, StepFailed, BudgetReached) as error:
+            self.services.emit(Notice(error.message, "warning"))
+        return True
+
+    async def _park(self, idea: str) -> None:
+        if self.flow.ticket:
+            await self.services.ledger.apply(EditFog(add=(idea,)))
+        else:
+            self.flow.journal.append("note", notes={"parked": [*self.flow.noted("parked", []), idea]})
+        self.services.emit(Notice(Text("Parked in the fog: {idea}", idea=idea), "good"))
+
+    async def _skip(self, name: str) -> None:
+        then = ""
+        if name:
+            map = await self.services.ledger.read()
+            require_available(map, map.find(name))
+            then = map.find(name).ref
+        self.flow.journal.append("note", notes={"on_screen": False})
+        raise Leave(then=then)
+
+    def _wait(self, who: str) -> None:
+        assert self.flow.ticket
+        raise Leave(Finish((*answers_kept(self.flow), Wait(self.flow.ticket.ref, Waiting(who)))))
+
+    async def _revise(self, name: str) -> None:
+        assert self.flow.ticket
+        ticket = (await self.services.ledger.read()).find(name)
+        if await revise(self.services, ticket):
+            # This interview was built on the old answer. It starts again later, with its answers carried over.
+            raise Leave(then=ticket.ref, for_this_run=False)
+
+
+def _needed(command: Answer, hint: Text) -> str:
+    if not command.text:
+        raise BrokenRule(hint)
+    return command.text

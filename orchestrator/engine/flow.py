@@ -1,0 +1,92 @@
+"""What one kind of conversation is made of."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from orchestrator import assets
+from orchestrator.domain.decision import Exchange
+from orchestrator.domain.ticket import Ticket
+from orchestrator.engine import briefing
+from orchestrator.engine.lookups import project_lookups, ticket_lookup
+from orchestrator.engine.services import Services
+from orchestrator.engine.tools import Lookup, Move
+from orchestrator.engine.turn import exchanges_in
+from orchestrator.ports import Activity, Journal
+
+
+def noted(journal: Journal, name: str, default: Any = None) -> Any:
+    """The latest value that the thread has noted under this name."""
+    notes = (entry.get("notes", {}) for entry in reversed(journal.entries))
+    return next((note[name] for note in notes if name in note), default)
+
+
+class Flow(ABC):
+    step: str  # names its prompt; stored in the journal
+    skills: tuple[str, ...] = ()
+    max_turns = 12  # model calls between two inputs of the person's
+    max_tokens = 400_000
+
+    def __init__(self, services: Services, thread: str, label: str, journal: Journal | None = None) -> None:
+        self.services = services
+        self.thread = thread
+        self.label = label
+        self.journal = journal or services.records.journal(thread)
+        self.model = services.options.model
+        self.web = False
+        self.attended = False
+        self.ticket: Ticket | None = None
+
+    @abstractmethod
+    def moves(self) -> Sequence[Move]: ...
+
+    @abstractmethod
+    async def opening(self) -> str:
+        """The first message."""
+
+    def lookups(self) -> Sequence[Lookup]:
+        return [*project_lookups(self.services), ticket_lookup(self.services)]
+
+    def system(self) -> list[str]:
+        instructions = assets.prompt("common") + "\n\n" + assets.prompt(self.step)
+        return briefing.with_skills(instructions, self.skills, self.services.root, self.services.ledger.map.notes)
+
+    def news(self) -> dict[str, str]:
+        """What the model should know of the map, each item under a key that changes when it does."""
+        return {}
+
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        self.services.emit(Activity(self.thread, self.label, self.attended))
+        try:
+            yield
+        finally:
+            self.services.emit(Activity(self.thread))
+
+    @property
+    def lang(self) -> str:
+        return self.services.lang
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return exchanges_in(self.journal.entries)
+
+    def noted(self, name: str, default: Any = None) -> Any:
+        return noted(self.journal, name, default)
+
+
+class TicketFlow(Flow):
+    ticket: Ticket
+
+    def __init__(self, services: Services, ticket: Ticket) -> None:
+        super().__init__(services, ticket.ref, ticket.link)
+        self.ticket = ticket
+
+    async def opening(self) -> str:
+        return await briefing.for_ticket(self.services, self.ticket.ref, self.exchanges, self.web)
+
+    def news(self) -> dict[str, str]:
+        return briefing.news(self.services.ledger.map, self.ticket.ref)

@@ -1,0 +1,225 @@
+"""A round of questions, taken from card to card with no model call in between."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from orchestrator.assets import phrase
+from orchestrator.domain.answers import Answer, understand
+from orchestrator.domain.decision import Exchange, paragraphs
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.text import Text, fold
+from orchestrator.engine.briefing import bullets, tagged
+from orchestrator.engine.cards import Ask, Question, as_a_round
+from orchestrator.engine.flow import Flow
+from orchestrator.engine.slash import BACK, ON_A_QUESTION
+from orchestrator.engine.tools import Move
+from orchestrator.engine.turn import Tell, Turn
+
+CHECK_IN_EVERY = 8
+
+
+def ask_move(flow: Flow) -> Move:
+    async def handle(ask: Ask, turn: Turn) -> Tell:
+        return Round(flow, turn, ask).run()
+
+    def faults(ask: Ask) -> list[str]:
+        return [phrase("no_more_questions")] if flow.noted("wrapped") else ask.faults(_answered(flow.exchanges))
+
+    return Move("ask", Ask, handle, faults)
+
+
+def _answered(exchanges: list[Exchange]) -> list[str]:
+    return [exchange.id.partition(":")[2] for exchange in exchanges]
+
+
+def report(exchanges: list[Exchange]) -> str:
+    return "\n".join(
+        tagged("answer", e.answer, question=e.question, how="own words" if e.typed else e.how) for e in exchanges
+    )
+
+
+def put(flow: Flow, turn: Turn, id: str, question: Question, progress: str) -> Exchange | Answer:
+    """The answer to one card, or the command given instead."""
+    card = question.card(flow.label, progress, ON_A_QUESTION)
+    while True:
+        answer = turn.ask(id, card)
+        if answer.command == "delegate":
+            return question.picked(id, question.recommended, delegated=True)
+        if answer.command:
+            return answer
+        if exchange := _meaning(flow, turn, id, question, answer):
+            return exchange
+
+
+def _meaning(flow: Flow, turn: Turn, id: str, question: Question, answer: Answer) -> Exchange | None:
+    if answer.option:
+        return question.picked(id, answer.option)
+    literal = Exchange(id, question.question, answer.text, typed=True)
+    if not answer.bare_yes:
+        return literal
+    options = (
+        Option(Text("Take the recommendation"), question.options[question.recommended - 1].label),
+        Option(Text("Show the question again")),
+        Option(Text("It is my answer to the question itself"), question.question),
+    )
+    check = Prompt(Text("What does “{word}” mean here?", word=answer.text), options, flow.label, confirmation=True)
+    return {1: question.picked(id, question.recommended), 3: literal}.get(turn.ask(f"{id}:yes", check).option)
+
+
+def go_back(flow: Flow, turn: Turn) -> Tell | None:
+    """Revisits questions whose answers the model already has. If one changes, the model must hear of it."""
+    cards = list(turn.earlier_cards.items())
+    before = {exchange.id: exchange for exchange in turn.exchanges}
+    place, changed = len(cards) - 1, []
+    while 0 <= place < len(cards):
+        id, card = cards[place]
+        given = put(flow, turn, id, Question.model_validate(card), Text("You said: {answer}", answer=before[id].answer))
+        if isinstance(given, Answer):
+            place = max(place - 1, 0) if given.command == "back" else len(cards)
+        else:
+            if given != before[id]:
+                turn.record(given, card)
+                changed.append(given)
+            break
+    return Tell(phrase("went_back", answers=report(changed)), {"wrapped": False}) if changed else None
+
+
+def confirm(flow: Flow, turn: Turn, prompt: Prompt) -> Answer | Tell:
+    """The option chosen, or what to tell the model. Option 2 and free text both ask for a change."""
+    while True:
+        answer = turn.ask("confirm", prompt)
+        if answer.command == "back":
+            if tell := go_back(flow, turn):
+                return tell
+            continue
+        if answer.option == 2:
+            back = (Option(Text("Nothing; show it again")),)
+            asked = Prompt(Text("What should change?"), back, flow.label, free_text=Text("or type the change"))
+            answer = turn.ask("change", asked)
+            if answer.option:
+                continue
+        if answer.option:
+            return answer
+        request = Exchange(f"{turn.start}:change", prompt.question, answer.text, typed=True)
+        turn.record(request)
+        return Tell(phrase("change_requested", request=tagged("request", answer.text)))
+
+
+def confirmation(flow: Flow, question: str, body: tuple[str, ...], accept: str, *further: Option) -> Prompt:
+    return Prompt(
+        question,
+        (Option(accept), Option(Text("Change something")), *further),
+        about=flow.label,
+        body=body,
+        free_text=Text("or type what should change"),
+        confirmation=True,
+        commands=BACK if flow.exchanges else (),
+    )
+
+
+@dataclass
+class Round:
+    flow: Flow
+    turn: Turn
+    ask: Ask
+    answers: dict[str, Exchange] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.ready = self.ask.ready(_answered(self.turn.exchanges))
+        self.before = len(self.turn.exchanges)
+        self.checked = self.flow.noted("checked", 0)
+        self.whole = self.turn.fixed("whole rounds", self.flow.services.whole_rounds)
+
+    def run(self) -> Tell:
+        place = 0
+        while place < len(self.ready):
+            if self._wants_to_stop():
+                return self._wrap()
+            command, place = self._whole(place) if self.whole and len(self.ready) - place > 1 else self._single(place)
+            if command == "wrap":
+                return self._wrap()
+            if command == "round":
+                self.whole = self.flow.services.whole_rounds = not self.whole
+            elif command == "back" and place:
+                place -= 1
+            elif command == "back" and (revised := go_back(self.flow, self.turn)):
+                return Tell(f"{revised.text}\n\n{self._report()}", revised.notes)
+        return Tell(self._report(), {"checked": self.checked})
+
+    def _single(self, place: int) -> tuple[str, int]:
+        question = self.ready[place]
+        given = put(self.flow, self.turn, self._id(question), question, self._progress(place))
+        if isinstance(given, Answer):
+            return given.command, place
+        self._record(question, given)
+        return "", place + 1
+
+    def _whole(self, place: int) -> tuple[str, int]:
+        rest = self.ready[place:]
+        answer = self.turn.ask(f"round:{place}", as_a_round(rest, self.flow.label, ON_A_QUESTION))
+        if answer.option == 1 or answer.command == "delegate":
+            for question in rest:
+                self._record(question, question.picked(self._id(question), question.recommended, not answer.option))
+            return "", len(self.ready)
+        if answer.command:
+            return answer.command, place
+        numbers = re.fullmatch(r"\d(?:[ ,、]+\d)+", fold(answer.text))
+        parts = re.findall(r"\d", numbers[0]) if numbers else re.split(r"[;；\n]", answer.text)
+        if len(parts) == len(rest):
+            for question, part in zip(rest, parts, strict=True):
+                given = understand(part, question.card("", "", ()))
+                unclear = given.command or given.bare_yes or not part.strip() or (numbers and not given.option)
+                if not unclear and (exchange := _meaning(self.flow, self.turn, self._id(question), question, given)):
+                    self._record(question, exchange)
+        elif answer.text and not numbers and not answer.bare_yes:
+            # It cannot be told which question these words answer, so they are kept whole and each is still asked.
+            asked = " ".join(question.question for question in rest)
+            self.turn.record(Exchange(f"{self.turn.start}:round", asked, answer.text, typed=True))
+        self.whole = False
+        return "", next((n for n, q in enumerate(self.ready) if q.id not in self.answers), len(self.ready))
+
+    def _wants_to_stop(self) -> bool:
+        count = len(self.turn.exchanges)
+        if count - self.checked < CHECK_IN_EVERY:
+            return False
+        self.checked = count
+        options = (
+            Option(Text("Go on")),
+            Option(Text("Wrap up"), Text("What is unanswered is kept as tickets or fog.")),
+        )
+        question = Text(
+            "That makes {count} answers, with about {left} to go. Go on?", count=count, left=len(self._open)
+        )
+        return (
+            self.turn.ask(f"check-in:{count}", Prompt(question, options, self.flow.label, confirmation=True)).option
+            == 2
+        )
+
+    def _id(self, question: Question) -> str:
+        return f"{self.turn.start}:{question.id}"
+
+    def _record(self, question: Question, exchange: Exchange) -> None:
+        self.answers[question.id] = exchange
+        self.turn.record(exchange, question.model_dump())
+
+    def _progress(self, place: int) -> Text:
+        known = self.before + len(self.ask.questions) + len(self.ask.later)
+        return Text("Question {number} of about {total}", number=self.before + place + 1, total=known)
+
+    @property
+    def _open(self) -> list[str]:
+        return [q.question for q in self.ask.questions if q.id not in self.answers] + self.ask.later
+
+    def _report(self) -> str:
+        given = [exchange for exchange in self.turn.exchanges if exchange.id.startswith(f"{self.turn.start}:")]
+        unasked = [q.question for q in self.ask.questions if q.id not in self.answers]
+        return paragraphs(report(given), phrase("not_asked", questions=bullets(unasked)) if unasked else "")
+
+    def _wrap(self) -> Tell:
+        given = report(list(self.answers.values()))
+        listed = "\n".join(f"{number}. {question}" for number, question in enumerate(self._open, 1))
+        ways = tuple(move.name for move in self.flow.moves() if move.name != "ask")
+        text = phrase("wrap", answers=given, unanswered=tagged("unanswered", listed))
+        return Tell(text, {"wrapped": True, "unanswered": self._open}, ways)

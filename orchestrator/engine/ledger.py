@@ -1,0 +1,39 @@
+"""The engine's one way to the tracker."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from orchestrator.domain.changes import Change
+from orchestrator.domain.map import Map
+from orchestrator.ports import Tracker
+
+T = TypeVar("T")
+
+
+class Ledger:
+    """Calls run one at a time, in order, off the event loop: a release can never overtake its claim."""
+
+    def __init__(self, tracker: Tracker) -> None:
+        self.tracker = tracker
+        self.map = Map(tracker.effort)  # as last read; empty until there is a map
+        self._worker = ThreadPoolExecutor(1, "tracker")
+
+    async def call(self, work: Callable[[Tracker], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._worker, work, self.tracker)
+
+    async def read(self) -> Map:
+        self.map = await self.call(lambda tracker: tracker.load())
+        return self.map
+
+    async def apply(self, *changes: Change) -> Map:
+        if changes:
+            await self.call(lambda tracker: tracker.apply(*changes))
+            await self.read()
+        return self.map
+
+    def close(self) -> None:
+        self._worker.shutdown()

@@ -1,0 +1,45 @@
+"""What the engine is given to work with."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from orchestrator.domain.language import language_of
+from orchestrator.engine.ledger import Ledger
+from orchestrator.ports import Branches, Emit, Model, Person, Records, Workspace
+
+
+@dataclass(frozen=True)
+class Options:
+    model: str
+    research_model: str
+    user: str
+    checkout: str
+    parallel: int = 8
+    web: bool = True
+    push: bool = False
+    lang: str = ""
+    idea: str = ""
+    documents: dict[str, str] = field(default_factory=dict)  # name: text
+    ticket: str = ""
+    once: bool = False
+    chart_only: bool = False
+
+
+@dataclass
+class Services:
+    root: Path
+    options: Options
+    ledger: Ledger
+    model: Model
+    workspace: Workspace
+    branches: Branches
+    records: Records
+    emit: Emit
+    person: Person | None  # None when unattended
+    whole_rounds: bool = False  # the person's preference, switched by /round
+
+    @property
+    def lang(self) -> str:
+        return self.options.lang or language_of(self.ledger.map)

@@ -1,0 +1,121 @@
+"""Makes sure that there is a map, and that it is ready to be worked."""
+
+from __future__ import annotations
+
+from orchestrator import assets
+from orchestrator.domain.changes import Release, Resume, SetLanguage
+from orchestrator.domain.claims import require_available
+from orchestrator.domain.errors import TicketUnavailable
+from orchestrator.domain.language import detect
+from orchestrator.domain.skills import missing_from
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status, TicketType
+from orchestrator.engine.charting import CHART, Charting
+from orchestrator.engine.desk import Desk
+from orchestrator.engine.flow import noted
+from orchestrator.engine.run import Run
+from orchestrator.engine.steps.tidy import tidy
+from orchestrator.engine.thread import Thread
+from orchestrator.ports import Language, Notice
+
+
+async def chart(run: Run) -> str:
+    ledger = run.services.ledger
+    if not await ledger.call(lambda tracker: tracker.exists()):
+        unlock = run.services.records.lock(CHART)
+        if unlock is None:
+            raise TicketUnavailable(Text("Another run is charting {effort} right now.", effort=ledger.tracker.effort))
+        try:
+            if not await _chart(run):
+                return "stop"
+        finally:
+            unlock()
+    await _take_up(run)
+    return "pick"
+
+
+async def _chart(run: Run) -> bool:
+    services = run.services
+    flow = Charting(services)
+    thread = Thread(flow, run.checkpoints)
+    changed = _take_idea(flow)
+    services.emit(Language(flow.lang))
+    if services.person is None:
+        run.halted = Text("Charting needs a person. The idea is saved: run this again in a terminal, or with --plain.")
+        return False
+    if changed:
+        await thread.conversation.open()
+    finish = await thread.run(Desk(flow, run.heard_from_person))
+    assert finish
+    if draft := finish.draft:
+        await services.ledger.call(lambda tracker: tracker.create(draft))
+        services.emit(Notice(Text("Wrote the map: {path}", path=(await services.ledger.read()).location), "good"))
+    elif finish.cancelled:
+        run.halted = Text("Cancelled. No map was written.")
+    else:
+        run.no_map = True
+        services.emit(Notice(Text("No map needed, and none was written."), "good"))
+    await run.checkpoints.discard(CHART)
+    return finish.draft is not None
+
+
+def _take_idea(flow: Charting) -> bool:
+    """Saves the idea. A different one starts the conversation again, with the answers so far carried over."""
+    options = flow.services.options
+    given = {
+        "idea": options.idea or flow.noted("idea", ""),
+        "documents": options.documents or flow.noted("documents", {}),
+    }
+    before = [flow.noted(name) for name in given]
+    if before == list(given.values()):
+        return False
+    lang = options.lang or detect(options.idea or " ".join(options.documents.values()))
+    flow.journal.append("note", notes={**given, "lang": lang})
+    if before == [flow.noted(name) for name in given]:  # the same, once the journal has redacted it
+        return False
+    flow.journal.append("note", notes={"destination": "", "wrapped": False})
+    return True
+
+
+async def _take_up(run: Run) -> None:
+    services, ledger, options = run.services, run.services.ledger, run.services.options
+    await ledger.call(lambda tracker: tracker.finish_writes())
+    map = await ledger.read()
+    if options.lang and options.lang != map.lang:
+        await ledger.apply(SetLanguage(options.lang))
+    services.emit(Language(services.lang))
+    for name in missing_from(map.notes, assets.find_skills(services.root)):
+        services.emit(Notice(Text("Notes name the skill “{name}”, but no skill folder has it.", name=name), "warning"))
+    await tidy(run)
+    await _sort_conversations(run)
+    if options.ticket:
+        await _name(run, options.ticket)
+    if options.chart_only:
+        run.only = {ticket.ref for ticket in ledger.map.frontier if ticket.type is TicketType.RESEARCH}
+
+
+async def _sort_conversations(run: Run) -> None:
+    """Finds the interviews to resume, and sets aside those whose outcome was written just before a crash."""
+    records, ledger = run.services.records, run.services.ledger
+    for thread in records.threads():
+        if (thread != CHART and thread not in ledger.map.by_ref) or not (unlock := records.lock(thread)):
+            continue
+        try:
+            ticket = ledger.map.by_ref.get(thread)
+            if ticket is None or ticket.closed or ticket.status is Status.WAITING:
+                await run.checkpoints.discard(thread)
+            elif noted(records.journal(thread), "on_screen"):
+                run.resuming.append(thread)
+        finally:
+            unlock()
+
+
+async def _name(run: Run, name: str) -> None:
+    ledger = run.services.ledger
+    ticket = ledger.map.find(name)
+    if ticket.status is Status.WAITING:
+        await ledger.apply(Resume(ticket.ref))
+    elif ticket.claim and ticket.claim.by == run.services.options.user and not ticket.claim.checkout:
+        await ledger.apply(Release(ticket.ref))  # their own claim, made by hand
+    require_available(ledger.map, ledger.map.by_ref[ticket.ref])
+    run.named = ticket.ref

@@ -1,0 +1,121 @@
+"""A research ticket: a subagent reads and reports, and code checks what it cites."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from orchestrator.assets import phrase
+from orchestrator.domain.changes import Remark, Resolution, Resolve, Wait
+from orchestrator.domain.decision import label, paragraphs, section
+from orchestrator.domain.evidence import Evidence, Mark
+from orchestrator.domain.ticket import Ticket, Waiting
+from orchestrator.engine.flow import TicketFlow
+from orchestrator.engine.history import History
+from orchestrator.engine.publishing import publish
+from orchestrator.engine.services import Services
+from orchestrator.engine.tools import Gist, Line, MaybeLine, Move, Prose, Shape
+from orchestrator.engine.turn import Finish, Turn
+from orchestrator.ports import Json
+
+CITE_MARKUP = re.compile(r"</?(?:\w+:)?cite\b[^>]*>")  # the API's citation markup can leak into tool input
+
+
+class Claim(Shape):
+    statement: Annotated[str, Field(min_length=1, max_length=600)]
+    source: Annotated[str, Field(max_length=500)] = ""
+    line: int = 0
+    quote: MaybeLine = ""
+
+
+class Report(Shape):
+    answer: Annotated[str, Field(min_length=1, max_length=2000)]
+    gist: Gist
+    claims: list[Claim] = Field(min_length=1, max_length=25)
+    unknowns: list[Line] = Field(default=[], max_length=8)
+
+
+class NotFound(Shape):
+    tried: Prose
+    obstacle: Line
+    resume_when: Line
+    claims: list[Claim] = Field(default=[], max_length=10)
+
+
+class Research(TicketFlow):
+    step = "research"
+    skills = ("research",)
+    max_turns = 25
+
+    def __init__(self, services: Services, ticket: Ticket) -> None:
+        super().__init__(services, ticket)
+        self.model = services.options.research_model
+        self.web = services.options.web
+
+    def moves(self) -> Sequence[Move]:
+        return [
+            Move("report", Report, self._report, blemishes=self._bad_citations),
+            Move("not_found", NotFound, self._not_found),
+        ]
+
+    def _marks(self, claims: list[Claim]) -> list[tuple[Mark, str]]:
+        evidence = gathered(History(self.journal.entries))
+        return [evidence.mark(claim.source, claim.line, CITE_MARKUP.sub("", claim.quote)) for claim in claims]
+
+    def _bad_citations(self, report: Report) -> list[str]:
+        marks = enumerate(self._marks(report.claims), 1)
+        return [phrase("bad_citation", number=number, fault=fault) for number, (_, fault) in marks if fault]
+
+    def _listed(self, claims: list[Claim]) -> str:
+        lines = []
+        for claim, (mark, fault) in zip(claims, self._marks(claims), strict=True):
+            place = f"<{claim.source}>" if "://" in claim.source else f"`{claim.source}:{claim.line}`"
+            quote = f" “{claim.quote}”" if mark is Mark.VERIFIED else ""
+            source = f" ({fault})" if fault else f" — {place}{quote}" if claim.source else ""
+            lines.append(f"[{label(mark, self.lang)}] {claim.statement}{source}")
+        return CITE_MARKUP.sub("", section("Claims", lines, self.lang))
+
+    async def _report(self, report: Report, turn: Turn) -> Finish:
+        unknowns = section("Still unknown", report.unknowns, self.lang)
+        summary, gist = CITE_MARKUP.sub("", report.answer), CITE_MARKUP.sub("", report.gist)
+        findings = paragraphs(f"# {self.ticket.title}", summary, self._listed(report.claims), unknowns) + "\n"
+        branch = await publish(self, "research", {"findings.md": findings})
+        counts = Counter(mark for mark, _ in self._marks(report.claims))
+        tally = ", ".join(f"{counts[mark]} {label(mark, self.lang)}" for mark in Mark if counts[mark])
+        if set(counts) == {Mark.ASSUMED}:  # the map is all that most readers see
+            gist = f"[{label(Mark.ASSUMED, self.lang)}] {gist}"
+        answer = paragraphs(summary, unknowns, f"**{label('Claims', self.lang)}:** {tally}", branch)
+        return Finish((Resolve(self.ticket.ref, Resolution(answer, gist, self.model, "researched", "", findings)),))
+
+    async def _not_found(self, report: NotFound, turn: Turn) -> Finish:
+        ref, partial = self.ticket.ref, self._listed(report.claims)
+        waiting = Waiting(report.obstacle, report.tried, report.resume_when)
+        return Finish((*([Remark(ref, partial)] if partial else []), Wait(ref, waiting)))
+
+
+def gathered(history: History) -> Evidence:
+    """What the conversation was really shown."""
+    evidence, paths = Evidence(), {}
+    beside_the_move = history.move["results"] if history.move else []
+    for block in (*history.blocks, *beside_the_move):
+        content = block.get("content")
+        if block["type"] == "tool_use" and block["name"] == "read_file":
+            paths[block["id"]] = block["input"].get("path")
+        elif block["type"] == "tool_result" and block["tool_use_id"] in paths and not block.get("is_error"):
+            for number, text in re.findall(r"(?m)^ *(\d+)\t(.*)$", str(content)):
+                evidence.saw_line(paths[block["tool_use_id"]], int(number), text)
+        elif block["type"] == "web_search_tool_result" and isinstance(content, list):
+            for hit in content:
+                evidence.saw_page(hit["url"])
+        elif block["type"] == "web_fetch_tool_result" and isinstance(content, dict) and "url" in content:
+            evidence.saw_page(content["url"], _page_text(content))
+    return evidence
+
+
+def _page_text(fetched: Json) -> str:
+    source = fetched.get("content", {}).get("source", {})
+    return str(source.get("data", "")) if source.get("type") == "text" else ""  # a PDF arrives as base64

@@ -1,0 +1,96 @@
+"""What happens between a move of the model's and our reply to it.
+
+A move's handler is ordinary straight-line code, run again from its first line after every answer and every
+restart. Answers and side effects are found in the journal by name, so nothing is asked or done twice.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, TypeVar
+
+from orchestrator.domain.answers import Answer
+from orchestrator.domain.changes import Change, MapDraft
+from orchestrator.domain.decision import Exchange
+from orchestrator.domain.prompt import Prompt
+from orchestrator.ports import Journal, Json
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Tell:
+    """Go back to the model with this."""
+
+    text: str
+    notes: Json = field(default_factory=dict)  # to be remembered for the rest of the thread
+    must_call: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Finish:
+    """The thread is over, and this is to be written."""
+
+    changes: tuple[Change, ...] = ()
+    terms: dict[str, str] = field(default_factory=dict)
+    draft: MapDraft | None = None
+    cancelled: bool = False
+
+
+class NeedsAnswer(Exception):
+    def __init__(self, key: str, prompt: Prompt) -> None:
+        self.key, self.prompt = key, prompt
+
+
+def exchanges_in(entries: Sequence[Json]) -> list[Exchange]:
+    latest = {entry["exchange"]["id"]: entry["exchange"] for entry in entries if entry["kind"] == "exchange"}
+    return [Exchange(**fields) for fields in latest.values()]
+
+
+class Turn:
+    def __init__(self, journal: Journal, start: int) -> None:
+        self.start = start
+        self._journal = journal
+        self._before = list(journal.entries[:start])
+        self._recorded: list[Json] = []
+        self._asked: Counter[str] = Counter()
+
+    def _since(self, kind: str, key: str | None = None) -> list[Json]:
+        return [e for e in self._journal.entries[self.start :] if e["kind"] == kind and e.get("key") == key]
+
+    def ask(self, key: str, prompt: Prompt) -> Answer:
+        given = self._since("answer", key)
+        if self._asked[key] >= len(given):
+            raise NeedsAnswer(key, prompt)
+        self._asked[key] += 1
+        return Answer(**given[self._asked[key] - 1]["answer"])
+
+    async def once(self, key: str, work: Callable[[], Awaitable[T]]) -> T:
+        """Does the work the first time only. Its result must be plain JSON."""
+        done = self._since("done", key)
+        return self.fixed(key, done[0]["result"] if done else await work())
+
+    def fixed(self, key: str, value: T) -> T:
+        """The value as it was the first time, for something that may change between replays."""
+        if not self._since("done", key):
+            self._journal.append("done", key=key, result=value)
+        result: T = self._since("done", key)[0]["result"]
+        return result
+
+    def record(self, exchange: Exchange, card: Json | None = None) -> None:
+        entry: dict[str, Any] = {"exchange": asdict(exchange), "card": card}
+        self._recorded.append({"kind": "exchange", **entry})
+        if len(self._recorded) > len(self._since("exchange")):
+            self._journal.append("exchange", **entry)
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        """Everything answered in the thread, up to this point of the replay."""
+        return exchanges_in([*self._before, *self._recorded])
+
+    @property
+    def earlier_cards(self) -> dict[str, Json]:
+        """The question cards answered in earlier turns, by exchange id."""
+        return {e["exchange"]["id"]: e["card"] for e in self._before if e["kind"] == "exchange" and e["card"]}

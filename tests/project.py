@@ -1,0 +1,161 @@
+"""A real project folder, and the program run in it: as a process, or in this one with a scripted person."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from orchestrator.adapters.claude.client import Claude
+from orchestrator.adapters.claude.meter import Meter
+from orchestrator.adapters.claude.models import load_models
+from orchestrator.adapters.git.branches import GitBranches
+from orchestrator.adapters.project import checkout_id
+from orchestrator.adapters.records.folder import RunFolder
+from orchestrator.adapters.secrets import Redactor
+from orchestrator.adapters.workspace import ProjectFiles
+from orchestrator.domain.changes import MapDraft, TicketDraft
+from orchestrator.domain.errors import InputEnded
+from orchestrator.domain.ticket import TicketType
+from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.services import Options, Services
+from orchestrator.engine.session import work
+from orchestrator.ports import Notice, Passage
+from orchestrator.trackers.markdown import find
+from tests.standin.brain.reading import Seen
+from tests.standin.server import StandIn
+
+CHECKOUT = Path(__file__).parent.parent
+PROGRAM = (sys.executable, "-m", "orchestrator")
+ONES = "1\n" * 200
+
+
+def draft(title, type="grilling", after=(), **fields):
+    return TicketDraft(title, title, f"What about {title}?", TicketType(type), blocked_by=tuple(after), **fields)
+
+
+class Person:
+    """Gives the scripted lines in turn. A function in the script is given the prompt, and returns the line."""
+
+    def __init__(self, *script, then=None):
+        self.script, self.then, self.prompts = list(script), then, []
+
+    async def ask(self, prompt, *, again=False):
+        self.prompts.append(prompt)
+        line = self.script.pop(0) if self.script else self.then
+        if callable(line):
+            line = await asyncio.to_thread(line, prompt)
+        if line is None:
+            raise InputEnded
+        return line
+
+    @property
+    def asked(self):
+        return [str(prompt.question) for prompt in self.prompts]
+
+
+def agreeable(*script):
+    return Person(*script, then="1")
+
+
+class Project:
+    def __init__(self, root, git=True, readme=True):
+        self.root, self.events, self.steps = root, [], {}
+        self.server = StandIn(self._scenario)
+        root.mkdir(exist_ok=True)
+        if readme:
+            self.write("README.md", "# Allotments\n\nWe let 40 plots.\n")
+        if git:
+            self.git("init", "-q")
+            self.git("config", "user.name", "Tester")
+            self.git("config", "user.email", "tester@example.com")
+            self.git("add", ".")
+            self.git("commit", "-qm", "Start")
+
+    def _scenario(self, request):
+        seen = Seen(request)
+        return self.steps[seen.step](seen) if seen.step in self.steps else None
+
+    def on(self, **steps):
+        """Scripts steps by name. Each function gets a Seen; returning None leaves the default reply."""
+        self.steps.update(steps)
+
+    def seen(self, step=None):
+        return [seen for seen in map(Seen, list(self.server.requests)) if step in (None, seen.step)]
+
+    def git(self, *args):
+        return subprocess.run(["git", *args], cwd=self.root, check=True, capture_output=True, text=True).stdout
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(text, encoding="utf-8")
+
+    def read(self, name):
+        return (self.root / name).read_text(encoding="utf-8")
+
+    @property
+    def tracker(self):
+        return find.locate(self.root, "plan", self.root) or find.plan(self.root, "plan", None)
+
+    @property
+    def map(self):
+        return self.tracker.load()
+
+    def ticket(self, name):
+        return self.map.find(name)
+
+    @property
+    def statuses(self):
+        return {ticket.title: str(ticket.status) for ticket in self.map.tickets}
+
+    def chart(self, *drafts, **fields):
+        self.tracker.create(MapDraft("A plan", "A plan for the plots.", tickets=drafts, **fields))
+
+    @property
+    def env(self):
+        return {**os.environ, "ANTHROPIC_BASE_URL": self.server.url, "WAYFINDER_BACKOFF": "0.01"}
+
+    def cli(self, *args, input="", env=None, program=PROGRAM):
+        env = {name: value for name, value in (self.env | (env or {})).items() if value is not None}
+        done = subprocess.run(
+            [*program, *args], cwd=self.root, env=env, input=input, capture_output=True, encoding="utf-8", timeout=200
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    def status(self, effort="plan"):
+        return json.loads(self.cli("status", effort, "--json").stdout)
+
+    @asynccontextmanager
+    async def services(self, person=None, budget=20, **options):
+        tracker, redact = self.tracker, Redactor([])
+        records, ledger = RunFolder(self.root, tracker.effort, tracker.key, redact), Ledger(tracker)
+        chosen = Options("claude-opus-5-6", "claude-sonnet-5-6", "Tester", checkout_id(self.root), **options)
+        meter = Meter(load_models(), budget, records.book, self.events.append)
+        model = Claude("dummy-key", self.server.url, meter, self.events.append, chosen.parallel, first_backoff=0.001)
+        files, branches = ProjectFiles(self.root, redact), GitBranches(self.root, tracker.effort)
+        try:
+            yield Services(self.root, chosen, ledger, model, files, branches, records, self.events.append, person)
+        finally:
+            await model.aclose()
+            ledger.close()
+
+    def engine(self, step, person=None, **options):
+        async def main():
+            async with self.services(person, **options) as services:
+                return await step(services)
+
+        return asyncio.run(main())
+
+    def run(self, person=None, **options):
+        """Whether the run did all that was asked."""
+        return self.engine(work, person, **options)
+
+    @property
+    def said(self):
+        events = list(self.events)
+        return "\n".join(
+            e.text if isinstance(e, Notice) else e.markdown for e in events if isinstance(e, Notice | Passage)
+        )

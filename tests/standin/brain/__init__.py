@@ -1,0 +1,18 @@
+"""The stand-in's default replies. They carry any idea or map to its end, and depend only on the request."""
+
+from tests.standin.brain import planning, tickets
+from tests.standin.brain.reading import Seen
+from tests.standin.replies import text
+
+STEPS = {
+    "chart": planning.chart,
+    "scan": planning.scan,
+    "grilling": tickets.grilling,
+    "research": tickets.research,
+    "explain": tickets.explain,
+}
+
+
+def answer(request):
+    seen = Seen(request)
+    return STEPS[seen.step](seen) if seen.step else [text("This is the stand-in server.")]

@@ -1,0 +1,72 @@
+"""Default replies for each type of ticket."""
+
+import re
+
+from tests.standin.brain.reading import brief
+from tests.standin.brain.shapes import ask, claim, conclude, question, report
+from tests.standin.replies import call
+
+QUESTIONS = {
+    "reach": (
+        ("How far should this reach: {}?", "Start small", "Cover everything"),
+        ("做到多大范围：{}？", "先做小", "一次做全"),
+    ),
+    "risk": (("Which matters more here: {}?", "Being safe", "Being early"), ("哪一点更重要：{}？", "稳妥", "尽早")),
+    "review": (
+        ("When do we look at it again: {}?", "After a trial", "When it hurts"),
+        ("何时复查：{}？", "试用之后", "出问题时"),
+    ),
+}
+
+
+def round_of(seen, subject, ids, later=()):
+    say, cards = seen.say, []
+    for id in ids:
+        text, *labels = say(*QUESTIONS[id])
+        costs = say(("Less to undo if it is wrong.", "More at stake at once."), ("错了也容易改。", "一次投入更多。"))
+        cards.append(
+            question(
+                id,
+                text.format(brief(subject, 100).rstrip("?？.。")),
+                [{"label": label, "consequence": cost} for label, cost in zip(labels, costs, strict=True)],
+                why=say("Later choices rest on it.", "后面的决定都以它为前提。"),
+                reason=say("It is easiest to undo.", "最容易回头。"),
+            )
+        )
+    return ask(*cards, later=later)
+
+
+def grilling(seen):
+    if not seen.wrapped and seen.count("ask") == 0:
+        return round_of(seen, seen.title, ("reach", "risk"), [seen.say("When to look at it again", "何时复查")])
+    if not seen.wrapped and seen.count("ask") == 1:
+        return round_of(seen, seen.title, ("review",))
+    said = [brief(answer.partition(" — ")[0], 300) for answer in (*seen.answers, *seen.requests)][-4:]
+    return conclude(
+        seen.say("; ", "；").join(said) or seen.say("As answered before.", "同此前的回答。"),
+        reasons=[seen.say("It is what the person answered.", "这是本人的回答。")],
+        rejected=[seen.say("The other options, which were not picked.", "其余未被选中的选项。")],
+    )
+
+
+def research(seen):
+    if not seen.calls:
+        return [call("list_files", path=".")]
+    for asked, page in seen.outputs("read_file"):
+        if found := re.search(r"(?m)^ *(\d+)\t(.*\w.*)$", page):
+            path, quote = asked["path"], " ".join(found[2].split()[:12])[:300]
+            said = seen.say(f"{brief(path, 120)} bears on this", f"{brief(path, 120)} 与此有关")
+            return report(claim(said, path, int(found[1]), quote), answer=f"{said}: “{quote}”", gist=said)
+    listed = [name for _, listing in seen.outputs("list_files") for name in listing.splitlines()]
+    tried = [made["input"].get("path") for made in seen.calls]
+    files = [name for name in listed if not name.endswith("/") and not name.startswith("[") and name not in tried]
+    if files and len(tried) < 5:
+        return [call("read_file", path=min(files, key=lambda name: ("readme" not in name.lower(), name.count("/"))))]
+    said = seen.say("The project has nothing on this", "项目里没有相关内容")
+    return report(claim(said), answer=said, gist=said)
+
+
+def explain(seen):
+    return [
+        call("explain", text=seen.say("It matters because later tickets build on it.", "因为后面的问题都以它为前提。"))
+    ]
