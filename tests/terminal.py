@@ -43,6 +43,10 @@ class Terminal:
     def __exit__(self, *exception):
         self.child.close(force=True)
 
+    @property
+    def cursor_column(self):
+        return self._screen.cursor.x
+
     def send(self, text):
         data = text.encode()
         while data:

@@ -11,7 +11,7 @@ from contextlib import AsyncExitStack, suppress
 from typing import Self
 
 from prompt_toolkit.application import Application, get_app_session
-from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.buffer import Buffer, CompletionState
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.filters import Condition
@@ -21,7 +21,6 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import BufferControl, CompletionsMenu, FormattedTextControl, HSplit, Layout, Window
 from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.output.vt100 import Vt100_Output
-from prompt_toolkit.patch_stdout import patch_stdout
 from prompt_toolkit.styles import Style
 
 from orchestrator.domain.errors import InputEnded
@@ -34,6 +33,7 @@ from orchestrator.ui.characters import clean
 from orchestrator.ui.console import Screen
 from orchestrator.ui.messages import translate
 from orchestrator.ui.painter import WIDEST
+from orchestrator.ui.strays import strays_shown_on
 from orchestrator.ui.toolbar import toolbar
 
 PASTE_GAP = 0.04  # seconds; a key that follows Enter sooner than this was pasted
@@ -69,9 +69,9 @@ class TerminalPerson:
         self._fd = self._app.input.fileno()
         async with AsyncExitStack() as exits:
             exits.enter_context(tty.restored_if_killed(self._fd))
-            exits.enter_context(patch_stdout(raw=True))  # for warnings and whatever else bypasses the screen
             exits.callback(self._leave_nothing_unshown)
             exits.enter_context(self._screen.above(self))
+            exits.enter_context(strays_shown_on(self._screen))
             started = asyncio.Event()
             running = asyncio.create_task(self._run(started))
             exits.push_async_callback(self._stop, running)
@@ -135,7 +135,7 @@ class TerminalPerson:
             self._pending.set_result(None)
 
     def _flush(self) -> None:
-        """Unlike patch_stdout, this stays in raw mode, so a key pressed meanwhile is neither echoed nor altered."""
+        """Stays in raw mode, which patch_stdout leaves, so a key pressed meanwhile is neither echoed nor altered."""
         if not self._output:
             return
         if self._app.is_running:
@@ -195,11 +195,22 @@ class TerminalPerson:
         keys.add("c-j")(self._enter.pressed)
         keys.add("escape", "enter")(lambda event: self._buffer.insert_text("\n"))
         keys.add("escape")(lambda event: self._buffer.cancel_completion())
-        keys.add("tab", filter=~Condition(self._typing_command))(lambda event: self._buffer.insert_text("\t"))
+        keys.add("tab")(self._tab)
         keys.add("c-d", filter=Condition(lambda: not self._buffer.text))(lambda event: self._end())
         keys.add("c-c")(lambda event: signal.raise_signal(signal.SIGINT))
         keys.add("c-z")(lambda event: event.app.suspend_to_background())
         return keys
+
+    def _tab(self, event: KeyPressEvent) -> None:
+        buffer = self._buffer
+        if not self._typing_command():
+            buffer.insert_text("\t")
+            return
+        # The menu is filled in the background, and a quick Tab gets here first.
+        if not (buffer.complete_state and buffer.complete_state.completions):
+            found = list(self._commands.get_completions(buffer.document, CompleteEvent()))
+            buffer.complete_state = CompletionState(buffer.document, found) if found else None
+        buffer.complete_next()
 
     def _typing_command(self) -> bool:
         text = self._buffer.text

@@ -46,6 +46,8 @@ class Steps:
         await asyncio.sleep(0)
         (self.folder / "blocked").touch()
         while not (self.folder / "go").exists():
+            if asyncio.current_task().cancelling():
+                (self.folder / "interrupted").touch()
             time.sleep(0.01)
 
     async def research(self):
