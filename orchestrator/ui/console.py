@@ -51,8 +51,8 @@ class Screen:
                 self.show([self._notice(event)])
             case Passage(markdown, title):
                 self.show([BLANK, *([Rule(title)] if title else []), Prose(markdown)])
-            case Overview(map):
-                show_status(self, map)
+            case Overview(map, at_start):
+                show_status(self, map, suggest=not at_start)
             case Activity():
                 self._track(event)
             case Spent():

@@ -23,7 +23,9 @@ LONGEST_DETAIL = 240
 BAR = 20
 
 
-def show_status(screen: Screen, map: Map, spending: Spending | None = None, *, now: datetime | None = None) -> None:
+def show_status(
+    screen: Screen, map: Map, spending: Spending | None = None, *, suggest: bool = True, now: datetime | None = None
+) -> None:
     counts = unblocks(map)
     now = now or datetime.now(UTC)
     claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
@@ -31,6 +33,7 @@ def show_status(screen: Screen, map: Map, spending: Spending | None = None, *, n
     owed = [ticket for ticket in map.tickets if ticket.scan_owed]
     decided = map.resolved if map.cleared else ()
     spent = cost(spending)
+    steps = next_steps(map) if suggest else []
     screen.show(
         [
             *_heading(map, screen.decorated),
@@ -43,7 +46,7 @@ def show_status(screen: Screen, map: Map, spending: Spending | None = None, *, n
             *section(Text("Re-scan owed"), listed(owed, lambda t: [item(t.link)], 3)),
             *section(Text("Decisions"), listed(decided, _decision, LONGEST_LIST)),
             *([BLANK, Line(spent, "dim")] if spent else []),
-            *section(Text("Next"), [_step(line, purpose) for line, purpose in next_steps(map)]),
+            *section(Text("Next"), [_step(line, purpose) for line, purpose in steps]),
         ]
     )
 

@@ -54,7 +54,14 @@ def _facts(map: Map, ticket: Ticket) -> Iterator[Block]:
 
 def _decided(ticket: Ticket) -> list[Block]:
     by = Text("Decided by {by}", by=ticket.decided_by) if ticket.decided_by else ""
-    line = joined([by, ticket.decided_how])
+    ways = {
+        "chose": Text("chose"),
+        "accepted": Text("accepted a recommendation"),
+        "delegated": Text("delegated"),
+        "researched": Text("researched"),
+    }
+    hows = ticket.decided_how.split(", ")
+    line = joined([by, *(ways[how] for how in hows)] if ways.keys() >= set(hows) else [by, ticket.decided_how])
     return [Line(line, "dim", indent=2)] if line and ticket.closed else []
 
 

@@ -69,6 +69,11 @@ def test_status():
     ]
 
 
+def test_a_run_that_is_starting_suggests_no_command():
+    output = drawn(lambda screen: screen.emit(Overview(BUSY, at_start=True)))
+    assert "Needs a person" in output and "wayfinder" not in output
+
+
 def test_status_in_chinese():
     assert "需要人参与\n  - 统一收费还是按区域 (m/2.md) [访谈 · 可解锁 2 项]\n" in status(BUSY, lang="zh")
 
@@ -132,7 +137,7 @@ def test_a_resolved_ticket():
         question="Flat?",
         answer="By area.",
         decided_by="pricing",
-        decided_how="chose",
+        decided_how="chose, accepted",
         transcript="Q: Flat?\nA: No.",
         remarks="Legal agrees.",
         superseded="Flat.",
@@ -141,7 +146,7 @@ def test_a_resolved_ticket():
     assert drawn(lambda screen: show_ticket(screen, BUSY, resolved, "Rivals differ.", spent)).split("\n\n") == [
         "统一收费还是按区域 (m/2.md) [resolved]\ngrilling · needs a person",
         "Question\n  Flat?",
-        "Resolution\n  By area.\n  Decided by pricing · chose",
+        "Resolution\n  By area.\n  Decided by pricing · chose · accepted a recommendation",
         "Rests on\n  - Nearby rates (m/1.md) [resolved]",
         "Leads to\n  - Area borders (m/4.md) [open]",
         "Findings\n  Rivals differ.",
