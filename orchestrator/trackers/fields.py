@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from orchestrator.trackers.content import KEY, anchors
-from orchestrator.trackers.document import HEADING, TEXT, Document, Section
+from orchestrator.trackers.document import COMMENT, HEADING, TEXT, Document, Section
 from orchestrator.trackers.words import LOOSE_ROLES, field_role
 
 STRONG_SEPARATORS = ("·", "•", "|", "｜")
@@ -88,6 +88,16 @@ def head_fields(document: Document, span: range) -> list[Field]:
         elif ":" in line or "：" in line:
             found += _continued(document, _line_fields(line, at), span.stop)
     return found
+
+
+def hidden_fields(document: Document, span: range, every: bool) -> list[Field]:
+    """Fields inside comments. Unless `every` is set, only in a comment that begins with a wayfinder label."""
+    found: list[Field] = []
+    for at in span:
+        line = document.lines[at]
+        if document.kinds[at] == COMMENT and (every or line.startswith("<!-- wayfinder:")):
+            found += _line_fields(line.replace("<!--", "    ").partition("-->")[0], at)
+    return [field._replace(form="cell") for field in found]
 
 
 def loose_fields(document: Document, span: Iterable[int]) -> Iterator[Field]:

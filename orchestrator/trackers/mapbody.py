@@ -171,5 +171,7 @@ def read_entry(lines: list[str], span: range) -> Entry | None:
     struck = ticked or text.lstrip("*_ ").startswith(("~~", "<del>", "<s>"))
     links = tuple(anchors(text))
     introduces = not bullet and text.rstrip("*_").endswith((":", "："))
-    filler = introduces or (not (links and links[0].start < 3) and says_nothing(text))
+    bare = text.strip("*_ .。")
+    aside = not bullet and bare.startswith(("(", "（")) and bare.endswith((")", "）"))
+    filler = introduces or aside or (not (links and links[0].start < 3) and says_nothing(text))
     return Entry(text, span, bullet, struck, filler, links=links)

@@ -97,8 +97,9 @@ NOTHING = (
     "none|nothing|n/a|nil|null|empty|cleared|vazio|nenhum|nenhuma|nada|vacío|ninguno|ninguna|aucun|aucune|rien|vide|"
     "keine|nichts|nessuno|nessuna|niente|нет|пусто|ничего|暂无|无|無|没有|空|已清空|なし|特になし|없음"
 )
-NOBODY = frozenset(
-    {"unclaimed", "unassigned", "nobody", "false", "no", "tbd", "open", "not", "未认领", "待认领", "未分配"}
+NOBODY = (
+    r"(?:unclaimed|unassigned|nobody|none|not|no one)\b|未认领|待认领|未分配"
+    r"|(?:null|nil|n a|false|no|tbd|open|empty|无|暂无|なし|нет)$"
 )
 LETTERS = re.compile(r"[^\W\d_]+(?:'t)?")
 
@@ -189,7 +190,8 @@ def starts_with_nothing(value: str) -> bool:
 
 
 def is_name(value: str) -> bool:
-    return not starts_with_nothing(value) and plain(value[:40]).partition(" ")[0] not in NOBODY
+    bare = value.lstrip("*_`([（\"' ")
+    return any(map(str.isalnum, bare)) and bare[0] not in "—–" and not re.match(NOBODY, plain(bare[:40]))
 
 
 def says_nothing(text: str) -> bool:
@@ -199,7 +201,9 @@ def says_nothing(text: str) -> bool:
         return text.isascii() or not bare.strip("—–…*_)） ")
     aside = text.strip("*_ .。").startswith(("(", "（")) and text.strip("*_ .。").endswith((")", "）"))
     italic = text[0] in "*_" and text[-1] == text[0] and text[1] != text[0]
-    if (aside or italic) and re.search(rf"\b(?:{NOTHING}|no|graduated)\b|^[无暂没]|已.{{0,6}}(?:清|毕业)", bare):
+    if (aside or italic) and re.search(
+        rf"\b(?:{NOTHING}|no|graduated|resolved)\b|^[无暂没]|已.{{0,6}}(?:清|毕业)", bare
+    ):
         return True
     return bool(re.match(_EMPTY, bare))
 
@@ -209,7 +213,8 @@ _EMPTY = (
     rf"(?:(?:{NOTHING})(?:[*_`\s]*(?:$|[.,;:!()—–。，；：！（）]|- )"
     r"| (?:yet|that|else|left|remain\w*|currently|at|for now|right now|so far|now|more|open|outstanding|further|here"
     r"|pending|blocking|known|identified|beyond|in the fog|por|pour|ainda)\b)"
-    r"|no (?:\w+ ){0,2}(?:fog|decisions? (?:yet|made|recorded)|items|unknowns|open questions)\b"
+    r"|none (?!of\b)|no (?:[\w-]+ ){0,3}(?:fog|decisions? (?:yet|made|recorded)|tickets|unknowns|open questions)\b"
+    r"|no (?:[\w-]+ ){0,6}(?:decision|question|item)s? (?:remains?|(?:is |are )?left)\b"
     r"|(?:the |all )?(?:\w+ )?fog (?:is |has |was )?(?:been |now |all |fully )*(?:clear|empty|gone|lifted|graduated)"
     r"|all (?:\w+ ){0,3}(?:graduated|ticketed|cleared)\b"
     r"|nessuna? \w+[^.:]{0,30} residu|暂无|尚无|(?:已?无|没有)(?:已知|剩余|未|待|其他|遗留|新|迷雾)|迷雾已)"

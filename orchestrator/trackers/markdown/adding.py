@@ -16,7 +16,7 @@ from orchestrator.trackers.markdown import files, transitions
 from orchestrator.trackers.markdown.editor import Editor
 from orchestrator.trackers.markdown.ids import id_in
 from orchestrator.trackers.markdown.newtickets import Numbering, file_name, render, stub
-from orchestrator.trackers.markdown.places import MAX_TICKETS, shares_folder, too_many_tickets
+from orchestrator.trackers.markdown.places import MAX_TICKETS, listing, shares_folder, too_many_tickets
 from orchestrator.trackers.markdown.reading import Reading
 from orchestrator.trackers.markdown.style import Style
 from orchestrator.trackers.markdown.ticketfile import TicketFile
@@ -47,7 +47,8 @@ class Addition:
         reading = self._reading
         missing = [named.name for names in reading.unresolved.values() for named in names]
         linked = [link.target for entry in reading.listing.unowned for link in entry.links]
-        numbering = Numbering(self._style, (id_in(posixpath.basename(name)) for name in (*missing, *linked)))
+        present = listing(self._root, self._style.folder)[0]  # some may belong to another map
+        numbering = Numbering(self._style, (id_in(posixpath.basename(name)) for name in (*missing, *linked, *present)))
         by_title = {fold(file.title): file for file in reading.files.values()}
         for draft in drafts:
             if not (title := clean_line(draft.title)):

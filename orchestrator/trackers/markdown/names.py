@@ -20,7 +20,9 @@ from orchestrator.trackers.words import starts_with_nothing
 
 DECORATION = " \t*_`\"'[]"
 LINK_MARK = "\0"  # stands for a link while the text around it is split; no file that we read holds one
-LEAD = re.compile(r"(?i)(?:(?:blocked[ _-]by|depends on|and|after|tickets?|issues?)\b[*:\s]++|[#*_`\"'\[\s票])*+")
+LEAD = re.compile(
+    r"(?i)(?:(?:blocked[ _-]by|depends on|and|after|tickets?|issues?|items?)\b[*:\s]++|[#*_`\"'\[\s票])*+"
+)
 END = re.compile(r"(?i)(?<![\w-])(?:un)?blocks(?![\w-])|\.\s|。")
 PIECES = re.compile(r"[,;、·+&]| and | e | y |[和与及]\s*(?=[#\dA-Z\0])")
 RANGE = re.compile(r"\s*(?:[-–~…]|\.\.\.?|to |through )\s*#?")
@@ -100,8 +102,8 @@ class Names:
                 yield from self._listed(item, folder)
 
     def _listed(self, item: str, folder: str) -> Iterator[Named]:
-        links = anchors(item := strip_spans(strip_spans(item, "<!--", "-->"), "~~", "~~"))
-        text = unicodedata.normalize("NFKC", _marked(item, links))
+        links = anchors(item)
+        text = strip_spans(strip_spans(unicodedata.normalize("NFKC", _marked(item, links)), "<!--", "-->"), "~~", "~~")
         remarked = False  # once a remark has begun, words that name nothing are more of it
         for piece in PIECES.split(END.split(_without_asides(text), maxsplit=1)[0]):
             piece = piece[lead.end() if (lead := LEAD.match(piece)) else 0 :].rstrip(DECORATION + ".")
@@ -208,7 +210,10 @@ def _items(value: str) -> list[str]:
         return re.split(r'", ?"', value[2:-2])
     items: list[list[str]] = [[]]
     for line in value.split("\n"):
-        if bullet := BULLET.match(line):
+        bullet = BULLET.match(line)
+        if bullet and line[0].isdigit() and line == value and not re.match(r"[\[#\d]", line[bullet.end() :]):
+            bullet = None  # "3. Blocks 5" is a sentence about ticket 3, not the third item of a list
+        if bullet:
             items.append([])
         items[-1].append(line[bullet.end() if bullet else 0 :].removeprefix("[ ] ").removeprefix("[x] "))
     joined = [" ".join(item).strip() for item in items]

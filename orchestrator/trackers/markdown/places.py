@@ -14,7 +14,7 @@ from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.text import Text
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.files import inside, unreadable
-from orchestrator.trackers.markdown.ids import id_key
+from orchestrator.trackers.markdown.ids import id_in, id_key
 from orchestrator.trackers.markdown.ticketfile import TicketFile
 
 MAX_TICKETS = 5000
@@ -95,6 +95,8 @@ def ticket_files(root: Path, body: MapBody, read: Callable[[str], TicketFile | N
     beside, folders = listing(root, folder)
     own = [f for f in (posixpath.join(folder, name), posixpath.join(folder, "tickets", name)) if name]
     usual = [posixpath.join(folder, f) for f in folders if f.lower() in TICKET_FOLDERS]
+    if name and not usual and posixpath.basename(folder) == "maps":
+        usual = [posixpath.join(posixpath.dirname(folder), f) for f in ("tickets", "issues")]
     if paths := [path for f in own for path in _below(root, f)]:
         return _without_attachments(_read(paths, body.name, read))
     files = _without_attachments(_read([path for f in usual for path in _below(root, f)], body.name, read))
@@ -111,12 +113,16 @@ def shares_folder(root: Path, path: str) -> bool:
     if not own_name(path):
         return False
     folder, name = posixpath.split(path)
-    return any(f != name and (f.lower() in MAP_FILES or own_name(f) != f[:-3]) for f in listing(root, folder)[0])
+    others = (other for other in listing(root, folder)[0] if other != name)
+    return any(own_name(other) != other[:-3] or posixpath.basename(folder) == "maps" for other in others)
 
 
 def _belongs(file: TicketFile, body: MapBody) -> bool:
     parent = file.value("parent")
-    return posixpath.basename(body.name) in parent or (".md" not in parent and file.name in body.document.text)
+    name = posixpath.basename(body.name)
+    if name in parent or (id_in(name) and id_key(parent[:40]) == id_key(id_in(name))):
+        return True
+    return ".md" not in parent and file.name in body.document.text
 
 
 def _below(root: Path, folder: str, depth: int = 3) -> Iterator[str]:
@@ -132,7 +138,8 @@ def _below(root: Path, folder: str, depth: int = 3) -> Iterator[str]:
 def _read(paths: list[str], map_path: str, read: Callable[[str], TicketFile | None]) -> list[TicketFile]:
     if len(paths) > MAX_TICKETS:
         raise UnreadableMap(too_many_tickets(map_path))
-    files = filter(None, (read(path) for path in paths if path != map_path))
+    files: Iterator[TicketFile] = filter(None, (read(path) for path in paths if path != map_path))
+    files = (file for file in files if file.marked_type or "wayfinder:map" not in file.value("label"))
     return sorted(files, key=lambda file: file.order)
 
 

@@ -24,15 +24,21 @@ class Listing:
         self.mentioned: set[str] = set()  # anywhere under Decisions so far
         self.ruled_out: dict[str, Entry] = {}
         self.unowned: list[Entry] = []
-        self._read_decisions([entry for entry in body.entries("decisions") if not entry.filler], names)
+        self._names = names
+        excluded = {names.subject(entry) for entry in body.entries("out_of_scope") if entry.live}
+        self._read_decisions([entry for entry in body.entries("decisions") if not entry.filler], names, excluded)
         for entry in body.entries("out_of_scope"):
             if entry.live:
                 for ref in filter(None, [names.subject(entry), *names.mentioned(entry)]):
                     self.ruled_out.setdefault(ref, entry)
 
-    def _read_decisions(self, entries: Sequence[Entry], names: Names) -> None:
+    def led_by(self, ref: str) -> list[Entry]:
+        """The decisions that open with this ticket, and so can be about no other."""
+        return [entry for entry in self.decisions.get(ref, ()) if self._names.subject(entry) == ref]
+
+    def _read_decisions(self, entries: Sequence[Entry], names: Names, excluded: set[str | None]) -> None:
         subjects = [names.subject(entry) for entry in entries]
-        led = {ref for ref, entry in zip(subjects, entries, strict=True) if not entry.struck}
+        led = excluded | {ref for ref, entry in zip(subjects, entries, strict=True) if not entry.struck}
         for ref, entry in zip(subjects, entries, strict=True):
             mentioned = names.mentioned(entry)
             self.mentioned.update(mentioned)
@@ -75,7 +81,7 @@ class Reading:
 
     def _wire(self, ref: str, file: TicketFile) -> None:
         folder = posixpath.dirname(file.path)
-        for named in self.names.blockers(file.value("blockers"), folder):
+        for named in (n for field in file.blocker_fields for n in self.names.blockers(field.value, folder)):
             if len(named.refs) == 1:
                 self.blockers[ref].append(named.refs[0])
             else:
@@ -85,7 +91,7 @@ class Reading:
             for named in self.names.blockers(file.value(role), folder) if role in file.fields else ():
                 if len(named.refs) != 1 or (other := named.refs[0]) == ref:
                     continue
-                backwards = role == "blocking" and self.files[other].order < file.order
+                backwards = role == "blocking" and file.id and self.files[other].order < file.order
                 waiter, blocker = (ref, other) if backwards else (other, ref)
                 if "blockers" not in self.files[waiter].fields:
                     self.blockers[waiter].append(blocker)
@@ -93,7 +99,7 @@ class Reading:
     def _status(self, ref: str, file: TicketFile) -> Status:
         listing = self.listing
         if file.status is Status.RESOLVED and ref in listing.ruled_out:
-            decided = ref in listing.decisions or ref in listing.overturned or pending(file)[0] or file.value("scan")
+            decided = ref in listing.decisions or ref in listing.overturned or pending(file)[0]
             return Status.RESOLVED if decided else Status.OUT_OF_SCOPE
         if file.status.closed and ref in listing.decisions and "closed_as" in file.fields and file.answered:
             return Status.RESOLVED  # dismissed once, then answered by hand
@@ -105,6 +111,8 @@ class Reading:
         resolved = status is Status.RESOLVED
         owed, owed_gist = pending(file)
         gist = next((entry.gist for entry in self.listing.decisions.get(ref, ())), "") if resolved else ""
+        if owed == DECIDED and not self.listing.led_by(ref):
+            gist = owed_gist
         struck = resolved and ref in self.listing.overturned and not owed
         overturned = struck or bool(file.word and file.word.word in ("superseded", "invalidated"))
         live = status.closed and not overturned
@@ -122,7 +130,7 @@ class Reading:
             blocked_by=tuple(dict.fromkeys(self.blockers[ref])),
             location=file.path,
             answer=answer,
-            gist=owed_gist if owed == DECIDED else gist,
+            gist=gist,
             decided_by=file.value("decided_by") if resolved else "",
             decided_how=file.value("decided_how") if resolved else "",
             claim=file.claim if status is Status.CLAIMED else None,

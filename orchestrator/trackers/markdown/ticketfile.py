@@ -10,7 +10,15 @@ from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting,
 from orchestrator.trackers import words
 from orchestrator.trackers.content import KEY, VERBATIM, read_block
 from orchestrator.trackers.document import TEXT, Document, Section
-from orchestrator.trackers.fields import Field, front_fields, head_fields, is_table_rule, loose_fields, section_field
+from orchestrator.trackers.fields import (
+    Field,
+    front_fields,
+    head_fields,
+    hidden_fields,
+    is_table_rule,
+    loose_fields,
+    section_field,
+)
 from orchestrator.trackers.markdown.ids import id_in, id_key, natural
 
 PROSE = ("", "question", "brief", "comments", "outcome", "amendment", "answer")
@@ -27,9 +35,10 @@ class TicketFile:
         self.head_fields = front_fields(document) + head_fields(document, self.head)
         for section in self.having("metadata"):
             self.head_fields += head_fields(document, section.body)
-        self.fields: dict[str, Field] = {}
-        for field in (*self.head_fields, *self._body_fields()):
-            self.fields.setdefault(field.role, field)
+        visible = [*self.head_fields, *self._body_fields()]
+        bare = not any(field.role in ("type", "label", "status") for field in visible)
+        self.all_fields = visible + hidden_fields(document, self.head, every=bare)
+        self.fields = {field.role: field for field in reversed(self.all_fields)}
         self.id = id_in(self.stem) or self.value("id").lstrip("#")[:40]
         self.order = (not self.id, natural(self.id), path)
 
@@ -38,6 +47,13 @@ class TicketFile:
 
     def value(self, role: str) -> str:
         return self.fields[role].value if role in self.fields else ""
+
+    @property
+    def blocker_fields(self) -> list[Field]:
+        """Some people write one line for each blocker."""
+        first = self.fields.get("blockers")
+        alike = (field for field in self.all_fields if first and (field.key, field.form) == (first.key, first.form))
+        return [field for n, field in enumerate(alike) if first and field.line == first.line + n]
 
     def line_of(self, role: str) -> int:
         """Counted from one, for people."""
@@ -70,10 +86,10 @@ class TicketFile:
 
     @cached_property
     def marked_type(self) -> TicketType | None:
-        types = [
-            field.value for field in (*self.head_fields, self.fields.get("type")) if field and field.role == "type"
-        ]
-        labels = " ".join(field.value for field in self.head_fields if field.role == "label")
+        types = [field.value for field in self.all_fields if field.role == "type"]
+        labels = " ".join(field.value for field in self.all_fields if field.role == "label")
+        if not types and not labels and "wayfinder:" in self.heading[1]:
+            labels = self.heading[1][self.heading[1].index("wayfinder:") :]
         prefixed = re.findall(r"(?i)wayfinder[:/] ?([\w-]+)", labels) if labels else []
         return next(filter(None, map(words.read_type, [*types, *prefixed, labels])), None)
 

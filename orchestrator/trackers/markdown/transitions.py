@@ -19,6 +19,7 @@ CLAIM_FIELDS = ("claim", "claimed_at", "checkout")
 WAITING_FIELDS = ("obstacle", "tried", "resume_when")
 CLOSING_FIELDS = ("closed_as", "decided_by", "decided_how", "scan", "pending")
 NO_STATUS, BLANK_STATUS = "none", "blank"
+PLACEHOLDER_LENGTH = 40
 
 
 def take(editor: Editor, claim: Claim) -> None:
@@ -91,7 +92,7 @@ def _write_answer(editor: Editor, text: str) -> None:
     file = editor.file
     if file.answer == clean(text) and file.answer_sections:
         return
-    if file.answered:
+    if file.answered or len(file.answer) > PLACEHOLDER_LENGTH:
         _supersede(editor, "")
     elif file.inline_answer_lines:
         editor.become(file.document.without(file.inline_answer_lines))
@@ -151,7 +152,7 @@ def reopen(editor: Editor, reason: str, gist: str) -> None:
     if editor.file.value("status"):
         editor.set_status("open", whole=True)
     _end_claim(editor)
-    editor.put("pending", REOPENED)
+    editor.put("pending", f"{REOPENED}: {gist}")
     if reason.strip():
         editor.remark(f"**Reopened:** {reason}")
 
@@ -159,7 +160,8 @@ def reopen(editor: Editor, reason: str, gist: str) -> None:
 def _supersede(editor: Editor, gist: str) -> None:
     """Moves the answer and all that came with it into a quotation, where nothing counts as structure."""
     file, lines = editor.file, editor.file.document.lines
-    sections = sorted({*file.answer_sections, *file.having("transcript", "report")}, key=lambda section: section.line)
+    roles = ("transcript", "report", *(("outcome", "amendment") if file.status.closed else ()))
+    sections = sorted({*file.answer_sections, *file.having(*roles)}, key=lambda section: section.line)
     findings = file.fields.get("findings")
     spans = [file.inline_answer_lines, findings.lines if findings and findings.form != "shared" else range(0)]
     old = [f"**Gist:** {gist}", ""] if gist else []
@@ -212,6 +214,7 @@ def ask(editor: Editor, question: str) -> None:
 
 def block(editor: Editor, blockers: Sequence[TicketFile], missing: Sequence[str] = ()) -> None:
     """`missing` are blockers that name no ticket. They stay, so that the defect does not vanish unseen."""
+    editor.become(editor.file.document.without(at for f in editor.file.blocker_fields[1:] for at in f.lines))
     field = editor.file.fields.get("blockers")
     form = field.form if field else "yaml" if editor.yaml else "line"
     listed = bool(field and field.more and not field.raw.strip())

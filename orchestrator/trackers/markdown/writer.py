@@ -20,15 +20,27 @@ from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown import files, transitions
 from orchestrator.trackers.markdown.adding import Addition, refuse_new_cycle
-from orchestrator.trackers.markdown.defects import broken_links
 from orchestrator.trackers.markdown.editor import Editor
+from orchestrator.trackers.markdown.entries import Entries
 from orchestrator.trackers.markdown.places import unfinished
-from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT, Listing, pending
+from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT, pending
 from orchestrator.trackers.markdown.reports import keep_report
 from orchestrator.trackers.markdown.source import Source
 from orchestrator.trackers.markdown.style import Style
 from orchestrator.trackers.markdown.ticketfile import TicketFile
 from orchestrator.trackers.proposals import dump_proposals, with_proposal, without_proposal
+
+TicketChange = (
+    changes.Take
+    | changes.Release
+    | changes.Resolve
+    | changes.Dismiss
+    | changes.Wait
+    | changes.Resume
+    | changes.Remark
+    | changes.Rewrite
+    | changes.Reopen
+)
 
 
 def create(source: Source, draft: changes.MapDraft) -> None:
@@ -65,6 +77,7 @@ class Writer:
         self._source, self._root = source, source.root
         self._reading, self._map = source.load()
         self._style = Style(self._reading.names, source.layout(self._reading))
+        self._entries = Entries(source, self._reading)
 
     def apply(self, change: changes.Change) -> None:
         match change:
@@ -121,6 +134,8 @@ class Writer:
                 assert_never(change)
 
     def _resolve(self, ticket: Ticket, resolution: changes.Resolution) -> None:
+        if pending(self._reading.files[ticket.ref])[0] == REOPENED:
+            self._finish(ticket.ref)
         if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
             self._require_unfinished(ticket)
             file, report = self._reading.files[ticket.ref], ""
@@ -128,6 +143,7 @@ class Writer:
                 path = keep_report(self._root, self._source.folder, file.stem, resolution.findings)
                 report = link(posixpath.basename(path), href(posixpath.relpath(path, posixpath.dirname(file.path))))
             gist = clean_line(resolution.gist)
+            self._drop_stale_decision(ticket.ref)
             self._edit(ticket.ref, lambda editor: transitions.resolve(editor, resolution, gist, report))
         self._finish(ticket.ref)
 
@@ -136,10 +152,14 @@ class Writer:
             raise BrokenRule(Text("A ticket can be dismissed only as dropped or out of scope."))
         if ticket.status is not status:
             self._require_unfinished(ticket)
+            self._drop_stale_decision(ticket.ref)
             self._edit(ticket.ref, lambda editor: transitions.dismiss(editor, status, reason))
-            if ticket.ref in self._reading.listing.decisions:
-                self._edit_map(partial(self._unlisted, ticket.ref))
         self._finish(ticket.ref)
+
+    def _drop_stale_decision(self, ref: str) -> None:
+        """A line that calls an open ticket decided would otherwise pass for the gist of the ending to come."""
+        if self._reading.listing.led_by(ref):
+            self._edit_map(partial(self._entries.unlisted, ref, None))
 
     def _reopen(self, ticket: Ticket, reason: str) -> None:
         if ticket.status is Status.RESOLVED:
@@ -184,56 +204,22 @@ class Writer:
             return
         kind, text = pending(file)
         if kind == DECIDED:
-            self._edit_map(partial(self._decided, ref, text))
+            self._edit_map(partial(self._entries.decided, ref, text))
         elif kind == RULED_OUT:
-            self._edit_map(partial(self._ruled_out, ref, text))
+            self._edit_map(partial(self._entries.ruled_out, ref, text))
         elif kind == REOPENED:
-            self._edit_map(partial(self._unlisted, ref))
+            self._edit_map(partial(self._entries.unlisted, ref, text))
         self._edit(ref, lambda editor: editor.remove("pending"))
-
-    def _decided(self, ref: str, gist: str, body: MapBody) -> Document:
-        old = self._listing(body).decisions.get(ref, [])
-        if [entry.gist for entry in old] == [gist]:
-            return body.document
-        body = MapBody(mapedit.remove_entries(body, old)) if old else body
-        return mapedit.add_linked(body, "decisions", self._link(ref, body), gist)
-
-    def _ruled_out(self, ref: str, reason: str, body: MapBody) -> Document:
-        if any(entry.live and self._reading.names.subject(entry) == ref for entry in body.entries("out_of_scope")):
-            return body.document
-        return mapedit.add_linked(body, "out_of_scope", self._link(ref, body), reason)
-
-    def _unlisted(self, ref: str, body: MapBody) -> Document:
-        return mapedit.remove_entries(body, self._listing(body).decisions.get(ref, []))
-
-    def _listing(self, body: MapBody) -> Listing:
-        return self._reading.listing if body is self._reading.body else Listing(body, self._reading.names)
-
-    def _link(self, ref: str, body: MapBody) -> str:
-        file = self._reading.files[ref]
-        targets = [entry.subject.target for entry in body.entries("decisions") if entry.subject]
-        dotted = targets[-1].startswith("./") if targets else self._style.layout.name == "bullets"
-        return link(file.title, "./" * dotted + href(posixpath.relpath(file.path, self._source.folder)))
 
     def fix(self) -> list[Problem]:
         fixable = [problem for problem in self._map.problems if problem.fixable]
         if any(problem.kind == "broken-link" for problem in fixable):
-            self._edit_map(self._relinked)
+            self._edit_map(self._entries.relinked)
         self.finish_writes()
         for problem in fixable:
             if problem.kind == "resolved-not-in-map":
-                self._edit_map(partial(self._decided, problem.ref, _opening(self._ticket(problem.ref).answer)))
+                self._edit_map(partial(self._entries.decided, problem.ref, _opening(self._ticket(problem.ref).answer)))
         return fixable
-
-    def _relinked(self, body: MapBody) -> Document:
-        document = body.document
-        for entry, anchor, meant in broken_links(body, self._reading.names, self._source.exists):
-            written = entry.text[anchor.start : anchor.end]
-            for at in entry.lines if meant else ():
-                if meant and (old := written[len(anchor.label) + 2 :]) in document.lines[at]:
-                    new = f"({href(posixpath.relpath(meant.path, self._source.folder))})"
-                    document = document.splice(at, at + 1, [document.lines[at].replace(old, new, 1)])
-        return document
 
     def _ticket(self, ref: str) -> Ticket:
         if ref not in self._map.by_ref:
@@ -268,16 +254,3 @@ def _opening(answer: str) -> str:
     """The answer's own first paragraph, since a summary would need judgement."""
     paragraphs = (paragraph for paragraph in answer.split("\n\n") if not paragraph.startswith(("#", "```")))
     return shorten(next(paragraphs, ""), 160)
-
-
-TicketChange = (
-    changes.Take
-    | changes.Release
-    | changes.Resolve
-    | changes.Dismiss
-    | changes.Wait
-    | changes.Resume
-    | changes.Remark
-    | changes.Rewrite
-    | changes.Reopen
-)
