@@ -22,7 +22,7 @@ STATUS_OF_TYPE = {
 }
 # These causes have no stable code, so their wording is matched loosely. A miss still ends in a clear StepFailed.
 SPENDING = r"usage limit|spend(ing)? (limit|cap)|credit balance"
-FULL = r"prompt is too long|exceed\w*.{0,40}context|context.{0,40}exceed"
+FULL = r"prompt is too long|exceed\w*.{0,40}context|context (size|window|length|limit).{0,40}exceed"
 NO_WEB = r"web.?(search|fetch).{0,60}(not enabled|disabled|turned off)|disabled.{0,30}web.?(search|fetch)"
 EDITED = r"thinking.{0,120}(signature|modified|bound|binding|prefix)|signature.{0,60}thinking|encrypted_(content|index)"
 
