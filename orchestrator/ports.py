@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
 from orchestrator.domain.changes import Change, MapDraft
-from orchestrator.domain.map import Map
+from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.prompt import Prompt
 
 Json = dict[str, Any]
+Tone = Literal["info", "good", "warning"]
 
 
 class Tracker(Protocol):
@@ -40,6 +41,9 @@ class Tracker(Protocol):
 
     def finish_writes(self) -> None:
         """Completes any change of ours that reached a ticket but not the map."""
+
+    def fix(self) -> list[Problem]:
+        """Makes the repairs that need no judgement, and returns the problems that they ended."""
 
     def findings(self, ref: str) -> str:
         """The research report behind a ticket's live resolution, if there is one."""
@@ -158,7 +162,7 @@ class Notice:
     """A line that stays on the screen."""
 
     text: str
-    tone: Literal["info", "good", "warning"] = "info"
+    tone: Tone = "info"
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,7 @@ def agreeable(*script):
 class Project:
     def __init__(self, root, git=True, readme=True):
         self.root, self.events, self.steps = root, [], {}
+        self.effort = "plan"
         self.server = StandIn(self._scenario)
         root.mkdir(exist_ok=True)
         if readme:
@@ -97,7 +98,7 @@ class Project:
 
     @property
     def tracker(self):
-        return find.locate(self.root, "plan", self.root) or find.plan(self.root, "plan", None)
+        return find.locate(self.root, self.effort, self.root) or find.plan(self.root, self.effort, None)
 
     @property
     def map(self):

@@ -36,9 +36,30 @@ def build_parser() -> argparse.ArgumentParser:
     status = command("status", "Show progress, what needs you, the fog and the spend. With no name: all efforts.", "?")
     status.add_argument("--json", action="store_true", help="print JSON and nothing else")
     show = command("show", "Show one ticket with its resolution and history.", ticket=True)
-    for reader in (status, show):
-        _display(reader)
+    check = command("check", "List the map's defects, each with its file, line and remedy.")
+    check.add_argument("--json", action="store_true", help="print JSON and nothing else")
+    check.add_argument("--fix", action="store_true", help="make the repairs that need no judgement")
+    add = command("add", "Add a ticket.")
+    _new_ticket(add)
+    claim = command("claim", "Claim a frontier ticket. Of several racing claims, exactly one succeeds.", ticket=True)
+    release = command("release", "Undo a claim.", ticket=True)
+    resolve = command("resolve", "Record an answer. The next run re-scans for it.", ticket=True)
+    resolve.add_argument("--answer", metavar="TEXT", required=True, help="the answer; - reads standard input")
+    resolve.add_argument("--gist", metavar="TEXT", help="its line in the map (the answer's first sentence)")
+    for signed in (claim, resolve):
+        signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
+    for modelless in (status, show, check, add, claim, release, resolve):
+        _display(modelless)
     return parser
+
+
+def _new_ticket(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("title", metavar="TITLE")
+    types = ("grilling", "ask-me", "research", "prototype", "task")
+    parser.add_argument("--type", type=str.lower, choices=types, default="grilling", help="the type (grilling)")
+    parser.add_argument("--question", metavar="Q", required=True, help="the question; - reads standard input")
+    parser.add_argument("--mode", type=str.lower, choices=("hitl", "afk"), help="whether it needs a person")
+    parser.add_argument("--blocked-by", metavar="TICKET", nargs="+", action="extend", help="tickets that it waits for")
 
 
 def _display(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.map import Map
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket
 
 
@@ -29,3 +31,11 @@ def why_unavailable(map: Map, ticket: Ticket) -> Text | None:
 def require_available(map: Map, ticket: Ticket) -> None:
     if reason := why_unavailable(map, ticket):
         raise TicketUnavailable(reason)
+
+
+def require_answerable(map: Map, ticket: Ticket, who: str) -> None:
+    """An answer may come for a ticket that waits, that has a defect, or that the same person has claimed."""
+    theirs = not ticket.claim or not ticket.claim.by or fold(ticket.claim.by) == fold(who)
+    if not ticket.closed and (ticket.status is not Status.CLAIMED or theirs):
+        ticket = replace(ticket, status=Status.OPEN, sound=True)
+    require_available(map, ticket)

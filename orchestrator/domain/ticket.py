@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from orchestrator.domain.text import Link
@@ -45,6 +46,10 @@ class Claim:
     by: str
     at: str = ""  # ISO 8601, if known
     checkout: str = ""  # set only by a run; says which working copy may take a dead claim back
+
+    @classmethod
+    def now(cls, by: str, checkout: str = "") -> Claim:
+        return cls(by, datetime.now(UTC).isoformat(timespec="seconds"), checkout)
 
 
 @dataclass(frozen=True)

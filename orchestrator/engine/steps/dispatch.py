@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
-from datetime import UTC, datetime
 
 from orchestrator.domain.changes import Take
 from orchestrator.domain.text import Text
@@ -47,8 +46,7 @@ async def work_ticket(run: Run, ticket: Ticket, job: Job) -> Finish | None:
     services, options = run.services, run.services.options
     if job.role is not Role.PREPARING:
         job.claimed = True
-        claim = Claim(options.user, datetime.now(UTC).isoformat(timespec="seconds"), options.checkout)
-        await services.ledger.apply(Take(ticket.ref, claim))
+        await services.ledger.apply(Take(ticket.ref, Claim.now(options.user, options.checkout)))
     flow = job.flow = FLOWS[ticket.type](services, services.ledger.map.find(ticket.ref))
     if job.role is Role.ATTENDED:
         flow.attended = True

@@ -1,0 +1,31 @@
+"""wayfinder add."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from orchestrator.commands.bookkeeping import Books, given, given_or_piped
+from orchestrator.domain.changes import AddTickets, TicketDraft
+from orchestrator.domain.drafts import is_build_step
+from orchestrator.domain.errors import BrokenRule, UsageError
+from orchestrator.domain.text import Text, fold, one_line
+from orchestrator.domain.ticket import Mode, TicketType
+
+
+def main(args: Namespace) -> int:
+    type = TicketType.GRILLING if args.type == "ask-me" else TicketType(args.type)
+    mode = Mode(args.mode) if args.mode else None
+    if type is TicketType.GRILLING and mode is Mode.AFK:
+        raise UsageError(Text("A grilling ticket always needs a person, so it cannot have --mode afk."))
+    title, question = given(args.title, "TITLE").strip(), given_or_piped(args.question, "--question")
+    title = title if len(title.splitlines()) == 1 else one_line(title)
+    books = Books.open(args)
+    if twin := next((ticket for ticket in books.map.tickets if fold(ticket.title) == fold(title)), None):
+        raise BrokenRule(Text("{ticket} is on the map already, as {ref}.", ticket=twin.link, ref=twin.ref))
+    blockers = tuple(dict.fromkeys(books.map.find(name).ref for name in args.blocked_by or ()))
+    books.tracker.apply(AddTickets((TicketDraft("new", title, question, type, mode, blockers),)))
+    added = next(ticket for ticket in books.tracker.load().tickets if fold(ticket.title) == fold(title))
+    books.say(Text("New ticket: {ticket}", ticket=added.link))
+    if is_build_step(title, type):
+        books.say(Text("That reads as a build step. A ticket should be a question to decide."), "warning")
+    return 0

@@ -1,0 +1,50 @@
+"""What the commands that edit one ticket share. They need no model and no key."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from dataclasses import dataclass
+
+from orchestrator.adapters.project import user_name
+from orchestrator.commands.display import screen_for
+from orchestrator.commands.efforts import existing, root_of
+from orchestrator.domain.encoding import decode
+from orchestrator.domain.errors import UsageError
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import Text, one_line
+from orchestrator.ports import Notice, Tone, Tracker
+
+
+@dataclass(frozen=True)
+class Books:
+    args: Namespace
+    tracker: Tracker
+    map: Map
+
+    @classmethod
+    def open(cls, args: Namespace) -> Books:
+        tracker = existing(args)
+        tracker.finish_writes()
+        return cls(args, tracker, tracker.load())
+
+    @property
+    def who(self) -> str:
+        if self.args.by is None:
+            return user_name(root_of(self.args))
+        return one_line(given(self.args.by, "--by"))
+
+    def say(self, text: str, tone: Tone = "good") -> None:
+        screen_for(self.args, self.map).emit(Notice(text, tone))
+
+
+def given(value: str, name: str) -> str:
+    if not value.strip():
+        raise UsageError(Text("{name} is empty.", name=name))
+    if any("\ud800" <= char <= "\udfff" or char == "\0" for char in value):
+        raise UsageError(Text("{name} is not readable text. Pass it as UTF-8.", name=name))
+    return value
+
+
+def given_or_piped(value: str, name: str) -> str:
+    return given(decode(sys.stdin.buffer.read(), "standard input").text if value == "-" else value, name)

@@ -1,0 +1,31 @@
+"""wayfinder release."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from orchestrator.adapters.records.folder import RunFolder
+from orchestrator.commands.bookkeeping import Books
+from orchestrator.commands.efforts import root_of
+from orchestrator.domain.changes import Release
+from orchestrator.domain.errors import TicketUnavailable
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status
+
+
+def main(args: Namespace) -> int:
+    books = Books.open(args)
+    ticket, tracker = books.map.find(args.ticket), books.tracker
+    if ticket.status is not Status.CLAIMED:
+        books.say(Text("{ticket} is not claimed; it is {status}.", ticket=ticket.link, status=ticket.status), "info")
+        return 0
+    unlock = RunFolder(root_of(args), tracker.effort, tracker.key, str).lock(ticket.ref)
+    if unlock is None:
+        raise TicketUnavailable(Text("A run is working on {ticket} now. Stop that run first.", ticket=ticket.link))
+    try:
+        tracker.apply(Release(ticket.ref))
+    finally:
+        unlock()
+    by = ticket.claim.by if ticket.claim and ticket.claim.by else Text("someone")
+    books.say(Text("Released {ticket}, which {by} had claimed.", ticket=ticket.link, by=by))
+    return 0
