@@ -13,7 +13,7 @@ from orchestrator.trackers.words import LOOSE_ROLES, field_role
 
 VERBATIM = " <!-- verbatim -->"  # ends a line whose words would otherwise be taken for something else
 
-STRUCTURE = re.compile(r"(\s*+)(\\*+)(?:(#{1,6})(?:\s|$)|```|~~~|<!--|<{7}|(?:---|\*\*\*|___)\s*$)")
+STRUCTURE = r"(\s*+)(\\*+)(?:(#{1,6})(?:\s|$)|```|~~~|<!--|<{7}|(?:---|\*\*\*|___)\s*$)"
 KEY = re.compile(r"[\s>#*_`+·•|-]*+([^\W\d_][\w -]{0,30}?)[*_`]{0,3} ?(\\*+)[:：]")
 LINK = re.compile(r"(?<!\\)\[((?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+)\]\(((?:[^()]|\([^()]*+\))*+)\)")
 
@@ -59,7 +59,7 @@ def read_block(document: Document, span: Iterable[int]) -> str:
 def _escaped(line: str, level: int) -> str:
     if (key := KEY.match(line)) and field_role(key[1]) in LOOSE_ROLES:
         line = line[: key.start(2)] + "\\" + line[key.start(2) :]
-    if (mark := STRUCTURE.match(line)) and (mark[2] or len(mark[3] or "") <= level):
+    if (mark := re.match(STRUCTURE, line)) and (mark[2] or len(mark[3] or "") <= level):
         line = line[: mark.start(2)] + "\\" + line[mark.start(2) :]
     return line
 
@@ -67,7 +67,7 @@ def _escaped(line: str, level: int) -> str:
 def _unescaped(line: str) -> str:
     if "\\" not in line:
         return line
-    if (mark := STRUCTURE.match(line)) and mark[2]:
+    if (mark := re.match(STRUCTURE, line)) and mark[2]:
         line = line[: mark.start(2)] + line[mark.start(2) + 1 :]
     if (key := KEY.match(line)) and key[2] and field_role(key[1]) in LOOSE_ROLES:
         line = line[: key.start(2)] + line[key.start(2) + 1 :]

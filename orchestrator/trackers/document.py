@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 TEXT, CODE, COMMENT, FRONT = range(4)
 
-FENCE = re.compile(r"[ \t]*+(`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$))(.*)")
+FENCE = r"[ \t]*+(`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$))(.*)"
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(?=\S)")
 RULES = ("---", "***", "___")
 
@@ -139,7 +139,7 @@ def classify(lines: Sequence[str], start: int = 0, *, comments: bool = True) -> 
     fences = {
         at: (match[1], not match[2].strip())
         for at, line in enumerate(lines)
-        if ("```" in line or "~~~" in line) and (match := FENCE.match(line))
+        if ("```" in line or "~~~" in line) and (match := re.match(FENCE, line))
     }
     closable = _closable(fences)
     last_close = max((at for at, line in enumerate(lines) if "-->" in line), default=-1)

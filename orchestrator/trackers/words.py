@@ -181,6 +181,9 @@ def read_mode(value: str) -> Mode | None:
 
 def starts_with_nothing(value: str) -> bool:
     """For a field, where whatever follows "None" is a remark."""
+    first = value.lstrip("*_`\"' ")
+    if (first.startswith("[") and "](" in first) or first.partition(",")[0].partition(" ")[0].count(".md"):
+        return False
     words = plain(value[:40]).split()
     bare = value.lstrip("*_`([（\"' ")
     if not bare or (bare[0] in "—–~)]）" and not bare.startswith("~~")) or bare.rstrip("-*_`)\"' ") == "":
@@ -205,7 +208,9 @@ def says_nothing(text: str) -> bool:
         rf"\b(?:{NOTHING}|no|graduated|resolved)\b|^[无暂没]|已.{{0,6}}(?:清|毕业)", bare
     ):
         return True
-    return bool(re.match(_EMPTY, bare))
+    # The pattern takes milliseconds to compile, and most entries hold none of the words it needs.
+    hints = (*NOTHING.split("|"), "no ", "fog", "all ", "迷雾")
+    return any(hint in bare[:40] for hint in hints) and bool(re.match(_EMPTY, bare))
 
 
 _EMPTY = (

@@ -52,7 +52,8 @@ def test_a_new_map_holds_any_text(tmp_path_factory, layout, title, first, second
     one, two = map.tickets
     assert (one.title, one.question, one.type, one.id) == (clean_line(title), clean(first), TicketType.TASK, "01")
     assert (two.question, two.blocked_by, one.blocked_by) == (clean(second), (one.ref,), ())
-    assert (map.frontier, map.problems, map.decisions) == ((one,), (), ())
+    assert (map.frontier, map.decisions) == ((one,), ())
+    assert {problem.kind for problem in map.problems} <= ({"broken-link"} if "](" in entry else set())
     assert set(contents(root)) == {map.location, one.location, two.location}
 
 

@@ -65,6 +65,7 @@ def test_fields_are_found_in_any_form(tmp_path, head):
         ("[[03-door]]", "03"),
         ("the roof work (02)", "02"),
         ("the outcome of [it](.scratch/shed/issues/03-door.md#answer)", "03"),
+        ("[No door?](03-door.md), [**](01-site.md)", "03 01"),
         ("(none)", ""),
         ("n/a", ""),
         ("nothing, since 01 is separate", ""),

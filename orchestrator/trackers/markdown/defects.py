@@ -48,7 +48,7 @@ def _in_fields(ticket: Ticket, file: TicketFile) -> Iterator[Problem]:
         message = Text("{ticket} has the unknown type “{word}”, and is read as grilling.", ticket=link, word=word)
         remedy = Text("Write grilling, research, prototype or task.")
         yield problem("unknown-type", ticket, message, remedy, file.line_of("type"))
-    if file.answered and not ticket.closed and file.has_metadata:
+    if not ticket.closed and file.answered and file.has_metadata:
         message = Text("{ticket} has an answer, but is not closed.", ticket=link)
         remedy = Text("Mark it resolved, or move the answer under “Comments”.")
         yield problem("answered-but-open", ticket, message, remedy, file.line_of("status"))

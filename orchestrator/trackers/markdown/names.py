@@ -19,13 +19,15 @@ from orchestrator.trackers.markdown.ticketfile import TicketFile
 from orchestrator.trackers.words import starts_with_nothing
 
 DECORATION = " \t*_`\"'[]"
+NONE = ("", "none", "无")
 LINK_MARK = "\0"  # stands for a link while the text around it is split; no file that we read holds one
+# Most maps never need these, so they are compiled on first use.
 LEAD = re.compile(
     r"(?i)(?:(?:blocked[ _-]by|depends on|and|after|tickets?|issues?|items?)\b[*:\s]++|[#*_`\"'\[\s票])*+"
 )
-END = re.compile(r"(?i)(?<![\w-])(?:un)?blocks(?![\w-])|\.\s|。")
-PIECES = re.compile(r"[,;、·+&]| and | e | y |[和与及]\s*(?=[#\dA-Z\0])")
-RANGE = re.compile(r"\s*(?:[-–~…]|\.\.\.?|to |through )\s*#?")
+END = r"(?i)(?<![\w-])(?:un)?blocks(?![\w-])|\.\s|。"
+PIECES = r"[,;、·+&]| and | e | y |[和与及]\s*(?=[#\dA-Z\0])"
+RANGE = r"\s*(?:[-–~…]|\.\.\.?|to |through )\s*#?"
 
 
 class Named(NamedTuple):
@@ -92,21 +94,23 @@ class Names:
 
     def blockers(self, value: str, folder: str) -> Iterator[Named]:
         """What a blocker field names. Remarks around the names are passed over, even if they mention tickets."""
+        parts = [part.strip(" \"'") for part in value.strip("[]").split(",")]
+        if all(part == id_in(part) != "" and id_key(part) in self.by_id for part in parts):
+            yield from (Named(part, self._id(part, folder)) for part in parts)
+            return
         for item in _items(value):
-            if starts_with_nothing(item):
-                continue
             bare = fold(item.strip(DECORATION))
-            if not id_in(bare) and (whole := self.by_stem.get(bare) or self.by_title.get(bare)):
+            if bare not in NONE and not id_in(bare) and (whole := self.by_stem.get(bare) or self.by_title.get(bare)):
                 yield Named(item, whole)
-            else:
+            elif not starts_with_nothing(item):
                 yield from self._listed(item, folder)
 
     def _listed(self, item: str, folder: str) -> Iterator[Named]:
         links = anchors(item)
         text = strip_spans(strip_spans(unicodedata.normalize("NFKC", _marked(item, links)), "<!--", "-->"), "~~", "~~")
         remarked = False  # once a remark has begun, words that name nothing are more of it
-        for piece in PIECES.split(END.split(_without_asides(text), maxsplit=1)[0]):
-            piece = piece[lead.end() if (lead := LEAD.match(piece)) else 0 :].rstrip(DECORATION + ".")
+        for piece in re.split(PIECES, re.split(END, _without_asides(text), maxsplit=1)[0]):
+            piece = piece[lead.end() if (lead := re.match(LEAD, piece)) else 0 :].rstrip(DECORATION + ".")
             if not piece:
                 continue
             found, rest = self._leading(piece, links, folder)
@@ -119,7 +123,7 @@ class Names:
         """The links, files, ids and ranges that a piece opens with, and the rest of it."""
         found: list[Named] = []
         words = piece.split()
-        if match := re.fullmatch(r"([\w.]{1,12})" + RANGE.pattern + r"(\w{1,12})", piece[:60]):
+        if match := re.fullmatch(r"([\w.]{1,12})" + RANGE + r"(\w{1,12})", piece[:60]):
             words = [f"{match[1]}-{match[2]}"] if id_in(match[1]) and id_in(match[2]) else words
         for at, written in enumerate(words):
             word = written.strip(DECORATION + "#:")

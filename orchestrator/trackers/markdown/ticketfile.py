@@ -234,7 +234,7 @@ class TicketFile:
         for section in self.having(*PROSE, "ruled_out"):
             if section not in elsewhere and (text := self.text(section.body)):
                 parts.append(text if section.role == "comments" else self._headed(section))
-        if self.answered and not self.status.closed:
+        if not self.status.closed and self.answered:
             parts.append(self.answer)
         return "\n\n".join(filter(None, parts))
 
@@ -265,6 +265,8 @@ class TicketFile:
 def split_heading(heading: str, id: str) -> tuple[str, str]:
     if heading.endswith(VERBATIM):
         return "", heading.removesuffix(VERBATIM)
+    if not any(map(str.isdigit, heading[:20])):
+        return "", heading
     match = re.match(r"(?i:(?:ticket|issue) )?[#\[]?([A-Za-z]{0,9}-?[\d.]{0,12}\d[a-z]?(?:-\d{2,3})?)", heading)
     if match and id and id_key(match[1]) == id_key(id):
         # A bare "3 options" in ticket 03 is a title, whereas "03 Options" is not.

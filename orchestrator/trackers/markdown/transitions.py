@@ -164,8 +164,8 @@ def _supersede(editor: Editor, gist: str) -> None:
     sections = sorted({*file.answer_sections, *file.having(*roles)}, key=lambda section: section.line)
     findings = file.fields.get("findings")
     spans = [file.inline_answer_lines, findings.lines if findings and findings.form != "shared" else range(0)]
-    old = [f"**Gist:** {gist}", ""] if gist else []
-    old += [lines[at] for span in spans for at in span]
+    old = [f"**Gist:** {gist}"] if gist else []
+    old += [line for span in spans if span for line in ("", *lines[span.start : span.stop])]
     for section in sections:
         old += ["", f"**{section.name}**", "", *file.text(section.body).split("\n")]
     kept = next((section for section in sections if section.role == "answer"), None)
