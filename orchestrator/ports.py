@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, Protocol
 
 from orchestrator.domain.changes import Change, MapDraft
@@ -125,6 +126,35 @@ class Branches(Protocol):
 
     def push(self, branch: str) -> None:
         """Raises GitFailed."""
+
+
+@dataclass(frozen=True)
+class Ran:
+    ending: str  # such as "exit code 0"
+    output: str
+
+
+class Shell(Protocol):
+    async def run(self, command: Sequence[str], folder: Path) -> Ran:
+        """Within limits of time and output, with no shell and no keys."""
+
+
+class Workshop(Protocol):
+    """A working copy of one task's own. Calls block, and raise GitFailed or ToolRefused."""
+
+    @property
+    def folder(self) -> Path: ...
+
+    @property
+    def files(self) -> Workspace: ...
+
+    def open(self) -> None:
+        """Checks it out from HEAD, unless an interrupted run left it."""
+
+    def write(self, path: str, text: str) -> None: ...
+
+    def close(self, message: str) -> str:
+        """Commits the changes and removes the copy. Returns their branch, or nothing if there were none."""
 
 
 class Journal(Protocol):

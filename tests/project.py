@@ -11,16 +11,15 @@ from pathlib import Path
 from orchestrator.adapters.claude.client import Claude
 from orchestrator.adapters.claude.meter import Meter
 from orchestrator.adapters.claude.models import load_models
-from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.project import checkout_id
 from orchestrator.adapters.records.folder import RunFolder
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.adapters.workspace import ProjectFiles
+from orchestrator.commands.wiring import wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.ticket import TicketType
 from orchestrator.engine.ledger import Ledger
-from orchestrator.engine.services import Options, Services
+from orchestrator.engine.services import Options
 from orchestrator.engine.session import work
 from orchestrator.ports import Notice, Passage
 from orchestrator.trackers.markdown import find
@@ -135,10 +134,11 @@ class Project:
         records, ledger = RunFolder(self.root, tracker.effort, tracker.key, redact), Ledger(tracker)
         chosen = Options("claude-opus-5-6", "claude-sonnet-5-6", "Tester", checkout_id(self.root), **options)
         meter = Meter(load_models(), budget, records.book, self.events.append)
-        model = Claude("dummy-key", self.server.url, meter, self.events.append, chosen.parallel, first_backoff=0.001)
-        files, branches = ProjectFiles(self.root, redact), GitBranches(self.root, tracker.effort)
+        model = Claude(
+            "dummy-key", self.server.url, meter, self.events.append, chosen.parallel + 2, first_backoff=0.001
+        )
         try:
-            yield Services(self.root, chosen, ledger, model, files, branches, records, self.events.append, person)
+            yield wire(self.root, chosen, ledger, model, records, redact, self.events.append, person)
         finally:
             await model.aclose()
             ledger.close()

@@ -30,9 +30,11 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--once", action="store_true", help="one ticket that needs you, plus background research")
     run.add_argument("--ticket", help=f"where to start: {TICKET}")
     _working(run)
+    _permissions(run)
     chart = command("chart", "Chart a map, finish its first research tickets, and stop.")
     _charting(chart)
     _working(chart)
+    chart.set_defaults(once=False, ticket=None, allow_command=None, allow_execution=False)
     status = command("status", "Show progress, what needs you, the fog and the spend. With no name: all efforts.", "?")
     status.add_argument("--json", action="store_true", help="print JSON and nothing else")
     show = command("show", "Show one ticket with its resolution and history.", ticket=True)
@@ -48,7 +50,8 @@ def build_parser() -> argparse.ArgumentParser:
     resolve.add_argument("--gist", metavar="TEXT", help="its line in the map (the answer's first sentence)")
     for signed in (claim, resolve):
         signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
-    for modelless in (status, show, check, add, claim, release, resolve):
+    revise = command("revise", "Reopen a decision, after showing what rests on it.", ticket=True)
+    for modelless in (status, show, check, add, claim, release, resolve, revise):
         _display(modelless)
     return parser
 
@@ -88,3 +91,16 @@ def _working(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parallel", metavar="N", help="tickets running alone at once (8)")
     parser.add_argument("--no-web", action="store_true", default=None, help="no web search or fetch")
     parser.add_argument("--push", action="store_true", default=None, help="push throwaway branches to origin")
+
+
+def _permissions(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-command",
+        metavar="PREFIX",
+        nargs="+",
+        action="extend",
+        help="let tasks run commands that start with these words",
+    )
+    parser.add_argument(
+        "--allow-execution", action="store_true", help="let tasks change files on a branch, if Notes permit it too"
+    )

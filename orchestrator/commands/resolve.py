@@ -19,5 +19,5 @@ def main(args: Namespace) -> int:
     ticket, who = books.map.find(args.ticket), books.who
     require_answerable(books.map, ticket, who)
     books.tracker.apply(Resolve(ticket.ref, Resolution(answer, gist, who)))
-    books.say(Text("Resolved {ticket}: {gist}", ticket=ticket.link, gist=gist))
+    books.say(Text("Resolved: {ticket} — {gist}", ticket=ticket.link, gist=gist))
     return 0

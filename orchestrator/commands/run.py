@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import shlex
 from argparse import Namespace
+from contextlib import suppress
 
 from orchestrator.commands.choosing import ask_for_idea, being_charted, choose_effort, read_documents
 from orchestrator.commands.sitting import Sitting, sit
@@ -19,9 +21,10 @@ def main(args: Namespace) -> int:
 async def run(sitting: Sitting) -> bool:
     args = sitting.args
     idea, documents = (args.idea or "").strip(), read_documents(args)
+    allowed = tuple(_prefix(words) for words in args.allow_command or ())
     if (tracker := await choose_effort(sitting)) is None:
         return False
-    ticket = getattr(args, "ticket", None) or ""
+    ticket = args.ticket or ""
     if tracker.exists():
         _show(sitting, tracker, ticket, bool(idea or documents))
     elif ticket:
@@ -37,13 +40,28 @@ async def run(sitting: Sitting) -> bool:
                 sitting.screen.emit(Notice(text, "warning"))
                 return False
             idea = await ask_for_idea(sitting, tracker.effort)
-    once, chart_only = getattr(args, "once", False), args.command == "chart"
     async with sitting.services(
-        tracker, idea=idea, documents=documents, ticket=ticket, once=once, chart_only=chart_only
+        tracker,
+        idea=idea,
+        documents=documents,
+        ticket=ticket,
+        once=args.once,
+        chart_only=args.command == "chart",
+        allowed_commands=allowed,
+        allow_execution=args.allow_execution,
     ) as services:
         from orchestrator.engine.session import work
 
         return await work(services)
+
+
+def _prefix(words: str) -> tuple[str, ...]:
+    with suppress(ValueError):
+        if prefix := tuple(shlex.split(words)):
+            return prefix
+    raise UsageError(
+        Text('--allow-command needs the start of a command, such as "git log", not “{words}”.', words=words)
+    )
 
 
 def _show(sitting: Sitting, tracker: Tracker, ticket: str, with_idea: bool) -> None:

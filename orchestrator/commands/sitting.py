@@ -14,15 +14,14 @@ from typing import Any
 
 from orchestrator.adapters.claude.meter import Meter
 from orchestrator.adapters.claude.models import load_models
-from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.project import checkout_id, user_name
 from orchestrator.adapters.records.folder import RunFolder
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import read_spending
-from orchestrator.adapters.workspace import ProjectFiles
 from orchestrator.commands.display import in_a_terminal, screen_for
 from orchestrator.commands.efforts import root_of
 from orchestrator.commands.settings import Settings, load_settings
+from orchestrator.commands.wiring import wire
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.prompt import Prompt
@@ -36,6 +35,7 @@ from orchestrator.ui.plain import PlainPerson
 from orchestrator.ui.spending import cost
 
 DONE, PAUSED = 0, 3
+BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and the interview prepared ahead
 HEAVY = ("orchestrator.adapters.claude.client", "orchestrator.engine.session")
 
 
@@ -69,11 +69,10 @@ class Sitting:
 
         model = Claude(
             settings.require_key(), settings.base_url, meter, emit,
-            settings.parallel, settings.silence, settings.first_backoff,
+            settings.parallel + BESIDE_TICKETS, settings.silence, settings.first_backoff,
         )  # fmt: skip
-        files, branches = ProjectFiles(root, Redactor(settings.secrets)), GitBranches(root, tracker.effort)
         try:
-            yield Services(root, chosen, ledger, model, files, branches, records, emit, self.person)
+            yield wire(root, chosen, ledger, model, records, Redactor(settings.secrets), emit, self.person)
         finally:
             await model.aclose()
             ledger.close()
@@ -89,7 +88,7 @@ class Sitting:
         self.screen.emit(Activity("starting"))
 
 
-def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], needs_key: bool = True) -> int:
+def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], calls_a_model: bool = True) -> int:
     """Runs the work, which returns whether it did all that was asked."""
     root = root_of(args)
     settings = load_settings(root, **vars(args))
@@ -97,9 +96,10 @@ def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], needs_key: 
     screen.lang = settings.lang or screen.lang
     for warning in settings.warnings:
         screen.emit(Notice(warning, "warning"))
-    if needs_key:
+    if calls_a_model:
         settings.require_key()
-    importing = threading.Thread(target=lambda: [importlib.import_module(name) for name in HEAVY], daemon=True)
+    heavy = HEAVY if calls_a_model else ()
+    importing = threading.Thread(target=lambda: [importlib.import_module(name) for name in heavy], daemon=True)
 
     async def main() -> int:
         async with _person(args, screen) as person:

@@ -26,6 +26,11 @@ class Term(Shape):
     definition: Line
 
 
+class Constraint(Shape):
+    about: Annotated[str, Field(min_length=1, max_length=80), ONE_LINE]
+    quote: Quotation
+
+
 class FollowUp(Shape):
     number: int
     title: Title
@@ -37,7 +42,7 @@ class Conclude(Shape):
     gist: Gist
     reasons: list[Line] = Field(min_length=1, max_length=6)
     rejected: list[Line] = Field(default=[], max_length=8)
-    constraints: list[Quotation] = Field(default=[], max_length=20)
+    constraints: list[Constraint] = Field(default=[], max_length=20)
     set_aside: list[Quotation] = Field(default=[], max_length=20)
     terms: list[Term] = Field(default=[], max_length=6)
     follow_ups: list[FollowUp] = Field(default=[], max_length=6)
@@ -45,17 +50,25 @@ class Conclude(Shape):
 
 class Grilling(TicketFlow):
     step = "grilling"
-    skills = ("grilling", "domain-modeling")
+    skills: tuple[str, ...] = ("grilling", "domain-modeling")
 
     def moves(self) -> Sequence[Move]:
-        return [ask_move(self), Move("conclude", Conclude, self._conclude, self._faults)]
+        return [ask_move(self), self._conclusion()]
+
+    def premature(self) -> dict[str, str]:
+        return super().premature() if self.exchanges else {"conclude": phrase("ask_first")}
+
+    def _conclusion(self) -> Move:
+        return Move("conclude", Conclude, self._conclude, self._faults)
+
+    def _appendix(self) -> str:
+        """What code adds to the written decision."""
+        return ""
 
     def _faults(self, conclusion: Conclude) -> list[str]:
-        if not self.exchanges:
-            return [phrase("ask_first")]
         said = "\n".join(exchange.answer for exchange in self.exchanges)
         return [
-            *(phrase("not_their_words", quote=quote) for quote in conclusion.constraints if not quotes(quote, said)),
+            *(phrase("not_their_words", quote=c.quote) for c in conclusion.constraints if not quotes(c.quote, said)),
             *draft_faults(self.services.ledger.map, self._drafts(conclusion)),
         ]
 
@@ -90,7 +103,9 @@ class Grilling(TicketFlow):
         return Finish((*later, Resolve(self.ticket.ref, resolution)), terms)
 
     def _written(self, conclusion: Conclude, exchanges: list[Exchange], later: list[str]) -> str:
-        constraints = decision.own_words(exchanges, conclusion.constraints, conclusion.set_aside)
+        constraints = decision.own_words(
+            exchanges, {c.quote: c.about for c in conclusion.constraints}, conclusion.set_aside
+        )
         return paragraphs(
             conclusion.decision,
             section("Why", conclusion.reasons, self.lang),
@@ -98,6 +113,7 @@ class Grilling(TicketFlow):
             section(decision.CONSTRAINTS, constraints, self.lang),
             section("Terms for the glossary", (f"{t.term}: {t.definition}" for t in conclusion.terms), self.lang),
             section("Kept for later", later, self.lang),
+            self._appendix(),
         )
 
     def _redefinitions(self, conclusion: Conclude) -> list[Text]:

@@ -13,13 +13,15 @@ from orchestrator.assets import phrase
 from orchestrator.domain.changes import Remark, Resolution, Resolve, Wait
 from orchestrator.domain.decision import label, paragraphs, section
 from orchestrator.domain.evidence import Evidence, Mark
-from orchestrator.domain.ticket import Ticket, Waiting
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.flow import TicketFlow
 from orchestrator.engine.history import History
+from orchestrator.engine.interview import confirm, confirmation
 from orchestrator.engine.publishing import publish
 from orchestrator.engine.services import Services
 from orchestrator.engine.tools import Gist, Line, MaybeLine, Move, Prose, Shape
-from orchestrator.engine.turn import Finish, Turn
+from orchestrator.engine.turn import Finish, Tell, Turn
 from orchestrator.ports import Json
 
 CITE_MARKUP = re.compile(r"</?(?:\w+:)?cite\b[^>]*>")  # the API's citation markup can leak into tool input
@@ -79,10 +81,14 @@ class Research(TicketFlow):
             lines.append(f"[{label(mark, self.lang)}] {claim.statement}{source}")
         return CITE_MARKUP.sub("", section("Claims", lines, self.lang))
 
-    async def _report(self, report: Report, turn: Turn) -> Finish:
+    async def _report(self, report: Report, turn: Turn) -> Tell | Finish:
         unknowns = section("Still unknown", report.unknowns, self.lang)
         summary, gist = CITE_MARKUP.sub("", report.answer), CITE_MARKUP.sub("", report.gist)
         findings = paragraphs(f"# {self.ticket.title}", summary, self._listed(report.claims), unknowns) + "\n"
+        if self.ticket.mode is Mode.HITL:
+            prompt = confirmation(self, Text("Record these findings?"), (findings,), Text("Record it"))
+            if isinstance(reply := confirm(self, turn, prompt), Tell):
+                return reply
         branch = await publish(self, "research", {"findings.md": findings})
         counts = Counter(mark for mark, _ in self._marks(report.claims))
         tally = ", ".join(f"{counts[mark]} {label(mark, self.lang)}" for mark in Mark if counts[mark])

@@ -9,6 +9,8 @@ STEPS = {
     "scan": planning.scan,
     "grilling": tickets.grilling,
     "research": tickets.research,
+    "prototype": tickets.prototype,
+    "task": tickets.task,
     "explain": tickets.explain,
 }
 

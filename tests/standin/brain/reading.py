@@ -5,6 +5,8 @@ import re
 STEP_BY_TOOL = {
     "propose_map": "chart",
     "update_map": "scan",
+    "offer_variants": "prototype",
+    "record_facts": "task",
     "conclude": "grilling",
     "report": "research",
     "explain": "explain",

@@ -52,3 +52,25 @@ def fog_change(patch, action, tickets=(), text=""):
 def update_map(**fields):
     lists = {name: [] for name in ("new_tickets", "changes", "fog", "new_fog", "conflicts")}
     return [call("update_map", **{**lists, "destination": "", "note": "", **fields})]
+
+
+def variant(name, file, content):
+    return {"name": name, "summary": f"It favours {name.lower()}.", "file": file, "content": content}
+
+
+def offer_variants(*variants):
+    advice = {"look_for": "Which is quicker to read.", "recommended": 1, "reason": "It is the plainest."}
+    return [call("offer_variants", variants=list(variants), **advice)]
+
+
+def run_command(*command):
+    return [call("run_command", command=list(command), purpose="To get the figure.")]
+
+
+def record_facts(*facts):
+    return [call("record_facts", summary="The legwork is done.", gist=facts[0][:150], facts=list(facts))]
+
+
+def hand_over(*checklist):
+    why = {"tried": "Reading the project.", "obstacle": "It needs a tape measure.", "resume_when": "The size is known."}
+    return [call("hand_over", checklist=list(checklist), **why)]

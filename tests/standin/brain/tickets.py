@@ -1,9 +1,10 @@
 """Default replies for each type of ticket."""
 
+import html
 import re
 
 from tests.standin.brain.reading import brief
-from tests.standin.brain.shapes import ask, claim, conclude, question, report
+from tests.standin.brain.shapes import ask, claim, conclude, offer_variants, question, record_facts, report, variant
 from tests.standin.replies import call
 
 QUESTIONS = {
@@ -70,3 +71,23 @@ def explain(seen):
     return [
         call("explain", text=seen.say("It matters because later tickets build on it.", "因为后面的问题都以它为前提。"))
     ]
+
+
+def prototype(seen):
+    if "The person picked" in seen.said:
+        return conclude(re.findall("The person picked “(.*)”", seen.said)[-1])
+    title, wishes = html.escape(brief(seen.title, 100)), [brief(request, 200) for request in seen.requests]
+    page = f"<!doctype html><meta charset=utf-8><h1>{title}</h1><table><tr><td>{html.escape(' '.join(wishes))}</table>"
+    return offer_variants(
+        variant(seen.say("One page", "单页"), "page.html", page),
+        variant(
+            seen.say("Step by step", "分步"), "steps.md", "\n".join(["1. Ask.", "2. Check.", "3. Confirm.", *wishes])
+        ),
+    )
+
+
+def task(seen):
+    if not seen.calls:
+        return [call("list_files", path=".")]
+    names = brief(", ".join(seen.outputs("list_files")[0][1].splitlines()[:3]), 200)
+    return record_facts(seen.say(f"The project's files include: {names}", f"项目里的文件有：{names}"))

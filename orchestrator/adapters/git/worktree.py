@@ -1,0 +1,60 @@
+"""A second working copy on a branch of its own, where a task may change files."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from orchestrator.adapters.disk import make_ignored_folder, replace_file
+from orchestrator.adapters.git.names import free_name, ref_part
+from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.project import is_checkout, user_name
+from orchestrator.adapters.spending import run_folder
+from orchestrator.adapters.workspace import ProjectFiles
+from orchestrator.adapters.workspace.fence import Fence
+from orchestrator.domain.errors import GitFailed, ToolRefused
+from orchestrator.domain.text import Text
+
+
+class Worktree:
+    def __init__(self, root: Path, effort: str, redact: Callable[[str], str], stem: str) -> None:
+        self._root, self._effort, self._stem, self._redact = root, effort, stem, redact
+        self.folder = run_folder(root, effort) / "worktrees" / ref_part(stem)
+        self.files = ProjectFiles(self.folder, redact)
+
+    def open(self) -> None:
+        if is_checkout(self.folder):
+            return
+        git = Git(self._root)
+        if not is_checkout(self._root) or not git.head():
+            raise GitFailed(Text("A task can change files only in a git repository that has a commit."))
+        make_ignored_folder(run_folder(self._root, self._effort))
+        shutil.rmtree(self.folder, ignore_errors=True)  # what a crash left of an unfinished checkout
+        taken = git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
+        branch = free_name("task", self._effort, self._stem, taken)
+        git.run("worktree", "add", "--force", "-b", branch, str(self.folder), "HEAD")
+
+    def write(self, path: str, text: str) -> None:
+        file = Fence(self.folder.resolve(), git_excludes=()).admit(path).real
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(file, self._redact(text).encode(errors="replace"))
+        except OSError as error:
+            raise ToolRefused(f"Could not write {path}: {error.strerror}.") from error
+
+    def close(self, message: str) -> str:
+        git, main = Git(self.folder), Git(self._root)
+        if not is_checkout(self.folder):  # git would find the person's own checkout above it
+            raise GitFailed(Text("The task's working copy, {path}, is gone.", path=str(self.folder)))
+        branch = git.text("symbolic-ref", "--short", "HEAD")
+        git.run("add", "--all")
+        if git.text("status", "--porcelain"):
+            email = main.ask("config", "user.email") or "wayfinder@localhost"
+            identity = ("-c", f"user.name={user_name(self._root)}", "-c", f"user.email={email}")
+            git.run(*identity, "commit", "--no-gpg-sign", "--file=-", stdin=message.encode(errors="replace"))
+        unchanged = git.head() == main.head()
+        main.run("worktree", "remove", "--force", str(self.folder))
+        if unchanged:
+            main.run("branch", "--delete", branch)
+        return "" if unchanged else branch

@@ -1,0 +1,77 @@
+"""Runs a task's command: an argument list with no shell, a time limit, an output limit and no keys."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import os
+import signal
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from orchestrator.ports import Ran
+
+# A list of what passes, because no list of what is secret could be complete.
+PASSED_ON = (
+    "PATH",
+    "HOME",
+    "USER",
+    "LOGNAME",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "TZ",
+    "TMPDIR",
+    "VIRTUAL_ENV",
+    "SYSTEMROOT",
+)
+OUTPUT_LIMIT = 20_000  # bytes shown
+MARGIN = 4_000  # read past the limit, so that a key lying across it is still recognised
+FLOOD = 50_000_000  # bytes after which the command is stopped
+
+
+class Subprocesses:
+    def __init__(self, redact: Callable[[str], str], seconds: float = 120) -> None:
+        self._redact, self._seconds = redact, seconds
+
+    async def run(self, command: Sequence[str], folder: Path) -> Ran:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *command,
+                cwd=folder,
+                env={name: os.environ[name] for name in PASSED_ON if name in os.environ},
+                stdin=asyncio.subprocess.DEVNULL,
+                stdout=asyncio.subprocess.PIPE,
+                stderr=asyncio.subprocess.STDOUT,
+                start_new_session=True,  # no terminal to prompt on, and one group to stop
+            )
+        except (OSError, ValueError) as error:
+            return Ran(f"could not start: {getattr(error, 'strerror', error)}", "")
+        kept = bytearray()
+        try:
+            ending = await asyncio.wait_for(_follow(process, kept), self._seconds)
+        except TimeoutError:
+            ending = f"stopped after {self._seconds:g} s"
+        finally:
+            await _stop(process)
+        output = self._redact(kept.decode(errors="replace")).encode(errors="replace")
+        cut = "\n[Cut: the output was longer.]" if len(kept) > OUTPUT_LIMIT else ""
+        return Ran(ending, output[:OUTPUT_LIMIT].decode(errors="ignore") + cut)
+
+
+async def _follow(process: asyncio.subprocess.Process, kept: bytearray) -> str:
+    assert process.stdout
+    total = 0
+    while chunk := await process.stdout.read(65536):
+        kept += chunk[: OUTPUT_LIMIT + MARGIN - len(kept)]
+        if (total := total + len(chunk)) > FLOOD:
+            return "stopped for printing too much"
+    return f"exit code {await process.wait()}"
+
+
+async def _stop(process: asyncio.subprocess.Process) -> None:
+    """Ends the command and whatever it started."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+    with contextlib.suppress(TimeoutError):  # a child that left the group may hold the pipe open
+        await asyncio.wait_for(process.communicate(), 2)

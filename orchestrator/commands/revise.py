@@ -1,0 +1,42 @@
+"""wayfinder revise. It calls no model: the next run asks the question again."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from shlex import quote
+
+from orchestrator.commands.efforts import existing
+from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.domain.language import language_of
+from orchestrator.domain.text import Text
+from orchestrator.engine.revision import reopening, revision_prompt
+from orchestrator.ports import Language, Notice
+from orchestrator.ui.next_steps import command
+
+
+def main(args: Namespace) -> int:
+    return sit(args, revise, calls_a_model=False)
+
+
+async def revise(sitting: Sitting) -> bool:
+    tracker, emit = existing(sitting.args), sitting.screen.emit
+    map = tracker.load()
+    ticket = map.find(sitting.args.ticket)
+    prompt = revision_prompt(map, ticket)
+    emit(Language(sitting.settings.lang or language_of(map)))
+    if sitting.person is None:
+        emit(Notice(Text("Only a person can reopen a decision: use a terminal or --plain."), "warning"))
+        return False
+    answer = await sitting.ask(prompt)
+    if answer.option == 2:
+        emit(Notice(Text("Stopped. Nothing was written.")))
+        return False
+    sitting.records(tracker).archive(ticket.ref)
+    tracker.apply(*reopening(tracker.load(), ticket, answer.text))
+    emit(Notice(Text("Reopened {ticket}.", ticket=ticket.link), "good"))
+    emit(
+        Notice(
+            Text("Decide it anew with: {command}", command=f"{command('run', map.effort)} --ticket {quote(ticket.ref)}")
+        )
+    )
+    return True

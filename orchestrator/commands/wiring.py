@@ -1,0 +1,41 @@
+"""Puts the real adapters behind the engine's ports."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from orchestrator.adapters.git.branches import GitBranches
+from orchestrator.adapters.git.worktree import Worktree
+from orchestrator.adapters.shell import Subprocesses
+from orchestrator.adapters.workspace import ProjectFiles
+from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.services import Options, Services
+from orchestrator.ports import Emit, Model, Person, Records
+
+
+def wire(
+    root: Path,
+    options: Options,
+    ledger: Ledger,
+    model: Model,
+    records: Records,
+    redact: Callable[[str], str],
+    emit: Emit,
+    person: Person | None,
+) -> Services:
+    effort = ledger.tracker.effort
+    return Services(
+        root=root,
+        options=options,
+        ledger=ledger,
+        model=model,
+        workspace=ProjectFiles(root, redact),
+        branches=GitBranches(root, effort),
+        shell=Subprocesses(redact),
+        workshop=partial(Worktree, root, effort, redact),
+        records=records,
+        emit=emit,
+        person=person,
+    )

@@ -1,0 +1,70 @@
+from threading import Event
+
+import pytest
+
+from orchestrator.domain.ticket import Mode
+from orchestrator.domain.variants import variant_faults
+from tests.project import Person, agreeable, draft
+from tests.standin.brain.shapes import conclude
+
+FOLDER = "docs/wayfinder/plan/prototypes/01-invoice"
+
+
+def test_variants_are_built_unattended_and_chosen_later_by_the_person(project):
+    project.chart(draft("Invoice", "prototype"))
+    assert not project.run()
+    assert project.statuses == {"Invoice": "open"} and "page.html" in project.ticket("Invoice").remarks
+    assert project.git("show", "prototype/plan/01-invoice:page.html") == project.read(f"{FOLDER}/page.html")
+    project.run()
+    assert len(project.server.requests) == 1
+
+    person = Person("yes", "Put the total first, at 14 points.", "2", "1")
+    assert project.run(person)
+    ticket = project.ticket("Invoice")
+    assert (ticket.gist, ticket.decided_by, ticket.decided_how) == ("Step by step", "Tester", "chose")
+    assert "steps-2.md) Step by step (Chosen)" in ticket.answer and "at 14 points." in ticket.answer
+    assert "total first" in project.read(f"{FOLDER}/steps-2.md") and "total" not in project.read(f"{FOLDER}/steps.md")
+    assert project.map.problems == ()
+
+
+def test_an_interview_goes_on_while_variants_are_built(project):
+    project.chart(draft("Invoice", "prototype"), draft("Rent"))
+    interviewed = Event()
+    project.on(prototype=lambda seen: None if interviewed.wait(60) else [], scan=lambda seen: interviewed.set())
+    person = agreeable()
+    assert project.run(person)
+    assert list(dict.fromkeys(prompt.about for prompt in person.prompts)) == ["Rent", "Invoice"]
+
+
+def test_the_model_cannot_choose_for_the_person(project):
+    project.chart(draft("Invoice", "prototype"))
+    project.on(prototype=lambda seen: conclude("I like mine."))
+    assert not project.run(agreeable())
+    assert project.statuses == {"Invoice": "open"}
+
+
+def test_the_model_chooses_on_a_ticket_marked_afk(project):
+    project.chart(draft("Invoice", "prototype", mode=Mode.AFK))
+    assert project.run()
+    ticket = project.ticket("Invoice")
+    assert ticket.gist.startswith("One page") and ticket.decided_by == "claude-opus-5-6"
+
+
+@pytest.mark.parametrize(
+    ("files", "fault"),
+    [
+        ({"../map.md": "a"}, "plain file name"),
+        ({"a.html": '<script src="https://example.org/a.js"></script>'}, "self-contained"),
+        ({"a.html": "<link rel=stylesheet href=a.css>"}, "self-contained"),
+        (
+            {"a.md": "A red table " + "of plots and rents " * 9, "b.md": "A blue table " + "of plots and rents " * 9},
+            "same",
+        ),
+    ],
+)
+def test_faulty_variants_are_named(files, fault):
+    assert fault in variant_faults(files)[0]
+
+
+def test_a_page_may_embed_data_and_link_elsewhere():
+    assert variant_faults({"a.html": '<img src="data:image/gif;base64,AA"><a href="https://example.org">x</a>'}) == []
