@@ -15,6 +15,7 @@ from orchestrator.domain.changes import (
     SetDestination,
     Withdraw,
 )
+from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.ticket import Mode, Status
 
@@ -53,9 +54,12 @@ def propose(map: Map, proposal: Proposal) -> list[Change]:
     return [] if was_raised(map, proposal) else [Propose(proposal)]
 
 
-def accept(proposal: Proposal) -> list[Change]:
+def accept(map: Map, proposal: Proposal) -> list[Change]:
     """What a yes to this proposal does. Conflicts and rechecks have more than two answers, and are not here."""
     target, reason = proposal.target, proposal.reason
+    if proposal.kind is Kind.BLOCK:
+        wiring = Rewrite(target, blocked_by=tuple(dict.fromkeys((*map.by_ref[target].blocked_by, proposal.other))))
+        return [*([] if new_cycle(map, (), [wiring]) else [wiring]), Withdraw(proposal)]
     effects: dict[ProposalKind, list[Change]] = {
         Kind.DROP: [Dismiss(target, Status.DROPPED, reason)],
         Kind.RULE_OUT: [Dismiss(target, Status.OUT_OF_SCOPE, reason)],
@@ -81,6 +85,8 @@ def _applies(map: Map, proposal: Proposal) -> bool:
     match proposal.kind:
         case Kind.DROP | Kind.RULE_OUT | Kind.REWRITE:
             return target is not None and not target.closed
+        case Kind.BLOCK:
+            return all(ticket and not ticket.closed for ticket in (target, other))
         case Kind.RULE_OUT_FOG | Kind.MISSING_FACT:
             return proposal.target in map.fog
         case Kind.CONFLICT:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from orchestrator.domain.language import base
@@ -18,6 +18,7 @@ CHINESE = {
     "Kept for later": "留待以后",
     "Facts": "事实",
     "Commands run": "执行过的命令",
+    "Unblocks": "解除阻塞",
     "Variants": "各方案",
     "Chosen": "选定",
     "Claims": "论断",
@@ -26,6 +27,8 @@ CHINESE = {
     "Answers so far": "已有的回答",
     "Checklist": "待办清单",
     "Supplied by": "补充信息，来自",
+    "Change asked for": "要求修改",
+    "own words": "原话",
     "chose": "自己选定",
     "accepted": "采纳建议",
     "delegated": "委托决定",
@@ -34,6 +37,7 @@ CHINESE = {
     "assumed": "未证实",
 }
 CONSTRAINTS = "Constraints, word for word"
+ABOUT = " ← "
 BINDING = re.compile(
     r"\d|\b(?:never|not|no|none|nothing|nobody|cannot|without|only|avoid|forbid\w*|prohibit\w*|ban|banned"
     r"|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
@@ -55,6 +59,10 @@ class Exchange:
     how: str = "chose"  # or accepted, or delegated
     typed: bool = False  # their own words rather than an option
 
+    @property
+    def manner(self) -> str:
+        return "own words" if self.typed else self.how
+
 
 def label(word: str, lang: str) -> str:
     return CHINESE[word] if base(lang) == "zh" else word
@@ -71,7 +79,7 @@ def paragraphs(*parts: str) -> str:
 
 
 def transcript(exchanges: Sequence[Exchange], lang: str) -> str:
-    return paragraphs(*(f"**{one_line(e.question)}** ({label(e.how, lang)})\n\n{e.answer}" for e in exchanges))
+    return paragraphs(*(f"**{one_line(e.question)}** ({label(e.manner, lang)})\n\n{e.answer}" for e in exchanges))
 
 
 def how_decided(exchanges: Sequence[Exchange]) -> str:
@@ -97,16 +105,22 @@ def quotes(quotation: str, text: str) -> bool:
     return bool(words) and re.search(before + re.escape(words) + after, fold(text)) is not None
 
 
-def own_words(exchanges: Sequence[Exchange], recorded: Sequence[str], set_aside: Sequence[str]) -> list[str]:
-    """The recorded constraints, completed with every number or prohibition typed and not expressly set aside."""
-    kept = list(recorded)
-    for sentence in (s for e in exchanges if e.typed for s in binding_sentences(e.answer)):
-        if not any(quotes(sentence, known) for known in (*kept, *set_aside)):
-            kept = [part for part in kept if not quotes(part, sentence)] + [sentence]
-    return kept
+def own_words(exchanges: Sequence[Exchange], recorded: Mapping[str, str], set_aside: Sequence[str]) -> list[str]:
+    """The constraints, each followed by what it is about. `recorded` maps a quotation to its subject.
+
+    Every typed sentence with a number or a prohibition is kept whole, unless it was expressly set aside: a part of
+    one can say the opposite of the whole.
+    """
+    kept = dict(recorded)
+    for exchange in (exchange for exchange in exchanges if exchange.typed):
+        for sentence in binding_sentences(exchange.answer):
+            if not any(quotes(sentence, known) for known in (*kept, *set_aside)):
+                subjects = [kept.pop(part) for part in list(kept) if quotes(part, sentence)]
+                kept[sentence] = "; ".join(dict.fromkeys(subjects)) or exchange.question
+    return [f"{words}{ABOUT}{subject}" for words, subject in kept.items()]
 
 
 def constraints_of(answer: str) -> list[str]:
-    """The constraints recorded in an answer."""
+    """The words of the constraints recorded in an answer."""
     found = re.search(rf"(?m)^\*\*(?:{CONSTRAINTS}|{CHINESE[CONSTRAINTS]})\*\*\s*\n((?:- .*\n?)+)", answer)
-    return [line[2:].strip() for line in found[1].splitlines()] if found else []
+    return [line[2:].strip().rsplit(ABOUT, 1)[0] for line in found[1].splitlines()] if found else []

@@ -13,8 +13,9 @@ from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import TicketType
 
 DELIVERY = r"implement|build|ship|deploy|develop|refactor|migrate|integrate|roll out|实现|开发|部署|搭建|重构|上线|实施"
-MAKING = r"add|create|write|fix|set up|update|install|remove|添加|创建|编写|修复"
-ASKING = re.compile(r"\b(or|vs|versus)\b.*\?|[:,，：].*\?|还是|是否|如何|怎么|什么|哪|吗")
+MAKING = r"add|create|make|write|fix|set up|update|install|remove|添加|创建|编写|修复"
+TOPIC = re.compile(r"(?:build|deploy|update|install|write) \w+")  # "Update frequency": the verb may be a noun
+ASKING = re.compile(r"^\w+ (?:or|vs\.?|versus) |\b(?:or|vs|versus)\b.*\?|[:,，：].*\?|还是|是否|如何|怎么|什么|哪|吗")
 
 
 def is_build_step(text: str, type: TicketType) -> bool:
@@ -27,24 +28,30 @@ def is_build_step(text: str, type: TicketType) -> bool:
 
 
 def wording_faults(title: str, question: str, type: TicketType) -> list[str]:
-    if is_build_step(title, type) or ("?" not in fold(question) and is_build_step(question, type)):
+    asks = "?" in fold(question)
+    a_topic = asks and TOPIC.fullmatch(fold(title))
+    if (is_build_step(title, type) and not a_topic) or (not asks and is_build_step(question, type)):
         return [f"“{title}” reads as a build step. Ask the question that must be decided first, or leave it out."]
+    return []
+
+
+def title_faults(map: Map, title: str) -> list[str]:
+    if twin := next((ticket for ticket in map.tickets if fold(ticket.title) == fold(title)), None):
+        return [f"“{title}” is already on the map as {twin.ref} ({twin.status}). Leave it out."]
+    if any(fold(entry).partition(" — ")[0] == fold(title) for entry in map.out_of_scope):
+        return [f"“{title}” was ruled out of scope. Leave it out."]
     return []
 
 
 def draft_faults(map: Map, drafts: Sequence[TicketDraft], rewrites: Sequence[Rewrite] = ()) -> list[str]:
     keys = Counter(draft.key for draft in drafts)
     titles = Counter(fold(draft.title) for draft in drafts)
-    existing = {fold(ticket.title): ticket for ticket in map.tickets}
     faults = [f"The key “{key}” is used twice." for key, count in keys.items() if count > 1 or key in map.by_ref]
     for draft in drafts:
         faults += wording_faults(draft.title, draft.question, draft.type)
         if titles[fold(draft.title)] > 1:
             faults.append(f"Two tickets are titled “{draft.title}”. Merge them.")
-        if twin := existing.get(fold(draft.title)):
-            faults.append(f"“{draft.title}” is already on the map as {twin.ref} ({twin.status}). Leave it out.")
-        elif any(fold(entry).partition(" — ")[0] == fold(draft.title) for entry in map.out_of_scope):
-            faults.append(f"“{draft.title}” was ruled out of scope. Leave it out.")
+        faults += title_faults(map, draft.title)
         faults += [
             f"“{draft.title}” names “{name}”, which is neither a key in this call nor a ticket."
             for name in (*draft.blocked_by, *draft.mentions)

@@ -15,6 +15,7 @@ class ProposalKind(StrEnum):
     DROP = "drop"  # target: a ref
     RULE_OUT = "rule-out"  # target: a ref
     REWRITE = "rewrite"  # target: a ref; text: the new question; other: the new title, if any
+    BLOCK = "block"  # target: a ref that should wait for `other`; text: the title of `other`
     RULE_OUT_FOG = "rule-out-fog"  # target: a patch
     DESTINATION = "destination"  # text: the new destination
     NOTES = "notes"  # text: what to add to Notes
@@ -37,7 +38,7 @@ class Proposal:
     @property
     def key(self) -> tuple[str, ...]:
         """Equal for two proposals that ask the same thing."""
-        if self.kind is ProposalKind.CONFLICT:
+        if self.kind in (ProposalKind.CONFLICT, ProposalKind.BLOCK):
             return (self.kind, *sorted((self.target, self.other)))
         return (self.kind, fold(self.target or self.text))
 

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from orchestrator.domain.authority import in_doubt, queued
 from orchestrator.domain.map import Map
-from orchestrator.domain.ticket import Ticket
+from orchestrator.domain.ticket import Status, Ticket
 
 
 def owed(map: Map) -> tuple[str, ...]:
@@ -28,3 +28,8 @@ def open_fog(map: Map) -> list[str]:
     """The patches that are not waiting to be ruled out."""
     doubted = in_doubt(queued(map))
     return [patch for patch in map.fog if patch not in doubted]
+
+
+def nothing_can_move(map: Map) -> bool:
+    """Every ticket is closed, waiting, or stuck behind one that is. No further answer is coming by itself."""
+    return not map.frontier and not any(ticket.status is Status.CLAIMED for ticket in map.tickets)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import glob
 import hashlib
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -13,7 +14,7 @@ from orchestrator.domain.decision import Exchange, paragraphs, transcript
 from orchestrator.domain.map import Map
 from orchestrator.domain.skills import named_in
 from orchestrator.domain.text import shorten
-from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.services import Services
 
 NEIGHBOURS = 12  # open tickets listed to a ticket's conversation, so that its prompt does not grow with the map
@@ -95,10 +96,16 @@ def earlier_answers(exchanges: Sequence[Exchange]) -> str:
     return paragraphs(answers, assets.phrase("earlier_answers")) if answers else ""
 
 
-async def glossary(services: Services, web: bool = False) -> str:
-    text = clipped(await asyncio.to_thread(services.workspace.glossary), "CONTEXT.md")
+async def glossary(services: Services) -> str:
+    return tagged("glossary", clipped(await asyncio.to_thread(services.workspace.glossary), "CONTEXT.md"))
+
+
+async def project(services: Services, web: bool = False) -> str:
+    """A first look, which saves the model a call, and the glossary."""
+    overview = await asyncio.to_thread(services.workspace.overview)
+    text = paragraphs(tagged("project", overview), await glossary(services))
     # Web fetch may open any address in a message, but none from a local file may be opened.
-    return tagged("glossary", text.replace("://", "[:]//") if web else text)
+    return text.replace("://", "[:]//") if web else text
 
 
 async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange], web: bool) -> str:
@@ -106,12 +113,12 @@ async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange]
     ticket = map.find(ref)
     others = sorted((t for t in map.unfinished if t.ref != ref), key=lambda other: ref not in other.blocked_by)
     listed = (
-        f"[{other.ref}] {other.title}" + (assets.phrase("waits_for_this") if ref in other.blocked_by else "")
+        f"[{other.ref}] {other.title}" + (" " + assets.phrase("waits_for_this") if ref in other.blocked_by else "")
         for other in others[:NEIGHBOURS]
     )
     return paragraphs(
         setting(services.lang),
-        await glossary(services, web),
+        await project(services, web),
         index(map),
         tagged("other_open_tickets", bullets(listed)),
         *(described(map.by_ref[blocker], "blocker") for blocker in ticket.blocked_by),
@@ -142,9 +149,10 @@ def news(map: Map, ref: str) -> dict[str, str]:
 def overturned_files(services: Services) -> list[str]:
     """Files that hold a superseded answer. open_ticket gives what is still live in them."""
     overturned = [ticket for ticket in services.ledger.map.tickets if ticket.superseded]
-    research = PurePosixPath(services.ledger.tracker.folder, "research")
-    reports = (str(research / PurePosixPath(t.ref).name) for t in overturned if t.status is not Status.RESOLVED)
-    return [*(ticket.location for ticket in overturned), *reports]
+    research = Path(services.ledger.tracker.folder, "research")
+    stems = (glob.escape(PurePosixPath(ticket.ref).stem) for ticket in overturned)
+    reports = (file for stem in stems for file in (services.root / research).glob(f"{stem}*.md"))
+    return [*(ticket.location for ticket in overturned), *((research / file.name).as_posix() for file in reports)]
 
 
 def skill_names(root: Path) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -64,16 +63,15 @@ class Charting(Flow):
         return [
             ask_move(self),
             Move("name_destination", NameDestination, self._name_destination),
-            Move("propose_map", ProposeMap, self._propose_map, self._map_faults),
-            Move("no_map_needed", NoMapNeeded, self._no_map_needed, self._no_map_faults),
+            Move("propose_map", ProposeMap, self._propose_map, lambda map: ticket_faults(Map(""), map.tickets)),
+            Move("no_map_needed", NoMapNeeded, self._no_map_needed),
         ]
 
     async def opening(self) -> str:
         documents: dict[str, str] = self.noted("documents", {})
         return paragraphs(
             briefing.setting(self.lang),
-            tagged("project", await asyncio.to_thread(self.services.workspace.overview)),
-            await briefing.glossary(self.services),
+            await briefing.project(self.services),
             tagged("available_skills", ", ".join(briefing.skill_names(self.services.root))),
             *(tagged("document", text, name=name) for name, text in documents.items()),
             tagged("idea", self.noted("idea", ""), effort=self.services.ledger.tracker.effort),
@@ -82,14 +80,16 @@ class Charting(Flow):
             phrase("begin_charting"),
         )
 
-    def _unsettled(self) -> list[str]:
-        return [] if self.noted("destination") else [phrase("destination_first")]
+    def news(self) -> dict[str, str]:
+        return {briefing.QUESTION + briefing.digest(repr((self.noted("idea"), self.noted("documents")))): ""}
 
-    def _map_faults(self, proposal: ProposeMap) -> list[str]:
-        return self._unsettled() + ticket_faults(Map(""), proposal.tickets)
-
-    def _no_map_faults(self, _: NoMapNeeded) -> list[str]:
-        return self._unsettled() + ([phrase("map_wanted")] if self.noted("map_wanted") else [])
+    def premature(self) -> dict[str, str]:
+        closed = super().premature()
+        if not self.noted("destination"):
+            closed |= dict.fromkeys(("propose_map", "no_map_needed"), phrase("destination_first"))
+        elif self.noted("map_wanted"):
+            closed["no_map_needed"] = phrase("map_wanted")
+        return closed
 
     async def _name_destination(self, named: NameDestination, turn: Turn) -> Tell | Finish:
         question = Text("Is this the destination? It fixes the scope of everything after it.")
@@ -142,8 +142,14 @@ def _preview(draft: MapDraft) -> tuple[str, ...]:
     body = [f"**{draft.title}**", Text("**Destination:** {text}", text=draft.destination)]
     if draft.notes:
         body += [Text("**Notes**"), draft.notes]
-    body += [Text("**Tickets**"), *(_previewed(ticket, titles) for ticket in draft.tickets)]
-    for heading, items in ((Text("**Not yet specified**"), draft.fog), (Text("**Out of scope**"), draft.out_of_scope)):
+    body += [
+        Text("**Tickets** (a grilling is an interview with you; research runs alone)"),
+        *(_previewed(ticket, titles) for ticket in draft.tickets),
+    ]
+    for heading, items in (
+        (Text("**Not yet specified** (the fog: in scope, but not yet a precise question)"), draft.fog),
+        (Text("**Out of scope**"), draft.out_of_scope),
+    ):
         body += [heading, bullets(items)] if items else []
     return tuple(body)
 

@@ -9,6 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from orchestrator.assets import phrase
+from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import ContextFull, HistoryRejected, ModelRefused, StepFailed, ToolRefused
 from orchestrator.domain.text import Text, shorten
 from orchestrator.engine.briefing import DECISION, QUESTION, bullets, tagged
@@ -44,12 +45,15 @@ class Conversation:
 
     async def begin(self) -> None:
         """Opens the conversation, or a fresh one if the stored one no longer fits the map."""
+        await self.flow.set_up()
         history, news = self.history, self.flow.news()
         if not history.entries or history.header["step"] != self.flow.step or self._knows_overturned(history):
             return await self.open()
+        if history.move and history.move["name"] not in self.moves:  # the ticket's mode was changed by hand
+            return await self.open()
         reworded = any(key.startswith(QUESTION) and key not in history.seen for key in news)
         gave_up = len(history.failures) > 1 or any(failure["final"] for failure in history.failures)
-        if gave_up or (reworded and not self.flow.exchanges):
+        if gave_up or reworded:
             await self.open()
 
     def _knows_overturned(self, history: History) -> bool:
@@ -90,12 +94,13 @@ class Conversation:
         history = self.history
         move, known = history.last, history.seen
         unseen = {key: text for key, text in self.flow.news().items() if key not in known}
+        must_call, nudge = (list(tell.must_call), "") if from_person else self._at_a_limit(history)
         self._say(
             [*move["results"], result(move, tell.text)],
-            tagged("news", "\n".join(unseen.values())),
+            paragraphs(tagged("news", "\n".join(unseen.values())), nudge),
             seen=list(unseen),
             notes=tell.notes,
-            must_call=list(tell.must_call),
+            must_call=must_call,
             from_person=from_person,
         )
 
@@ -124,26 +129,33 @@ class Conversation:
         calls = calls_in(history.last["content"])
         if not calls or history.last["stop_reason"] != "tool_use":
             unrun = [result(call, phrase("not_run"), error=True) for call in calls]
-            names = history.must_call or list(self.moves)
+            names = self._ways_on(history)
             why = Text("it ended without calling a tool")
             return self._repair(history, unrun, why, phrase("finish_with", tools=", ".join(names)), names)
+        if history.most_repeated >= REPEATS + 2:
+            raise self._give_up(Text("The model kept repeating itself, and was stopped."))
         move = next((call for call in calls if call["name"] in self.moves), None)
         results = list(await asyncio.gather(*(self._look_up(call) for call in calls if call is not move)))
         if move is None:
-            return self._go_on(history, results)
+            must_call, nudge = self._at_a_limit(history)
+            return self._say(results, nudge, must_call=must_call)
         if faults := self._faults(move, last_try=history.repairs >= REPAIRS):
+            instead = self._ways_on(history) if move["name"] in self.flow.premature() else []
             refusal = result(move, phrase("repair", faults=bullets(faults)), error=True)
-            return self._repair(history, [*results, refusal], shorten(" ".join(faults), 400))
+            return self._repair(history, [*results, refusal], shorten(" ".join(faults), 400), "", instead)
         self.journal.append("move", id=move["id"], name=move["name"], input=move["input"], results=results)
 
-    def _go_on(self, history: History, results: list[Json]) -> None:
-        if history.most_repeated >= REPEATS + 2:
-            raise self._give_up(Text("The model kept repeating itself, and was stopped."))
+    def _at_a_limit(self, history: History) -> tuple[list[str], str]:
+        """The moves to finish with and the message that says so, or nothing while there is room to go on."""
         spent = len(history.replies) >= self.flow.max_turns or self._tokens(history) > self.flow.max_tokens
-        if spent or history.most_repeated >= REPEATS:
-            names = history.must_call or list(self.moves)
-            return self._say(results, phrase("time_to_finish", tools=", ".join(names)), must_call=names)
-        self._say(results)
+        if not spent and history.most_repeated < REPEATS:
+            return [], ""
+        names = self._ways_on(history)
+        return names, phrase("time_to_finish", tools=", ".join(names))
+
+    def _ways_on(self, history: History) -> list[str]:
+        names = [name for name, move in self.moves.items() if not move.legwork and name not in self.flow.premature()]
+        return [name for name in names if name in history.must_call] or names
 
     async def _look_up(self, call: Json) -> Json:
         if call["name"] in self.moves:
@@ -159,6 +171,8 @@ class Conversation:
 
     def _faults(self, call: Json, last_try: bool) -> list[str]:
         move = self.moves[call["name"]]
+        if reason := self.flow.premature().get(move.name):
+            return [reason]
         try:
             proposed = move.shape.model_validate(call["input"])
         except ValidationError as error:

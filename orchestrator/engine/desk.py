@@ -7,9 +7,8 @@ from dataclasses import asdict, dataclass, replace
 
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.authority import due
-from orchestrator.domain.changes import Change, EditFog, Remark, Wait
+from orchestrator.domain.changes import EditFog, Wait
 from orchestrator.domain.claims import require_available
-from orchestrator.domain.decision import label, paragraphs, transcript
 from orchestrator.domain.errors import BrokenRule, BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text, one_line, shorten
@@ -18,11 +17,12 @@ from orchestrator.engine.asking import ask
 from orchestrator.engine.conversation import Conversation
 from orchestrator.engine.explain import Explain
 from orchestrator.engine.flow import Flow
+from orchestrator.engine.kept import answers_kept
 from orchestrator.engine.review import review
 from orchestrator.engine.revision import revise
 from orchestrator.engine.slash import ON_A_TICKET, PARK
 from orchestrator.engine.turn import Finish, NeedsAnswer
-from orchestrator.ports import Journal, Notice, Passage
+from orchestrator.ports import Notice, Passage
 
 
 @dataclass
@@ -32,18 +32,6 @@ class Leave(Exception):
     finish: Finish | None = None  # None keeps the conversation, to be resumed
     then: str = ""  # the ticket that they asked for
     for_this_run: bool = True
-
-
-def has_begun(journal: Journal) -> bool:
-    return any(entry["kind"] == "answer" for entry in journal.entries)
-
-
-def answers_kept(flow: Flow) -> list[Change]:
-    """Puts an unfinished interview's answers in its ticket, since runs/ is disposable."""
-    if not flow.ticket or not flow.exchanges:
-        return []
-    heading = f"**{label('Answers so far', flow.lang)}**"
-    return [Remark(flow.ticket.ref, paragraphs(heading, transcript(flow.exchanges, flow.lang)))]
 
 
 class Desk:
@@ -84,9 +72,14 @@ class Desk:
         ledger, ticket = self.services.ledger, self.flow.ticket
         for proposal in due(ledger.map):
             if ticket and proposal.target == ticket.ref:
-                await review(self.services, proposal, answers_kept(self.flow))
-                if ledger.map.find(ticket.ref).closed:
+                await review(self.services, proposal)
+                now = ledger.map.find(ticket.ref)
+                if now.closed:
                     raise Leave(Finish())
+                if ledger.map.open_blockers(now):
+                    raise Leave(for_this_run=False)
+                if (now.title, now.question) != (ticket.title, ticket.question):  # what was to be asked next is stale
+                    raise Leave(then=ticket.ref, for_this_run=False)
 
     async def _aside(self, command: Answer, prompt: Prompt) -> bool:
         try:
@@ -130,7 +123,8 @@ class Desk:
 
     def _wait(self, who: str) -> None:
         assert self.flow.ticket
-        raise Leave(Finish((*answers_kept(self.flow), Wait(self.flow.ticket.ref, Waiting(who)))))
+        ref = self.flow.ticket.ref
+        raise Leave(Finish((*answers_kept(ref, self.flow.journal, self.flow.lang), Wait(ref, Waiting(who)))))
 
     async def _revise(self, name: str) -> None:
         assert self.flow.ticket

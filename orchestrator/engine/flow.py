@@ -47,6 +47,13 @@ class Flow(ABC):
     async def opening(self) -> str:
         """The first message."""
 
+    async def set_up(self) -> None:  # noqa: B027
+        """Runs each time the conversation is taken up."""
+
+    def premature(self) -> dict[str, str]:
+        """The moves that may not be made yet, or any more, each with the reason."""
+        return {"ask": assets.phrase("no_more_questions")} if self.noted("wrapped") else {}
+
     def lookups(self) -> Sequence[Lookup]:
         return [*project_lookups(self.services), ticket_lookup(self.services)]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from orchestrator.assets import phrase
 from orchestrator.domain.answers import Answer, understand
-from orchestrator.domain.decision import Exchange, paragraphs
+from orchestrator.domain.decision import Exchange, label, paragraphs
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.briefing import bullets, tagged
@@ -24,10 +24,7 @@ def ask_move(flow: Flow) -> Move:
     async def handle(ask: Ask, turn: Turn) -> Tell:
         return Round(flow, turn, ask).run()
 
-    def faults(ask: Ask) -> list[str]:
-        return [phrase("no_more_questions")] if flow.noted("wrapped") else ask.faults(_answered(flow.exchanges))
-
-    return Move("ask", Ask, handle, faults)
+    return Move("ask", Ask, handle, lambda ask: ask.faults(_answered(flow.exchanges)))
 
 
 def _answered(exchanges: list[Exchange]) -> list[str]:
@@ -35,9 +32,7 @@ def _answered(exchanges: list[Exchange]) -> list[str]:
 
 
 def report(exchanges: list[Exchange]) -> str:
-    return "\n".join(
-        tagged("answer", e.answer, question=e.question, how="own words" if e.typed else e.how) for e in exchanges
-    )
+    return "\n".join(tagged("answer", e.answer, question=e.question, how=e.manner) for e in exchanges)
 
 
 def put(flow: Flow, turn: Turn, id: str, question: Question, progress: str) -> Exchange | Answer:
@@ -102,7 +97,7 @@ def confirm(flow: Flow, turn: Turn, prompt: Prompt) -> Answer | Tell:
                 continue
         if answer.option:
             return answer
-        request = Exchange(f"{turn.start}:change", prompt.question, answer.text, typed=True)
+        request = Exchange(f"{turn.start}:change", label("Change asked for", flow.lang), answer.text, typed=True)
         turn.record(request)
         return Tell(phrase("change_requested", request=tagged("request", answer.text)))
 
@@ -206,7 +201,7 @@ class Round:
 
     def _progress(self, place: int) -> Text:
         known = self.before + len(self.ask.questions) + len(self.ask.later)
-        return Text("Question {number} of about {total}", number=self.before + place + 1, total=known)
+        return Text("Question {number} of {total} so far", number=self.before + place + 1, total=known)
 
     @property
     def _open(self) -> list[str]:
@@ -220,6 +215,6 @@ class Round:
     def _wrap(self) -> Tell:
         given = report(list(self.answers.values()))
         listed = "\n".join(f"{number}. {question}" for number, question in enumerate(self._open, 1))
-        ways = tuple(move.name for move in self.flow.moves() if move.name != "ask")
+        ways = tuple(move.name for move in self.flow.moves() if move.name != "ask" and not move.legwork)
         text = phrase("wrap", answers=given, unanswered=tagged("unanswered", listed))
         return Tell(text, {"wrapped": True, "unanswered": self._open}, ways)

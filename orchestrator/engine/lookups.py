@@ -9,6 +9,7 @@ from orchestrator.domain.errors import NoSuchTicket, ToolRefused
 from orchestrator.engine import briefing
 from orchestrator.engine.services import Services
 from orchestrator.engine.tools import Lookup, Shape
+from orchestrator.ports import Workspace
 
 
 class ListFiles(Shape):
@@ -29,8 +30,8 @@ class OpenTicket(Shape):
     ticket: str
 
 
-def project_lookups(services: Services) -> list[Lookup]:
-    files = services.workspace
+def project_lookups(services: Services, elsewhere: Workspace | None = None) -> list[Lookup]:
+    files = elsewhere or services.workspace
 
     async def look(work: Callable[[], str]) -> str:
         files.hide(briefing.overturned_files(services))

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain.authority import accept, queued
-from orchestrator.domain.changes import Change, Propose, Withdraw
+from orchestrator.domain.changes import Propose, Withdraw
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, shorten
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.asking import ask
+from orchestrator.engine.kept import answers_kept
 from orchestrator.engine.revision import reopen
 from orchestrator.engine.services import Services
 
 Kind = ProposalKind
 
 
-async def review(services: Services, proposal: Proposal, before_closing: Sequence[Change] = ()) -> None:
+async def review(services: Services, proposal: Proposal) -> None:
     map = services.ledger.map
     if proposal.kind is Kind.CONFLICT:
         return await _conflict(services, proposal, map.by_ref[proposal.target], map.by_ref[proposal.other])
@@ -27,12 +27,14 @@ async def review(services: Services, proposal: Proposal, before_closing: Sequenc
         return await _recheck(services, proposal, map.by_ref[proposal.target], map.by_ref[proposal.other])
     question, body = _wording(map, proposal)
     about = map.by_ref[proposal.target].link if proposal.target in map.by_ref else Text("A proposal")
-    options = (Option(Text("Accept")), Option(Text("Refuse"), Text("It will not be raised again.")))
+    options = (Option(Text("Accept")), Option(Text("Refuse"), Text("It stays as it is, and this is not raised again.")))
     answer = await ask(services, Prompt(question, options, about, body, why=proposal.reason, confirmation=True))
     if proposal not in queued(await services.ledger.read()):
         return None  # somebody else settled it while the person was reading
     if answer.option == 1:
-        await services.ledger.apply(*(before_closing if proposal.kind is not Kind.REWRITE else ()), *accept(proposal))
+        closes = proposal.kind in (Kind.DROP, Kind.RULE_OUT)
+        kept = answers_kept(proposal.target, services.records.journal(proposal.target), services.lang) if closes else []
+        await services.ledger.apply(*kept, *accept(services.ledger.map, proposal))
     else:
         await services.ledger.apply(Propose(replace(proposal, refused=True)))
     return None
@@ -45,7 +47,8 @@ def _wording(map: Map, proposal: Proposal) -> tuple[Text, tuple[str, ...]]:
         Kind.DROP: (Text("Drop this ticket as obsolete?"), (asked,)),
         Kind.RULE_OUT: (Text("Rule this ticket out of scope?"), (asked,)),
         Kind.REWRITE: (Text("Reword this ticket? Your answers are kept."), _before_and_after(asked, reworded)),
-        Kind.RULE_OUT_FOG: (Text("Rule this fog out of scope?"), (proposal.target,)),
+        Kind.BLOCK: (Text("Should this ticket wait for another? Your answers are kept."), (proposal.text,)),
+        Kind.RULE_OUT_FOG: (Text("Move this from Not yet specified to Out of scope?"), (proposal.target,)),
         Kind.DESTINATION: (Text("Change the destination?"), _before_and_after(map.destination, proposal.text)),
         Kind.NOTES: (Text("Add this to the Notes, which guide every ticket?"), (proposal.text,)),
     }[proposal.kind]

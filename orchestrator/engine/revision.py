@@ -14,24 +14,13 @@ from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
 
-def require_decided(ticket: Ticket) -> None:
+def revision_prompt(map: Map, ticket: Ticket) -> Prompt:
+    """Shows what rests on a decision. Option 2 leaves it; anything else reopens it."""
     if ticket.status is not Status.RESOLVED:
         raise BrokenRule(
             Text("{ticket} is {status}, so there is no decision to revise.", ticket=ticket.link, status=ticket.status)
         )
-
-
-def reopening(map: Map, ticket: Ticket, reason: str = "") -> list[Change]:
-    """The rechecks are queued first, so that no crash can reopen a decision and forget what rests on it."""
-    resting = (other for other in dependents(map, ticket.ref) if other.status is Status.RESOLVED)
-    rechecks = (Propose(Proposal(ProposalKind.RECHECK, other.ref, other=ticket.ref)) for other in resting)
-    return [*rechecks, Reopen(ticket.ref, reason)]
-
-
-async def revise(services: Services, ticket: Ticket) -> bool:
-    """Shows what rests on a decision, and reopens it if the person confirms."""
-    require_decided(ticket)
-    resting = [other for other in dependents(services.ledger.map, ticket.ref) if not other.closed or other.answer]
+    resting = [other for other in dependents(map, ticket.ref) if not other.closed or other.status is Status.RESOLVED]
     body = [Text("**Decided:** {gist}", gist=ticket.gist or ticket.answer)]
     body.append(Text("**Resting on it**") if resting else Text("Nothing rests on it."))
     body += [Text("- {title} ({status}) {gist}", title=t.title, status=t.status, gist=t.gist) for t in resting]
@@ -40,16 +29,24 @@ async def revise(services: Services, ticket: Ticket) -> bool:
         Option(Text("Leave it as it is")),
     )
     why = Text("or type why, to reopen it with that reason")
-    prompt = Prompt(Text("Reopen this decision?"), options, ticket.link, tuple(body), free_text=why, confirmation=True)
-    answer = await ask(services, prompt)
-    if answer.option == 2:
-        return False
-    await reopen(services, ticket, answer.text)
-    return True
+    return Prompt(Text("Reopen this decision?"), options, ticket.link, tuple(body), free_text=why, confirmation=True)
+
+
+def reopening(map: Map, ticket: Ticket, reason: str) -> list[Change]:
+    """The rechecks are queued first, so that no crash can reopen a decision and forget what rests on it."""
+    resting = (other for other in dependents(map, ticket.ref) if other.status is Status.RESOLVED)
+    rechecks = (Propose(Proposal(ProposalKind.RECHECK, other.ref, other=ticket.ref)) for other in resting)
+    return [*rechecks, Reopen(ticket.ref), *([Remark(ticket.ref, reason)] if reason else [])]
+
+
+async def revise(services: Services, ticket: Ticket) -> bool:
+    answer = await ask(services, revision_prompt(services.ledger.map, ticket))
+    if answer.option != 2:
+        await reopen(services, ticket, answer.text)
+    return answer.option != 2
 
 
 async def reopen(services: Services, ticket: Ticket, reason: str, *then: Change) -> None:
     services.records.archive(ticket.ref)  # or a conversation left by a crash would replay the old answer
-    remark = [Remark(ticket.ref, reason)] if reason else []
-    await services.ledger.apply(*reopening(services.ledger.map, ticket), *remark, *then)
+    await services.ledger.apply(*reopening(services.ledger.map, ticket, reason), *then)
     services.emit(Notice(Text("Reopened {ticket}.", ticket=ticket.link), "good"))

@@ -13,6 +13,8 @@ from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.flow import Flow
 from orchestrator.engine.services import Services
 
+STALL = 25  # tickets that scans may add in a row before a person must look
+
 
 class Role(Enum):
     ATTENDED = auto()  # a ticket that holds the terminal
@@ -56,14 +58,19 @@ class Run:
     no_map: bool = False
     did_one: bool = False
 
+    @property
+    def stalled(self) -> bool:
+        """Background work stops until the person has had a say."""
+        return self.unprompted > STALL
+
     def having(self, *roles: Role) -> list[Job]:
         return [job for job in self.jobs.values() if job.role in roles]
 
     def heard_from_person(self) -> None:
+        if self.stalled or not self.answers:  # the first answer makes it worth preparing ahead
+            self.wake.set()
         self.unprompted = 0
         self.answers += 1
-        if self.answers == 1:
-            self.wake.set()  # from now on it is worth preparing ahead
 
     async def end(self, job: Job) -> None:
         """Stops the job if it is running, and gives back its claim and its lock."""

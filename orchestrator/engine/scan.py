@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
@@ -9,10 +10,10 @@ from pydantic import Field
 
 from orchestrator.assets import phrase
 from orchestrator.domain.decision import paragraphs
-from orchestrator.domain.drafts import wording_faults
+from orchestrator.domain.drafts import title_faults, wording_faults
 from orchestrator.domain.map import Map, ProposalKind
-from orchestrator.domain.schedule import open_fog, owed
-from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.schedule import nothing_can_move, open_fog, owed
+from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine import briefing
 from orchestrator.engine.briefing import bullets, described, tagged
@@ -73,7 +74,7 @@ class Scan(Flow):
         return dict(enumerate(self.noted("fog", ()), 1))
 
     def moves(self) -> Sequence[Move]:
-        return [Move("update_map", UpdateMap, faults=self._faults)]
+        return [Move("update_map", UpdateMap, faults=self._faults, blemishes=self._fog_passed_over)]
 
     def news(self) -> dict[str, str]:
         return briefing.decision_news(self.services.ledger.map)
@@ -82,7 +83,7 @@ class Scan(Flow):
         glossary = await briefing.glossary(self.services)
         map = self.services.ledger.map
         covers = owed(map)[:AT_ONCE]
-        self.journal.append("note", notes={"covers": list(covers), "fog": list(map.fog)})
+        self.journal.append("note", notes={"covers": list(covers), "fog": list(map.fog), "last": nothing_can_move(map)})
         raised = (
             phrase("refused" if p.refused else "queued", kind=p.kind, about=" ".join((p.target, p.other, p.text)))
             for p in map.proposals
@@ -96,7 +97,9 @@ class Scan(Flow):
             tagged("open_tickets", bullets(_listed(ticket, covers) for ticket in map.unfinished)),
             tagged("already_raised", bullets(raised)),
             *(described(map.by_ref[ref], "new_resolution") for ref in covers),
-            phrase("scan_resolutions" if covers else "scan_fog"),
+            phrase("scan_resolutions") if covers else "",
+            phrase("scan_destination") if covers and not map.unfinished else "",
+            phrase("scan_fog") if map.fog and self.noted("last") else "",
         )
 
     def _faults(self, update: UpdateMap) -> list[str]:
@@ -108,19 +111,27 @@ class Scan(Flow):
         decided = {ticket.ref for ticket in map.resolved}
         if any(len({conflict.first, conflict.second} & decided) < 2 for conflict in update.conflicts):
             faults.append("A conflict must name the refs of two different resolved tickets.")
-        if not self.covers and not update.new_tickets:
-            passed_over = {n for n, patch in self.patches.items() if patch in open_fog(map)}
-            if passed_over := passed_over - {change.patch for change in update.fog}:
-                faults.append(phrase("fog_passed_over", numbers=sorted(passed_over)))
+        for listed in ([change.ticket for change in update.changes], [change.patch for change in update.fog]):
+            faults += [f"{name} has more than one change. Give one." for name, n in Counter(listed).items() if n > 1]
         return faults
+
+    def _fog_passed_over(self, update: UpdateMap) -> list[str]:
+        if self.covers or update.new_tickets:
+            return []
+        numbers = {n for n, patch in self.patches.items() if patch in open_fog(self.services.ledger.map)}
+        numbers -= {change.patch for change in update.fog}
+        return [phrase("fog_passed_over", numbers=sorted(numbers))] if numbers else []
 
     def _fog_faults(self, map: Map, update: UpdateMap, change: FogChange) -> list[str]:
         if change.patch not in self.patches:
             return [f"There is no patch {change.patch} in the fog."]
         named = set(change.tickets)
-        live = {ticket.key for ticket in update.new_tickets} | {ticket.ref for ticket in map.tickets}
+        staying = {ticket.ref for ticket in map.unfinished} - {
+            c.ticket for c in update.changes if c.action != "rewrite"
+        }
+        live = {ticket.key for ticket in update.new_tickets} | staying
         if change.action == "graduated" and not (named and named <= live):
-            return [f"Patch {change.patch} has graduated only if `tickets` names the tickets that it became."]
+            return [f"Patch {change.patch} has graduated only if `tickets` names the open tickets that it became."]
         if change.action == "settled" and not (named and named <= {ticket.ref for ticket in map.resolved}):
             return [f"Patch {change.patch} is settled only if `tickets` names the resolved tickets that settle it."]
         if change.action in ("narrowed", "out_of_scope", "stuck") and not change.text:
@@ -142,4 +153,7 @@ def _change_faults(map: Map, change: TicketChange) -> list[str]:
         return []
     if not change.question:
         return [f"A rewrite of {ticket.ref} needs the whole new `question`."]
-    return wording_faults(change.title, change.question, ticket.type)
+    retitled = change.title and fold(change.title) != fold(ticket.title)
+    return wording_faults(change.title, change.question, ticket.type) + (
+        title_faults(map, change.title) if retitled else []
+    )

@@ -36,7 +36,10 @@ def to_tickets(map: Map, update: UpdateMap, protected: Collection[str]) -> Itera
     for wiring in rewiring(map, update.new_tickets):
         blockers = tuple(dict.fromkeys(filter(None, (refs.get(name, name) for name in wiring.blocked_by or ()))))
         rewrite = Rewrite(wiring.ref, blocked_by=blockers)
-        if wiring.ref not in protected and not new_cycle(map, (), [rewrite]):
+        if wiring.ref in protected:
+            for new in (ref for ref in blockers if ref not in map.by_ref[wiring.ref].blocked_by):
+                yield from propose(map, Proposal(ProposalKind.BLOCK, wiring.ref, map.by_ref[new].title, new))
+        elif not new_cycle(map, (), [rewrite]):
             yield rewrite
     for item in update.changes:
         status = Status.DROPPED if item.action == "drop" else Status.OUT_OF_SCOPE

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from orchestrator.domain.language import language_of
 from orchestrator.engine.ledger import Ledger
-from orchestrator.ports import Branches, Emit, Model, Person, Records, Workspace
+from orchestrator.ports import Branches, Emit, Model, Person, Records, Shell, Workshop, Workspace
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Options:
     ticket: str = ""
     once: bool = False
     chart_only: bool = False
+    allowed_commands: tuple[tuple[str, ...], ...] = ()
+    allow_execution: bool = False
 
 
 @dataclass
@@ -35,6 +38,8 @@ class Services:
     model: Model
     workspace: Workspace
     branches: Branches
+    shell: Shell
+    workshop: Callable[[str], Workshop]  # for a ticket's stem
     records: Records
     emit: Emit
     person: Person | None  # None when unattended

@@ -49,15 +49,16 @@ async def _clear_up(run: Run) -> None:
 
 def _account(run: Run) -> None:
     emit, map = run.services.emit, run.services.ledger.map
-    if learned := [map.by_ref[ref] for ref in dict.fromkeys(run.resolved) if ref in map.by_ref]:
+    learned = [map.by_ref[ref] for ref in dict.fromkeys(run.resolved) if ref in map.by_ref]
+    if learned and not map.cleared:  # the view of a cleared map lists every decision
         emit(Notice(Text("Learned in this run:"), "good"))
         for ticket in learned:
-            emit(Notice(Text("  {ticket}: {why}", ticket=ticket.link, why=ticket.gist)))
+            emit(Notice(Text("- {ticket} — {why}", ticket=ticket.link, why=ticket.gist)))
     if run.failed:
         emit(Notice(Text("Failed; the next run tries again:"), "warning"))
         for key, why in run.failed.items():
             what = map.by_ref[key].link if key in map.by_ref else Text("The re-scan")
-            emit(Notice(Text("  {ticket}: {why}", ticket=what, why=why)))
+            emit(Notice(Text("- {ticket} — {why}", ticket=what, why=why)))
 
 
 def _close(run: Run) -> bool:
@@ -75,7 +76,11 @@ def _close(run: Run) -> bool:
         return True
     if not run.halted:
         why = Text("Paused: nothing more can be done in this run.")
-        if map.fog and not map.unfinished and run.stuck_fog:
+        if run.stalled:
+            why = Text(
+                "Paused: scans added {count} tickets unattended. Check that they are wanted.", count=run.unprompted
+            )
+        elif map.fog and not map.unfinished and run.stuck_fog:
             why = Text("Paused: the fog that is left cannot be put as a question yet.")
         emit(Notice(why, "warning"))
     return False

@@ -19,10 +19,13 @@ ON_A_TICKET: Commands = (
     ("/wait", Text("WHO: make this ticket wait for someone")),
     ("/revise", Text("TICKET: reopen an earlier decision")),
 )
-ON_A_QUESTION: Commands = (
+ON_A_CHOICE: Commands = (
     ("/why", Text("[WHAT]: explain, without using up the question")),
-    *BACK,
     ("/delegate", Text("Take the recommendation, recorded as delegated")),
+)
+ON_A_QUESTION: Commands = (
+    *ON_A_CHOICE,
+    *BACK,
     ("/wrap", Text("Conclude now, and keep what is unanswered for later")),
     ("/round", Text("Switch between one question at a time and whole rounds")),
 )

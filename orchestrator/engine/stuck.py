@@ -44,18 +44,20 @@ async def offer_ticket(run: Run, ticket: Ticket) -> None:
     if answer.option == LEAVE:
         run.left.add(ticket.ref)
     elif answer.option == RULE_OUT:
-        await ledger.apply(Dismiss(ticket.ref, Status.OUT_OF_SCOPE, waiting.obstacle or f"{user}"))
+        await ledger.apply(Dismiss(ticket.ref, Status.OUT_OF_SCOPE, waiting.obstacle or ticket.question))
     else:
         supplied = f"**{label('Supplied by', run.services.lang)} {user}:** {answer.text}"
-        await ledger.apply(*([Remark(ticket.ref, supplied)] if answer.text else []), Resume(ticket.ref))
         if ticket.type is TicketType.TASK:
             run.supervised.add(ticket.ref)
+        await ledger.apply(*([Remark(ticket.ref, supplied)] if answer.text else []), Resume(ticket.ref))
 
 
 async def offer_fog(run: Run, patch: str) -> None:
     ledger = run.services.ledger
     missing = [p.text for p in ledger.map.proposals if p.kind is ProposalKind.MISSING_FACT and p.target == patch]
-    answer = await _offer(run, Text("Fog"), (patch, *(Text("**Missing:** {text}", text=fact) for fact in missing)))
+    answer = await _offer(
+        run, Text("Not yet specified"), (patch, *(Text("**Missing:** {text}", text=fact) for fact in missing))
+    )
     run.heard_from_person()
     if answer.option == LEAVE:
         run.left.add(patch)

@@ -60,7 +60,9 @@ class Thread:
 
     async def _invoke(self, step: Any) -> bool:
         flow = self.flow
-        graph = self.checkpoints.compiled(flow.step, lambda: build(self.conversation.moves))
+        graph = self.checkpoints.compiled(
+            "-".join([flow.step, *self.conversation.moves]), lambda: build(self.conversation.moves)
+        )
         config = {"configurable": {"thread_id": flow.thread}, "recursion_limit": 10_000}
         try:
             return "__interrupt__" in await graph.ainvoke(step, config, context=self, durability="sync")

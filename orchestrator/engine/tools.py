@@ -55,6 +55,7 @@ class Move:
     handle: Callable[[Any, Turn], Awaitable[Tell | Finish]] | None = None  # None: the caller takes the input as it is
     faults: Callable[[Any], list[str]] = _nothing_wrong
     blemishes: Callable[[Any], list[str]] = _nothing_wrong  # sent back too, but let through when repairs run out
+    legwork: bool = False  # like a lookup, it is no way to finish
 
 
 def spec(tool: Lookup | Move) -> ToolSpec:

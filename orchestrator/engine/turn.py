@@ -67,6 +67,9 @@ class Turn:
         self._asked[key] += 1
         return Answer(**given[self._asked[key] - 1]["answer"])
 
+    def was_answered(self, key: str) -> bool:
+        return bool(self._since("answer", key))
+
     async def once(self, key: str, work: Callable[[], Awaitable[T]]) -> T:
         """Does the work the first time only. Its result must be plain JSON."""
         done = self._since("done", key)

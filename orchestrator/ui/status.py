@@ -175,6 +175,7 @@ def _proposal(map: Map, proposal: Proposal) -> Iterator[Block]:
         ProposalKind.RULE_OUT: Text("Rule out of scope: {what}", what=target),
         ProposalKind.RULE_OUT_FOG: Text("Rule out of scope: {what}", what=target),
         ProposalKind.REWRITE: Text("Rewrite {ticket}", ticket=target),
+        ProposalKind.BLOCK: Text("Make {ticket} wait for {other}", ticket=target, other=other),
         ProposalKind.DESTINATION: Text("Change the destination to: {text}", text=text),
         ProposalKind.NOTES: Text("Add to the notes: {text}", text=text),
         ProposalKind.CONFLICT: Text("Settle the conflict between {ticket} and {other}", ticket=target, other=other),

@@ -102,3 +102,10 @@ def test_a_new_idea_starts_again_with_the_old_answers(project):
     assert not chart(project, Person(), idea="Bill the sheds")
     latest = project.seen()[-1]
     assert latest.tag("idea") == "Bill the sheds" and "only the front plots" in latest.tag("earlier_answers")
+
+
+def test_an_idea_changed_by_an_unattended_run_is_not_lost(project):
+    assert not chart(project, Person("1", "1"))
+    assert not chart(project, None, idea="Bill the sheds")
+    assert chart(project, agreeable(), idea="")
+    assert "Bill the sheds" in project.map.destination

@@ -2,8 +2,11 @@
 
 from threading import Event
 
-from orchestrator.domain.changes import Take
-from orchestrator.domain.ticket import Claim
+import pytest
+
+from orchestrator.domain.changes import Propose, Take, Wait
+from orchestrator.domain.map import Proposal, ProposalKind
+from orchestrator.domain.ticket import Claim, Waiting
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import change, fog_change, report, ticket, update_map
 
@@ -75,8 +78,8 @@ def test_running_research_restarts_when_it_is_rewritten(project):
     assert project.ticket("Law").gist == "[assumed] the new answer"
 
 
-def scan_in_mid_interview(project, *script):
-    """Rent is proposed for dropping after its first answer and before its second."""
+def scan_in_mid_interview(project, *script, **update):
+    """A scan proposes to drop Rent, or else `update`, after its first answer and before its second."""
     project.chart(draft("Rates", "research"), draft("Rent"))
     begun, rent = Event(), project.ticket("Rent").ref
 
@@ -89,7 +92,10 @@ def scan_in_mid_interview(project, *script):
             Event().wait(0.02)
         return "1"
 
-    project.on(research=research, scan=lambda seen: update_map(changes=[change(rent, "drop")]))
+    project.on(
+        research=research,
+        scan=after("Rates", **update) if update else lambda seen: update_map(changes=[change(rent, "drop")]),
+    )
     person = agreeable("by the square metre", second_answer, *script)
     assert project.run(person)
     return person
@@ -127,3 +133,57 @@ def test_an_out_of_scope_ticket_never_comes_back(project):
     project.on(scan=lambda seen: update_map(new_tickets=[] if seen.calls else [ticket("s", "Selling seeds")]))
     assert project.run()
     assert "ruled out of scope" in project.seen("scan")[-1].result
+
+
+def test_an_accepted_rewording_is_asked_afresh_with_the_old_answers(project):
+    scan_in_mid_interview(project, "1", changes=[change("02-rent.md", "rewrite", "Who holds the key?")])
+    last = project.seen("grilling")[-1]
+    assert "Who holds the key?" in last.tag("ticket") and "by the square metre" in last.tag("earlier_answers")
+
+
+def test_a_new_blocker_for_a_begun_interview_is_put_to_the_person(project):
+    person = scan_in_mid_interview(project, "1", new_tickets=[ticket("law", "Is it legal?", unblocks=["02-rent.md"])])
+    assert [prompt.about for prompt in person.prompts if prompt.question == "Record this decision?"] == [
+        "Is it legal?",
+        "Rent",
+    ]
+    assert "by the square metre" in project.ticket("Rent").transcript
+
+
+def test_the_answers_of_a_paused_interview_survive_its_dropping(project):
+    project.chart(draft("Rent"))
+    project.run(Person("by the square metre", "/skip"))
+    project.tracker.apply(Propose(Proposal(ProposalKind.DROP, project.ticket("Rent").ref, reason="Moot.")))
+    assert project.run(Person("1"))
+    assert "by the square metre" in project.ticket("Rent").remarks
+
+
+@pytest.mark.parametrize(
+    ("update", "fault"),
+    [
+        ({"changes": [change("02-law.md", "drop"), change("02-law.md", "rewrite", "Which?")]}, "more than one change"),
+        (
+            {"changes": [change("02-law.md", "drop")], "fog": [fog_change(1, "graduated", ["02-law.md"])]},
+            "graduated only",
+        ),
+        ({"changes": [change("02-law.md", "rewrite", "Which?", "Selling seeds")]}, "ruled out of scope"),
+    ],
+)
+def test_a_scan_cannot_get_round_the_rules(project, update, fault):
+    project.chart(
+        draft("Rates", "research"),
+        draft("Law", "research", ["Rates"]),
+        fog=("Storms.",),
+        out_of_scope=("Selling seeds",),
+    )
+    project.on(scan=lambda seen: update_map(**update))
+    before = project.map
+    assert not project.run()
+    assert fault in project.said and (project.map.fog, project.map.tickets[1]) == (before.fog, before.tickets[1])
+
+
+def test_fog_gets_its_last_look_also_beside_a_waiting_ticket(project):
+    project.chart(draft("Rent"), fog=("Storm days.",))
+    project.tracker.apply(Wait(project.ticket("Rent").ref, Waiting("the treasurer")))
+    assert not project.run()
+    assert project.map.fog == () and "Storm days" in project.map.frontier[0].title

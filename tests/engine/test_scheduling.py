@@ -4,9 +4,9 @@ from threading import Barrier, Event
 
 import pytest
 
-from orchestrator.domain.changes import Take
+from orchestrator.domain.changes import Take, Wait
 from orchestrator.domain.errors import TicketUnavailable
-from orchestrator.domain.ticket import Claim
+from orchestrator.domain.ticket import Claim, Mode, Waiting
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import ask, conclude, fog_change, report, ticket, update_map
 from tests.standin.replies import Fault
@@ -105,7 +105,7 @@ def test_fog_that_will_not_graduate_ends_in_a_stated_pause(project):
     project.chart(draft("Rates", "research"), fog=("Storm days.",))
     project.on(scan=lambda seen: update_map(fog=[fog_change(1, "stuck", text="The harbour's wind limit.")]))
     assert not project.run()
-    assert len(project.seen("scan")) == 2
+    assert len(project.seen("scan")) == 1
     assert "cannot be put as a question" in project.said
     assert "The harbour's wind limit." in project.cli("status", "plan").stdout
 
@@ -163,3 +163,29 @@ def test_the_end_of_input_is_not_an_answer(project):
     person = agreeable()
     assert project.run(person)
     assert person.asked == ["Record this decision?"]
+
+
+def test_a_refused_ticket_is_left_as_it_was(project):
+    project.chart(draft("Rent"), draft("Invoice", after=["Rent"]))
+    project.tracker.apply(Wait(project.ticket("Invoice").ref, Waiting("the printer")))
+    with pytest.raises(TicketUnavailable, match="blocked"):
+        project.run(agreeable(), ticket="Invoice")
+    assert project.statuses["Invoice"] == "waiting"
+
+
+def test_research_marked_hitl_closes_only_on_the_persons_word(project):
+    project.chart(draft("Rates", "research", mode=Mode.HITL))
+    assert not project.run() and not project.run(Person())
+    assert project.run(Person("1"))
+
+
+def test_an_answer_ends_a_stall(project):
+    project.chart(draft("Rates", "research"))
+
+    def scan(seen):
+        turn = len(project.seen("scan"))
+        facts = [ticket(f"k{n}", f"Fact {turn}.{n}?", "research") for n in range(9)]
+        return update_map(new_tickets=[*facts, *[ticket("ask", "Enough?")] * (turn == 3)] if turn <= 3 else [])
+
+    project.on(scan=scan, research=lambda seen: report())
+    assert project.run(agreeable())

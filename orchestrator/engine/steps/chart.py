@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from orchestrator import assets
 from orchestrator.domain.changes import Release, Resume, SetLanguage
 from orchestrator.domain.claims import require_available
 from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.language import detect
+from orchestrator.domain.permissions import notes_permit_execution
 from orchestrator.domain.skills import missing_from
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, TicketType
+from orchestrator.engine.briefing import digest
 from orchestrator.engine.charting import CHART, Charting
 from orchestrator.engine.desk import Desk
 from orchestrator.engine.flow import noted
@@ -38,13 +42,11 @@ async def _chart(run: Run) -> bool:
     services = run.services
     flow = Charting(services)
     thread = Thread(flow, run.checkpoints)
-    changed = _take_idea(flow)
+    _take_idea(flow)
     services.emit(Language(flow.lang))
     if services.person is None:
         run.halted = Text("Charting needs a person. The idea is saved: run this again in a terminal, or with --plain.")
         return False
-    if changed:
-        await thread.conversation.open()
     finish = await thread.run(Desk(flow, run.heard_from_person))
     assert finish
     if draft := finish.draft:
@@ -59,22 +61,16 @@ async def _chart(run: Run) -> bool:
     return finish.draft is not None
 
 
-def _take_idea(flow: Charting) -> bool:
+def _take_idea(flow: Charting) -> None:
     """Saves the idea. A different one starts the conversation again, with the answers so far carried over."""
     options = flow.services.options
-    given = {
-        "idea": options.idea or flow.noted("idea", ""),
-        "documents": options.documents or flow.noted("documents", {}),
-    }
-    before = [flow.noted(name) for name in given]
-    if before == list(given.values()):
-        return False
-    lang = options.lang or detect(options.idea or " ".join(options.documents.values()))
-    flow.journal.append("note", notes={**given, "lang": lang})
-    if before == [flow.noted(name) for name in given]:  # the same, once the journal has redacted it
-        return False
-    flow.journal.append("note", notes={"destination": "", "wrapped": False})
-    return True
+    idea, documents = options.idea or flow.noted("idea", ""), options.documents or flow.noted("documents", {})
+    given = [digest(options.idea), digest(repr(options.documents))]  # the saved texts may have been redacted
+    saved = flow.noted("given", ["", ""])
+    if (options.idea and given[0] != saved[0]) or (options.documents and given[1] != saved[1]):
+        lang = options.lang or detect(idea or " ".join(documents.values()))
+        fresh = {"destination": "", "wrapped": False}
+        flow.journal.append("note", notes={"idea": idea, "documents": documents, "given": given, "lang": lang, **fresh})
 
 
 async def _take_up(run: Run) -> None:
@@ -86,6 +82,9 @@ async def _take_up(run: Run) -> None:
     services.emit(Language(services.lang))
     for name in missing_from(map.notes, assets.find_skills(services.root)):
         services.emit(Notice(Text("Notes name the skill “{name}”, but no skill folder has it.", name=name), "warning"))
+    if options.allow_execution and not notes_permit_execution(map.notes):
+        why = Text("--allow-execution has no effect until Notes say “Execution is allowed.” and nothing against it.")
+        services.emit(Notice(why, "warning"))
     await tidy(run)
     await _sort_conversations(run)
     if options.ticket:
@@ -113,9 +112,9 @@ async def _sort_conversations(run: Run) -> None:
 async def _name(run: Run, name: str) -> None:
     ledger = run.services.ledger
     ticket = ledger.map.find(name)
-    if ticket.status is Status.WAITING:
-        await ledger.apply(Resume(ticket.ref))
-    elif ticket.claim and ticket.claim.by == run.services.options.user and not ticket.claim.checkout:
-        await ledger.apply(Release(ticket.ref))  # their own claim, made by hand
-    require_available(ledger.map, ledger.map.by_ref[ticket.ref])
+    by_hand = ticket.claim and ticket.claim.by == run.services.options.user and not ticket.claim.checkout
+    theirs_to_take = ticket.status is Status.WAITING or (ticket.status is Status.CLAIMED and by_hand)
+    require_available(ledger.map, replace(ticket, status=Status.OPEN) if theirs_to_take else ticket)
+    if theirs_to_take:
+        await ledger.apply(Release(ticket.ref) if by_hand else Resume(ticket.ref))
     run.named = ticket.ref

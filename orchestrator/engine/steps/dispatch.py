@@ -13,15 +13,17 @@ from orchestrator.engine.flow import TicketFlow
 from orchestrator.engine.run import Job, Role, Run
 from orchestrator.engine.thread import Thread
 from orchestrator.engine.tickets.grilling import Grilling
+from orchestrator.engine.tickets.prototype import Prototype
 from orchestrator.engine.tickets.research import Research
+from orchestrator.engine.tickets.task import Task
 from orchestrator.engine.turn import Finish
 from orchestrator.ports import Notice
 
 FLOWS: dict[TicketType, type[TicketFlow]] = {
     TicketType.GRILLING: Grilling,
     TicketType.RESEARCH: Research,
-    TicketType.PROTOTYPE: Grilling,
-    TicketType.TASK: Grilling,
+    TicketType.PROTOTYPE: Prototype,
+    TicketType.TASK: Task,
 }
 
 

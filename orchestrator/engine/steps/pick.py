@@ -29,7 +29,8 @@ async def pick(run: Run) -> str:
         tickets = _candidates(run)
         if _person_is_free(run):
             _for_the_person(run, tickets)
-        _alone(run, tickets)
+        if not run.stalled:
+            _alone(run, tickets)
         _prepare_ahead(run, tickets)
         if not run.jobs and _person_is_free(run):
             _offer_what_is_stuck(run)

@@ -9,17 +9,15 @@ from functools import partial
 from orchestrator.domain.authority import due
 from orchestrator.domain.changes import AddTickets, Change, Dismiss, MarkScanned, Propose, Rewrite
 from orchestrator.domain.map import Map
-from orchestrator.domain.schedule import open_fog, owed
+from orchestrator.domain.schedule import nothing_can_move, open_fog, owed
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
 from orchestrator.engine import scan_changes
 from orchestrator.engine.conversation import Conversation
-from orchestrator.engine.desk import has_begun
+from orchestrator.engine.kept import has_begun
 from orchestrator.engine.run import Job, Role, Run
 from orchestrator.engine.scan import SCAN, Scan, UpdateMap
 from orchestrator.ports import Notice
-
-STALL = 25  # tickets that scans may add in a row before a person must look
 
 
 async def rescan(run: Run) -> None:
@@ -28,7 +26,7 @@ async def rescan(run: Run) -> None:
 
 
 def scan_is_due(run: Run) -> bool:
-    return SCAN not in run.jobs and not run.halted and _has_work(run)
+    return SCAN not in run.jobs and not run.halted and not run.stalled and _has_work(run)
 
 
 def _has_work(run: Run) -> bool:
@@ -36,7 +34,7 @@ def _has_work(run: Run) -> bool:
     if owing := set(owed(map)):
         return run.unscannable is None or not owing <= run.unscannable
     decided_first = run.services.person and due(map)
-    at_the_end = not map.unfinished and run.only is None and run.unscannable is None and not decided_first
+    at_the_end = nothing_can_move(map) and run.only is None and run.unscannable is None and not decided_first
     return at_the_end and not run.stuck_fog.issuperset(open_fog(map))
 
 
@@ -80,13 +78,10 @@ async def write_scan(run: Run, job: Job, update: UpdateMap | None) -> None:
     run.unscannable = None
     if not flow.covers and not drafts:
         run.stuck_fog.update(after.fog)
+    elif flow.noted("last") and not drafts:
+        run.stuck_fog.update(flow.patches[change.patch] for change in update.fog if change.action == "stuck")
     _announce(run, before, after, to_tickets)
     run.unprompted += len(drafts)
-    if run.unprompted > STALL:
-        run.halted = Text(
-            "Paused: scans have added {count} tickets with nobody looking. Check that the map is on course.",
-            count=run.unprompted,
-        )
 
 
 def _protected(run: Run, update: UpdateMap) -> set[str]:

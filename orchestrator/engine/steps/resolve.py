@@ -7,7 +7,6 @@ import asyncio
 from orchestrator.domain.changes import Remark, Resolve, Wait
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import (
-    BrokenRule,
     BudgetReached,
     NoSuchTicket,
     StepFailed,
@@ -17,11 +16,12 @@ from orchestrator.domain.errors import (
 from orchestrator.domain.schedule import owed
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode
-from orchestrator.engine.desk import Leave, has_begun
+from orchestrator.engine.desk import Leave
+from orchestrator.engine.kept import has_begun
 from orchestrator.engine.run import Job, Role, Run
 from orchestrator.engine.steps.rescan import write_scan
 from orchestrator.engine.turn import Finish
-from orchestrator.ports import Notice
+from orchestrator.ports import Notice, Passage
 
 
 async def resolve(run: Run) -> None:
@@ -54,9 +54,14 @@ async def _settle(run: Run, job: Job) -> None:
     except StepFailed as error:
         return _fail(run, job, error.message)
     if job.role is Role.SCAN:
-        await write_scan(run, job, outcome)
+        try:
+            await write_scan(run, job, outcome)
+        except (TicketUnavailable, NoSuchTicket) as error:  # someone changed a ticket at the same moment
+            _fail(run, job, error.message)
     elif outcome is not None:
         await _write(run, job, outcome)
+    elif job.role is Role.ALONE:  # it stopped at a question, left from when it had a person
+        run.supervised.add(job.key)
     elif job.role is not Role.ASKING:
         run.prepared.add(job.key)
     return None
@@ -89,7 +94,8 @@ async def _write(run: Run, job: Job, finish: Finish) -> None:
     services, ticket = run.services, job.flow.ticket
     resolution = next((change.resolution for change in finish.changes if isinstance(change, Resolve)), None)
     if resolution and ticket.mode is Mode.HITL and not has_begun(job.flow.journal):
-        raise BrokenRule(Text("{ticket} needs a person, and cannot close without their input.", ticket=ticket.link))
+        await run.checkpoints.discard(job.key)
+        return _fail(run, job, Text("It needs a person, and cannot close without their input."))
     try:
         await asyncio.to_thread(services.workspace.define, finish.terms)
     except ToolRefused as error:
@@ -121,8 +127,10 @@ def _announce(run: Run, job: Job, finish: Finish) -> None:
     for change in finish.changes:
         if isinstance(change, Resolve):
             run.resolved.append(job.key)
-            text = Text("Resolved {ticket}: {gist}", ticket=link, gist=change.resolution.gist)
+            text = Text("Resolved: {ticket} — {gist}", ticket=link, gist=change.resolution.gist)
             run.services.emit(Notice(text, "good"))
         elif isinstance(change, Wait):
             text = Text("{ticket} is waiting. {obstacle}", ticket=link, obstacle=change.waiting.obstacle)
             run.services.emit(Notice(text, "warning"))
+            if change.waiting.resume_when:
+                run.services.emit(Passage(Text("**Can resume when:** {text}", text=change.waiting.resume_when)))
