@@ -30,7 +30,11 @@ class Document:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._raw = text.removesuffix("\n").split("\n") if text else []
+        first, newline, _ = text.partition("\n")
+        self._return = "\r" if newline and first.endswith("\r") else ""
+        # A last line without an end is given one while it is edited, and loses it again afterwards.
+        self._lent = self._return + "\n" if text and not text.endswith("\n") else ""
+        self._raw = (text + self._lent).split("\n")[:-1]
         self.lines = [line.removesuffix("\r") for line in self._raw]
         self.front = _front_matter(self.lines)
         self.kinds, self._unclosed = classify(self.lines, self.front.stop)
@@ -39,10 +43,7 @@ class Document:
     def splice(self, start: int, stop: int, lines: Sequence[str] = ()) -> Document:
         """Puts `lines` in place of these, with the file's own line ends."""
         raw = self._raw.copy()
-        open_ended = bool(raw) and not self.text.endswith("\n")
-        ending = "\r" if raw and raw[0].endswith("\r") else ""
-        if open_ended:
-            raw[-1] += ending
+        ending = self._return
         if stop == start + 1 and len(lines) == 1:
             ending = "\r" if raw[start].endswith("\r") else ""
         if any("```" in line or "~~~" in line or "-->" in line for line in lines):
@@ -52,15 +53,14 @@ class Document:
                     indent = len(raw[at]) - len(raw[at].lstrip())
                     raw[at] = raw[at][:indent] + "\\" + raw[at][indent:]
         raw[start:stop] = [line + ending for line in lines]
-        text = "".join(line + "\n" for line in raw)
-        return Document(text.removesuffix("\n").removesuffix("\r") if open_ended else text)
+        return self._of(raw)
 
     def without(self, lines: Iterable[int]) -> Document:
         gone = set(lines)
-        if not gone:
-            return self
-        text = "".join(line + "\n" for at, line in enumerate(self._raw) if at not in gone)
-        return Document(text if self.text.endswith("\n") else text.removesuffix("\n").removesuffix("\r"))
+        return self._of(line for at, line in enumerate(self._raw) if at not in gone) if gone else self
+
+    def _of(self, raw: Iterable[str]) -> Document:
+        return Document("".join(line + "\n" for line in raw).removesuffix(self._lent))
 
     def insert_block(self, at: int, lines: Sequence[str], stop: int | None = None) -> Document:
         """Inserts a paragraph, or replaces the lines up to `stop` with it, with a blank line on either side."""
