@@ -11,6 +11,8 @@ from collections.abc import Sequence
 
 from orchestrator.commands.parser import build_parser
 from orchestrator.domain.errors import UsageError, WayfinderError
+from orchestrator.domain.text import Text
+from orchestrator.ui.messages import translate
 
 ERROR, USAGE, INTERRUPTED = 1, 2, 130
 
@@ -25,16 +27,25 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return code
     except WayfinderError as error:
-        return _fail(error.message, USAGE if isinstance(error, UsageError) else ERROR)
+        return _fail(args, error.message, USAGE if isinstance(error, UsageError) else ERROR)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
         return ERROR
     except OSError as error:
-        return _fail(f"{error.filename or 'A file'} could not be used: {error.strerror or error}.", ERROR)
+        file, reason = error.filename or Text("A file"), error.strerror or error
+        return _fail(args, Text("{file} could not be used: {reason}.", file=file, reason=reason), ERROR)
     except KeyboardInterrupt:
-        return _fail("Stopped. Every answer given so far is kept.", INTERRUPTED)
+        return _fail(args, Text("Stopped. Every answer given so far is kept."), INTERRUPTED)
 
 
-def _fail(message: str, code: int) -> int:
+def _language(args: argparse.Namespace) -> str:
+    """That of the command's screen, which follows the effort. Before there is a screen, the one asked for."""
+    if screen := getattr(args, "screen", None):
+        return str(screen.lang)
+    return getattr(args, "lang", None) or os.environ.get("WAYFINDER_LANG", "")
+
+
+def _fail(args: argparse.Namespace, message: str, code: int) -> int:
+    message = translate(message, _language(args))
     print("".join(c for c in message if c in "\n\t" or c.isprintable() or c == "\u3000"), file=sys.stderr)
     return code

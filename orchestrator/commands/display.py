@@ -17,6 +17,8 @@ def in_a_terminal() -> bool:
 
 
 def screen_for(args: Namespace, map: Map | None = None) -> Screen:
+    """Also left in `args.screen`, so that an error which ends the command is told in the same language."""
     plain = getattr(args, "plain", False) or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb"
     lang = getattr(args, "lang", None) or os.environ.get("WAYFINDER_LANG") or (map and language_of(map))
-    return Screen(root_of(args), plain=plain, lang=lang or "en")
+    args.screen = screen = Screen(root_of(args), plain=plain, lang=lang or "en")
+    return screen

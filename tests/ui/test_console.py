@@ -1,22 +1,25 @@
 import ast
 import io
 import re
+import signal
 import subprocess
 import sys
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
+import orchestrator
+from orchestrator.cli import main
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Link, Text
-from orchestrator.domain.ticket import Status
+from orchestrator.domain.ticket import Mode, Status, TicketType
 from orchestrator.ports import Activity, Language, Notice, Passage, Spent
-from orchestrator.ui import messages
 from orchestrator.ui.cards import card
 from orchestrator.ui.messages import catalogue, translate
 from orchestrator.ui.toolbar import toolbar
@@ -60,16 +63,57 @@ def test_translation(text, lang, expected):
     assert translate(text, lang) == expected
 
 
-def test_every_sentence_of_the_interface_has_its_chinese_with_the_same_values():
-    templates = [
-        node.args[0].value
-        for path in Path(messages.__file__).parent.glob("*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Text"
-    ]
-    assert len(templates) > 50
-    for template in templates:
-        assert set(re.findall(r"{.*?}", catalogue("zh")[template])) == set(re.findall(r"{.*?}", template))
+@pytest.fixture(scope="module")
+def templates():
+    """Everything that is looked up in a catalogue: the package's sentences, and the words for a ticket."""
+    found = {word.value for words in (Status, TicketType, Mode) for word in words}
+    for path in Path(orchestrator.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Text":
+                assert isinstance(node.args[0], ast.Constant), f"{path}:{node.lineno}: the template is not a literal"
+                found.add(node.args[0].value)
+    return found
+
+
+def test_every_sentence_has_its_chinese(templates):
+    missing = sorted(template for template in templates if not catalogue("zh").get(template))
+    assert not missing, "Add to zh.json:\n" + "\n".join(map(repr, missing))
+
+
+def test_the_catalogue_holds_nothing_unused(templates):
+    unused = sorted(catalogue("zh").keys() - templates)
+    assert not unused, "Remove from zh.json:\n" + "\n".join(map(repr, unused))
+
+
+def test_translations_keep_values_marks_flags_and_commands():
+    kept = re.compile(r"{.*?}|\*\*|`.*?`|--[a-z-]+|(?<![\w/}])/[a-z]+|[A-Z]+(?:_[A-Z]+)+", re.ASCII)
+    for template, chinese in catalogue("zh").items():
+        assert sorted(kept.findall(chinese)) == sorted(kept.findall(template)), template
+
+
+@pytest.mark.parametrize(
+    ("variable", "args", "expected"),
+    [
+        ("", ["run", "plan", "--ticket", "9"], "plan has no map yet"),
+        ("", ["run", "plan", "--ticket", "9", "--lang", "zh"], "plan 还没有地图"),
+        ("zh", ["run", "plan", "--ticket", "9", "--lang", "en"], "plan has no map yet"),
+        ("", ["run", "plan", "--parallel", "0", "--lang", "zh"], "--parallel 的值是"),
+        ("zh", ["status", "plan", "--json"], "没有名为“plan”的规划"),
+    ],
+)
+def test_an_error_is_told_in_the_language_asked_for(project, monkeypatch, capsys, variable, args, expected):
+    monkeypatch.setenv("WAYFINDER_LANG", variable)
+    assert main(["-C", str(project.root), *args]) in (1, 2)
+    assert capsys.readouterr().err.startswith(expected)
+
+
+def test_ctrl_c_is_answered_in_the_language_of_the_effort(project):
+    command = [sys.executable, "-m", "orchestrator", "-C", str(project.root), "run", "计费改版", "--plain"]
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, encoding="utf-8") as process:
+        assert any("你的想法是什么" in line for line in process.stdout)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+        assert process.stderr.read() == "已停止。已有的回答均已保留。\n"
 
 
 def test_the_language_can_change():
