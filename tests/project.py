@@ -18,6 +18,7 @@ from orchestrator.commands.wiring import wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.ticket import TicketType
+from orchestrator.engine.idea import save_idea
 from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.services import Options
 from orchestrator.engine.session import work
@@ -60,10 +61,10 @@ def agreeable(*script):
 
 
 class Project:
-    def __init__(self, root, git=True, readme=True):
+    def __init__(self, root, git=True, readme=True, **server):
         self.root, self.events, self.steps = root, [], {}
         self.effort = "plan"
-        self.server = StandIn(self._scenario)
+        self.server = StandIn(self._scenario, **server)
         root.mkdir(exist_ok=True)
         if readme:
             self.write("README.md", "# Allotments\n\nWe let 40 plots.\n")
@@ -129,9 +130,11 @@ class Project:
         return json.loads(self.cli("status", effort, "--json").stdout)
 
     @asynccontextmanager
-    async def services(self, person=None, budget=20, **options):
+    async def services(self, person=None, budget=20, idea="", **options):
         tracker, redact = self.tracker, Redactor([])
         records, ledger = RunFolder(self.root, tracker.effort, tracker.key, redact), Ledger(tracker)
+        if idea:
+            save_idea(records, idea, {}, "")
         chosen = Options("claude-opus-5-6", "claude-sonnet-5-6", "Tester", checkout_id(self.root), **options)
         meter = Meter(load_models(), budget, records.book, self.events.append)
         model = Claude(

@@ -7,8 +7,10 @@ from argparse import Namespace
 from dataclasses import dataclass
 
 from orchestrator.adapters.project import user_name
+from orchestrator.adapters.secrets import Redactor
 from orchestrator.commands.display import screen_for
 from orchestrator.commands.efforts import existing, root_of
+from orchestrator.commands.settings import load_settings
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.map import Map
@@ -46,5 +48,7 @@ def given(value: str, name: str) -> str:
     return value
 
 
-def given_or_piped(value: str, name: str) -> str:
-    return given(decode(sys.stdin.buffer.read(), "standard input").text if value == "-" else value, name)
+def prose(args: Namespace, value: str, name: str) -> str:
+    """Text for a ticket, from standard input if it is -. A key must not reach the map."""
+    text = given(decode(sys.stdin.buffer.read(), "standard input").text if value == "-" else value, name)
+    return Redactor(load_settings(root_of(args)).secrets)(text)

@@ -13,6 +13,7 @@ from orchestrator.domain.errors import InputEnded, UnreadableMap, UsageError, Wa
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.schedule import owed
 from orchestrator.domain.text import Text
+from orchestrator.engine.idea import CHART
 from orchestrator.ports import Notice, Tracker
 from orchestrator.trackers.markdown import find
 
@@ -42,7 +43,7 @@ async def choose_effort(sitting: Sitting) -> Tracker | None:
 
 
 def being_charted(sitting: Sitting, tracker: Tracker) -> bool:
-    return "chart" in sitting.records(tracker).threads()
+    return CHART in sitting.records(tracker).threads()
 
 
 async def _unfinished(sitting: Sitting) -> Tracker:

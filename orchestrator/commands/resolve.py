@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.commands.bookkeeping import Books, given, given_or_piped
+from orchestrator.commands.bookkeeping import Books, given, prose
 from orchestrator.domain.changes import Resolution, Resolve
 from orchestrator.domain.claims import require_answerable
 from orchestrator.domain.decision import sentences
@@ -12,7 +12,7 @@ from orchestrator.domain.text import Text, one_line, shorten
 
 
 def main(args: Namespace) -> int:
-    answer = given_or_piped(args.answer, "--answer")
+    answer = prose(args, args.answer, "--answer")
     opening = next((sentence for sentence in sentences(answer) if any(map(str.isalnum, sentence))), answer)
     gist = shorten(opening, 160) if args.gist is None else one_line(given(args.gist, "--gist"))
     books = Books.open(args)

@@ -32,7 +32,7 @@ async def revise(sitting: Sitting) -> bool:
         emit(Notice(Text("Stopped. Nothing was written.")))
         return False
     sitting.records(tracker).archive(ticket.ref)
-    tracker.apply(*reopening(tracker.load(), ticket, answer.text))
+    tracker.apply(*reopening(tracker.load(), ticket))
     emit(Notice(Text("Reopened {ticket}.", ticket=ticket.link), "good"))
     emit(
         Notice(

@@ -11,6 +11,7 @@ from orchestrator.commands.sitting import Sitting, sit
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import detect, language_of
 from orchestrator.domain.text import Text
+from orchestrator.engine.idea import save_idea
 from orchestrator.ports import Language, Notice, Overview, Tracker
 
 
@@ -40,10 +41,9 @@ async def run(sitting: Sitting) -> bool:
                 sitting.screen.emit(Notice(text, "warning"))
                 return False
             idea = await ask_for_idea(sitting, tracker.effort)
+        save_idea(sitting.records(tracker), idea, documents, sitting.settings.lang or "")
     async with sitting.services(
         tracker,
-        idea=idea,
-        documents=documents,
         ticket=ticket,
         once=args.once,
         chart_only=args.command == "chart",

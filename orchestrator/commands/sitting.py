@@ -25,12 +25,13 @@ from orchestrator.commands.wiring import wire
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.prompt import Prompt
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, fold
 from orchestrator.engine.asking import ask_person
 from orchestrator.engine.ledger import Ledger
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Activity, Notice, Person, Tracker
 from orchestrator.ui.console import Screen
+from orchestrator.ui.messages import translate
 from orchestrator.ui.plain import PlainPerson
 from orchestrator.ui.spending import cost
 
@@ -88,6 +89,22 @@ class Sitting:
         self.screen.emit(Activity("starting"))
 
 
+@dataclass
+class _Heard:
+    """The person, as the engine hears them."""
+
+    person: Person
+    screen: Screen
+    redact: Redactor
+
+    async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
+        typed = await self.person.ask(prompt, again=again)
+        for option in prompt.options:  # the engine knows an option by its English label only
+            if fold(typed) == fold(translate(option.label, self.screen.lang)):
+                return option.label
+        return self.redact(typed)  # a key pasted by mistake must reach neither the map nor the model
+
+
 def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], calls_a_model: bool = True) -> int:
     """Runs the work, which returns whether it did all that was asked."""
     root = root_of(args)
@@ -105,8 +122,9 @@ def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], calls_a_mod
         async with _person(args, screen) as person:
             # It starts once the first screen is drawn, which it would otherwise slow down.
             asyncio.get_running_loop().call_soon(importing.start)
+            heard = person and _Heard(person, screen, Redactor(settings.secrets))
             try:
-                return DONE if await work(Sitting(args, root, settings, screen, person, importing)) else PAUSED
+                return DONE if await work(Sitting(args, root, settings, screen, heard, importing)) else PAUSED
             except InputEnded:
                 screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
             except BudgetReached as error:

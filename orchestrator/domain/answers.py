@@ -11,7 +11,7 @@ from orchestrator.domain.text import Text, fold
 
 YES = {"y", "yes", "yeah", "yep", "ok", "okay", "sure", "accept", "agree", "agreed", "confirm"}
 YES |= {"好", "好的", "是", "是的", "对", "对的", "行", "可以", "同意", "确认", "接受", "嗯"}
-NO = {"n", "no", "nope", "不", "否", "不是", "不对", "不行", "不好", "不要", "不同意"}
+NO = {"n", "no", "nope", "no thanks", "not yet", "还没有", "不", "否", "不是", "不对", "不行", "不好", "不要", "不同意"}
 COMMANDS = ("help", "why", "back", "skip", "park", "wait", "delegate", "wrap", "round", "map", "revise", "quit")
 
 
@@ -26,6 +26,10 @@ class Answer:
     @property
     def bare_yes(self) -> bool:
         return not self.command and _bare(self.text) in YES
+
+    @property
+    def bare_no(self) -> bool:
+        return not self.command and _bare(self.text) in NO
 
 
 def _bare(text: str) -> str:
@@ -60,6 +64,9 @@ def objection(answer: Answer, prompt: Prompt) -> Text | None:
             "/{name} does not work here. /help lists what does; start with // to answer with a slash.",
             name=answer.command,
         )
+    lines = [_bare(line) for line in answer.text.splitlines() if line.strip()]
+    if len(lines) > 1 and all(line in YES or (len(line) == 1 and line.isdigit()) for line in lines):
+        return Text("That was several answers at once; some were typed before the question came. Please give one.")
     slip = prompt.confirmation and _bare(answer.text).isdigit()
     if not answer.option and (slip or not prompt.free_text):
         return Text("Please answer with a number from 1 to {count}.", count=len(prompt.options))

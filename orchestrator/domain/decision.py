@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from orchestrator.domain.language import base
 from orchestrator.domain.text import fold, one_line
 
-# These words are stored in tickets. `constraints_of` reads one of them back, so old spellings must stay readable.
+# These words are stored in tickets. `listed` reads some of them back, so old spellings must stay readable.
 CHINESE = {
     "Why": "理由",
     "Rejected": "未采纳",
@@ -18,6 +18,7 @@ CHINESE = {
     "Kept for later": "留待以后",
     "Facts": "事实",
     "Commands run": "执行过的命令",
+    "It was waiting for": "此前在等待",
     "Unblocks": "解除阻塞",
     "Variants": "各方案",
     "Chosen": "选定",
@@ -37,6 +38,7 @@ CHINESE = {
     "assumed": "未证实",
 }
 CONSTRAINTS = "Constraints, word for word"
+REOPENED = "**Reopened**"
 ABOUT = " ← "
 BINDING = re.compile(
     r"\d|\b(?:never|not|no|none|nothing|nobody|cannot|without|only|avoid|forbid\w*|prohibit\w*|ban|banned"
@@ -120,7 +122,17 @@ def own_words(exchanges: Sequence[Exchange], recorded: Mapping[str, str], set_as
     return [f"{words}{ABOUT}{subject}" for words, subject in kept.items()]
 
 
+def listed(heading: str, answer: str) -> list[str]:
+    """The items of a `section`, in whichever language it was written."""
+    found = re.search(rf"(?m)^\*\*(?:{heading}|{CHINESE[heading]})\*\*\s*\n((?:- .*\n?)+)", answer)
+    return [line[2:].strip() for line in found[1].splitlines()] if found else []
+
+
 def constraints_of(answer: str) -> list[str]:
     """The words of the constraints recorded in an answer."""
-    found = re.search(rf"(?m)^\*\*(?:{CONSTRAINTS}|{CHINESE[CONSTRAINTS]})\*\*\s*\n((?:- .*\n?)+)", answer)
-    return [line[2:].strip().rsplit(ABOUT, 1)[0] for line in found[1].splitlines()] if found else []
+    return [item.rsplit(ABOUT, 1)[0] for item in listed(CONSTRAINTS, answer)]
+
+
+def live_remarks(remarks: str) -> str:
+    """Remarks made before a reopening may repeat the old answer, so only those since count."""
+    return re.split(rf"(?m)^{re.escape(REOPENED)}", remarks)[-1].strip()

@@ -10,7 +10,7 @@ from datetime import date
 from pathlib import Path, PurePosixPath
 
 from orchestrator import assets
-from orchestrator.domain.decision import Exchange, paragraphs, transcript
+from orchestrator.domain.decision import Exchange, live_remarks, paragraphs, transcript
 from orchestrator.domain.map import Map
 from orchestrator.domain.skills import named_in
 from orchestrator.domain.text import shorten
@@ -78,7 +78,7 @@ def described(ticket: Ticket, tag: str = "ticket") -> str:
         tagged("question", clipped(ticket.question, ticket.location)),
         tagged("answer", clipped(ticket.answer, ticket.location)),
         tagged("waiting_for", ticket.waiting.obstacle if ticket.waiting else ""),
-        tagged("remarks", clipped(ticket.remarks, ticket.location)),
+        tagged("remarks", clipped(live_remarks(ticket.remarks), ticket.location)),
     )
     return tagged(tag, "\n".join(filter(None, parts)), ref=ticket.ref, type=ticket.type, status=ticket.status)
 
@@ -97,7 +97,14 @@ def earlier_answers(exchanges: Sequence[Exchange]) -> str:
 
 
 async def glossary(services: Services) -> str:
-    return tagged("glossary", clipped(await asyncio.to_thread(services.workspace.glossary), "CONTEXT.md"))
+    """Less the definitions that came with an overturned decision."""
+    text, tickets = await asyncio.to_thread(services.workspace.glossary), services.ledger.map.tickets
+    if overturned := "\n".join(ticket.superseded for ticket in tickets).strip():
+        standing = "\n".join(ticket.answer for ticket in tickets)
+        for meaning in services.workspace.terms().values():
+            if meaning and f": {meaning}" in overturned and meaning not in standing:
+                text = text.replace(meaning, assets.phrase("definition_withdrawn"))
+    return tagged("glossary", clipped(text, "CONTEXT.md"))
 
 
 async def project(services: Services, web: bool = False) -> str:

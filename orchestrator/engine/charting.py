@@ -17,14 +17,13 @@ from orchestrator.domain.text import Text
 from orchestrator.engine import briefing
 from orchestrator.engine.briefing import bullets, tagged
 from orchestrator.engine.flow import Flow
+from orchestrator.engine.idea import CHART
 from orchestrator.engine.interview import ask_move, confirm, confirmation
 from orchestrator.engine.lookups import project_lookups
 from orchestrator.engine.new_tickets import NewTicket, drafts_of, ticket_faults
 from orchestrator.engine.services import Services
 from orchestrator.engine.tools import ONE_LINE, Line, Lookup, Move, Prose, Shape, Title
 from orchestrator.engine.turn import Finish, Tell, Turn
-
-CHART = "chart"
 
 
 class NameDestination(Shape):
@@ -87,7 +86,9 @@ class Charting(Flow):
         closed = super().premature()
         if not self.noted("destination"):
             closed |= dict.fromkeys(("propose_map", "no_map_needed"), phrase("destination_first"))
-        elif self.noted("map_wanted"):
+        elif self.noted("confirmed_after") == len(self.exchanges):
+            closed["name_destination"] = phrase("destination_confirmed")
+        if self.noted("map_wanted"):
             closed["no_map_needed"] = phrase("map_wanted")
         return closed
 
@@ -98,7 +99,9 @@ class Charting(Flow):
             return answer
         if answer.option != 1:
             return Finish(cancelled=True)
-        return Tell(phrase("destination_confirmed"), {"destination": named.destination})
+        return Tell(
+            phrase("destination_confirmed"), {"destination": named.destination, "confirmed_after": len(turn.exchanges)}
+        )
 
     async def _propose_map(self, proposal: ProposeMap, turn: Turn) -> Tell | Finish:
         draft = MapDraft(

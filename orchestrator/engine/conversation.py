@@ -72,6 +72,7 @@ class Conversation:
             tools=flow.services.model.tools(flow.model, specs, flow.web),
             content=[{"type": "text", "text": await flow.opening()}],
             seen=seen,
+            notes={"wrapped": False},  # what was left open then may now need asking
         )
 
     async def advance(self) -> tuple[Move, Any]:

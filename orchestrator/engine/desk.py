@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.authority import due
-from orchestrator.domain.changes import EditFog, Wait
+from orchestrator.domain.changes import Change, EditFog, Wait
 from orchestrator.domain.claims import require_available
 from orchestrator.domain.errors import BrokenRule, BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
 from orchestrator.domain.prompt import Prompt
@@ -21,15 +21,15 @@ from orchestrator.engine.kept import answers_kept
 from orchestrator.engine.review import review
 from orchestrator.engine.revision import revise
 from orchestrator.engine.slash import ON_A_TICKET, PARK
-from orchestrator.engine.turn import Finish, NeedsAnswer
+from orchestrator.engine.turn import NeedsAnswer
 from orchestrator.ports import Notice, Passage
 
 
 @dataclass
 class Leave(Exception):
-    """The person is going from this ticket before its end."""
+    """The person is going from this ticket before its end. The conversation is kept, to be resumed."""
 
-    finish: Finish | None = None  # None keeps the conversation, to be resumed
+    changes: tuple[Change, ...] = ()
     then: str = ""  # the ticket that they asked for
     for_this_run: bool = True
 
@@ -75,7 +75,7 @@ class Desk:
                 await review(self.services, proposal)
                 now = ledger.map.find(ticket.ref)
                 if now.closed:
-                    raise Leave(Finish())
+                    raise Leave()
                 if ledger.map.open_blockers(now):
                     raise Leave(for_this_run=False)
                 if (now.title, now.question) != (ticket.title, ticket.question):  # what was to be asked next is stale
@@ -124,7 +124,8 @@ class Desk:
     def _wait(self, who: str) -> None:
         assert self.flow.ticket
         ref = self.flow.ticket.ref
-        raise Leave(Finish((*answers_kept(ref, self.flow.journal, self.flow.lang), Wait(ref, Waiting(who)))))
+        self.flow.journal.append("note", notes={"on_screen": False})
+        raise Leave((*answers_kept(ref, self.flow.journal, self.flow.lang), Wait(ref, Waiting(who))))
 
     async def _revise(self, name: str) -> None:
         assert self.flow.ticket

@@ -14,14 +14,8 @@ from orchestrator.engine import briefing
 from orchestrator.engine.lookups import project_lookups, ticket_lookup
 from orchestrator.engine.services import Services
 from orchestrator.engine.tools import Lookup, Move
-from orchestrator.engine.turn import exchanges_in
+from orchestrator.engine.turn import exchanges_in, noted
 from orchestrator.ports import Activity, Journal
-
-
-def noted(journal: Journal, name: str, default: Any = None) -> Any:
-    """The latest value that the thread has noted under this name."""
-    notes = (entry.get("notes", {}) for entry in reversed(journal.entries))
-    return next((note[name] for note in notes if name in note), default)
 
 
 class Flow(ABC):
@@ -39,6 +33,7 @@ class Flow(ABC):
         self.web = False
         self.attended = False
         self.ticket: Ticket | None = None
+        self.premises: dict[str, str] = {}  # each blocker's superseded answers, as they stood at the start
 
     @abstractmethod
     def moves(self) -> Sequence[Move]: ...
@@ -91,9 +86,15 @@ class TicketFlow(Flow):
     def __init__(self, services: Services, ticket: Ticket) -> None:
         super().__init__(services, ticket.ref, ticket.link)
         self.ticket = ticket
+        self.premises = {ref: services.ledger.map.by_ref[ref].superseded for ref in ticket.blocked_by}
 
     async def opening(self) -> str:
         return await briefing.for_ticket(self.services, self.ticket.ref, self.exchanges, self.web)
 
     def news(self) -> dict[str, str]:
-        return briefing.news(self.services.ledger.map, self.ticket.ref)
+        terms = briefing.QUESTION + briefing.digest(self.terms())
+        return {**briefing.news(self.services.ledger.map, self.ticket.ref), terms: ""}
+
+    def terms(self) -> str:
+        """What else the conversation was begun on. When it changes, a fresh one is needed."""
+        return str(sum(entry["kind"] == "supplied" for entry in self.journal.entries))

@@ -78,7 +78,7 @@ def go_back(flow: Flow, turn: Turn) -> Tell | None:
                 turn.record(given, card)
                 changed.append(given)
             break
-    return Tell(phrase("went_back", answers=report(changed)), {"wrapped": False}) if changed else None
+    return Tell(phrase("went_back", answers=report(changed))) if changed else None
 
 
 def confirm(flow: Flow, turn: Turn, prompt: Prompt) -> Answer | Tell:
@@ -110,7 +110,7 @@ def confirmation(flow: Flow, question: str, body: tuple[str, ...], accept: str, 
         body=body,
         free_text=Text("or type what should change"),
         confirmation=True,
-        commands=BACK if flow.exchanges else (),
+        commands=BACK if any(entry.get("card") for entry in flow.journal.entries) else (),
     )
 
 
@@ -140,7 +140,7 @@ class Round:
             elif command == "back" and place:
                 place -= 1
             elif command == "back" and (revised := go_back(self.flow, self.turn)):
-                return Tell(f"{revised.text}\n\n{self._report()}", revised.notes)
+                return Tell(paragraphs(revised.text, self._report()))
         return Tell(self._report(), {"checked": self.checked})
 
     def _single(self, place: int) -> tuple[str, int]:
@@ -149,7 +149,7 @@ class Round:
         if isinstance(given, Answer):
             return given.command, place
         self._record(question, given)
-        return "", place + 1
+        return "", self._next_open
 
     def _whole(self, place: int) -> tuple[str, int]:
         rest = self.ready[place:]
@@ -173,7 +173,7 @@ class Round:
             asked = " ".join(question.question for question in rest)
             self.turn.record(Exchange(f"{self.turn.start}:round", asked, answer.text, typed=True))
         self.whole = False
-        return "", next((n for n, q in enumerate(self.ready) if q.id not in self.answers), len(self.ready))
+        return "", self._next_open
 
     def _wants_to_stop(self) -> bool:
         count = len(self.turn.exchanges)
@@ -187,10 +187,8 @@ class Round:
         question = Text(
             "That makes {count} answers, with about {left} to go. Go on?", count=count, left=len(self._open)
         )
-        return (
-            self.turn.ask(f"check-in:{count}", Prompt(question, options, self.flow.label, confirmation=True)).option
-            == 2
-        )
+        prompt = Prompt(question, options, self.flow.label, confirmation=True)
+        return self.turn.ask(f"check-in:{count}", prompt).option == 2
 
     def _id(self, question: Question) -> str:
         return f"{self.turn.start}:{question.id}"
@@ -207,14 +205,20 @@ class Round:
     def _open(self) -> list[str]:
         return [q.question for q in self.ask.questions if q.id not in self.answers] + self.ask.later
 
+    @property
+    def _next_open(self) -> int:
+        return next((n for n, question in enumerate(self.ready) if question.id not in self.answers), len(self.ready))
+
+    @property
+    def _given(self) -> str:
+        return report([exchange for exchange in self.turn.exchanges if exchange.id.startswith(f"{self.turn.start}:")])
+
     def _report(self) -> str:
-        given = [exchange for exchange in self.turn.exchanges if exchange.id.startswith(f"{self.turn.start}:")]
         unasked = [q.question for q in self.ask.questions if q.id not in self.answers]
-        return paragraphs(report(given), phrase("not_asked", questions=bullets(unasked)) if unasked else "")
+        return paragraphs(self._given, phrase("not_asked", questions=bullets(unasked)) if unasked else "")
 
     def _wrap(self) -> Tell:
-        given = report(list(self.answers.values()))
         listed = "\n".join(f"{number}. {question}" for number, question in enumerate(self._open, 1))
         ways = tuple(move.name for move in self.flow.moves() if move.name != "ask" and not move.legwork)
-        text = phrase("wrap", answers=given, unanswered=tagged("unanswered", listed))
+        text = phrase("wrap", answers=self._given, unanswered=tagged("unanswered", listed))
         return Tell(text, {"wrapped": True, "unanswered": self._open}, ways)

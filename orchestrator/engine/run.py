@@ -50,6 +50,7 @@ class Run:
     supervised: set[str] = field(default_factory=set)  # AFK tasks to retry with the person there to approve
     stuck_fog: set[str] = field(default_factory=set)
     unscannable: set[str] | None = None  # what was owed when a scan failed
+    scan_was_cut: bool = False  # an earlier run may have applied only part of one
     unprompted: int = 0  # tickets that scans have added since the person last spoke
     answers: int = 0
     resolved: list[str] = field(default_factory=list)

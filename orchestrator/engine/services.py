@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.domain.language import language_of
@@ -21,8 +21,6 @@ class Options:
     web: bool = True
     push: bool = False
     lang: str = ""
-    idea: str = ""
-    documents: dict[str, str] = field(default_factory=dict)  # name: text
     ticket: str = ""
     once: bool = False
     chart_only: bool = False

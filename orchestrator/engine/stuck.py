@@ -13,6 +13,7 @@ from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, one_line
 from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
 from orchestrator.engine.asking import ask
+from orchestrator.engine.kept import keep_supplied
 from orchestrator.engine.run import Run
 
 SUPPLY, RETRY, RULE_OUT, LEAVE = 1, 2, 3, 4
@@ -24,6 +25,8 @@ async def _offer(run: Run, about: str, body: tuple[str, ...]) -> Answer:
     options, hint = tuple(map(Option, ways)), Text("or type the fact")
     prompt = Prompt(Text("Nothing else can move. What about this?"), options, about, body, free_text=hint)
     answer = await ask(run.services, prompt)
+    if answer.bare_no:
+        return Answer(LEAVE)
     if answer.option == SUPPLY or answer.bare_yes:
         answer = await ask(
             run.services, replace(prompt, question=Text("What is the fact?"), options=options[3:], body=())
@@ -44,9 +47,12 @@ async def offer_ticket(run: Run, ticket: Ticket) -> None:
     if answer.option == LEAVE:
         run.left.add(ticket.ref)
     elif answer.option == RULE_OUT:
-        await ledger.apply(Dismiss(ticket.ref, Status.OUT_OF_SCOPE, waiting.obstacle or ticket.question))
+        reason = f"{label('It was waiting for', run.services.lang)}: {waiting.obstacle or ticket.question}"
+        await ledger.apply(Dismiss(ticket.ref, Status.OUT_OF_SCOPE, reason))
     else:
         supplied = f"**{label('Supplied by', run.services.lang)} {user}:** {answer.text}"
+        if answer.text and ticket.type is TicketType.GRILLING:
+            keep_supplied(run.services.records, ticket, answer.text, run.services.lang)
         if ticket.type is TicketType.TASK:
             run.supervised.add(ticket.ref)
         await ledger.apply(*([Remark(ticket.ref, supplied)] if answer.text else []), Resume(ticket.ref))

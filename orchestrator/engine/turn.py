@@ -44,8 +44,14 @@ class NeedsAnswer(Exception):
         self.key, self.prompt = key, prompt
 
 
+def noted(journal: Journal, name: str, default: Any = None) -> Any:
+    """The latest value that the thread has noted under this name."""
+    notes = (entry.get("notes", {}) for entry in reversed(journal.entries))
+    return next((note[name] for note in notes if name in note), default)
+
+
 def exchanges_in(entries: Sequence[Json]) -> list[Exchange]:
-    latest = {entry["exchange"]["id"]: entry["exchange"] for entry in entries if entry["kind"] == "exchange"}
+    latest = {entry["exchange"]["id"]: entry["exchange"] for entry in entries if "exchange" in entry}
     return [Exchange(**fields) for fields in latest.values()]
 
 

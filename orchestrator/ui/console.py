@@ -38,6 +38,7 @@ class Screen:
         self.decorated, self.links = self._painter.decorated, self._painter.links
         self._activities: dict[str, Activity] = {}
         self._prompt: LivePrompt | None = None
+        self._held: list[Block] = []
         self._lock = threading.RLock()
 
     @property
@@ -65,9 +66,17 @@ class Screen:
             if self._prompt:
                 self._prompt.refresh()
 
+    def hold(self, block: Block) -> None:
+        """Keeps the block for the start of the next `show`."""
+        with self._lock:
+            self._held.append(block)
+
     def show(self, blocks: Iterable[Block]) -> None:
         """Writes the blocks together, with nothing from another thread between them."""
         with self._lock:
+            blocks, self._held = [*self._held, *blocks], []
+            if not blocks:
+                return
             text = encodable(self._painter.paint(blocks, self.lang), self._out.encoding or "utf-8")
             if self._prompt:
                 self._prompt.write_above(text)

@@ -48,7 +48,9 @@ class PlainPerson:
                 await self._more()
             answer = self._lines.answers.popleft()
             if not os.isatty(self._fd):
-                self._screen.show([Line(Text("Answer: {answer}", answer=answer))])
+                # The echo acknowledges the answer, so it waits until the caller has had its turn to save it.
+                self._screen.hold(Line(Text("Answer: {answer}", answer=answer)))
+                asyncio.get_running_loop().call_soon(self._screen.show, [])
             return answer
 
     async def _more(self) -> None:

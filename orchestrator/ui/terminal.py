@@ -92,6 +92,10 @@ class TerminalPerson:
                 raise InputEnded
             if not again:
                 self._screen.show([*card(prompt, decorated=True), Line(hint(prompt), "dim")])
+                if self._app.current_buffer.text.strip():
+                    self._screen.show(
+                        [Line(Text("You typed this earlier. Enter sends it; Ctrl-U clears a line."), "dim")]
+                    )
             self._commands.offered = [(name, translate(about, self._screen.lang)) for name, about in prompt.commands]
             answer = await self._answer()
             if answer is None:

@@ -59,6 +59,8 @@ def _decided(ticket: Ticket) -> list[Block]:
         "accepted": Text("accepted a recommendation"),
         "delegated": Text("delegated"),
         "researched": Text("researched"),
+        "done alone": Text("done alone"),
+        "confirmed": Text("confirmed"),
     }
     hows = ticket.decided_how.split(", ")
     line = joined([by, *(ways[how] for how in hows)] if ways.keys() >= set(hows) else [by, ticket.decided_how])

@@ -33,7 +33,13 @@ def test_what_a_line_means(typed, prompt, meant):
 
 @pytest.mark.parametrize(
     ("typed", "prompt"),
-    [("/prak this", QUESTION), ("/wrap", QUESTION), ("7", CONFIRMATION), ("words", Prompt("Which?", OPTIONS))],
+    [
+        ("/prak this", QUESTION),
+        ("/wrap", QUESTION),
+        ("7", CONFIRMATION),
+        ("1\n2", QUESTION),
+        ("words", Prompt("Which?", OPTIONS)),
+    ],
 )
 def test_a_slip_is_not_an_answer(typed, prompt):
     assert objection(understand(typed, prompt), prompt)

@@ -1,5 +1,6 @@
 """The whole program, as a process, through the real SDK and the stand-in."""
 
+import re
 import signal
 import subprocess
 
@@ -147,3 +148,9 @@ def test_bad_input_gets_a_clear_error_and_writes_nothing(project, args, code, me
     done = project.cli(*args)
     assert (done.returncode, project.git("status", "--short", "--ignored")) == (code, "")
     assert message in done.stderr
+
+
+def test_a_chinese_effort_gets_a_chinese_interface(project):
+    done = project.cli("run", "地租", "--plain", "--idea", "每年收一次地租", input="１\n好\n取消\n")
+    assert done.returncode == 3 and "取消" in done.stdout.splitlines()[-3]
+    assert not re.search(r"[A-Za-z]{3,} [a-z]{2,} [a-z]", done.stdout)

@@ -125,7 +125,9 @@ def test_wait_asks_nothing_further_and_a_later_run_takes_the_fact(project):
     assert len(person.prompts) == 2 and len(project.server.requests) == 1
     assert (ticket.status, ticket.waiting.obstacle) == ("waiting", "the treasurer") and "by area" in ticket.remarks
     assert project.run(agreeable("She says 40 at most."))
-    assert all(said in project.seen("grilling")[1].tag("ticket") for said in ("by area", "She says 40 at most."))
+    for said in ("by area", "She says 40 at most."):
+        assert said in project.seen("grilling")[1].tag("earlier_answers") and said in project.ticket("Rent").transcript
+    assert constraints_of(project.ticket("Rent").answer) == ["She says 40 at most."]
 
 
 def test_wrap_keeps_what_is_unanswered_and_allows_no_more_questions(project):
@@ -151,7 +153,7 @@ def test_a_long_interview_checks_in(project):
         (["２ 1 2"], ["The larger", "The smaller", "The larger"]),
         (["1"], ["The smaller"] * 3),
         (["2; my words; 1"], ["The larger", "my words", "The smaller"]),
-        (["2 9 2", "my words", "2"], ["The larger", "my words", "The larger"]),
+        (["2 9 2", "my words"], ["The larger", "my words", "The larger"]),
     ],
 )
 def test_a_whole_round_can_be_answered_at_once(project, typed, answers):
@@ -191,3 +193,10 @@ def test_the_language_comes_from_the_idea_and_stays_with_the_map(project):
     assert project.map.lang == "zh" and "## Decisions so far" in project.read(project.map.location)
     assert all("language is `zh`" in seen.opening for seen in project.seen())
     assert "**理由**" in project.ticket("首先给谁用").answer
+
+
+def test_wrap_holds_through_back_and_passes_on_words_given_for_a_whole_round(project):
+    script(project, ask("a", "b", "c"), conclude(), conclude())
+    project.run(Person("/round", "Keep it cheap", "1", "/wrap", "/back", "2", "1"), once=True)
+    assert "Keep it cheap" in project.seen("grilling")[1].result
+    assert project.seen("scan")[0].tag("fog") == "1. What about b? (Rent)\n2. What about c? (Rent)"

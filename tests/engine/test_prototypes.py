@@ -5,7 +5,7 @@ import pytest
 from orchestrator.domain.ticket import Mode
 from orchestrator.domain.variants import variant_faults
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import conclude
+from tests.standin.brain.shapes import conclude, offer_variants, variant
 
 FOLDER = "docs/wayfinder/plan/prototypes/01-invoice"
 
@@ -68,3 +68,18 @@ def test_faulty_variants_are_named(files, fault):
 
 def test_a_page_may_embed_data_and_link_elsewhere():
     assert variant_faults({"a.html": '<img src="data:image/gif;base64,AA"><a href="https://example.org">x</a>'}) == []
+
+
+def test_a_change_of_mind_at_the_confirmation_means_choosing_again(project):
+    project.chart(draft("Invoice", "prototype"))
+    unchanged = offer_variants(variant("One page", "page.html", ""), variant("Step by step", "steps.md", ""))
+    project.on(prototype=lambda seen: unchanged if "`offer_variants` first" in seen.result else None)
+    assert project.run(Person("3", "1", "I prefer the other.", "2", "1"))
+    assert "Step by step (Chosen)" in project.ticket("Invoice").answer and len(project.seen("prototype")) == 4
+
+
+def test_variants_are_not_built_again_after_a_wait(project):
+    project.chart(draft("Invoice", "prototype"))
+    assert not project.run(Person("/wait the printer"))
+    assert project.run(Person("2", "1", "1"))
+    assert len(project.seen("prototype")) == 2

@@ -1,8 +1,10 @@
 """Changing one's mind."""
 
-from orchestrator.domain.changes import MarkScanned, Resolution, Resolve
+from threading import Event
+
+from orchestrator.domain.changes import MarkScanned, Remark, Resolution, Resolve
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import update_map
+from tests.standin.brain.shapes import report, update_map
 from tests.standin.replies import call
 
 OLD = "A flat 37 guineas"
@@ -12,7 +14,10 @@ def decided(project, *more):
     project.chart(draft("Rent"), draft("Invoice", after=["Rent"]), draft("Stamp", after=["Invoice"]), *more)
     for name, answer in (("Rent", OLD), ("Invoice", "A postcard"), ("Stamp", "Second class")):
         ref = project.ticket(name).ref
-        project.tracker.apply(Resolve(ref, Resolution(answer, answer, findings=answer)), MarkScanned((ref,)))
+        resolution = Resolution(
+            f"{answer}\n\n**Terms for the glossary**\n\n- {name}: {answer}", answer, findings=answer
+        )
+        project.tracker.apply(Remark(ref, answer), Resolve(ref, resolution), MarkScanned((ref,)))
 
 
 def revise(project, answer="1\n"):
@@ -22,7 +27,7 @@ def revise(project, answer="1\n"):
 def test_revise_shows_what_rests_on_it_and_changes_nothing_unless_confirmed(project):
     decided(project)
     before = project.map
-    for answer in ("2\n", "", "\n"):
+    for answer in ("2\n", "", "\n", "cancel\n", "no thanks\n"):
         done = revise(project, answer)
         assert done.returncode == 3 and "A postcard" in done.stdout and "Second class" in done.stdout
     assert project.map == before
@@ -53,14 +58,15 @@ def test_each_dependent_is_kept_or_reopened_after_the_new_answer(project):
         (n, prompt.about) for n, prompt in enumerate(person.prompts) if prompt.question == "Does this still hold?"
     ]
     assert rechecks == [(4, "Invoice"), (9, "Stamp")]
-    assert "A postcard" in project.ticket("Invoice").superseded and project.ticket("Stamp").answer == "Second class"
+    assert "A postcard" in project.ticket("Invoice").superseded and project.ticket("Stamp").gist == "Second class"
 
 
 def test_revising_in_mid_interview_restarts_it_without_the_old_answer(project):
     decided(project, draft("Gate"))
-    assert project.run(agreeable("a keypad", "/revise rent", "The committee objected."))
+    person = agreeable("a keypad", "/revise rent", "cancel", "1")
+    assert project.run(person)
+    assert person.prompts[4].question == "How far should this reach: Rent?"
     later = project.seen("grilling")[1:]
-    assert later[0].title == "Rent" and "The committee objected." in later[0].opening
     assert not any(OLD in seen.said for seen in later)
     assert "a keypad" in project.ticket("Gate").transcript
 
@@ -74,3 +80,26 @@ def test_a_conflict_found_by_a_scan_is_raised_the_same_way(project):
     person = Person("1", *"1111", "3")
     assert project.run(person)
     assert person.prompts[0].why == "Postage rose." and "Second class" in project.ticket("Stamp").superseded
+
+
+def test_a_term_defined_by_the_old_answer_is_shown_and_then_withheld(project):
+    decided(project)
+    project.write("CONTEXT.md", f"**Rent**: {OLD}\n\n**Plot**: some ground\n")
+    assert "in the glossary" in revise(project).stdout
+    project.run(Person())
+    glossary = project.seen("grilling")[0].tag("glossary")
+    assert OLD not in glossary and "some ground" in glossary
+
+
+def test_research_that_ends_on_an_overturned_premise_is_rechecked(project):
+    decided(project, draft("Rates", "research", ["Rent"]), draft("Gate"))
+    asked, revised = Event(), Event()
+
+    def research(seen):
+        asked.set()
+        return revised.wait(60) and report()
+
+    project.on(research=research)
+    person = agreeable(lambda _: asked.wait(60) and "/revise rent", "1", lambda _: revised.set() or "1")
+    assert project.run(person)
+    assert "Rates" in [prompt.about for prompt in person.prompts if prompt.question == "Does this still hold?"]

@@ -120,3 +120,18 @@ def test_notes_permit_execution_only_in_plain_words(notes, permitted):
 def test_a_prefix_is_made_of_whole_arguments():
     commands = (["git", "log", "-3"], ["git", "logs"], ["git"], ["git", "-c", "x", "log"])
     assert [is_allowed(command, [("git", "log"), ()]) for command in commands] == [True, False, False, False]
+
+
+def test_a_command_meant_for_the_working_copy_is_not_offered_for_the_real_one(project):
+    project.chart(draft("Spike", "task"), notes="Execution is allowed.")
+
+    def task(seen):
+        if "write_file" not in seen.tools:
+            return record_facts("Half done.")
+        return run_command("rm", "README.md") if seen.calls else [call("write_file", path="new.txt", content="new")]
+
+    project.on(task=task)
+    assert not project.run(Person(), allow_execution=True)
+    assert project.run(agreeable())
+    assert (project.root / "README.md").exists() and project.git("show", "task/plan/01-spike:new.txt") == "new"
+    assert "task/plan/01-spike" in project.ticket("Spike").answer

@@ -46,7 +46,7 @@ class Worktree:
     def close(self, message: str) -> str:
         git, main = Git(self.folder), Git(self._root)
         if not is_checkout(self.folder):  # git would find the person's own checkout above it
-            raise GitFailed(Text("The task's working copy, {path}, is gone.", path=str(self.folder)))
+            return ""
         branch = git.text("symbolic-ref", "--short", "HEAD")
         git.run("add", "--all")
         if git.text("status", "--porcelain"):

@@ -7,28 +7,25 @@ from dataclasses import replace
 from orchestrator import assets
 from orchestrator.domain.changes import Release, Resume, SetLanguage
 from orchestrator.domain.claims import require_available
-from orchestrator.domain.errors import TicketUnavailable
-from orchestrator.domain.language import detect
 from orchestrator.domain.permissions import notes_permit_execution
 from orchestrator.domain.skills import missing_from
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, TicketType
-from orchestrator.engine.briefing import digest
-from orchestrator.engine.charting import CHART, Charting
+from orchestrator.engine.charting import Charting
 from orchestrator.engine.desk import Desk
-from orchestrator.engine.flow import noted
+from orchestrator.engine.idea import CHART, lock_chart
 from orchestrator.engine.run import Run
+from orchestrator.engine.scan import SCAN
 from orchestrator.engine.steps.tidy import tidy
 from orchestrator.engine.thread import Thread
+from orchestrator.engine.turn import noted
 from orchestrator.ports import Language, Notice
 
 
 async def chart(run: Run) -> str:
     ledger = run.services.ledger
     if not await ledger.call(lambda tracker: tracker.exists()):
-        unlock = run.services.records.lock(CHART)
-        if unlock is None:
-            raise TicketUnavailable(Text("Another run is charting {effort} right now.", effort=ledger.tracker.effort))
+        unlock = lock_chart(run.services.records)
         try:
             if not await _chart(run):
                 return "stop"
@@ -42,7 +39,6 @@ async def _chart(run: Run) -> bool:
     services = run.services
     flow = Charting(services)
     thread = Thread(flow, run.checkpoints)
-    _take_idea(flow)
     services.emit(Language(flow.lang))
     if services.person is None:
         run.halted = Text("Charting needs a person. The idea is saved: run this again in a terminal, or with --plain.")
@@ -59,18 +55,6 @@ async def _chart(run: Run) -> bool:
         services.emit(Notice(Text("No map needed, and none was written."), "good"))
     await run.checkpoints.discard(CHART)
     return finish.draft is not None
-
-
-def _take_idea(flow: Charting) -> None:
-    """Saves the idea. A different one starts the conversation again, with the answers so far carried over."""
-    options = flow.services.options
-    idea, documents = options.idea or flow.noted("idea", ""), options.documents or flow.noted("documents", {})
-    given = [digest(options.idea), digest(repr(options.documents))]  # the saved texts may have been redacted
-    saved = flow.noted("given", ["", ""])
-    if (options.idea and given[0] != saved[0]) or (options.documents and given[1] != saved[1]):
-        lang = options.lang or detect(idea or " ".join(documents.values()))
-        fresh = {"destination": "", "wrapped": False}
-        flow.journal.append("note", notes={"idea": idea, "documents": documents, "given": given, "lang": lang, **fresh})
 
 
 async def _take_up(run: Run) -> None:
@@ -96,14 +80,17 @@ async def _take_up(run: Run) -> None:
 async def _sort_conversations(run: Run) -> None:
     """Finds the interviews to resume, and sets aside those whose outcome was written just before a crash."""
     records, ledger = run.services.records, run.services.ledger
-    for thread in records.threads():
+    threads = records.threads()
+    run.scan_was_cut = SCAN in threads
+    for thread in threads:
         if (thread != CHART and thread not in ledger.map.by_ref) or not (unlock := records.lock(thread)):
             continue
         try:
             ticket = ledger.map.by_ref.get(thread)
-            if ticket is None or ticket.closed or ticket.status is Status.WAITING:
+            on_screen = noted(records.journal(thread), "on_screen")  # False if the person put it aside
+            if ticket is None or ticket.closed or (ticket.status is Status.WAITING and on_screen is not False):
                 await run.checkpoints.discard(thread)
-            elif noted(records.journal(thread), "on_screen"):
+            elif on_screen:
                 run.resuming.append(thread)
         finally:
             unlock()

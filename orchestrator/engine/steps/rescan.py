@@ -14,6 +14,7 @@ from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
 from orchestrator.engine import scan_changes
 from orchestrator.engine.conversation import Conversation
+from orchestrator.engine.history import History
 from orchestrator.engine.kept import has_begun
 from orchestrator.engine.run import Job, Role, Run
 from orchestrator.engine.scan import SCAN, Scan, UpdateMap
@@ -26,7 +27,7 @@ async def rescan(run: Run) -> None:
 
 
 def scan_is_due(run: Run) -> bool:
-    return SCAN not in run.jobs and not run.halted and not run.stalled and _has_work(run)
+    return SCAN not in run.jobs and not run.halted and not run.stalled and (run.scan_was_cut or _has_work(run))
 
 
 def _has_work(run: Run) -> bool:
@@ -44,11 +45,11 @@ async def _scan(run: Run, job: Job) -> UpdateMap | None:
         await asyncio.sleep(0.1)
     job.unlock = unlock
     map = await services.ledger.read()
-    if not _has_work(run):
-        return None
-    flow = Scan(services)
-    if flow.journal.entries and not _still_wanted(flow, map):
+    flow, run.scan_was_cut = Scan(services), False
+    if not _still_wanted(flow, map):
         services.records.archive(SCAN)
+        if not _has_work(run):
+            return None
         flow = Scan(services)
     job.flow = flow
     update: UpdateMap = await Conversation(flow).conclude()
@@ -56,6 +57,9 @@ async def _scan(run: Run, job: Job) -> UpdateMap | None:
 
 
 def _still_wanted(interrupted: Scan, map: Map) -> bool:
+    history = History(interrupted.journal.entries)
+    if history.move or not history.entries:  # one that was answered is finished, whatever has been applied of it
+        return bool(history.move)
     if interrupted.covers:
         return not set(interrupted.covers).isdisjoint(owed(map))
     return not owed(map) and list(interrupted.patches.values()) == list(map.fog)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 
-from orchestrator.domain.changes import Remark, Resolve, Wait
+from orchestrator.domain.changes import Change, Propose, Remark, Resolve, Wait
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import (
     BudgetReached,
@@ -13,10 +14,12 @@ from orchestrator.domain.errors import (
     TicketUnavailable,
     ToolRefused,
 )
+from orchestrator.domain.map import Proposal, ProposalKind
 from orchestrator.domain.schedule import owed
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode
 from orchestrator.engine.desk import Leave
+from orchestrator.engine.flow import Flow
 from orchestrator.engine.kept import has_begun
 from orchestrator.engine.run import Job, Role, Run
 from orchestrator.engine.steps.rescan import write_scan
@@ -85,8 +88,10 @@ async def _leave(run: Run, job: Job, leave: Leave) -> None:
     run.resuming = [ref for ref in run.resuming if ref != job.key]
     if leave.for_this_run:
         run.left.add(job.key)
-    if leave.finish:
-        await _write(run, job, leave.finish)
+    map = await run.services.ledger.apply(*leave.changes)
+    _announce(run, job, leave.changes)
+    if map.find(job.key).closed:
+        await run.checkpoints.discard(job.key)
 
 
 async def _write(run: Run, job: Job, finish: Finish) -> None:
@@ -102,7 +107,7 @@ async def _write(run: Run, job: Job, finish: Finish) -> None:
         why = Text("The glossary could not be changed; the terms are in the ticket. {why}", why=error.message)
         services.emit(Notice(why, "warning"))
     try:
-        map = await services.ledger.apply(*finish.changes)
+        map = await services.ledger.apply(*finish.changes, *(await _rechecks(run, job.flow) if resolution else ()))
     except NoSuchTicket as error:  # deleted by hand; its journal stays, in case it comes back
         await services.ledger.read()
         return services.emit(Notice(error.message, "warning"))
@@ -113,7 +118,7 @@ async def _write(run: Run, job: Job, finish: Finish) -> None:
         services.emit(Notice(why, "warning"))
     else:
         job.claimed = job.claimed and map.find(ticket.ref).claim is not None and not map.find(ticket.ref).closed
-        _announce(run, job, finish)
+        _announce(run, job, finish.changes)
     await run.checkpoints.discard(job.key)
     run.prepared.discard(job.key)
     if services.options.once and (job.role is Role.ATTENDED or job.key == run.named):
@@ -122,9 +127,21 @@ async def _write(run: Run, job: Job, finish: Finish) -> None:
     return None
 
 
-def _announce(run: Run, job: Job, finish: Finish) -> None:
+async def _rechecks(run: Run, flow: Flow) -> list[Change]:
+    """If a blocker was reopened while the ticket was being worked, the person must look at the result again."""
+    map = await run.services.ledger.read()
+    ticket = map.find(flow.thread)
+    shaken = [
+        ref
+        for ref in ticket.blocked_by
+        if map.by_ref[ref].superseded != flow.premises.get(ref, map.by_ref[ref].superseded)
+    ]
+    return [Propose(Proposal(ProposalKind.RECHECK, ticket.ref, other=ref)) for ref in shaken]
+
+
+def _announce(run: Run, job: Job, changes: Sequence[Change]) -> None:
     link = run.services.ledger.map.find(job.key).link
-    for change in finish.changes:
+    for change in changes:
         if isinstance(change, Resolve):
             run.resolved.append(job.key)
             text = Text("Resolved: {ticket} — {gist}", ticket=link, gist=change.resolution.gist)

@@ -66,7 +66,7 @@ class Grilling(TicketFlow):
         return ""
 
     def _faults(self, conclusion: Conclude) -> list[str]:
-        said = "\n".join(exchange.answer for exchange in self.exchanges)
+        said = "\n".join([self.ticket.remarks, *(exchange.answer for exchange in self.exchanges)])
         return [
             *(phrase("not_their_words", quote=c.quote) for c in conclusion.constraints if not quotes(c.quote, said)),
             *draft_faults(self.services.ledger.map, self._drafts(conclusion)),

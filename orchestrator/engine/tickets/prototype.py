@@ -20,7 +20,7 @@ from orchestrator.engine.briefing import tagged
 from orchestrator.engine.cards import Short
 from orchestrator.engine.publishing import publish
 from orchestrator.engine.slash import ON_A_CHOICE
-from orchestrator.engine.tickets.grilling import Grilling
+from orchestrator.engine.tickets.grilling import Conclude, Grilling
 from orchestrator.engine.tools import Key, Move, Shape
 from orchestrator.engine.turn import Finish, Tell, Turn
 from orchestrator.ports import Json, Notice, Tracker
@@ -53,6 +53,12 @@ class Prototype(Grilling):
 
     def _appendix(self) -> str:
         return str(self.noted("variants", ""))
+
+    async def _conclude(self, conclusion: Conclude, turn: Turn) -> Tell | Finish:
+        outcome = await super()._conclude(conclusion, turn)
+        if isinstance(outcome, Tell):  # the change may be a change of mind, and only the person can say which variant
+            return Tell(paragraphs(outcome.text, phrase("choose_again")), {"variants": ""})
+        return outcome
 
     def _files(self, offer: OfferVariants) -> dict[str, str]:
         """A variant sent without content is the one of that name from the last round."""
@@ -88,8 +94,8 @@ class Prototype(Grilling):
             free_text=Text("or type what should change"),
             commands=ON_A_CHOICE,
         )
-        while (answer := turn.ask("choose", prompt)).bare_yes:
-            pass  # "yes" names no variant
+        while (answer := turn.ask("choose", prompt)).bare_yes or answer.bare_no or answer.text.isdigit():
+            pass  # these name neither a variant nor a change
         if answer.text and not answer.command:
             turn.record(Exchange(f"{turn.start}:change", label("Change asked for", self.lang), answer.text, typed=True))
             return Tell(phrase("change_variants", request=tagged("request", answer.text)), {**notes, "variants": ""})

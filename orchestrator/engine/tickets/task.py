@@ -63,7 +63,8 @@ class Task(TicketFlow):
     def __init__(self, services: Services, ticket: Ticket) -> None:
         super().__init__(services, ticket)
         permitted = services.options.allow_execution and notes_permit_execution(services.ledger.map.notes)
-        self.workshop = services.workshop(ticket.stem) if permitted else None
+        self._copy = services.workshop(ticket.stem)  # an earlier run may have left changes in it
+        self.workshop = self._copy if permitted else None
         self._attempt = uuid.uuid4().hex
 
     def moves(self) -> Sequence[Move]:
@@ -84,6 +85,10 @@ class Task(TicketFlow):
 
         reading = project_lookups(self.services, workshop.files)
         return [*reading, ticket_lookup(self.services), Lookup("write_file", WriteFile, write_file)]
+
+    def terms(self) -> str:
+        """A command meant for the working copy must never be run in the person's own."""
+        return f"{super().terms()} {bool(self.workshop)}"
 
     async def set_up(self) -> None:
         try:
@@ -112,7 +117,7 @@ class Task(TicketFlow):
                 Text("Run this command?"),
                 options,
                 self.label,
-                (),
+                (Text("In a separate working copy:") if self.workshop else Text("In your project's folder:"),),
                 line,
                 call.purpose,
                 free_text=hint,
@@ -139,7 +144,7 @@ class Task(TicketFlow):
     async def _branch(self) -> str:
         """Commits what the task changed, and names the branch."""
         try:
-            branch = await asyncio.to_thread(self.workshop.close, self.ticket.title) if self.workshop else ""
+            branch = await asyncio.to_thread(self._copy.close, self.ticket.title)
         except GitFailed as error:
             raise StepFailed(error.message) from error
         return f"**{label('Branch', self.lang)}:** `{branch}`" if branch else ""
