@@ -51,7 +51,11 @@ def build_parser() -> argparse.ArgumentParser:
     for signed in (claim, resolve):
         signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
     revise = command("revise", "Reopen a decision, after showing what rests on it.", ticket=True)
-    for modelless in (status, show, check, add, claim, release, resolve, revise):
+    doctor = command("doctor", "Check the key, the endpoint, the models, git and the folders.", None)
+    _model(doctor)
+    _research_model(doctor)
+    clean = command("clean", "Remove our throwaway branches whose content is safe beside the map.")
+    for modelless in (status, show, check, add, claim, release, resolve, revise, doctor, clean):
         _display(modelless)
     return parser
 
@@ -78,16 +82,24 @@ def _charting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--layout", choices=("frontmatter", "bullets", "plain"), help="for a new map")
 
 
+def _model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="M", help="for all but research (claude-opus-5-6)")
+
+
+def _research_model(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--research-model", metavar="M", help="for research (claude-sonnet-5-6)")
+
+
 def _calling(parser: argparse.ArgumentParser) -> None:
     _display(parser)
     parser.add_argument("--afk", action="store_true", help="never ask; the default without a terminal")
-    parser.add_argument("--model", metavar="M", help="for all but research (claude-opus-5-6)")
+    _model(parser)
     parser.add_argument("--budget", metavar="USD", help="spending cap for this run (20)")
 
 
 def _working(parser: argparse.ArgumentParser) -> None:
     _calling(parser)
-    parser.add_argument("--research-model", metavar="M", help="for research (claude-sonnet-5-6)")
+    _research_model(parser)
     parser.add_argument("--parallel", metavar="N", help="tickets running alone at once (8)")
     parser.add_argument("--no-web", action="store_true", default=None, help="no web search or fetch")
     parser.add_argument("--push", action="store_true", default=None, help="push throwaway branches to origin")

@@ -1,0 +1,54 @@
+"""wayfinder clean."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from orchestrator.adapters.disk import read_regular
+from orchestrator.adapters.git.branches import GitBranches
+from orchestrator.commands.bookkeeping import Books
+from orchestrator.commands.efforts import root_of
+from orchestrator.domain.encoding import decode
+from orchestrator.domain.errors import GitFailed, UnreadableMap
+from orchestrator.domain.text import Text
+
+
+def main(args: Namespace) -> int:
+    books, root = Books.open(args), root_of(args)
+    branches = GitBranches(root, books.tracker.effort)
+    ours, safe, kept = branches.ours(), _kept_with_the_map(books, root), 0
+    for branch in ours:
+        try:
+            if missing := [
+                name for name, data in branch.files.items() if _plain(data.decode(errors="replace")) not in safe
+            ]:
+                why = Text(
+                    "Kept {branch}: its {file} has no identical copy beside the map.",
+                    branch=branch.name,
+                    file=missing[0],
+                )
+                raise GitFailed(why)
+            branches.delete(branch.name)
+            books.say(Text("Removed {branch}.", branch=branch.name))
+        except GitFailed as error:
+            kept += 1
+            books.say(error.message, "warning")
+    if not ours:
+        books.say(Text("There are no throwaway branches to remove."), "info")
+    return 3 if kept else 0
+
+
+def _kept_with_the_map(books: Books, root: Path) -> set[str]:
+    texts = {books.tracker.findings(ticket.ref) for ticket in books.map.resolved}
+    for folder in ("research", "prototypes"):
+        for file in (root / books.tracker.folder / folder).rglob("*"):
+            with suppress(OSError, UnreadableMap):
+                texts.add(decode(read_regular(file), file.name).text)
+    return {_plain(text) for text in texts}
+
+
+def _plain(text: str) -> str:
+    """Line ends may have been converted by git or by an editor."""
+    return text.replace("\r\n", "\n").strip()

@@ -1,0 +1,96 @@
+"""wayfinder doctor. It spends nothing and leaves nothing behind."""
+
+from __future__ import annotations
+
+import asyncio
+import tempfile
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from orchestrator.adapters.claude.meter import Meter
+from orchestrator.adapters.claude.models import load_models
+from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.project import is_checkout
+from orchestrator.commands.display import screen_for
+from orchestrator.commands.efforts import root_of
+from orchestrator.commands.settings import Settings, load_settings
+from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.text import Text
+from orchestrator.ports import Notice
+from orchestrator.trackers.markdown import find
+
+Finding = tuple[bool | None, str]  # fine, failed, or None for a limitation
+
+
+def main(args: Namespace) -> int:
+    root, screen = root_of(args), screen_for(args)
+    settings = load_settings(root, **vars(args))
+    findings: list[Finding] = [(None, warning) for warning in settings.warnings]
+    findings += [*_models(settings), _git(root), *_folders(root)]
+    for fine, text in findings:
+        if fine is None:
+            screen.emit(Notice(text, "warning"))
+        else:
+            line = Text("OK: {text}", text=text) if fine else Text("Failed: {text}", text=text)
+            screen.emit(Notice(line, "good" if fine else "info"))
+    return int(any(fine is False for fine, _ in findings))
+
+
+def _models(settings: Settings) -> Iterator[Finding]:
+    try:
+        settings.require_key()
+        yield True, Text("A key is set.")
+        yield from asyncio.run(_probe(settings))
+    except WayfinderError as error:
+        yield False, error.message
+
+
+async def _probe(settings: Settings) -> list[Finding]:
+    from orchestrator.adapters.claude.client import Claude
+
+    models, findings = load_models(settings.prices), list[Finding]()
+    client = Claude(settings.require_key(), settings.base_url, Meter(models, 0, _ignore, _ignore), _ignore, 1)
+    host = urlsplit(settings.base_url).hostname if settings.base_url else "api.anthropic.com"
+    for model in dict.fromkeys((settings.model, settings.research_model)):
+        try:
+            await client.probe(model)
+        except WayfinderError as error:
+            findings.append((False, error.message))
+            continue
+        findings.append(
+            (True, Text("The endpoint {host} accepts the key and the model {model}.", host=host, model=model))
+        )
+        if models[model].price is None:
+            findings.append((None, Text("{model} has no known price, so --budget caps its tokens.", model=model)))
+    await client.aclose()
+    return list(dict.fromkeys(findings))
+
+
+def _ignore(_: object) -> None:
+    """A probe has no cost to book and no progress to show."""
+
+
+def _git(root: Path) -> Finding:
+    git = Git(root)
+    if not git.installed or not is_checkout(root):
+        return None, Text("There is no git here. All works but the throwaway branches.")
+    try:
+        git.run("for-each-ref", "--count=1")
+    except WayfinderError as error:
+        return False, error.message
+    return True, Text("{version} can read this repository.", version=git.text("--version"))
+
+
+def _folders(root: Path) -> Iterator[Finding]:
+    homes = [tracker.folder for tracker in find.discover(root)] or ["docs/wayfinder"]
+    for name in dict.fromkeys(("runs", *homes)):
+        nearest = next(folder for folder in (root / name, *(root / name).parents) if folder.exists())
+        try:
+            with tempfile.TemporaryFile(dir=nearest, buffering=0) as file:
+                file.write(b"\0" * 4096)
+        except OSError as error:
+            yield False, Text("The folder {path} cannot be written: {reason}.", path=name, reason=error.strerror)
+        else:
+            yield True, Text("The folder {path} can be written.", path=name or ".")
