@@ -9,7 +9,7 @@ from orchestrator.domain.map import Map, Problem, ProposalKind
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 
-# With one of these, nobody can tell whether an unfinished ticket may start.
+# With one of these, nobody can tell whether a ticket may start, or whether a closed one had all that it waited for.
 DISABLING = frozenset(
     {"unknown-status", "no-metadata", "cycle", "dangling-blocker", "ambiguous-blocker", "merge-conflict"}
 )
@@ -22,7 +22,7 @@ def checked(map: Map, blocker_lines: Mapping[str, int] | None = None) -> Map:
     found = [replace(p, line=lines.get(p.ref, 0)) for p in (*_cycle_problems(map), *_early_resolutions(map))]
     problems = (*map.problems, *found)
     unsound = {problem.ref for problem in problems if problem.kind in DISABLING}
-    tickets = tuple(replace(t, sound=False) if t.ref in unsound and not t.closed else t for t in map.tickets)
+    tickets = tuple(replace(t, sound=False) if t.ref in unsound else t for t in map.tickets)
     return replace(map, tickets=tickets, problems=problems)
 
 

@@ -19,13 +19,15 @@ MARKS = (
 
 
 class Decoded(NamedTuple):
-    text: str  # without its byte order mark; line ends are as they were
+    text: str  # without its byte order mark; line ends are as they were, unless `returns` is set
     codec: str = "utf-8"
     mark: bytes = b""
+    returns: bool = False  # every line ended in a lone carriage return, and ends in a line feed in `text`
 
     def encode(self, text: str | None = None) -> bytes:
         """The original bytes, or other text saved in the same way."""
-        return self.mark + (self.text if text is None else text).encode(self.codec, "replace")
+        text = self.text if text is None else text
+        return self.mark + (text.replace("\n", "\r") if self.returns else text).encode(self.codec, "replace")
 
 
 def decode(data: bytes, name: str) -> Decoded:
@@ -37,7 +39,8 @@ def decode(data: bytes, name: str) -> Decoded:
         text = "\0"
     if "\0" in text:
         raise UnreadableMap(Text("Cannot tell the encoding of {name}. Save it as UTF-8 and try again.", name=name))
-    return Decoded(text, codec, mark)
+    returns = "\r" in text and "\n" not in text
+    return Decoded(text.replace("\r", "\n") if returns else text, codec, mark, returns)
 
 
 def _unmarked_codec(data: bytes) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 TEXT, CODE, COMMENT, FRONT = range(4)
 
 FENCE = r"[ \t]*+(`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$))(.*)"
-HEADING = re.compile(r" {0,3}(#{1,6})[ \t\u3000]+(?=\S)")
+HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0\u3000]+(?=\S)")
 RULES = ("---", "***", "___")
 
 

@@ -7,12 +7,17 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from orchestrator.trackers.content import KEY, anchors
+from orchestrator.trackers.content import KEY, KEY_NAME, anchors
 from orchestrator.trackers.document import COMMENT, HEADING, TEXT, Document, Section
 from orchestrator.trackers.words import LOOSE_ROLES, field_role
 
 STRONG_SEPARATORS = ("·", "•", "|", "｜")
-FIELD = re.compile(r"(^|[·•|｜,;，；—]|\s(?=\s|\*\*|`))([\s>#*_`+-]{0,12})([^\W\d_][\w -]{0,30}?)([*_`]{0,3}) ?[:：]")
+FIELD = re.compile(
+    r"(^|[·•|｜,;，；—]|\s(?=\s|\*\*|`))((?:[^\w!-~]|[>#*_`+-]){0,12})" + KEY_NAME + r"([*_`]{0,3})\s?[:：]"
+)
+# Most maps never need these, so they are compiled on first use.
+NO_COLON = r"(?i)[\s>*_-]{0,12}(blocked by)[*_]{0,3}(?= \S)"
+NAMES_A_TICKET = r"(?:\[[ xX]\] )?+[*`]*(?:[#\[\d]|[A-Z]{1,8}-?\d)"
 BULLET = re.compile(r"\s*+(?:[-*+]|\d{1,9}[.)])(?:\s++|$)")
 
 
@@ -35,6 +40,8 @@ class Field(NamedTuple):
         parts = [self.raw.strip(), *(line.strip() for line in self.more)]
         if self.form == "yaml" and parts[0] in (">", "|", ">-", "|-"):
             del parts[0]
+        if self.form == "yaml" and self.more:
+            parts = [part for part in parts if not part.startswith("# ")]
         return unquote("\n".join(filter(None, parts)))
 
 
@@ -65,14 +72,20 @@ def front_fields(document: Document) -> list[Field]:
             raw = line[match.end() :].rstrip()
             if not raw.endswith(('"', "'")) or not raw.lstrip().startswith(raw[-1]):
                 raw = raw.partition(" # ")[0].rstrip()
-            more = _following(document, at, span.stop, (" ", "\t", "- "))
+            more = _following(document, at, span.stop)
             start = match.end()
             found.append(Field(field_role(match[3]), match[3], "yaml", at, start, start + len(raw), raw, more))
     return [field for field in found if field.role]
 
 
-def _following(document: Document, at: int, stop: int, starts: tuple[str, ...]) -> tuple[str, ...]:
-    end = next((n for n in range(at + 1, stop) if not document.lines[n].startswith(starts)), stop)
+def _following(document: Document, at: int, stop: int) -> tuple[str, ...]:
+    """The rest of a YAML value, which blank lines and comments may interrupt."""
+    end = at + 1
+    for n in range(at + 1, stop):
+        if (line := document.lines[n]).strip() and not line.lstrip().startswith("# "):
+            if not line.startswith((" ", "\t", "- ")):
+                break
+            end = n + 1
     return tuple(document.lines[at + 1 : end])
 
 
@@ -87,6 +100,8 @@ def head_fields(document: Document, span: range) -> list[Field]:
             found += _table_fields(document, at)
         elif ":" in line or "：" in line:
             found += _continued(document, _line_fields(line, at), span.stop)
+        elif found and found[-1].line == at - 1 and (key := re.match(NO_COLON, line)):
+            found.append(Field("blockers", key[1], "shared", at, key.end(), len(line), line[key.end() :]))
     return found
 
 
@@ -170,12 +185,24 @@ def _continued(document: Document, fields: list[Field], stop: int) -> list[Field
         return fields
     at, goes_on = last.line + 1, last.raw.endswith((",", "，", "、", ";", " and"))
     listed = not last.raw.strip()
-    while at < stop and document.kinds[at] == TEXT and (line := document.lines[at]).strip():
+    while at < stop and document.kinds[at] == TEXT:
+        if not (line := document.lines[at]).strip():
+            if not listed or (item := _next_item(document, at, stop)) is None:
+                break
+            at, line = item, document.lines[item]
         is_key = (key := KEY.match(line)) and (field_role(key[1]) or BULLET.match(document.lines[last.line]))
         if is_key or HEADING.match(line) or not (goes_on or line[0] in " \t" or (listed and BULLET.match(line))):
             break
         at, goes_on = at + 1, line.endswith((",", "，", "、", ";", " and"))
     return [*fields[:-1], last._replace(more=tuple(document.lines[last.line + 1 : at]))]
+
+
+def _next_item(document: Document, at: int, stop: int) -> int | None:
+    """Past blank lines, a list goes on only with an item that opens with a ticket."""
+    item = next((n for n in range(at, stop) if document.lines[n].strip()), None)
+    if item is None or document.kinds[item] != TEXT or not (bullet := BULLET.match(line := document.lines[item])):
+        return None
+    return item if re.match(NAMES_A_TICKET, line[bullet.end() :]) and not KEY.match(line) else None
 
 
 def _cells(line: str) -> list[tuple[int, str]]:

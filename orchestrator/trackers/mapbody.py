@@ -88,6 +88,9 @@ class MapBody:
             self._entries[role] = [e for s in self.having(role) for e in _entries(self.document, s.body, past)]
         return self._entries[role]
 
+    def entries_in(self, section: Section) -> list[Entry]:
+        return _entries(self.document, section.body, OVERTURNED | LIFTED)
+
     def live(self, role: str) -> tuple[str, ...]:
         return tuple(entry.text for entry in self.entries(role) if entry.live)
 

@@ -26,6 +26,7 @@ FIELDS = _table(
     "依赖, 阻塞, 阻塞于, 被阻塞, 前置, 前置依赖, bloqueado por, bloqué par, bloccato da, блокируется",
     blocks="blocks, unblocks",
     blocking="blocking",
+    needs="prerequisites, prerequisite, requires",
     claim="claimed by, claimed, claim, assignee, assignees, assigned, assigned to, 认领, 认领人, 负责人",
     claimed_at="claimed at",
     checkout="claimed from",
@@ -83,7 +84,7 @@ STATUSES = _table(
     resolved="resolved, closed, done, completed, complete, research complete, answered, decided, finished, 完成, "
     "已完成, 已解决, 已关闭, 已结案, 已决, 关闭, 完了, 解決済み, resolvido, fechado, concluído, resuelto, "
     "cerrado, résolu, fermé, risolto, chiuso, erledigt, закрыт, решён, решен, 완료",
-    out_of_scope="out of scope, ruled out, wontfix, won't fix, wont fix, 范围外",
+    out_of_scope="out of scope, ruled out, wontfix, won't fix, wont fix, won't do, not planned, 范围外",
     dropped="dropped, obsolete, cancelled, canceled, superseded, abandoned, duplicate, withdrawn, invalidated, "
     "已取消, 废弃, 作废",
 )
@@ -98,9 +99,31 @@ NOTHING = (
     "keine|nichts|nessuno|nessuna|niente|нет|пусто|ничего|暂无|无|無|没有|空|已清空|なし|特になし|없음"
 )
 NOBODY = (
-    r"(?:unclaimed|unassigned|nobody|none|not|no one)\b|未认领|待认领|未分配"
-    r"|(?:null|nil|n a|false|no|tbd|open|empty|无|暂无|なし|нет)$"
+    r"(?:unclaimed|unassigned|nobody|none|not|nothing|no one|sin asignar)\b|未认领|待认领|未分配|未指派"
+    r"|(?:null|nil|n a|false|no|tbd|open|empty|blank|pending|nadie|ninguém|niemand|空|无|暂无|待定|なし|нет)$"
 )
+# These may stand before a status word without changing it, which "not" and "partly" would.
+LEAD_INS = {
+    *("now", "fully", "all", "marked", "currently", "still", "status", "wayfinder", "research", "re"),
+    *("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "sept", "oct", "nov", "dec"),
+    *("january", "february", "march", "april", "june", "july", "august", "september", "october", "november"),
+    "december",
+}
+# After "open", these say that the ticket is not free after all.
+NOT_FREE = {
+    "claimed",
+    "in progress",
+    "deferred",
+    "paused",
+    "on hold",
+    "parked",
+    "postponed",
+    "进行中",
+    "已认领",
+    "暂缓",
+}
+# Struck words, comments, :emoji:, tick boxes and times of day.
+NO_STATUS = r"~~.*?~~|<!--.*?-->|(?<!\w):[a-z_]+:|\[[xX]\]|(?<=\d)T\d[\d:.]*Z?"
 LETTERS = re.compile(r"[^\W\d_]+(?:'t)?")
 
 
@@ -108,6 +131,7 @@ class StatusWord(NamedTuple):
     status: Status
     word: str  # in its plain form
     end: int  # in the value
+    qualifies: bool = False  # it follows "open", so a new status must replace both
 
 
 @lru_cache(maxsize=1024)
@@ -134,7 +158,15 @@ def map_role(name: str, level: int) -> str:
         return "" if "<!--" in name else MAP_HEADINGS.get(plain(name[:200]), "")
     words = _heading_name(name)
     known = ("decisions so far", "not yet specified", "out of scope")
-    return MAP_HEADINGS.get(next((start for start in known if words.startswith(start)), words), "")
+    if role := MAP_HEADINGS.get(next((start for start in known if words.startswith(start)), words), ""):
+        return role
+    # A translated heading often keeps the English one beside it.
+    glosses = (plain(part) for part in re.split(r"[(（/|]", name[:200])[1:])
+    return next((MAP_HEADINGS[gloss] for gloss in glosses if level == 2 and gloss in (*known, "destination")), "")
+
+
+def lists_tickets(heading: str) -> bool:
+    return _heading_name(heading) in ("tickets", "open tickets", "decision tickets", "frontier", "blocked")
 
 
 def ticket_role(name: str, level: int) -> str:
@@ -146,6 +178,11 @@ def ticket_role(name: str, level: int) -> str:
     first, _, rest = words.partition(" ")
     if not role and first in ("answer", "resolution", "question") and not rest.isascii():
         role = TICKET_HEADINGS[first]
+    if not role and first in TICKET_HEADINGS:  # as in "Resolution and reasons"
+        lead = TICKET_HEADINGS.get(plain(re.split(r"(?i)[&+,\[·]| and ", name[:200], maxsplit=1)[0]), "")
+        role = lead if lead in ("question", "answer", "outcome") else ""
+    if role == "answer" and rest == "" and whole.split()[1:2] in (["draft"], ["proposed"], ["pending"]):
+        role = "outcome"  # which closes no ticket
     stale = name.startswith("~~") or ("superseded" in whole.split() and "supersedes" not in whole)
     if first == "superseded" or (stale and role in ("answer", "outcome", "amendment")):
         return "superseded"
@@ -157,7 +194,26 @@ def ticket_role(name: str, level: int) -> str:
 @lru_cache(maxsize=1024)
 def read_status(value: str) -> StatusWord | None:
     """The first words of the value decide. Emoji and dates may come before them, and anything after."""
-    tokens = list(LETTERS.finditer(value[:120]))[:4]
+    if value.strip().isalpha():
+        return _opening_status(list(LETTERS.finditer(value[:120])))
+    value = re.sub(NO_STATUS, lambda match: " " * len(match[0]), value[:200])
+    tokens = list(LETTERS.finditer(value))
+    found = _opening_status(tokens)
+    while not found and tokens and tokens.pop(0)[0].lower() in LEAD_INS:
+        found = _opening_status(tokens)
+    while found and (later := _opening_status([token for token in tokens if token.start() >= found.end])):
+        between = value[found.end : next(token.start() for token in tokens if token.start() >= found.end)]
+        ends = not value[later.end :].lstrip()[:1].isalpha()
+        if ("→" in between or "->" in between) and (ends or not found.status.closed):
+            found = later
+        elif found.word == "open" and later.word in NOT_FREE and between.strip() not in ("/", "|"):
+            return later._replace(qualifies=True)
+        else:
+            break
+    return found
+
+
+def _opening_status(tokens: list[re.Match[str]]) -> StatusWord | None:
     for count in (3, 2, 1):
         if len(tokens) >= count and (word := plain(" ".join(t[0] for t in tokens[:count]))) in STATUSES:
             return StatusWord(Status(STATUSES[word].replace("_", "-")), word, tokens[count - 1].end())
@@ -205,7 +261,7 @@ def says_nothing(text: str) -> bool:
     aside = text.strip("*_ .。").startswith(("(", "（")) and text.strip("*_ .。").endswith((")", "）"))
     italic = text[0] in "*_" and text[-1] == text[0] and text[1] != text[0]
     if (aside or italic) and re.search(
-        rf"\b(?:{NOTHING}|no|graduated|resolved)\b|^[无暂没]|已.{{0,6}}(?:清|毕业)", bare
+        rf"\b(?:{NOTHING}|no(?! idea)|graduated|resolved)\b|^[无暂没]|已.{{0,6}}(?:清|毕业)", bare
     ):
         return True
     # The pattern takes milliseconds to compile, and most entries hold none of the words it needs.
@@ -218,7 +274,8 @@ _EMPTY = (
     rf"(?:(?:{NOTHING})(?:[*_`\s]*(?:$|[.,;:!()—–。，；：！（）]|- )"
     r"| (?:yet|that|else|left|remain\w*|currently|at|for now|right now|so far|now|more|open|outstanding|further|here"
     r"|pending|blocking|known|identified|beyond|in the fog|por|pour|ainda)\b)"
-    r"|none (?!of\b)|no (?:[\w-]+ ){0,3}(?:fog|decisions? (?:yet|made|recorded)|tickets|unknowns|open questions)\b"
+    r"|none (?!of\b)|no (?:[\w-]+ ){0,3}(?:fog|decisions? (?:yet|made|recorded)|unknowns|open questions)\b"
+    r"|no (?:[\w-]+ ){0,3}tickets\b(?! (?:covers?|for|on|about) (?!now|this))"
     r"|no (?:[\w-]+ ){0,6}(?:decision|question|item)s? (?:remains?|(?:is |are )?left)\b"
     r"|(?:the |all )?(?:\w+ )?fog (?:is |has |was )?(?:been |now |all |fully )*(?:clear|empty|gone|lifted|graduated)"
     r"|all (?:\w+ ){0,3}(?:graduated|ticketed|cleared)\b"

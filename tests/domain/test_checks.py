@@ -38,11 +38,11 @@ def test_only_the_members_of_a_cycle_are_unsound():
     assert [(p.kind, p.file, p.line) for p in map.problems] == [("cycle", "a.md", 4), ("cycle", "b.md", 0)]
 
 
-def test_a_trackers_own_problem_disables_an_unfinished_ticket_only():
+def test_a_trackers_own_problem_makes_a_ticket_unsound_even_if_it_is_closed():
     tickets = (ticket("a"), ticket("b", status=Status.DROPPED), ticket("c"))
     problems = (Problem("dangling-blocker", "a", ""), Problem("dangling-blocker", "b", ""), Problem("other", "c", ""))
     map = checked(Map("e", tickets=tickets, problems=problems))
-    assert [t.sound for t in map.tickets] == [False, True, True]
+    assert [t.sound for t in map.tickets] == [False, False, True]
     assert map.problems == problems
 
 

@@ -17,6 +17,11 @@ def test_every_unicode_form_reads_the_same_and_is_saved_as_it_was(mark, codec):
     assert decoded.encode("new") == mark + "new".encode(codec)
 
 
+def test_lone_carriage_returns_end_lines_and_are_saved_again():
+    decoded = decode(b"one\rtwo\r", "map.md")
+    assert (decoded.text, decoded.encode("one\nthree\n")) == ("one\ntwo\n", b"one\rthree\r")
+
+
 def test_one_line_of_utf_16_needs_no_mark():
     assert decode("KEY=value".encode("utf-16-le"), ".env").text == "KEY=value"
 

@@ -50,7 +50,8 @@ def test_every_example_can_be_extended_and_worked_to_its_end(tmp_path, name):
     tracker.apply(c.Dismiss(two.ref, Status.OUT_OF_SCOPE, "Later."), c.EditFog(remove=map.fog))
     tracker.apply(*(c.Resolve(ticket.ref, YES) for ticket in tracker.load().unfinished))
     end = tracker.load()
-    assert end.cleared and end.by_ref[two.ref].status is Status.OUT_OF_SCOPE
+    assert not end.unfinished and end.by_ref[two.ref].status is Status.OUT_OF_SCOPE
+    assert end.cleared is (name not in ("broken-graph", "status-drift"))  # their blockers are still broken
     assert {(end.by_ref[t.ref].answer, end.by_ref[t.ref].gist) for t in before.unfinished} <= {("Yes.", "yes")}
 
     tracker.apply(*(c.Reopen(ticket.ref) for ticket in end.resolved))

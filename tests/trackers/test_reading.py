@@ -36,6 +36,12 @@ def read(root, text):
         "<!-- Status: open -->\nType: research\nOwner: ana\nAssignee: ana\nBlocked by:\n- 02",
         "## Type\n\nresearch\n\n## Status\n\nIn progress\n\n## Dependencies\n\n- **Blocks**: 03\n- **Blocked by**: 02",
         "## Metadata\n\n- 类型：调研\n- 状态：进行中（阿敏）\n- 依赖：02",
+        "Type:\xa0research\nStatus\xa0: claimed\nBlocked\xa0by: 02",
+        "🏷️ Type: research\n📌 **Status**: claimed\n🔗 Blocked by: 02",
+        "Type: research\nStatus (2 Jan): claimed\n**Blocked by (hard):** 02",
+        "Type: research\nStatus: claimed\n**Blocked by** 02",
+        "Type: research\nStatus: claimed\nPrerequisites: 02, a dry day",
+        "##\xa0Type\n\nresearch\n\n##\xa0Status\n\nclaimed\n\n##\xa0Blocked\xa0by\n\n02",
         "## Context\n\nSome.\n\n---\nType: research\nStatus: claimed\nBlocked by: Roof",
     ],
 )
@@ -66,6 +72,15 @@ def test_fields_are_found_in_any_form(tmp_path, head):
         ("the roof work (02)", "02"),
         ("the outcome of [it](.scratch/shed/issues/03-door.md#answer)", "03"),
         ("[No door?](03-door.md), [**](01-site.md)", "03 01"),
+        ("(01, 02)", "01 02"),
+        ("01 | 02 → 03", "01 02 03"),
+        ("01<br>03", "01 03"),
+        ("✅ 01, ⏳ 02", "01 02"),
+        ("\n\n- 01\n\n- 03\n\n- Red or green?", "01 03"),
+        ("01\n\nBlocked by: 03", "01 03"),
+        ("[it](file:///home/me/my%20shed/.scratch/shed/issues/03-door.md)", "03"),
+        ("\n\n- Red or green?", ""),
+        ("(was 01)", ""),
         ("(none)", ""),
         ("n/a", ""),
         ("nothing, since 01 is separate", ""),
@@ -77,7 +92,9 @@ def test_blockers_are_named_in_many_ways(tmp_path, written, ids):
     assert ([ref[:2] for ref in ticket.blocked_by], ticket.sound) == (ids.split(), True)
 
 
-@pytest.mark.parametrize("written", ["09", "01, the landlord", "01-09", "[x](../../other/issues/01-site.md)", "04"])
+@pytest.mark.parametrize(
+    "written", ["09", "01 site, 09 well", "01, the landlord", "01-09", "[x](../../other/issues/01-site.md)", "04"]
+)
 def test_a_blocker_that_cannot_be_met_keeps_the_ticket_off_the_frontier(tmp_path, written):
     assert not read(tmp_path, f"# Paint\n\nType: task\nBlocked by: {written}\n").sound
 
@@ -107,6 +124,20 @@ def test_blocks_counts_only_for_a_ticket_that_names_no_blockers(tmp_path):
         ("Status: open\nAssignee: Nada", Status.CLAIMED),
         ("Status: blocked\nBlocked by: 01", Status.OPEN),
         ("Status: blocked", Status.WAITING),
+        ("Status: ~~resolved~~ open", Status.OPEN),
+        ("Status: open → claimed -> done (2 Jan)", Status.RESOLVED),
+        ("Status: resolved → open points moved to 03", Status.RESOLVED),
+        ("Status: <!-- open or closed --> closed", Status.RESOLVED),
+        ("Status: :tada: 2 Jan, fully resolved", Status.RESOLVED),
+        ("Status: [x] 2026-01-02T10:00Z done", Status.RESOLVED),
+        ("Status: not fully resolved", Status.OPEN),
+        ("Status: open (claimed by ana)", Status.CLAIMED),
+        ("Status: open — deferred", Status.WAITING),
+        ("Status: open — waiting on 01", Status.OPEN),
+        ("Status: closed (not planned)", Status.OUT_OF_SCOPE),
+        ("Status: open\nAssignee: （空）", Status.OPEN),
+        ("\n## Resolution & reasons\n\nGreen.", Status.RESOLVED),
+        ("\n## Answer (draft)\n\nGreen.", Status.OPEN),
         ("\n## Answer\n\n_(to be filled in)_", Status.OPEN),
         ("\n## Answer\n\n<!-- later -->\n\n---", Status.OPEN),
         ("\n## Resolution criteria\n\nOne colour.", Status.OPEN),
@@ -155,6 +186,8 @@ def test_prose_is_the_question_where_there_is_no_such_heading(tmp_path):
         ("- [x] Gutters\n\n### Graduated\n\n- Paint", 0),
         ("- None of the suppliers has quoted", 1),
         ("- Empty states in the app", 1),
+        ("- No tickets cover the gutters yet", 1),
+        ("- *No idea where the rain goes*", 1),
         ("- Nothing is known about drainage", 1),
         ("无障碍通道怎么留", 1),
         ("1. Gutters,\nwrapped\n   - and nested\n\n   and continued\n2. Paint", 2),
@@ -172,6 +205,7 @@ def test_fog(tmp_path, fog, patches):
         ("1. 2026-01-02 **[Site](./issues/01-site.md)** → ~~north~~ by the hedge", "by the hedge"),
         ("- **Week one**\n  - [Site](issues/01-site.md) - by the hedge", "by the hedge"),
         ("| Ticket | Gist |\n|---|---|\n| [Site](issues/01-site.md) | by the hedge |", "by the hedge"),
+        ("- [Where](file:///C:/shed/.scratch/shed/issues/01-site.md): by the hedge", "by the hedge"),
         ("- By the hedge (ticket 01)", "By the hedge (ticket 01)"),
     ],
 )

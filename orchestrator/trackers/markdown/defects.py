@@ -16,6 +16,7 @@ from orchestrator.trackers.markdown.ids import id_key
 from orchestrator.trackers.markdown.names import Names
 from orchestrator.trackers.markdown.reading import Reading, pending
 from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.words import lists_tickets
 
 
 def defects(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem]:
@@ -25,6 +26,7 @@ def defects(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem
         yield from _in_blockers(ticket, file, reading)
         yield from _against_the_map(ticket, file, reading)
     yield from _duplicates(reading)
+    yield from _unread_tickets(reading, exists)
     for entry, link, meant in broken_links(reading.body, reading.names, exists):
         message = Text("The link to {target} leads nowhere.", target=link.target)
         remedy = Text("Point it at {path}.", path=meant.path) if meant else Text("Correct the link or remove it.")
@@ -101,6 +103,25 @@ def _duplicates(reading: Reading) -> Iterator[Problem]:
             message = Text("{ticket} has the same number as {other}.", ticket=ticket.link, other=first.link)
             remedy = Text("Give one of them a free number, and update what refers to it.")
             yield problem("duplicate-number", ticket, message, remedy, 1)
+
+
+def _unread_tickets(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem]:
+    """Some maps keep a list of their tickets, which shows whether we have found them all."""
+    body, names = reading.body, reading.names
+    for section in (section for section in body.having("") if lists_tickets(section.name)):
+        entries = [entry for entry in body.entries_in(section) if entry.live]
+        links = [(entry, link.target) for entry in entries if (link := entry.subject) and not names.subject(entry)]
+        lost = [(e, to) for e, to in links if to.endswith(".md") and ":" not in to]
+        lost = [(e, to) for e, to in lost if not exists(posixpath.join(names.folder, to))]
+        if entries and not reading.files:
+            message = Text("“{heading}” lists tickets, but the map has no ticket files.", heading=section.name)
+            remedy = Text("Give each its own file with `wayfinder add`, or remove the list.")
+            yield Problem("unread-tickets", "", message, remedy, body.name, section.line + 1)
+            continue
+        for entry, target in lost:
+            message = Text("The link to {target} leads nowhere.", target=target)
+            remedy = Text("Correct the link or remove it.")
+            yield Problem("unread-tickets", "", message, remedy, body.name, entry.lines.start + 1)
 
 
 def broken_links(

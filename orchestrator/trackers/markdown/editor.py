@@ -77,6 +77,8 @@ class Editor:
         old = self._status_span(field, whole) if field else (0, 0)
         replaced = field.raw[old[0] : old[1]] if field else ""
         self.restore_status(cased(word, replaced), whole=whole)
+        if self.file.word and self.file.word.word != word:  # the remark would overrule the new word
+            self.put_raw("status", cased(word, replaced))
         return replaced
 
     def restore_status(self, written: str, *, whole: bool = False) -> None:
@@ -92,7 +94,9 @@ class Editor:
         raw = field.raw
         start = len(raw) - len(raw.lstrip(" \t*_`\"'"))
         word = read_status(raw)
-        if word and (not whole or raw[:start].strip() or "·" in raw):
+        if word and "-->" in raw[: word.end]:
+            start = len(raw) - len(raw[raw.rindex("-->", 0, word.end) + 3 :].lstrip())
+        if word and not word.qualifies and (not whole or raw[:start].strip() or "·" in raw):
             inner = next((at for at in range(word.end - 1, start, -1) if raw[at] in "*`[("), start - 1)
             return inner + 1, word.end
         return len(raw) - len(raw.lstrip()), len(raw)

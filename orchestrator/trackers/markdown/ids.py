@@ -7,7 +7,8 @@ import unicodedata
 
 ID = re.compile(
     r"(?!\d{4}-\d\d-\d\d)(?:\d{1,9}(?:\.\d{1,3})*[a-z]?"
-    r"|(?:[A-Z]{1,8}[-_]?|[a-z]{1,2}-?|(?:ticket|issue|task|research|grilling|prototype|decision)-)"
+    r"|(?:[A-Z]{1,8}[-_]?|[a-z]{1,2}-?|(?:ticket|issue|task|research|grilling|prototype|decision)-"
+    r"|[a-z]{3,12}-(?=0\d|\d\d(?:-|$)))"
     r"\d{1,9}(?:\.\d{1,3})*[a-z]?(?:-\d\d\d?(?![^\W_]))?)(?![A-Za-z0-9])",
 )
 DIGITS = re.compile(r"([0-9]{1,18})")

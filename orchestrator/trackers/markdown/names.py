@@ -20,13 +20,14 @@ from orchestrator.trackers.words import starts_with_nothing
 
 DECORATION = " \t*_`\"'[]"
 NONE = ("", "none", "无")
+CONNECTORS = ("", "/", "|", "→", "->", "or", "then")
 LINK_MARK = "\0"  # stands for a link while the text around it is split; no file that we read holds one
 # Most maps never need these, so they are compiled on first use.
 LEAD = re.compile(
     r"(?i)(?:(?:blocked[ _-]by|depends on|and|after|tickets?|issues?|items?)\b[*:\s]++|[#*_`\"'\[\s票])*+"
 )
 END = r"(?i)(?<![\w-])(?:un)?blocks(?![\w-])|\.\s|。"
-PIECES = r"[,;、·+&]| and | e | y |[和与及]\s*(?=[#\dA-Z\0])"
+PIECES = r"[,;、·+&]|<br ?/?>| and | e | y |[和与及]\s*(?=[#\dA-Z\0])"
 RANGE = r"\s*(?:[-–~…]|\.\.\.?|to |through )\s*#?"
 
 
@@ -72,10 +73,13 @@ class Names:
     def _file(self, target: str, folder: str) -> Sequence[str]:
         if ref := self.at(target, folder):
             return [ref]
-        if "://" in target:
-            return []
         parent, _, name = target.rpartition("/")
         found = self.by_stem.get(fold(name).removesuffix(".md"), [])
+        # A link by way of the author's own disk, or of the project's web page, ends with the whole path.
+        if ":" in target or target.startswith("/"):
+            whole = [ref for ref in found if _nfc(target).endswith("/" + _nfc(self.files[ref].path))]
+            if whole or "://" in target:
+                return whole
         # A path into another effort is not ours, however alike the file names are.
         steps = {step for step in parent.split("/") if step not in ("", ".", "..", "tickets", "issues", "open")}
         return self._nearest([ref for ref in found if steps <= set(self.files[ref].path.split("/"))], folder)
@@ -98,7 +102,7 @@ class Names:
         if all(part == id_in(part) != "" and id_key(part) in self.by_id for part in parts):
             yield from (Named(part, self._id(part, folder)) for part in parts)
             return
-        for item in _items(value):
+        for item in map(_unbracketed, _items(value)):
             bare = fold(item.strip(DECORATION))
             if bare not in NONE and not id_in(bare) and (whole := self.by_stem.get(bare) or self.by_title.get(bare)):
                 yield Named(item, whole)
@@ -116,7 +120,7 @@ class Names:
             found, rest = self._leading(piece, links, folder)
             if not found and not remarked:
                 found, rest = self._described(piece, text, links, folder), ""
-            yield from (named for named in found if named.refs or not remarked or piece == id_in(piece))
+            yield from (named for named in found if named.refs or not remarked or _is_plainly_an_id(piece))
             remarked = remarked or bool(rest.strip())
 
     def _leading(self, piece: str, links: Sequence[Anchor], folder: str) -> tuple[list[Named], str]:
@@ -127,8 +131,10 @@ class Names:
             words = [f"{match[1]}-{match[2]}"] if id_in(match[1]) and id_in(match[2]) else words
         for at, written in enumerate(words):
             word = written.strip(DECORATION + "#:")
-            named = self._word(word, links, folder) if word.strip("/") else []
-            if word.strip("/") and (not named or (found and not named[0].refs and word != id_in(word))):
+            if word in CONNECTORS or (unicodedata.category(word[0]) == "So" and not any(map(str.isalnum, word))):
+                continue
+            named = self._word(word, links, folder)
+            if not named or (found and not named[0].refs and word != id_in(word)):
                 return found, " ".join(words[at:])
             found += named
         return found, ""
@@ -222,6 +228,20 @@ def _items(value: str) -> list[str]:
         items[-1].append(line[bullet.end() if bullet else 0 :].removeprefix("[ ] ").removeprefix("[x] "))
     joined = [" ".join(item).strip() for item in items]
     return [item for number, item in enumerate(joined) if item and (number or not item.endswith((":", "：")))]
+
+
+def _unbracketed(item: str) -> str:
+    """Brackets that hold nothing but ids are no remark."""
+    if item[:1] not in "(（" or item[-1:] not in ")）":
+        return item
+    parts = (part.strip(" #") for part in re.split(r"[,，、]", item[1:-1]))
+    return item[1:-1] if all(part == id_in(part) != "" for part in parts) else item
+
+
+def _is_plainly_an_id(piece: str) -> bool:
+    """Unlike the number in "3 more sites"."""
+    id = id_in(piece)
+    return piece == id or (id.isdigit() and len(id) > 1 and id.startswith("0"))
 
 
 def _marked(text: str, links: Sequence[Anchor]) -> str:

@@ -14,8 +14,9 @@ from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.text import Text
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.files import inside, unreadable
-from orchestrator.trackers.markdown.ids import id_in, id_key
+from orchestrator.trackers.markdown.ids import id_in, id_key, split_id
 from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.words import map_role
 
 MAX_TICKETS = 5000
 MAP_FILES = ("map.md", "wayfinder.md")
@@ -23,6 +24,7 @@ HOMES = {"wayfinder", "scratch", "plan", "plans", "planning", "maps", "efforts"}
 GENERIC = {*HOMES, "docs", "docx", "doc", "issues", "tickets", "map", "agents", "claude", "github"}
 TICKET_FOLDERS = {"tickets", "issues", "wayfinder", "open", "closed", "done", "resolved"}
 ATTACHMENTS = {"research", "prototypes", "assets", "findings", "slices", "build", "node_modules"}
+BY_TYPE = ("research", "prototypes")  # among the tickets, these hold either reports or the tickets of that type
 NOT_TICKETS = {*MAP_FILES, "readme.md", "index.md", "template.md", "agents.md", "claude.md"}
 
 
@@ -100,12 +102,42 @@ def ticket_files(root: Path, body: MapBody, read: Callable[[str], TicketFile | N
     if paths := [path for f in own for path in _below(root, f)]:
         return _without_attachments(_read(paths, body.name, read))
     files = _without_attachments(_read([path for f in usual for path in _below(root, f)], body.name, read))
+    if sorted_away := [p for f in usual for kind in BY_TYPE for p in _below(root, f"{f}/{kind}", depth=0)]:
+        files = _with_strays(files, _read(sorted_away, body.name, _leniently(read)))
     if not files:
         others = [posixpath.join(folder, f) for f in folders if folder and f.lower() not in ATTACHMENTS]
         paths = [posixpath.join(folder, f) for f in beside if f.lower() not in NOT_TICKETS]
         paths += [path for f in others for path in _below(root, f, depth=0)]
         files = [file for file in _read(paths, body.name, _leniently(read)) if _is_plainly_a_ticket(file)]
-    return [file for file in files if _belongs(file, body)] if shares_folder(root, body.name) else files
+    named = (posixpath.join(folder, other) for other in beside if own_name(other) != other[:-3])
+    rivals = [file for path in named if path != body.name and (file := _leniently(read)(path)) and _is_map(file)]
+    return _own_share(files, body, rivals, shares_folder(root, body.name))
+
+
+def _is_map(file: TicketFile) -> bool:
+    return any(map_role(section.name, section.level) == "destination" for section in file.sections)
+
+
+def _own_share(files: list[TicketFile], body: MapBody, rivals: list[TicketFile], further: bool) -> list[TicketFile]:
+    """A ticket that no map names goes with the rest of its series, as ui-03 with ui-01, or else to the first map."""
+    if not rivals and not further:
+        return files
+    ours = {file for file in files if _belongs(file, body.name, body.document.text)}
+    theirs = {file for file in files if any(_belongs(file, rival.path, rival.document.text) for rival in rivals)}
+    our_series, their_series = ({_series(file) for file in side} - {""} for side in (ours - theirs, theirs - ours))
+
+    def is_ours(file: TicketFile) -> bool:
+        if any(own_name(rival.path) and rival.name in file.value("parent") for rival in rivals):
+            return file in ours and further
+        if further:
+            return file in ours or (file not in theirs and _series(file) in our_series - their_series)
+        return file in ours or _series(file) not in their_series - our_series
+
+    return list(filter(is_ours, files))
+
+
+def _series(file: TicketFile) -> str:
+    return split_id(file.id)[0]
 
 
 def shares_folder(root: Path, path: str) -> bool:
@@ -117,12 +149,13 @@ def shares_folder(root: Path, path: str) -> bool:
     return any(own_name(other) != other[:-3] or posixpath.basename(folder) == "maps" for other in others)
 
 
-def _belongs(file: TicketFile, body: MapBody) -> bool:
+def _belongs(file: TicketFile, map_path: str, map_text: str) -> bool:
     parent = file.value("parent")
-    name = posixpath.basename(body.name)
+    name = posixpath.basename(map_path)
     if name in parent or (id_in(name) and id_key(parent[:40]) == id_key(id_in(name))):
         return True
-    return ".md" not in parent and file.name in body.document.text
+    leads = map_text.split(file.name)[:-1]  # 01-a.md is not named by ui-01-a.md
+    return ".md" not in parent and any(not (lead[-1:].isalnum() or lead.endswith("-")) for lead in leads)
 
 
 def _below(root: Path, folder: str, depth: int = 3) -> Iterator[str]:
@@ -164,6 +197,13 @@ def _leniently(read: Callable[[str], TicketFile | None]) -> Callable[[str], Tick
 def _is_plainly_a_ticket(file: TicketFile) -> bool:
     asks = bool(file.having("question"))
     return bool(file.marked_type and (asks or file.id)) or (asks and bool(file.id or file.word))
+
+
+def _with_strays(files: list[TicketFile], strays: list[TicketFile]) -> list[TicketFile]:
+    """A report shares its ticket's number, or lacks a status or a question."""
+    taken = {id_key(file.id) for file in files}
+    found = [f for f in strays if f.id and id_key(f.id) not in taken and f.word and f.having("question")]
+    return sorted([*files, *found], key=lambda file: file.order)
 
 
 def _without_attachments(files: list[TicketFile]) -> list[TicketFile]:

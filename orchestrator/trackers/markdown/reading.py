@@ -86,6 +86,9 @@ class Reading:
                 self.blockers[ref].append(named.refs[0])
             else:
                 self.unresolved[ref].append(named)
+        if "needs" in file.fields and "blockers" not in file.fields:  # it may also name things that are no tickets
+            needed = self.names.blockers(file.value("needs"), folder)
+            self.blockers[ref] += [named.refs[0] for named in needed if len(named.refs) == 1 and named.refs[0] != ref]
         # A ticket's own word on its blockers wins. "Blocking:" is used both ways, so the numbering decides.
         for role in ("blocks", "blocking"):
             for named in self.names.blockers(file.value(role), folder) if role in file.fields else ():

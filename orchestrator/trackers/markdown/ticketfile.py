@@ -52,8 +52,8 @@ class TicketFile:
     def blocker_fields(self) -> list[Field]:
         """Some people write one line for each blocker."""
         first = self.fields.get("blockers")
-        alike = (field for field in self.all_fields if first and (field.key, field.form) == (first.key, first.form))
-        return [field for n, field in enumerate(alike) if first and field.line == first.line + n]
+        alike = [field for field in self.all_fields if first and (field.key, field.form) == (first.key, first.form)]
+        return [f for n, f in enumerate(alike) if f.line == alike[0].line + n or f.line < self.head.stop]
 
     def line_of(self, role: str) -> int:
         """Counted from one, for people."""
@@ -204,7 +204,7 @@ class TicketFile:
     @cached_property
     def prose(self) -> list[int]:
         """The lines of the head that are neither title nor fields."""
-        taken = {at for field in self.head_fields if field.role != "question" for at in field.lines}
+        taken = {at for field in self.head_fields if field.role not in ("question", "needs") for at in field.lines}
         taken.update(self.inline_answer_lines)
         lines = self.document.lines
         rules = [at for at in self.head if is_table_rule(lines[at]) and at + 1 in taken]
