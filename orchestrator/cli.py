@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -12,9 +14,9 @@ from collections.abc import Sequence
 from orchestrator.commands.parser import build_parser
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
-from orchestrator.ui.messages import translate
 
 ERROR, USAGE, INTERRUPTED = 1, 2, 130
+BRIEF = ("status", "check")  # these end before collecting garbage could pay, if the process is theirs alone
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -22,6 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     args: argparse.Namespace = build_parser().parse_args(argv)
+    if argv is None and args.command in BRIEF:
+        gc.disable()
+        atexit.register(gc.freeze)  # the collections at exit run even so
     try:
         code: int = importlib.import_module(f"orchestrator.commands.{args.command}").main(args)
         sys.stdout.flush()
@@ -46,6 +51,8 @@ def _language(args: argparse.Namespace) -> str:
 
 
 def _fail(args: argparse.Namespace, message: str, code: int) -> int:
+    from orchestrator.ui.messages import translate
+
     message = translate(message, _language(args))
     print("".join(c for c in message if c in "\n\t" or c.isprintable() or c == "\u3000"), file=sys.stderr)
     return code

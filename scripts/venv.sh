@@ -8,6 +8,8 @@ prepare() {
   [ -x "$root/.venv/bin/pip" ] || "$(find_python)" -m venv "$root/.venv" >&2
   (cd "$root" && .venv/bin/python -m pip install --quiet --disable-pip-version-check \
     --constraint constraints.txt --editable "$2") >&2 </dev/null
+  # An editable install compiles nothing, and with PYTHONDONTWRITEBYTECODE set no later start would.
+  "$root/.venv/bin/python" -m compileall -q "$root/orchestrator" >&2 || true
   echo "$wanted" >"$stamp"
 }
 

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchestrator.adapters.project import find_root
 from orchestrator.domain.errors import NoSuchEffort, UsageError
 from orchestrator.domain.text import Text
-from orchestrator.ports import Tracker
 from orchestrator.trackers.markdown import find
+
+if TYPE_CHECKING:
+    from orchestrator.ports import Tracker
 
 
 def folder_of(args: Namespace) -> Path:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import json
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchestrator.adapters.spending import read_spending
 from orchestrator.commands.efforts import existing, root_of
 from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.map import Map, Problem, ProposalKind
 from orchestrator.domain.ticket import Ticket
-from orchestrator.ports import Json
 from orchestrator.trackers.markdown import find
+
+if TYPE_CHECKING:
+    from orchestrator.ports import Json
 
 FORMAT = 1
 
