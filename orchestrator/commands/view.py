@@ -1,0 +1,22 @@
+"""wayfinder view."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from orchestrator.commands.display import screen_for
+from orchestrator.commands.efforts import existing
+from orchestrator.commands.exports import export
+from orchestrator.domain.ticket import TicketType
+from orchestrator.ui.view import mermaid, page
+
+
+def main(args: Namespace) -> int:
+    tracker = existing(args)
+    map = tracker.load()
+    lang = screen_for(args, map).lang
+    if args.format == "mermaid":
+        return export(args, tracker, "map.mmd", mermaid(map, lang))
+    # Each look-up checks the whole map for changes, so only the tickets that produce reports are asked about.
+    findings = {t.ref: tracker.findings(t.ref) for t in map.resolved if t.type is TicketType.RESEARCH}
+    return export(args, tracker, "map.html", page(map, findings, lang))

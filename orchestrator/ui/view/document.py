@@ -1,0 +1,142 @@
+"""The page: one file that fetches nothing, and is the same bytes for the same map."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import Text
+from orchestrator.ui.blocks import joined
+from orchestrator.ui.view.layout import Layout, Line, lay_out
+from orchestrator.ui.view.markup import Html
+from orchestrator.ui.view.states import State, legend
+from orchestrator.ui.view.tickets import Tickets
+
+SKELETON = """<!doctype html>
+<html lang="{lang}">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta http-equiv="x-dns-prefetch-control" content="off">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+{body}
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+def page(map: Map, findings: Mapping[str, str], lang: str) -> str:
+    """`findings` holds research reports by ticket ref."""
+    tickets = Tickets(map, lang)
+    html = tickets.html
+    layout = lay_out({ticket.ref: ticket.blocked_by for ticket in map.tickets})
+    style, script = _asset("page.css") + _positions(layout, tickets.numbers), _asset("page.js")
+    chart = html.tag("section.chart", _legend(tickets), _graph(tickets, layout), _fog(tickets), aria_label=Text("Map"))
+    panels = (tickets.panel(ticket, findings.get(ticket.ref, "")) for ticket in map.tickets)
+    main = html.tag("main", html.join([_header(tickets), chart, *_lists(tickets), *panels], "\n"))
+    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+    return SKELETON.format(
+        lang=html.text(lang.replace("_", "-") or "en"),
+        policy=policy + "base-uri 'none'; form-action 'none'",
+        title=html.text(map.title or map.effort),
+        style=style,
+        body=main,
+        script=script,
+    )
+
+
+def _asset(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
+
+
+def _positions(layout: Layout, numbers: Mapping[str, str]) -> str:
+    """As rules, because the policy allows no style attributes."""
+    sizes = f"--rows:{layout.rows};--columns:{layout.columns};--rails:{layout.rails}"
+    boxes = (f"#b{numbers[ref]}{{--row:{row};--column:{column}}}\n" for ref, (row, column) in layout.cells.items())
+    return f".graph{{{sizes}}}\n" + "".join(boxes)
+
+
+def _header(tickets: Tickets) -> Html:
+    map, html = tickets.map, tickets.html
+    total, closed = len(map.tickets), len(map.tickets) - len(map.unfinished)
+    count = Text("{closed} of {total} tickets closed", closed=closed, total=total)
+    summary = joined([count, Text("{count} in the fog", count=len(map.fog)) if map.fog else ""])
+    bar = html.tag("progress", value=str(closed), max=str(total), aria_label=count)
+    cleared = Text("The map is cleared: every ticket is closed and no fog is left.")
+    return html.tag(
+        "header",
+        html.tag("h1", map.title or map.effort),
+        html.section("section.destination", Text("Destination"), html.prose(map.destination, map.location)),
+        html.tag("p.progress", bar, html.tag("span", cleared if map.cleared else summary)) if total else "",
+    )
+
+
+def _legend(tickets: Tickets) -> Html:
+    tag, counts = tickets.html.tag, Counter(tickets.states.values())
+    keys = (
+        tag(
+            f"li.key.{state.css}",
+            tag("span.badge", tickets.symbol(state), name, tag("span.count", str(counts[state]))),
+            tag("span.note", meaning),
+        )
+        for state, (name, meaning) in legend().items()
+    )
+    hint = tag("p.note.hint", Text("Arrows lead from a ticket to those that rest on it. Select a ticket to read it."))
+    return tickets.html.join([tag("ul.legend", *keys, aria_label=Text("Legend")), hint] if counts else [])
+
+
+def _graph(tickets: Tickets, layout: Layout) -> Html:
+    html, by_ref = tickets.html, tickets.map.by_ref
+    if not by_ref:
+        return html.tag("p.note.empty", Text("This map has no tickets yet."))
+    grid = (0, 0, layout.columns, layout.rows)
+    rails = (-layout.rails, 0, layout.rails, len(by_ref))
+    parts = [_lines(tickets, "grid", grid, layout.grid_lines), _lines(tickets, "rails", rails, layout.rail_lines)]
+    return html.tag("div.graph", html.join([*parts, *(tickets.box(by_ref[ref]) for ref in layout.cells)], "\n"))
+
+
+def _lines(tickets: Tickets, name: str, frame: tuple[int, ...], lines: Sequence[Line]) -> Html:
+    if not lines:
+        return Html()
+    tag, numbers, by_ref = tickets.html.tag, tickets.numbers, tickets.map.by_ref
+    paths = (
+        tag("path" if by_ref[start].closed else "path.holds", d=path, data_from=numbers[start], data_to=numbers[end])
+        for start, end, path in lines
+    )
+    box = " ".join(str(100 * cells) for cells in frame)
+    return tag(f"svg.{name}", *paths, viewBox=box, preserveAspectRatio="none", aria_hidden="true")
+
+
+def _fog(tickets: Tickets) -> Html:
+    map, html = tickets.map, tickets.html
+    patches = html.items(html.prose(patch, map.location) for patch in map.fog)
+    return html.section("section.fog", Text("Fog: not yet specified"), patches)
+
+
+def _lists(tickets: Tickets) -> Iterator[Html]:
+    map, html = tickets.map, tickets.html
+    decided = [
+        html.join([tickets.link(ticket), html.prose(ticket.gist, map.location)])
+        for ticket in map.tickets
+        if tickets.states[ticket.ref] is State.RESOLVED
+    ]
+    loose = (html.prose(entry, map.location) for entry in map.decisions)
+    ruled_out = (html.prose(entry, map.location) for entry in map.out_of_scope)
+    problems = html.items(problem.message for problem in map.problems)
+    yield html.section("section.list.warning", Text("Warning: the map has defects"), problems)
+    yield html.section("section.list", Text("Decisions"), html.items([*decided, *loose]))
+    yield html.section("section.list", Text("Out of scope"), html.items(ruled_out))
+    yield html.section("section.list", Text("Notes"), html.prose(map.notes, map.location))

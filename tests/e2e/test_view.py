@@ -1,0 +1,40 @@
+"""wayfinder view, on real maps and with no key."""
+
+import json
+import shutil
+
+import pytest
+
+from orchestrator.cli import main
+from tests.project import CHECKOUT, draft
+
+EXAMPLES = sorted(path.parent for path in (CHECKOUT / "tests/maps").glob("*/expected.json"))
+PAGE = "docs/wayfinder/plan/map.html"
+
+
+def test_view_writes_the_same_page_beside_the_map_each_time(project):
+    project.chart(draft("Rates", "research"), draft("Rent", after=["Rates"]), fog=("Sheds",))
+    assert project.cli("resolve", "plan", "Rates", "--answer", "At most **40** a year.").returncode == 0
+    project.write(f"docs/wayfinder/plan/research/{project.ticket('Rates').ref}", "Three sites were compared.\n")
+    done = project.cli("view", "plan", env={"ANTHROPIC_API_KEY": None, "PYTHONHASHSEED": "1"})
+    assert done.returncode == 0 and PAGE in done.stdout
+    html = project.read(PAGE)
+    assert all(part in html for part in ("At most <strong>40</strong>", "Three sites were compared.", "Sheds"))
+    assert project.cli("view", "plan", env={"PYTHONHASHSEED": "2"}).returncode == 0 and project.read(PAGE) == html
+    assert not project.server.requests
+
+
+def test_view_writes_a_diagram_in_the_language_asked_for(project):
+    project.chart(draft("Rates"), draft("Rent", after=["Rates"]))
+    assert project.cli("view", "plan", "--format", "mermaid", "--lang", "zh").returncode == 0
+    diagram = project.read("docs/wayfinder/plan/map.mmd")
+    assert diagram.startswith("flowchart ") and "★ 前沿<br>Rates" in diagram and "t1 --> t2" in diagram
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
+def test_view_draws_each_example_with_its_frontier(example, tmp_path, capsys):
+    shutil.copytree(example, tmp_path, dirs_exist_ok=True)
+    expected = json.loads((example / "expected.json").read_text(encoding="utf-8"))
+    for format, mark in (("html", '<a class="box frontier'), ("mermaid", ":::frontier")):
+        assert main(["-C", str(tmp_path), "view", expected["map"], "--format", format, "--out", "-"]) == 0
+        assert capsys.readouterr().out.count(mark) == len(expected["frontier"])
