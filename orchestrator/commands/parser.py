@@ -51,6 +51,16 @@ def build_parser() -> argparse.ArgumentParser:
     for signed in (claim, resolve):
         signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
     revise = command("revise", "Reopen a decision, after showing what rests on it.", ticket=True)
+    spec = command("spec", "Fold the live decisions into one document, checked in both directions.")
+    cut = command("slice", "Cut the spec into thin end-to-end build tickets, for you to review.")
+    cut.add_argument("--from", dest="spec", metavar="FILE", help="the spec, if it is not beside the map")
+    handoff = command("handoff", "Draft one file from which a stranger can take over. You always edit it first.")
+    handoff.add_argument("intent", metavar="INTENT", nargs="?", help="what the reader is to do")
+    view = command("view", "Draw the map as one self-contained HTML page.")
+    view.add_argument("--format", choices=("html", "mermaid"), default="html", help="mermaid gives a diagram instead")
+    for export in (spec, cut, handoff, view):
+        export.add_argument("--out", metavar="PATH", help="a file or a folder (beside the map)")
+        (_display if export is view else _calling)(export)
     doctor = command("doctor", "Check the key, the endpoint, the models, git and the folders.", None)
     _model(doctor)
     _research_model(doctor)

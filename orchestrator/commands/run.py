@@ -13,6 +13,7 @@ from orchestrator.domain.language import detect, language_of
 from orchestrator.domain.text import Text
 from orchestrator.engine.idea import save_idea
 from orchestrator.ports import Language, Notice, Overview, Tracker
+from orchestrator.ui.documents.handoff import front_matter_of
 
 
 def main(args: Namespace) -> int:
@@ -22,12 +23,14 @@ def main(args: Namespace) -> int:
 async def run(sitting: Sitting) -> bool:
     args = sitting.args
     idea, documents = (args.idea or "").strip(), read_documents(args)
+    if args.effort is None:  # a handoff knows its effort
+        args.effort = next(filter(None, (front_matter_of(text).get("effort") for text in documents.values())), None)
     allowed = tuple(_prefix(words) for words in args.allow_command or ())
     if (tracker := await choose_effort(sitting)) is None:
         return False
     ticket = args.ticket or ""
     if tracker.exists():
-        _show(sitting, tracker, ticket, bool(idea or documents))
+        _show(sitting, tracker, ticket, bool(idea) or not all(map(front_matter_of, documents.values())))
     elif ticket:
         raise UsageError(Text("{effort} has no map yet, so --ticket has nothing to name.", effort=tracker.effort))
     else:

@@ -102,8 +102,8 @@ def binding_sentences(text: str) -> list[str]:
 def quotes(quotation: str, text: str) -> bool:
     """Whether the text holds these very words. "5 days" is not in "15 days", nor "10" in "10.5"."""
     words = fold(quotation).strip("\"'“”‘’「」.。 ")
-    before = r"(?<!\d)(?<!\d[.,])" if words[:1].isdigit() else ""
-    after = r"(?![.,]?\d)" if words[-1:].isdigit() else ""
+    before = r"(?<!\d)(?<!\d[.,])" if words[:1].isdigit() else r"(?<![a-z])" * bool(re.match("[a-z]", words))
+    after = r"(?![.,]?\d)" if words[-1:].isdigit() else r"(?![a-z])" * bool(re.match("[a-z]", words[-1:]))
     return bool(words) and re.search(before + re.escape(words) + after, fold(text)) is not None
 
 
@@ -131,6 +131,13 @@ def listed(heading: str, answer: str) -> list[str]:
 def constraints_of(answer: str) -> list[str]:
     """The words of the constraints recorded in an answer."""
     return [item.rsplit(ABOUT, 1)[0] for item in listed(CONSTRAINTS, answer)]
+
+
+def substance(answer: str) -> str:
+    """An answer less the parts of our own making that decide nothing."""
+    asides = ("Rejected", "Kept for later", "Variants", "Commands run", "Unblocks", "Claims", "Branch")
+    names = "|".join(name for heading in asides for name in (heading, CHINESE[heading]))
+    return re.sub(rf"(?m)^\*\*(?:{names})(?::\*\* .*|\*\*\s*\n(?:- .*\n?)+)", "", answer).strip()
 
 
 def live_remarks(remarks: str) -> str:

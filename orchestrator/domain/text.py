@@ -43,3 +43,9 @@ def fold(text: str) -> str:
 def shorten(text: str, limit: int) -> str:
     line = one_line(text)
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def digest(text: str) -> str:
+    import hashlib  # not at the top, which every command would wait for
+
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import glob
-import hashlib
 from collections.abc import Iterable, Sequence
 from datetime import date
 from pathlib import Path, PurePosixPath
@@ -13,12 +12,13 @@ from orchestrator import assets
 from orchestrator.domain.decision import Exchange, live_remarks, paragraphs, transcript
 from orchestrator.domain.map import Map
 from orchestrator.domain.skills import named_in
-from orchestrator.domain.text import shorten
+from orchestrator.domain.text import digest, shorten
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.services import Services
 
 NEIGHBOURS = 12  # open tickets listed to a ticket's conversation, so that its prompt does not grow with the map
 LONGEST = 24_000  # characters of one ticket; real ones reach 269 KB, and read_file pages through the rest
+EXPORTS = ("spec*.md", "slices*.md", "handoff*.md", "map*.html")  # any may quote an answer since overturned
 DECISION = "decision:"
 QUESTION = "question:"
 
@@ -33,10 +33,6 @@ def tagged(tag: str, text: str, **attributes: str) -> str:
 
 def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
 
 
 def with_skills(instructions: str, own: Sequence[str], root: Path, notes: str) -> list[str]:
@@ -107,12 +103,10 @@ async def glossary(services: Services) -> str:
     return tagged("glossary", clipped(text, "CONTEXT.md"))
 
 
-async def project(services: Services, web: bool = False) -> str:
+async def project(services: Services) -> str:
     """A first look, which saves the model a call, and the glossary."""
     overview = await asyncio.to_thread(services.workspace.overview)
-    text = paragraphs(tagged("project", overview), await glossary(services))
-    # Web fetch may open any address in a message, but none from a local file may be opened.
-    return text.replace("://", "[:]//") if web else text
+    return paragraphs(tagged("project", overview), await glossary(services))
 
 
 async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange], web: bool) -> str:
@@ -123,16 +117,16 @@ async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange]
         f"[{other.ref}] {other.title}" + (" " + assets.phrase("waits_for_this") if ref in other.blocked_by else "")
         for other in others[:NEIGHBOURS]
     )
-    return paragraphs(
+    background = paragraphs(
         setting(services.lang),
-        await project(services, web),
+        await project(services),
         index(map),
         tagged("other_open_tickets", bullets(listed)),
         *(described(map.by_ref[blocker], "blocker") for blocker in ticket.blocked_by),
-        described(ticket),
-        earlier_answers(exchanges),
-        assets.phrase("work_the_ticket"),
     )
+    if web:  # fetch may open any address in a message, and one here may have come from a local file
+        background = background.replace("://", "[:]//")
+    return paragraphs(background, described(ticket), earlier_answers(exchanges), assets.phrase("work_the_ticket"))
 
 
 def decision_news(map: Map) -> dict[str, str]:
@@ -156,10 +150,13 @@ def news(map: Map, ref: str) -> dict[str, str]:
 def overturned_files(services: Services) -> list[str]:
     """Files that hold a superseded answer. open_ticket gives what is still live in them."""
     overturned = [ticket for ticket in services.ledger.map.tickets if ticket.superseded]
-    research = Path(services.ledger.tracker.folder, "research")
-    stems = (glob.escape(PurePosixPath(ticket.ref).stem) for ticket in overturned)
-    reports = (file for stem in stems for file in (services.root / research).glob(f"{stem}*.md"))
-    return [*(ticket.location for ticket in overturned), *((research / file.name).as_posix() for file in reports)]
+    folder = services.root / services.ledger.tracker.folder
+    patterns = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
+    files = (file for pattern in (*patterns, *(EXPORTS if overturned else ())) for file in folder.glob(pattern))
+    return [
+        *(ticket.location for ticket in overturned),
+        *(file.relative_to(services.root).as_posix() for file in files),
+    ]
 
 
 def skill_names(root: Path) -> list[str]:

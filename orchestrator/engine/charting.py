@@ -13,7 +13,7 @@ from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, digest
 from orchestrator.engine import briefing
 from orchestrator.engine.briefing import bullets, tagged
 from orchestrator.engine.flow import Flow
@@ -80,7 +80,7 @@ class Charting(Flow):
         )
 
     def news(self) -> dict[str, str]:
-        return {briefing.QUESTION + briefing.digest(repr((self.noted("idea"), self.noted("documents")))): ""}
+        return {briefing.QUESTION + digest(repr((self.noted("idea"), self.noted("documents")))): ""}
 
     def premature(self) -> dict[str, str]:
         closed = super().premature()

@@ -9,6 +9,7 @@ from typing import Any
 
 from orchestrator import assets
 from orchestrator.domain.decision import Exchange
+from orchestrator.domain.text import digest
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine import briefing
 from orchestrator.engine.lookups import project_lookups, ticket_lookup
@@ -92,7 +93,7 @@ class TicketFlow(Flow):
         return await briefing.for_ticket(self.services, self.ticket.ref, self.exchanges, self.web)
 
     def news(self) -> dict[str, str]:
-        terms = briefing.QUESTION + briefing.digest(self.terms())
+        terms = briefing.QUESTION + digest(self.terms())
         return {**briefing.news(self.services.ledger.map, self.ticket.ref), terms: ""}
 
     def terms(self) -> str:

@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.language import detect
-from orchestrator.domain.text import Text
-from orchestrator.engine.briefing import digest
+from orchestrator.domain.text import Text, digest
 from orchestrator.engine.turn import noted
 from orchestrator.ports import Records
 

@@ -31,3 +31,7 @@ def keep_supplied(records: Records, ticket: Ticket, fact: str, lang: str) -> Non
             journal.append("supplied", exchange=asdict(exchange))
         finally:
             unlock()
+
+
+def unfinished_interviews(records: Records) -> dict[str, list[Exchange]]:
+    return {thread: given for thread in records.threads() if (given := exchanges_in(records.journal(thread).entries))}

@@ -25,7 +25,12 @@ def next_steps(map: Map) -> list[Step]:
 
 def ways_out(map: Map) -> list[Step]:
     """What to do with a cleared map."""
-    return [(command("show", map.effort, t.id or t.ref), Text("shows a decision in full")) for t in map.resolved[:1]]
+    return [
+        (command("spec", map.effort), Text("folds the decisions into one document")),
+        (command("slice", map.effort), Text("then cuts that into build tickets")),
+        (command("handoff", map.effort), Text("drafts a file for whoever takes over")),
+        (command("view", map.effort), Text("draws the map as a page")),
+    ]
 
 
 def command(verb: str, *arguments: str) -> str:

@@ -1,6 +1,6 @@
 """The stand-in's default replies. They carry any idea or map to its end, and depend only on the request."""
 
-from tests.standin.brain import planning, tickets
+from tests.standin.brain import exports, planning, tickets
 from tests.standin.brain.reading import Seen
 from tests.standin.replies import text
 
@@ -11,6 +11,10 @@ STEPS = {
     "research": tickets.research,
     "prototype": tickets.prototype,
     "task": tickets.task,
+    "spec": exports.spec,
+    "introduction": exports.introduction,
+    "slice": exports.cut,
+    "handoff": exports.handoff,
     "explain": tickets.explain,
 }
 

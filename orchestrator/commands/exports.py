@@ -1,0 +1,120 @@
+"""Where an export goes, and never over a person's edits without asking."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from argparse import Namespace
+from itertools import count
+from pathlib import Path
+
+from orchestrator.adapters.disk import read_regular, replace_file, writing
+from orchestrator.adapters.secrets import Redactor
+from orchestrator.commands.efforts import folder_of, root_of
+from orchestrator.commands.settings import load_settings
+from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.domain.errors import UsageError
+from orchestrator.domain.language import language_of
+from orchestrator.domain.map import Map
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.text import Text, digest
+from orchestrator.ports import Language, Notice, Tracker
+from orchestrator.trackers.markdown.files import locked
+from orchestrator.ui.documents.writing import Page
+
+# The last line of an export holds a digest of the rest, which tells our own file from one that was edited.
+SEAL = re.compile(r"\n(?:<!--|%%) wayfinder export, format 1, digest (\w+)(?: -->)?\s*\Z")
+
+
+class Export:
+    def __init__(self, sitting: Sitting, tracker: Tracker, name: str) -> None:
+        self.sitting, self.tracker, self._is_mermaid = sitting, tracker, name.endswith(".mmd")
+        self.map = tracker.load() if tracker.exists() else Map(tracker.effort)
+        self.path = _target(sitting, tracker, name)
+        self._may_replace: bytes | None = None
+        if self.path in {(sitting.root / place).resolve() for place in _places(self.map)}:
+            raise UsageError(Text("--out names a file of the map itself. Choose another."))
+        sitting.screen.emit(Language(sitting.settings.lang or language_of(self.map)))
+
+    def page(self) -> Page:
+        return Page(self.sitting.root, self.path.parent, self.sitting.screen.lang)
+
+    async def may_write(self) -> bool:
+        """Ask this before anything is paid for."""
+        if (there := self._edited()) is None:
+            return True
+        question = Text("{path} has edits that are not ours. Replace it?", path=self._shown(self.path))
+        if self.sitting.person is None:
+            why = Text(
+                "{path} has edits that are not ours. Use --out, a terminal or --plain.", path=self._shown(self.path)
+            )
+            self.sitting.screen.emit(Notice(why, "warning"))
+            return False
+        options = (Option(Text("Replace it")), Option(Text("Keep it")))
+        if (await self.sitting.ask(Prompt(question, options, confirmation=True))).option != 1:
+            return self.cancel()
+        self._may_replace = there
+        return True
+
+    def cancel(self) -> bool:
+        self.sitting.screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
+        return False
+
+    def write(self, text: str, sealed: bool = True) -> bool:
+        text, path = Redactor(self.sitting.settings.secrets)(text), self.path
+        if sealed:
+            seal = f"wayfinder export, format 1, digest {digest(text)}"
+            text += f"\n%% {seal}\n" if self._is_mermaid else f"\n<!-- {seal} -->\n"
+        with locked(self.sitting.root, self.tracker.effort, self.tracker.key), writing(path):
+            if self._edited() not in (None, self._may_replace):  # edited while we worked, so both are kept
+                path = unused(path)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, text.encode(errors="replace"))
+        self.sitting.screen.emit(Notice(Text("Wrote {path}", path=self._shown(path)), "good"))
+        return True
+
+    def _edited(self) -> bytes | None:
+        """What is there, unless that is nothing or exactly what we last wrote."""
+        if not self.path.exists():
+            return None
+        data = read_regular(self.path)
+        text = data.decode(errors="replace").replace("\r\n", "\n")
+        seal = SEAL.search(text)
+        return None if seal and seal[1] == digest(text[: seal.start()]) else data
+
+    def _shown(self, path: Path) -> str:
+        return str(path.relative_to(self.sitting.root) if path.is_relative_to(self.sitting.root) else path)
+
+
+def unused(path: Path) -> Path:
+    names = (path.with_stem(f"{path.stem}-{number}") if number > 1 else path for number in count(1))
+    return next(name for name in names if not os.path.lexists(name))
+
+
+def _target(sitting: Sitting, tracker: Tracker, name: str) -> Path:
+    out = sitting.args.out
+    if out is None:
+        path = sitting.root / tracker.folder / name
+        return unused(path) if path.is_symlink() else path  # a link in a clone must not send our write elsewhere
+    if out in ("", "-"):
+        raise UsageError(Text("--out needs the path of a file or a folder."))
+    path = (folder_of(sitting.args) / Path(out).expanduser()).resolve()
+    return path / name if path.is_dir() or out.endswith(("/", os.sep)) else path
+
+
+def _places(map: Map) -> list[str]:
+    return [place for place in (map.location, *(ticket.location for ticket in map.tickets)) if place]
+
+
+def export(args: Namespace, tracker: Tracker, default_name: str, text: str) -> int:
+    """For an export that needs no model."""
+    if args.out == "-":
+        sys.stdout.write(Redactor(load_settings(root_of(args)).secrets)(text))
+        return 0
+
+    async def work(sitting: Sitting) -> bool:
+        target = Export(sitting, tracker, default_name)
+        return await target.may_write() and target.write(text)
+
+    return sit(args, work, calls_a_model=False)

@@ -1,0 +1,129 @@
+"""wayfinder handoff. Until the person has seen and accepted the draft, it exists only in memory."""
+
+from __future__ import annotations
+
+import uuid
+from argparse import Namespace
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from orchestrator.adapters.project import head_commit
+from orchestrator.adapters.secrets import Redactor
+from orchestrator.commands.choosing import being_charted
+from orchestrator.commands.efforts import existing, look_up
+from orchestrator.commands.exports import Export, unused
+from orchestrator.commands.sitting import DONE, PAUSED, Sitting, sit
+from orchestrator.commands.slice import review
+from orchestrator.domain.handoff import sensitive
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.text import Text
+from orchestrator.engine.idea import CHART
+from orchestrator.engine.kept import unfinished_interviews
+from orchestrator.engine.turn import noted
+from orchestrator.ports import Notice, Tracker
+from orchestrator.trackers.markdown import find
+from orchestrator.ui.documents.handoff import render_handoff, with_front_matter
+
+INTERRUPTED = 130
+
+
+@dataclass
+class Draft:
+    export: Export
+    text: str
+
+    def write(self) -> bool:
+        sitting = self.export.sitting
+        fields = {
+            "generated_at": datetime.now(UTC).isoformat(timespec="seconds"),
+            "effort": self.export.tracker.effort,
+            "run_id": str(uuid.uuid4()),
+            "intent": sitting.args.intent or "",
+            "commit": head_commit(sitting.root),
+        }
+        # Unsealed: the person has had their hands on it, so it is never ours to replace.
+        return self.export.write(with_front_matter(self.text, fields), sealed=False)
+
+    def point_out(self) -> None:
+        for warning in sensitive(self.text):
+            self.export.sitting.screen.emit(Notice(warning, "warning"))
+
+
+def main(args: Namespace) -> int:
+    to_edit: list[Draft] = []
+    try:
+        code = sit(args, lambda sitting: _draft(sitting, to_edit))
+        # An editor needs the terminal to itself, so it runs once the sitting's prompt has gone.
+        return (DONE if _edit(to_edit[0]) else PAUSED) if to_edit else code
+    except KeyboardInterrupt:
+        if screen := getattr(args, "screen", None):
+            screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
+        return INTERRUPTED
+
+
+async def _draft(sitting: Sitting, to_edit: list[Draft]) -> bool:
+    tracker = _tracker(sitting)
+    export = Export(sitting, tracker, unused(sitting.root / tracker.folder / "handoff.md").name)
+    if sitting.person is None:
+        sitting.screen.emit(Notice(Text("A person must review this: use a terminal or --plain."), "warning"))
+        return False
+    if not await export.may_write():
+        return False
+    async with sitting.services(tracker) as services:
+        from orchestrator.engine.exports.handoff import Handing
+
+        map = await services.ledger.read() if tracker.exists() else export.map
+        handing, change = Handing(services, sitting.args.intent or ""), ""
+        while True:
+            text = render_handoff(
+                export.page(), map, await handing.draft(change), unfinished_interviews(services.records)
+            )
+            draft = Draft(export, Redactor(sitting.settings.secrets)(text))
+            if not sitting.screen.plain:
+                to_edit.append(draft)
+                return True
+            prompt = review(Text("Write this handoff?"), draft.text)
+            answer = await sitting.ask(replace(prompt, body=(draft.text, *sensitive(draft.text))))
+            if not (change := answer.text.strip("\x1b")):  # in line mode, Esc arrives as a line
+                return draft.write() if answer.option == 1 else export.cancel()
+
+
+def _tracker(sitting: Sitting) -> Tracker:
+    """A handoff can be made at any time, also in the middle of charting."""
+    if not look_up(sitting.args) and being_charted(
+        sitting, tracker := find.plan(sitting.root, sitting.args.effort, None)
+    ):
+        lang = sitting.settings.lang or noted(sitting.records(tracker).journal(CHART), "lang")
+        sitting.settings = replace(sitting.settings, lang=lang)
+        return tracker
+    return existing(sitting.args)
+
+
+def _edit(draft: Draft) -> bool:
+    from orchestrator.ui.editor import chosen_editor, edit_built_in, edit_outside
+
+    editor, lang = chosen_editor(), draft.export.sitting.screen.lang
+    while True:
+        before = draft.text
+        draft.point_out()
+        edited = edit_outside(before, editor) if editor else edit_built_in(before, sensitive, lang)
+        if not edited or not edited.strip():
+            return draft.export.cancel()
+        draft.text = edited
+        # Leaving an outside editor is not always a yes, and it hides our warnings.
+        choice = _confirm(draft) if editor and (edited == before or sensitive(edited)) else 1
+        if choice != 3:
+            return choice == 1 and draft.write()
+
+
+def _confirm(draft: Draft) -> int:
+    options, chosen = (Option(Text("Write it")), Option(Text("Cancel")), Option(Text("Edit it again"))), [2]
+
+    async def ask(sitting: Sitting) -> bool:
+        sitting.screen.lang = draft.export.sitting.screen.lang
+        draft.point_out()
+        chosen[0] = (await sitting.ask(Prompt(Text("Write this handoff?"), options, confirmation=True))).option
+        return chosen[0] != 2 or draft.export.cancel()
+
+    sit(draft.export.sitting.args, ask, calls_a_model=False)
+    return chosen[0]

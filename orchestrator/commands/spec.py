@@ -1,0 +1,42 @@
+"""wayfinder spec."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from orchestrator.commands.efforts import existing
+from orchestrator.commands.exports import Export
+from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.domain.errors import BrokenRule, StepFailed
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import Text, digest
+from orchestrator.ui.documents.spec import render_spec
+
+NAME = "spec.md"
+PREMISES = "<!-- wayfinder premises "
+
+
+def main(args: Namespace) -> int:
+    return sit(args, spec)
+
+
+async def spec(sitting: Sitting) -> bool:
+    export = Export(sitting, existing(sitting.args), NAME)
+    if not export.map.resolved:
+        raise BrokenRule(Text("{effort} has no decisions yet, so there is nothing to fold.", effort=export.map.effort))
+    if not await export.may_write():
+        return False
+    async with sitting.services(export.tracker) as services:
+        from orchestrator.engine.exports.spec import write_spec
+
+        map = await services.ledger.read()
+        try:
+            written = await write_spec(services)
+        except StepFailed as error:
+            raise StepFailed(Text("No spec was written. {why}", why=error.message)) from error
+        return export.write(f"{render_spec(export.page(), map, written)}\n{premises(map)}\n")
+
+
+def premises(map: Map) -> str:
+    """A line that changes when any decision is overturned, so that `slice` can tell a spec that is out of date."""
+    return f"{PREMISES}{digest(''.join(ticket.superseded for ticket in map.tickets))} -->"

@@ -1,0 +1,44 @@
+"""Build tickets, and what a cut of the spec must satisfy. Each fault is worded for the model."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+
+from orchestrator.domain.drafts import find_cycle
+
+
+@dataclass(frozen=True)
+class Slice:
+    key: str
+    title: str
+    delivers: str
+    acceptance: tuple[str, ...]
+    requirements: tuple[str, ...]
+    blocked_by: tuple[str, ...]
+
+
+def slice_faults(slices: Sequence[Slice], requirements: Collection[str]) -> list[str]:
+    edges = {piece.key: piece.blocked_by for piece in slices}
+    faults = ["Two slices share a key."] if len(edges) < len(slices) else []
+    for piece in slices:
+        faults += [
+            f"“{piece.title}” is blocked by “{key}”, which is no slice." for key in piece.blocked_by if key not in edges
+        ]
+        faults += [
+            f"“{piece.title}” cites {id}, which is not in the spec."
+            for id in piece.requirements
+            if id not in requirements
+        ]
+    covered = {id for piece in slices for id in piece.requirements}
+    if missed := [id for id in requirements if id not in covered]:
+        faults.append(f"No slice covers: {', '.join(missed)}.")
+    if cycle := find_cycle(edges):
+        faults.append(f"These slices wait for each other: {' -> '.join(cycle)}.")
+    return faults
+
+
+def in_build_order(slices: Sequence[Slice]) -> list[Slice]:
+    by_key = {piece.key: piece for piece in slices}
+    return [by_key[key] for key in TopologicalSorter({s.key: s.blocked_by for s in slices}).static_order()]

@@ -1,0 +1,1 @@
+"""The ways out of a map. Their conversations never reach the disk."""

@@ -1,0 +1,1 @@
+"""The exports, as Markdown in the effort's language."""

@@ -1,0 +1,69 @@
+"""Editing a draft, in $VISUAL or $EDITOR or else in a small editor of our own. None means that it was cancelled."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from prompt_toolkit import Application
+from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
+from prompt_toolkit.widgets import TextArea
+
+from orchestrator.domain.encoding import decode
+from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.text import Text
+from orchestrator.ui.characters import clean
+from orchestrator.ui.messages import translate
+
+
+def chosen_editor() -> str:
+    return os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip()
+
+
+def edit_built_in(draft: str, warnings: Callable[[str], Sequence[str]], lang: str) -> str | None:
+    area, keys = TextArea(draft, line_numbers=True, scrollbar=True), KeyBindings()
+    keys.add("c-s")(lambda event: event.app.exit(area.text))
+    keys.add("escape")(lambda event: event.app.exit(None))
+    keys.add("c-d")(lambda event: event.app.exit(None))
+    keys.add("c-c")(lambda event: event.app.exit(exception=KeyboardInterrupt))
+
+    def pointed_out() -> str:
+        found = warnings(area.text)
+        more = [Text("and {count} more", count=len(found) - 4)] if len(found) > 4 else []
+        return "\n".join(f"! {clean(translate(warning, lang))}" for warning in (*found[:4], *more))
+
+    help = translate(Text(" Ctrl-S writes the handoff · Esc cancels"), lang)
+    footer = Window(FormattedTextControl(pointed_out), dont_extend_height=True, style="bold")
+    layout = Layout(HSplit([area, footer, Window(FormattedTextControl(help), height=1, style="reverse")]))
+    app: Application[str | None] = Application(layout, key_bindings=keys, full_screen=True)
+    app.ttimeoutlen, app.timeoutlen = 0.05, 0.1
+    try:
+        return app.run()
+    except EOFError:
+        return None
+
+
+def edit_outside(draft: str, editor: str) -> str | None:
+    """The draft is on disk only while the editor runs, in a private folder that takes any swap file with it."""
+    ending = [number for name in ("SIGTERM", "SIGHUP") if (number := getattr(signal, name, None))]
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in ending}
+    try:
+        with tempfile.TemporaryDirectory(prefix="wayfinder-") as folder:
+            file = Path(folder, "handoff.md")
+            file.write_text(draft, encoding="utf-8", errors="replace")
+            try:
+                code = subprocess.call([*shlex.split(editor), str(file)])
+            except (OSError, ValueError) as error:
+                raise WayfinderError(
+                    Text("Could not start the editor “{editor}”. Nothing was written.", editor=editor)
+                ) from error
+            return decode(file.read_bytes(), file.name).text if code == 0 and file.exists() else None
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
