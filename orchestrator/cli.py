@@ -51,8 +51,9 @@ def _language(args: argparse.Namespace) -> str:
 
 
 def _fail(args: argparse.Namespace, message: str, code: int) -> int:
+    from orchestrator.adapters.secrets import KEY_NAMES, Redactor
     from orchestrator.ui.messages import translate
 
-    message = translate(message, _language(args))
+    message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(translate(message, _language(args)))
     print("".join(c for c in message if c in "\n\t" or c.isprintable() or c == "\u3000"), file=sys.stderr)
     return code

@@ -78,7 +78,7 @@ class Effort:
         assert all(project.read(map.location).count(f"/{ticket.ref})") == 1 for ticket in map.tickets)
         assert len(project.git("branch", "--list", "research/*", "prototype/*").split()) == 3
         assert sum(file.is_file() for file in (project.root / "docs").rglob("*")) == 1 + TICKETS + 2 + 2
-        charting = "".join(seen.said for seen in project.seen("chart"))
+        charting = project.seen("chart")[-1].said  # the conversation that the map came from
         kept = charting + "".join(ticket.transcript for ticket in map.tickets)
         assert [word for word in self.acknowledged if word not in kept] == []
         for number, exchange in enumerate(project.server.log):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+KEY_NAMES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
 MARKER = "[redacted]"
 SHORTEST_SECRET = 8  # a shorter value is a placeholder, and would match ordinary words
 

@@ -17,7 +17,7 @@ def main(args: Namespace) -> int:
     mode = Mode(args.mode) if args.mode else None
     if type is TicketType.GRILLING and mode is Mode.AFK:
         raise UsageError(Text("A grilling ticket always needs a person, so it cannot have --mode afk."))
-    title, question = given(args.title, "TITLE").strip(), prose(args, args.question, "--question")
+    title, question = given(args, args.title, "TITLE").strip(), prose(args, args.question, "--question")
     title = title if len(title.splitlines()) == 1 else one_line(title)
     books = Books.open(args)
     if twin := next((ticket for ticket in books.map.tickets if fold(ticket.title) == fold(title)), None):

@@ -34,21 +34,21 @@ class Books:
     def who(self) -> str:
         if self.args.by is None:
             return user_name(root_of(self.args))
-        return one_line(given(self.args.by, "--by"))
+        return one_line(given(self.args, self.args.by, "--by"))
 
     def say(self, text: str, tone: Tone = "good") -> None:
         screen_for(self.args, self.map).emit(Notice(text, tone))
 
 
-def given(value: str, name: str) -> str:
+def given(args: Namespace, value: str, name: str) -> str:
+    """Text that is fit for the map, where no key may go."""
     if not value.strip():
         raise UsageError(Text("{name} is empty.", name=name))
     if any("\ud800" <= char <= "\udfff" or char == "\0" for char in value):
         raise UsageError(Text("{name} is not readable text. Pass it as UTF-8.", name=name))
-    return value
+    return Redactor(load_settings(root_of(args)).secrets)(value)
 
 
 def prose(args: Namespace, value: str, name: str) -> str:
-    """Text for a ticket, from standard input if it is -. A key must not reach the map."""
-    text = given(decode(sys.stdin.buffer.read(), "standard input").text if value == "-" else value, name)
-    return Redactor(load_settings(root_of(args)).secrets)(text)
+    """The same, from standard input if the value is -."""
+    return given(args, decode(sys.stdin.buffer.read(), "standard input").text if value == "-" else value, name)

@@ -20,6 +20,7 @@ from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
 from orchestrator.trackers.markdown import find
+from orchestrator.trackers.markdown.places import TICKET_FOLDERS
 
 Finding = tuple[bool | None, str]  # fine, failed, or None for a limitation
 
@@ -84,7 +85,9 @@ def _git(root: Path) -> Finding:
 
 
 def _folders(root: Path) -> Iterator[Finding]:
-    homes = [tracker.folder for tracker in find.discover(root)] or ["docs/wayfinder"]
+    maps = [root / tracker.folder for tracker in find.discover(root)]
+    within = [folder / name for folder in maps for name in ("", *sorted(TICKET_FOLDERS), "research", "prototypes")]
+    homes = [folder.relative_to(root).as_posix() for folder in within if folder.is_dir()] or ["docs/wayfinder"]
     for name in dict.fromkeys(("runs", *homes)):
         nearest = next(folder for folder in (root / name, *(root / name).parents) if folder.exists())
         try:

@@ -14,7 +14,7 @@ from orchestrator.domain.text import Text, one_line, shorten
 def main(args: Namespace) -> int:
     answer = prose(args, args.answer, "--answer")
     opening = next((sentence for sentence in sentences(answer) if any(map(str.isalnum, sentence))), answer)
-    gist = shorten(opening, 160) if args.gist is None else one_line(given(args.gist, "--gist"))
+    gist = shorten(opening, 160) if args.gist is None else one_line(given(args, args.gist, "--gist"))
     books = Books.open(args)
     ticket, who = books.map.find(args.ticket), books.who
     require_answerable(books.map, ticket, who)

@@ -13,14 +13,13 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from orchestrator.adapters.disk import read_regular
-from orchestrator.adapters.secrets import Redactor
+from orchestrator.adapters.secrets import KEY_NAMES, Redactor
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text, shorten
 
 T = TypeVar("T")
 
-_KEY_NAMES = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GITHUB_TOKEN", "GH_TOKEN")
 _OUR_NAMES = r"(?:ANTHROPIC_API_KEY|ANTHROPIC_BASE_URL|GITHUB_TOKEN|GITHUB_API_URL|WAYFINDER_\w+)"
 _SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
@@ -97,7 +96,7 @@ class _Sources:
         self._environment = {name: value.strip() for name, value in os.environ.items() if value.strip()}
         pairs = self._read_dotenv()
         self._file = {name: value for name, value in pairs if re.fullmatch(_OUR_NAMES, name)}
-        seen = (value for name, value in (*self._environment.items(), *pairs) if name in _KEY_NAMES)
+        seen = (value for name, value in (*self._environment.items(), *pairs) if name in KEY_NAMES)
         self.secrets = tuple(dict.fromkeys(seen))
 
     def get(self, setting: str, convert: Callable[[str], T], default: T) -> T:

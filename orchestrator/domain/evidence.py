@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from orchestrator.domain.decision import quotes
+from orchestrator.domain.decision import label, quotes
+
+URL = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]*[\w/]", re.ASCII)
+SHORTEST_QUOTE = 8  # bytes; a word or two would be found almost anywhere
 
 
 class Mark(StrEnum):
@@ -43,17 +47,30 @@ class Evidence:
         lines = self.files.get(_path(source))
         if lines is None:
             return Mark.ASSUMED, f"{source} was not read with read_file"
+        if _too_short(quote) and quote.strip() != lines.get(line, "").strip():
+            return Mark.ASSUMED, f"the quotation from {source} is too short to show anything"
         if not _starts_at(quote, lines, line):
             return Mark.ASSUMED, f"the quotation is not at line {line} of {source}"
         return Mark.VERIFIED, ""
+
+    def honest(self, prose: str, lang: str) -> str:
+        """A subagent's own words, in which nothing can pass for one of our marks or for a page that it saw."""
+        marks = "|".join(label(mark, code) for mark in Mark for code in ("en", "zh"))
+        prose = re.sub(rf"(?i)\[\s*(?:{marks})\s*\] ?|\*\*(?=(?:Claims|{label('Claims', 'zh')})\W)", "", prose)
+        unseen = f" [{label(Mark.ASSUMED, lang)}]"
+        return URL.sub(lambda url: url[0] + ("" if _page(url[0]) in self.pages else unseen), prose)
 
     def _mark_page(self, url: str, quote: str) -> tuple[Mark, str]:
         text = self.pages.get(_page(url))
         if text is None:
             return Mark.ASSUMED, f"{url} was not among the search or fetch results"
-        if not text or not quote.strip():
+        if not text or _too_short(quote):
             return Mark.CITED, ""
         return (Mark.VERIFIED, "") if quotes(quote, text) else (Mark.ASSUMED, f"the quotation is not on {url}")
+
+
+def _too_short(quote: str) -> bool:
+    return len(quote.strip().encode(errors="replace")) < SHORTEST_QUOTE
 
 
 def _starts_at(quote: str, lines: dict[int, str], line: int) -> bool:

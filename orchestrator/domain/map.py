@@ -89,7 +89,8 @@ class Map:
 
     @property
     def cleared(self) -> bool:
-        return not self.unfinished and not self.fog and all(ticket.sound for ticket in self.tickets)
+        unread = any(problem.kind == "unread-tickets" for problem in self.problems)
+        return not (self.unfinished or self.fog or unread) and all(ticket.sound for ticket in self.tickets)
 
     def open_blockers(self, ticket: Ticket) -> list[Ticket]:
         return [blocker for ref in ticket.blocked_by if not (blocker := self.by_ref[ref]).closed]

@@ -6,7 +6,7 @@ import asyncio
 from contextlib import suppress
 
 from orchestrator.domain.authority import queued
-from orchestrator.domain.errors import BudgetReached, InputEnded, WayfinderError
+from orchestrator.domain.errors import BudgetReached, InputEnded, ModelUnavailable, WayfinderError
 from orchestrator.domain.schedule import owed
 from orchestrator.domain.text import Text
 from orchestrator.engine import graph
@@ -22,16 +22,22 @@ PASSES = 10_000_000  # the budget and stall detection bound the loop; LangGraph'
 async def work(services: Services) -> bool:
     """Returns whether the run did all that was asked. If not, it has said what is left."""
     async with Checkpoints(services.records) as checkpoints:
-        run = Run(services, checkpoints)
+        run, stopped = Run(services, checkpoints), None
         try:
             await graph.build().compile().ainvoke({"next": ""}, {"recursion_limit": PASSES}, context=run)
         except InputEnded:
             run.halted = Text("Paused. Every answer is kept.")
         except BudgetReached as error:
             run.halted = error.message
+        except ModelUnavailable as error:
+            stopped = error  # raised once the person has been told where the map stands
         finally:
             await _clear_up(run)
             _account(run)
+    if services.ledger.map.location:
+        services.emit(Overview(services.ledger.map))
+    if stopped:
+        raise stopped
     return _close(run)
 
 
@@ -63,8 +69,6 @@ def _account(run: Run) -> None:
 
 def _close(run: Run) -> bool:
     emit, map, options = run.services.emit, run.services.ledger.map, run.services.options
-    if map.location:
-        emit(Overview(map))
     finished = bool(map.location) and map.cleared and not owed(map) and not queued(map)
     if run.no_map or finished:
         return True

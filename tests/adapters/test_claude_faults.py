@@ -53,6 +53,12 @@ async def test_a_silent_stream_is_given_up_and_tried_again():
     assert "silent" in rig.notices[0]
 
 
+async def test_a_stream_of_nothing_but_pings_is_given_up_too():
+    async with rigged(in_turn(Pending(lambda: None), GOOD), silence=0.3) as rig:
+        assert (await rig.send()).stop_reason == "tool_use"
+    assert "silent" in rig.notices[0]
+
+
 async def test_eight_attempts_are_the_most():
     async with rigged(in_turn(Fault("overloaded"))) as rig:
         with pytest.raises(StepFailed, match="8 attempts: the API is overloaded"):

@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from orchestrator.cli import main
-from tests.project import CHECKOUT, ONES, PROGRAM, agreeable, draft
+from tests.project import CHECKOUT, ONES, PROGRAM, Project, agreeable, draft
 
 EXAMPLES = sorted(path.parent for path in (CHECKOUT / "tests/maps").glob("*/expected.json"))
 
@@ -148,3 +148,13 @@ def test_status_as_json_loads_only_the_standard_library(project):
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()[1:]}
     assert "orchestrator" in loaded
     assert not loaded & {"anthropic", "langgraph", "pydantic", "rich", "filelock", "dotenv", "asyncio", "httpx2"}
+
+
+def test_processes_that_take_different_folders_for_the_root_still_take_turns(tmp_path):
+    project = Project(tmp_path / "no git", git=False)
+    project.chart()
+    map = project.root / project.map.location
+    commands = (([*PROGRAM, "add", map, f"Ticket {n}", "--question", "What?"], n % 2 * "docs") for n in range(8))
+    adders = [subprocess.Popen(command, cwd=project.root / folder) for command, folder in commands]
+    assert [adder.wait() for adder in adders] == [0] * 8
+    assert [ticket.id for ticket in project.map.tickets] == [f"0{n}" for n in range(1, 9)]

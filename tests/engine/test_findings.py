@@ -26,7 +26,7 @@ READ = [
         ("a.md", 9, "let 40 plots", "assumed", True),
         ("b.md", 2, "let 40 plots", "assumed", True),
         (FETCHED + "#top", 0, "rose by 4 percent", "verified", False),
-        (FETCHED, 0, "fell", "assumed", True),
+        (FETCHED, 0, "fell by half", "assumed", True),
         (LISTED, 0, "anything", "cited", False),
         ("https://example.org/invented", 0, "", "assumed", True),
         ("", 0, "", "assumed", False),
@@ -69,7 +69,8 @@ def test_not_found_makes_the_ticket_wait_and_unblocks_nothing(project):
 def test_no_address_from_a_local_file_can_be_fetched(project):
     project.write("README.md", "See https://example.org/private")
     project.write("CONTEXT.md", "**Plot**: see https://example.org/private")
-    project.chart(draft("Rates", "research"))
+    project.chart(draft("Law", "research"), draft("Rates", "research", ["Law"]))
+    project.on(research=lambda seen: report(answer="It is at https://example.org/private"))
     assert project.run()
     last = project.seen("research")[-1]
     (fetch,) = (tool for tool in last.request["tools"] if tool["name"] == "web_fetch")

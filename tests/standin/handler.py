@@ -27,7 +27,9 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.standin, self.exchange, self.started = self.server.standin, None, False
-        body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        body = self.rfile.read(length := int(self.headers.get("content-length", 0)))
+        if len(body) < length:  # the client died while sending, so there is no request
+            return
         try:
             try:
                 self._route(urlsplit(self.path).path, body)

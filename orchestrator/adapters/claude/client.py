@@ -28,6 +28,9 @@ LONGEST_BACKOFF = 30
 SHORTEST_SECRET = 12  # a local server's key may be an ordinary word, which must not be struck from prose
 
 
+SILENCES = 12  # the longest attempt, in multiples of the silence limit: pings alone must not hold a ticket all night
+
+
 class Cut(Transient):
     """The reply ran into max_tokens."""
 
@@ -48,6 +51,7 @@ class Claude:
         first_backoff: float = 0.5,
     ) -> None:
         self._key = api_key.strip()
+        self._deadline = silence * SILENCES
         self._sdk = _connect(self._key, base_url, silence)
         self._meter = meter
         self._emit = emit
@@ -103,7 +107,10 @@ class Claude:
             reservation = await self._meter.reserve(request.model, worst_case(body), wanted, floor, attended)
             received = Received()
             try:
-                await self._stream(body | {"max_tokens": reservation.max_tokens}, received, begun)
+                async with asyncio.timeout(self._deadline):
+                    await self._stream(body | {"max_tokens": reservation.max_tokens}, received, begun)
+            except TimeoutError:
+                raise Transient(Text("the API went silent")) from None
             except Transient as fault:
                 if fault.crowded:
                     self._throttle.slow_down(stamp)

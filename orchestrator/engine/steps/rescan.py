@@ -58,10 +58,10 @@ async def _scan(run: Run, job: Job) -> UpdateMap | None:
 
 def _still_wanted(interrupted: Scan, map: Map) -> bool:
     history = History(interrupted.journal.entries)
+    if interrupted.covers:  # marking them as scanned is its last write
+        return not set(interrupted.covers).isdisjoint(owed(map))
     if history.move or not history.entries:  # one that was answered is finished, whatever has been applied of it
         return bool(history.move)
-    if interrupted.covers:
-        return not set(interrupted.covers).isdisjoint(owed(map))
     return not owed(map) and list(interrupted.patches.values()) == list(map.fog)
 
 

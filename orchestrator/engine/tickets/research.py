@@ -64,6 +64,10 @@ class Research(TicketFlow):
             Move("not_found", NotFound, self._not_found),
         ]
 
+    def _honest(self, *prose: str) -> list[str]:
+        evidence = gathered(History(self.journal.entries))
+        return [evidence.honest(CITE_MARKUP.sub("", text), self.lang) for text in prose]
+
     def _marks(self, claims: list[Claim]) -> list[tuple[Mark, str]]:
         evidence = gathered(History(self.journal.entries))
         return [evidence.mark(claim.source, claim.line, CITE_MARKUP.sub("", claim.quote)) for claim in claims]
@@ -74,16 +78,17 @@ class Research(TicketFlow):
 
     def _listed(self, claims: list[Claim]) -> str:
         lines = []
-        for claim, (mark, fault) in zip(claims, self._marks(claims), strict=True):
+        statements = self._honest(*(claim.statement for claim in claims))
+        for claim, statement, (mark, fault) in zip(claims, statements, self._marks(claims), strict=True):
             place = f"<{claim.source}>" if "://" in claim.source else f"`{claim.source}:{claim.line}`"
             quote = f" “{claim.quote}”" if mark is Mark.VERIFIED else ""
             source = f" ({fault})" if fault else f" — {place}{quote}" if claim.source else ""
-            lines.append(f"[{label(mark, self.lang)}] {claim.statement}{source}")
+            lines.append(f"[{label(mark, self.lang)}] {statement}{source}")
         return CITE_MARKUP.sub("", section("Claims", lines, self.lang))
 
     async def _report(self, report: Report, turn: Turn) -> Tell | Finish:
-        unknowns = section("Still unknown", report.unknowns, self.lang)
-        summary, gist = CITE_MARKUP.sub("", report.answer), CITE_MARKUP.sub("", report.gist)
+        unknowns = section("Still unknown", self._honest(*report.unknowns), self.lang)
+        summary, gist = self._honest(report.answer, report.gist)
         findings = paragraphs(f"# {self.ticket.title}", summary, self._listed(report.claims), unknowns) + "\n"
         if self.ticket.mode is Mode.HITL:
             prompt = confirmation(self, Text("Record these findings?"), (findings,), Text("Record it"))
@@ -92,7 +97,7 @@ class Research(TicketFlow):
         branch = await publish(self, "research", {"findings.md": findings})
         counts = Counter(mark for mark, _ in self._marks(report.claims))
         tally = ", ".join(f"{counts[mark]} {label(mark, self.lang)}" for mark in Mark if counts[mark])
-        if set(counts) == {Mark.ASSUMED}:  # the map is all that most readers see
+        if set(counts) == {Mark.ASSUMED} or self._bad_citations(report):  # the map is all that most readers see
             gist = f"[{label(Mark.ASSUMED, self.lang)}] {gist}"
         answer = paragraphs(summary, unknowns, f"**{label('Claims', self.lang)}:** {tally}", branch)
         return Finish((Resolve(self.ticket.ref, Resolution(answer, gist, self.model, "researched", "", findings)),))

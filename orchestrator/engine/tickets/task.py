@@ -15,6 +15,7 @@ from orchestrator.domain import decision
 from orchestrator.domain.changes import Resolution, Resolve, Wait
 from orchestrator.domain.decision import Exchange, label, paragraphs, section
 from orchestrator.domain.errors import GitFailed, StepFailed
+from orchestrator.domain.evidence import Mark
 from orchestrator.domain.permissions import is_allowed, notes_permit_execution
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
@@ -22,10 +23,12 @@ from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.briefing import bullets, tagged
 from orchestrator.engine.cards import Short
 from orchestrator.engine.flow import TicketFlow
+from orchestrator.engine.history import History
 from orchestrator.engine.interview import ask_move, confirm, confirmation
 from orchestrator.engine.kept import answers_kept
 from orchestrator.engine.lookups import project_lookups, ticket_lookup
 from orchestrator.engine.services import Services
+from orchestrator.engine.tickets.research import gathered
 from orchestrator.engine.tools import Gist, Line, Lookup, Move, Prose, Shape
 from orchestrator.engine.turn import Finish, Tell, Turn
 from orchestrator.ports import Json
@@ -157,15 +160,17 @@ class Task(TicketFlow):
             self._commands(),
             section("Unblocks", turn.fixed("unblocks", list(waiters)), self.lang),
         )
-        by, how = self.model, "done alone"
+        by, how, gist = self.model, "done alone", record.gist
         if self.ticket.mode is Mode.HITL:
             body = (answer, Text("**In the map:** {gist}", gist=record.gist))
             reply = confirm(self, turn, confirmation(self, Text("Record these facts?"), body, Text("Record it")))
             if isinstance(reply, Tell):
                 return reply
             by, how = self.services.options.user, "confirmed"
+        elif not (self.noted("commands") or self.ticket.remarks or gathered(History(self.journal.entries)).files):
+            gist = f"[{label(Mark.ASSUMED, self.lang)}] {gist}"
         answer = paragraphs(answer, await turn.once("branch", self._branch))
-        resolution = Resolution(answer, record.gist, by, how, decision.transcript(turn.exchanges, self.lang))
+        resolution = Resolution(answer, gist, by, how, decision.transcript(turn.exchanges, self.lang))
         return Finish((Resolve(self.ticket.ref, resolution),))
 
     async def _hand_over(self, handover: HandOver, turn: Turn) -> Finish:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -156,6 +157,24 @@ def locked(root: Path, effort: str, key: str) -> Iterator[None]:
         except Timeout:
             raise WayfinderError(Text("Another process is still writing {path}. Try again.", path=key)) from None
     try:
-        yield
+        with _folder_locked((root / key).parent):
+            yield
     finally:
         lock.release()
+
+
+@contextmanager
+def _folder_locked(folder: Path) -> Iterator[None]:
+    """Without git, two processes may take different folders for the root, and so use different lock files."""
+    if sys.platform == "win32" or not folder.is_dir():
+        yield
+        return
+    import fcntl
+
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # some network file systems cannot lock a folder
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)

@@ -34,8 +34,16 @@ def read_report(root: Path, folder: str, file: TicketFile) -> str:
         paths.append(posixpath.join(folder, "research", file.name))
     for path in map(posixpath.normpath, paths):
         try:
-            if path.lower().endswith(".md") and files.inside(root / path, root) and (root / path).is_file():
+            if path.lower().endswith(".md") and _is_a_report(root, folder, path) and (root / path).is_file():
                 return decode(files.read_bytes(root / path, path), path).text
         except (OSError, ValueError):  # the text named something that cannot be a path
             continue
     return ""
+
+
+def _is_a_report(root: Path, folder: str, path: str) -> bool:
+    """A model may have written the link and may be shown the file, so it must not lead just anywhere."""
+    return files.inside(root / path, root) and any(
+        files.inside(root / path, (root / folder).resolve() / name) and not (root / folder / name).is_symlink()
+        for name in ("research", "findings", "notes")
+    )
