@@ -28,7 +28,16 @@ class Books:
     def open(cls, args: Namespace) -> Books:
         tracker = existing(args)
         tracker.finish_writes()
-        return cls(args, tracker, tracker.load())
+        books = cls(args, tracker, tracker.load())
+        return books._shared() if getattr(args, "push", False) else books
+
+    def _shared(self) -> Books:
+        from orchestrator.commands.sharing import SharedClaims, shared  # only --push waits for these imports
+
+        tracker = shared(self.tracker, lambda text: self.say(text, "warning"))
+        if isinstance(tracker, SharedClaims) and self.args.command == "release":
+            return Books(self.args, tracker, tracker.overrule(self.args.ticket))
+        return Books(self.args, tracker, self.map)
 
     @property
     def who(self) -> str:

@@ -7,6 +7,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from orchestrator.commands.choosing import ask_for_idea, being_charted, choose_effort, read_documents
+from orchestrator.commands.sharing import shared
 from orchestrator.commands.sitting import Sitting, sit
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import detect, language_of
@@ -45,6 +46,8 @@ async def run(sitting: Sitting) -> bool:
                 return False
             idea = await ask_for_idea(sitting, tracker.effort)
         save_idea(sitting.records(tracker), idea, documents, sitting.settings.lang or "")
+    if args.push:
+        tracker = shared(tracker, lambda text: sitting.screen.emit(Notice(text, "warning")))
     async with sitting.services(
         tracker,
         ticket=ticket,

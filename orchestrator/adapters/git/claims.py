@@ -1,0 +1,145 @@
+"""Claims as refs on the remote, where a push with a lease is a compare-and-swap between clones."""
+
+from __future__ import annotations
+
+import json
+import sys
+import time
+import unicodedata
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+
+from orchestrator.adapters.disk import writing
+from orchestrator.adapters.git.names import ref_part
+from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.project import checkout_id, is_checkout
+from orchestrator.domain.errors import GitFailed
+from orchestrator.domain.text import Text, digest
+from orchestrator.domain.ticket import Claim, Status
+
+CLAIMS = "refs/wayfinder/claims/"  # outside refs/heads, so that no clone fetches them and no branch list shows them
+_ATTEMPTS = 4
+_PUSH = ("push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+_FETCH = ("fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=")
+_IDENTITY = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "Wayfinder"), ("EMAIL", "wayfinder@localhost"))
+}
+
+
+@dataclass(frozen=True)
+class Holding:
+    """What a ticket's ref says. It is the last line of the commit's message, and a stored format."""
+
+    claim: Claim
+    clone: str
+    status: Status  # CLAIMED, or how the claim ended
+    round: int  # grows each time that the ticket opens again
+    commit: str = ""
+
+
+class ClaimRefs:
+    """One map's claims, by ticket. Every call but `turn` reaches the remote, and raises GitFailed."""
+
+    def __init__(self, root: Path, map_key: str, timeout: float = 60) -> None:
+        self._root, self._map_key = root, map_key
+        self._git = Git(root, timeout)
+
+    @contextmanager
+    def turn(self) -> Iterator[str]:
+        """Keeps this checkout's other processes out, and gives the name under which it holds claims."""
+        name, lock = self._git_folder / "wayfinder-clone", FileLock(self._git_folder / "wayfinder-claims.lock")
+        with writing(name):
+            lock.acquire()
+        try:
+            with writing(name):
+                # Two machines can share a host name and a path, and a copied folder brings this file along.
+                if not (name.exists() and name.read_bytes()):
+                    name.write_bytes(uuid.uuid4().hex.encode())
+                clone = digest(f"{checkout_id(self._root)} {name.read_bytes()!r}")
+            yield clone
+        finally:
+            lock.release()
+
+    def read(self, ticket: str) -> Holding | None:
+        ref = self._ref(ticket)
+        for _ in range(_ATTEMPTS):
+            rows = self._git.text("ls-remote", "--", self._remote, ref).split("\n")
+            commit = next((row.split("\t")[0] for row in rows if row.endswith("\t" + ref)), "")
+            if not commit:
+                return None
+            if not (text := self._git.ask("cat-file", "-p", commit)):
+                self._git.ask(*_FETCH, "--", self._remote, ref)  # misses if the ref has moved meanwhile
+                text = self._git.ask("cat-file", "-p", commit)
+            if text:
+                return _parse(commit, text)
+        raise GitFailed(Text("Could not fetch {ref} from the remote.", ref=ref))
+
+    def swap(self, ticket: str, old: Holding | None, new: Holding | None) -> tuple[bool, Holding | None]:
+        """Puts `new` in place of `old`, where None is no ref. Returns whether it did, and what is there now."""
+        ref = self._ref(ticket)
+        new = new and replace(new, commit=self._commit(ticket, new))
+        lease, attempt = f"--force-with-lease={ref}:{old.commit if old else ''}", 1
+        while True:
+            try:
+                self._git.run(*_PUSH, lease, "--", self._remote, f"{new.commit if new else ''}:{ref}")
+                return True, new
+            except GitFailed:
+                # The ref tells a lost race from a lost reply, and both from a remote that takes no such push.
+                found = self.read(ticket)
+                if found != old:
+                    return found == new, found
+                if attempt == _ATTEMPTS:
+                    raise
+            time.sleep(0.05 * attempt)  # a rival may have locked the ref and not yet written it
+            attempt += 1
+
+    def _ref(self, ticket: str) -> str:
+        """The digests keep apart names that differ only in case, or in what a ref cannot hold."""
+        names = (unicodedata.normalize("NFC", name) for name in (self._map_key, ticket))
+        return CLAIMS + "/".join(f"{ref_part(name.removesuffix('.md'))}-{digest(name)}" for name in names)
+
+    def _commit(self, ticket: str, holding: Holding) -> str:
+        claim = holding.claim
+        facts = {"by": claim.by, "at": claim.at, "checkout": claim.checkout, "clone": holding.clone}
+        # Without the nonce two rivals could make the same commit, and git would tell both that they had won.
+        line = json.dumps({**facts, "status": holding.status, "round": holding.round, "nonce": uuid.uuid4().hex})
+        message = f"{ref_part(ticket)}: {holding.status}\n\n{line}\n".encode()
+        return self._git.text("commit-tree", "--no-gpg-sign", self._empty_tree, stdin=message, env=_IDENTITY)
+
+    @cached_property
+    def _empty_tree(self) -> str:
+        return self._git.text("mktree")
+
+    @cached_property
+    def _git_folder(self) -> Path:
+        if not is_checkout(self._root):
+            raise GitFailed(Text("--push needs a git repository, and {path} is not one.", path=self._root))
+        return self._root / self._git.text("rev-parse", "--git-dir")
+
+    @cached_property
+    def _remote(self) -> str:
+        """Never remote.pushDefault: that is often a personal fork, and claims must all meet in one place."""
+        remotes = self._git.text("remote").split()
+        if "origin" not in remotes and len(remotes) != 1:
+            raise GitFailed(Text("There is no remote to keep claims on. Add one called origin."))
+        name = "origin" if "origin" in remotes else remotes[0]
+        reads, writes = (self._git.text("remote", "get-url", *flag, "--", name) for flag in ((), ("--push",)))
+        return name if reads == writes else writes
+
+
+def _parse(commit: str, text: str) -> Holding:
+    """A ref that cannot be understood is somebody's claim, until a person frees it."""
+    try:
+        facts = json.loads(text.rpartition("\n")[2])
+        claim = Claim(*(str(facts[name]) for name in ("by", "at", "checkout")))
+        return Holding(claim, str(facts["clone"]), Status(facts["status"]), int(facts["round"]), commit)
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        return Holding(Claim(""), "", Status.CLAIMED, sys.maxsize, commit)

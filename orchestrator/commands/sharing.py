@@ -1,0 +1,239 @@
+"""--push on a Markdown map: a Tracker that takes each claim on the remote before it takes it here.
+
+A ticket's ref outlives its claim, because other clones see the ticket as open until they pull.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.adapters.git.claims import ClaimRefs, Holding
+from orchestrator.adapters.project import user_name
+from orchestrator.domain.changes import Change, Dismiss, MapDraft, Release, Resolve, Resume, Take, Wait
+from orchestrator.domain.claims import require_available
+from orchestrator.domain.errors import GitFailed, TicketUnavailable
+from orchestrator.domain.map import Map, Problem
+from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.ticket import Claim, Status, Ticket
+from orchestrator.ports import Tracker
+from orchestrator.trackers.markdown.tracker import MarkdownTracker
+
+Shared = Take | Release | Resolve | Dismiss | Wait | Resume
+
+
+def shared(tracker: Tracker, warn: Callable[[str], None]) -> Tracker:
+    """Other trackers are in one place already. `warn` is called on the thread that made the change."""
+    return SharedClaims(tracker, tracker.root, warn) if isinstance(tracker, MarkdownTracker) else tracker
+
+
+def round_of(ticket: Ticket) -> int:
+    """Grows with each reopening and resumption, by the traces that they leave in the ticket's file.
+
+    It travels with the file, so it tells a clone that has such a change from one that never saw the ticket close.
+    """
+    return bool(ticket.superseded) + ticket.superseded.count("**Gist:**") + ticket.remarks.count("**Waited for:**")
+
+
+class SharedClaims:
+    def __init__(self, tracker: Tracker, root: Path, warn: Callable[[str], None]) -> None:
+        self._local, self._root, self._warn = tracker, root, warn
+        self._refs = ClaimRefs(root, tracker.key)
+        self._clone = ""
+        self._held: dict[str, Holding] = {}  # the refs that this process must end or free
+        self._overruled: dict[str, Holding] = {}
+
+    def apply(self, *changes: Change) -> None:
+        refs = dict.fromkeys(change.ref for change in changes if isinstance(change, Shared))
+        if not refs:
+            return self._local.apply(*changes)
+        with self._refs.turn() as self._clone:
+            try:
+                for change in changes:
+                    if isinstance(change, Shared) and (ticket := self.load().by_ref.get(change.ref)):
+                        self._prepare(change, ticket)
+                    self._local.apply(change)
+            finally:
+                for ref in refs:
+                    self._report(ref)
+
+    def overrule(self, name: str) -> Map:
+        """Lets the next Release of this ticket free its ref, whoever holds it. Returns the map with that claim on."""
+        map = self.load()
+        ticket = map.find(name)
+        if ticket.status not in (Status.OPEN, Status.CLAIMED):
+            return map
+        with self._refs.turn():
+            found = self._refs.read(ticket.ref)
+        if (
+            not found
+            or found.round < round_of(ticket)
+            or (found.status, found.round) == (Status.OPEN, round_of(ticket))
+        ):
+            return map
+        self._overruled[ticket.ref] = found
+        claimed = replace(ticket, status=Status.CLAIMED, claim=found.claim)
+        return replace(map, tickets=tuple(claimed if other is ticket else other for other in map.tickets))
+
+    def _prepare(self, change: Shared, ticket: Ticket) -> None:
+        """What must happen on the remote before the change is made here."""
+        match change:
+            case Take(_, claim):
+                require_available(self.load(), ticket)
+                self._acquire(ticket, claim)
+            case Release() if ticket.ref in self._overruled:
+                self._free(ticket, self._overruled.pop(ticket.ref))
+            case Release(_, checkout):
+                if ticket.claim and checkout in ("", ticket.claim.checkout):
+                    self._adopt(ticket, lambda found: found.status is Status.CLAIMED and self._ours(found, ticket))
+            case Resume():
+                if ticket.status is Status.WAITING:
+                    self._adopt(ticket, lambda found: (found.status, found.round) == (ticket.status, round_of(ticket)))
+            case _ if ticket.closed or ticket.ref in self._held:
+                pass  # an answer that was worked for is written whatever has become of the remote
+            case Resolve(_, resolution):
+                self._acquire(ticket, Claim.now(resolution.by or user_name(self._root)))
+            case _:
+                self._acquire(ticket, Claim.now(user_name(self._root)))
+
+    def _acquire(self, ticket: Ticket, claim: Claim) -> None:
+        try:
+            self._held[ticket.ref] = self._put(ticket, Holding(claim, self._clone, Status.CLAIMED, round_of(ticket)))
+        except GitFailed as error:
+            message = Text(
+                "{ticket} could not be claimed on the remote, so it was left as it is. {why}",
+                ticket=ticket.link,
+                why=error.message,
+            )
+            raise GitFailed(message) from error
+
+    def _put(self, ticket: Ticket, wanted: Holding, found: Holding | None = None) -> Holding:
+        while True:  # it goes round again only when someone else has moved the ref
+            done, found = self._refs.swap(ticket.ref, found, wanted)
+            if done and found:
+                return found
+            if found and self._in_the_way(found, ticket):
+                raise TicketUnavailable(_taken(found, ticket))
+
+    def _in_the_way(self, found: Holding, ticket: Ticket) -> bool:
+        if found.round != round_of(ticket):
+            return found.round > round_of(ticket)
+        if found.status is Status.CLAIMED:
+            # No other process of ours is between its push and its write, so our own claim is dead or is the ticket's.
+            return not self._ours(found, ticket)
+        if found.status is Status.WAITING and found.clone == self._clone:
+            return False
+        return found.status not in (Status.OPEN, ticket.status)
+
+    def _ours(self, found: Holding, ticket: Ticket) -> bool:
+        """A claim made by hand belongs to a person, and follows its ticket's file into other clones."""
+        return found.clone == self._clone or (not found.claim.checkout and found.claim == ticket.claim)
+
+    def _adopt(self, ticket: Ticket, ended_here: Callable[[Holding], bool]) -> None:
+        """Takes charge of a ref that an earlier process left, if this change ends what it says."""
+        try:
+            if ticket.ref not in self._held and (found := self._refs.read(ticket.ref)) and ended_here(found):
+                self._held[ticket.ref] = found
+        except GitFailed as error:
+            self._warn(_untold(ticket, error))
+
+    def _report(self, ref: str) -> None:
+        """Makes a ref that we hold say what the ticket now says. Failing that it stays held, which is safe."""
+        if not (held := self._held.get(ref)) or not (ticket := self.load().by_ref.get(ref)):
+            return
+        if ticket.status is Status.CLAIMED:
+            return
+        del self._held[ref]
+        try:
+            if ticket.status is Status.OPEN:
+                self._refs.swap(ref, held, _vacancy(held, ticket))
+            else:
+                self._put(ticket, Holding(Claim.now(held.claim.by), self._clone, ticket.status, round_of(ticket)), held)
+        except GitFailed as error:
+            self._warn(_untold(ticket, error))
+        except TicketUnavailable as error:
+            self._warn(Text("Your work is written here, but another clone has taken over. {why}", why=error.message))
+
+    def _free(self, ticket: Ticket, found: Holding) -> None:
+        done, now = self._refs.swap(ticket.ref, found, _vacancy(found, ticket))
+        if now and not done:
+            raise TicketUnavailable(_taken(now, ticket))
+        if found.status is not Status.CLAIMED:
+            self._warn(Text("This clone lacks the latest work on {ticket}, so it may be redone.", ticket=ticket.link))
+        elif found.clone != self._clone:
+            self._warn(Text("The claim came from another clone. Tell {by}, who may still be at work.", by=_by(found)))
+
+    @property
+    def effort(self) -> str:
+        return self._local.effort
+
+    @property
+    def key(self) -> str:
+        return self._local.key
+
+    @property
+    def folder(self) -> str:
+        return self._local.folder
+
+    def exists(self) -> bool:
+        return self._local.exists()
+
+    def create(self, draft: MapDraft) -> None:
+        self._local.create(draft)
+
+    def load(self) -> Map:
+        return self._local.load()
+
+    def finish_writes(self) -> None:
+        self._local.finish_writes()
+
+    def fix(self) -> list[Problem]:
+        return self._local.fix()
+
+    def findings(self, ref: str) -> str:
+        return self._local.findings(ref)
+
+    def store(self, name: str, text: str) -> str:
+        return self._local.store(name, text)
+
+    def href(self, path: str, ref: str) -> str:
+        return self._local.href(path, ref)
+
+
+def _vacancy(last: Holding, ticket: Ticket) -> Holding | None:
+    """A ticket with a past keeps a ref, so that it is free only for the clones that have that past."""
+    return replace(last, status=Status.OPEN, round=round_of(ticket)) if round_of(ticket) else None
+
+
+def _by(found: Holding) -> str:
+    return shorten(found.claim.by, 80) or Text("someone")
+
+
+def _taken(found: Holding, ticket: Ticket) -> Text:
+    link, by, at = ticket.link, _by(found), shorten(found.claim.at, 40) or "?"
+    if found.status is Status.CLAIMED:
+        return Text(
+            "{ticket} has been claimed by {by} in another clone since {at}. "
+            "If they have finished, pull. If they have stopped, `wayfinder release --push` frees it.",
+            ticket=link,
+            by=by,
+            at=at,
+        )
+    if found.status is Status.OPEN:
+        return Text("{ticket} has changed in another clone. Pull first.", ticket=link)
+    return Text(
+        "{ticket} is {status} in the clone of {by}, since {at}. Pull to get that work.",
+        ticket=link,
+        status=found.status,
+        by=by,
+        at=at,
+    )
+
+
+def _untold(ticket: Ticket, error: GitFailed) -> Text:
+    return Text(
+        "The remote was not told about {ticket}, so other clones still see it as taken. {why}",
+        ticket=ticket.link,
+        why=error.message,
+    )
