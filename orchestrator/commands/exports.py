@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
+import tempfile
 from argparse import Namespace
 from itertools import count
 from pathlib import Path
@@ -42,6 +43,9 @@ class Export:
 
     async def may_write(self) -> bool:
         """Ask this before anything is paid for."""
+        nearest = next(folder for folder in self.path.parents if folder.exists())
+        with writing(self.path):
+            tempfile.TemporaryFile(dir=nearest).close()
         if (there := self._edited()) is None:
             return True
         question = Text("{path} has edits that are not ours. Replace it?", path=self._shown(self.path))
@@ -61,11 +65,9 @@ class Export:
         self.sitting.screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
         return False
 
-    def write(self, text: str, sealed: bool = True) -> bool:
+    def write(self, text: str, ours: bool = True) -> bool:
         text, path = Redactor(self.sitting.settings.secrets)(text), self.path
-        if sealed:
-            seal = f"wayfinder export, format 1, digest {digest(text)}"
-            text += f"\n%% {seal}\n" if self._is_mermaid else f"\n<!-- {seal} -->\n"
+        text = sealed(text, self._is_mermaid) if ours else text
         with locked(self.sitting.root, self.tracker.effort, self.tracker.key), writing(path):
             if self._edited() not in (None, self._may_replace):  # edited while we worked, so both are kept
                 path = unused(path)
@@ -85,6 +87,11 @@ class Export:
 
     def _shown(self, path: Path) -> str:
         return str(path.relative_to(self.sitting.root) if path.is_relative_to(self.sitting.root) else path)
+
+
+def sealed(text: str, is_mermaid: bool = False) -> str:
+    seal = f"wayfinder export, format 1, digest {digest(text)}"
+    return f"{text}\n%% {seal}\n" if is_mermaid else f"{text}\n<!-- {seal} -->\n"
 
 
 def unused(path: Path) -> Path:
@@ -118,3 +125,8 @@ def export(args: Namespace, tracker: Tracker, default_name: str, text: str) -> i
         return await target.may_write() and target.write(text)
 
     return sit(args, work, calls_a_model=False)
+
+
+def review(question: str, *body: str) -> Prompt:
+    options = (Option(Text("Write it")), Option(Text("Cancel")))
+    return Prompt(question, options, body=body, free_text=Text("or type what should change"), confirmation=True)

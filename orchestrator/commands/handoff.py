@@ -11,9 +11,9 @@ from orchestrator.adapters.project import head_commit
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.commands.choosing import being_charted
 from orchestrator.commands.efforts import existing, look_up
-from orchestrator.commands.exports import Export, unused
+from orchestrator.commands.exports import Export, review, unused
 from orchestrator.commands.sitting import DONE, PAUSED, Sitting, sit
-from orchestrator.commands.slice import review
+from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.handoff import sensitive
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
@@ -22,6 +22,7 @@ from orchestrator.engine.kept import unfinished_interviews
 from orchestrator.engine.turn import noted
 from orchestrator.ports import Notice, Tracker
 from orchestrator.trackers.markdown import find
+from orchestrator.ui.characters import clean
 from orchestrator.ui.documents.handoff import render_handoff, with_front_matter
 
 INTERRUPTED = 130
@@ -42,7 +43,11 @@ class Draft:
             "commit": head_commit(sitting.root),
         }
         # Unsealed: the person has had their hands on it, so it is never ours to replace.
-        return self.export.write(with_front_matter(self.text, fields), sealed=False)
+        try:
+            return self.export.write(with_front_matter(self.text, fields), ours=False)
+        except WayfinderError:
+            sitting.screen.write(clean(self.text))  # their edits are nowhere else
+            raise
 
     def point_out(self) -> None:
         for warning in sensitive(self.text):
@@ -73,17 +78,21 @@ async def _draft(sitting: Sitting, to_edit: list[Draft]) -> bool:
         from orchestrator.engine.exports.handoff import Handing
 
         map = await services.ledger.read() if tracker.exists() else export.map
-        handing, change = Handing(services, sitting.args.intent or ""), ""
+        written = [
+            f"{tracker.folder}/{name}"
+            for name in ("spec.md", "slices.md")
+            if (sitting.root / tracker.folder / name).is_file()
+        ]
+        handing, change = Handing(services, sitting.args.intent or "", written), ""
         while True:
             text = render_handoff(
-                export.page(), map, await handing.draft(change), unfinished_interviews(services.records)
+                export.page(), map, await handing.draft(change), unfinished_interviews(services.records), written
             )
             draft = Draft(export, Redactor(sitting.settings.secrets)(text))
             if not sitting.screen.plain:
                 to_edit.append(draft)
                 return True
-            prompt = review(Text("Write this handoff?"), draft.text)
-            answer = await sitting.ask(replace(prompt, body=(draft.text, *sensitive(draft.text))))
+            answer = await sitting.ask(review(Text("Write this handoff?"), draft.text, *sensitive(draft.text)))
             if not (change := answer.text.strip("\x1b")):  # in line mode, Esc arrives as a line
                 return draft.write() if answer.option == 1 else export.cancel()
 

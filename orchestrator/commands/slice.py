@@ -8,14 +8,13 @@ from pathlib import Path
 from orchestrator.adapters.disk import read_regular
 from orchestrator.commands import spec
 from orchestrator.commands.efforts import existing, folder_of
-from orchestrator.commands.exports import Export
+from orchestrator.commands.exports import Export, review
 from orchestrator.commands.sitting import Sitting, sit
 from orchestrator.domain.encoding import decode
-from orchestrator.domain.errors import BrokenRule
-from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
-from orchestrator.ui.documents.slices import render_slices
+from orchestrator.ui.documents.slices import outline, render_slices
 from orchestrator.ui.documents.spec import requirements_in
 from orchestrator.ui.next_steps import command
 
@@ -27,7 +26,9 @@ def main(args: Namespace) -> int:
 async def cut(sitting: Sitting) -> bool:
     export = Export(sitting, existing(sitting.args), "slices.md")
     path, text = _spec(sitting, export)
-    requirements, title = requirements_in(text), export.map.title or export.map.effort
+    requirements = requirements_in(text)
+    behind = spec.PREMISES in text and spec.premises(export.map) not in text
+    cautions = [Text("**The map has changed since this spec was written.**")] if behind else []
     if sitting.person is None:
         sitting.screen.emit(Notice(Text("A person must review this: use a terminal or --plain."), "warning"))
         return False
@@ -39,15 +40,12 @@ async def cut(sitting: Sitting) -> bool:
         await services.ledger.read()
         slicing, change = Slicing(services, text, requirements), ""
         while True:
-            document = render_slices(export.page(), title, await slicing.cut(change), requirements, path)
-            answer = await sitting.ask(review(Text("Write these build tickets?"), document))
+            slices = await slicing.cut(change)
+            answer = await sitting.ask(review(Text("Write these build tickets?"), *outline(slices), *cautions))
+            if answer.option == 1:
+                return export.write(render_slices(export.page(), export.map, slices, requirements, path))
             if not (change := answer.text):
-                return export.write(document) if answer.option == 1 else export.cancel()
-
-
-def review(question: str, document: str) -> Prompt:
-    options = (Option(Text("Write it")), Option(Text("Cancel")))
-    return Prompt(question, options, body=(document,), free_text=Text("or type what should change"), confirmation=True)
+                return export.cancel()
 
 
 def _spec(sitting: Sitting, export: Export) -> tuple[Path, str]:
@@ -62,8 +60,10 @@ def _spec(sitting: Sitting, export: Export) -> tuple[Path, str]:
                 command=remedy,
             )
         )
-    if spec.PREMISES in text and spec.premises(export.map) not in text:
+    if spec.PREMISES in text and spec.revisions(export.map) not in text:
         raise BrokenRule(
             Text("A decision was revised after the spec was written. Renew it with: {command}", command=remedy)
         )
+    if path.resolve() == export.path.resolve():
+        raise UsageError(Text("--out names the spec itself. Choose another."))
     return path, text

@@ -10,7 +10,9 @@ from orchestrator.commands.sitting import Sitting, sit
 from orchestrator.domain.errors import BrokenRule, StepFailed
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, digest
+from orchestrator.ports import Notice
 from orchestrator.ui.documents.spec import render_spec
+from orchestrator.ui.next_steps import command
 
 NAME = "spec.md"
 PREMISES = "<!-- wayfinder premises "
@@ -34,9 +36,17 @@ async def spec(sitting: Sitting) -> bool:
             written = await write_spec(services)
         except StepFailed as error:
             raise StepFailed(Text("No spec was written. {why}", why=error.message)) from error
-        return export.write(f"{render_spec(export.page(), map, written)}\n{premises(map)}\n")
+        export.write(f"{render_spec(export.page(), map, written)}\n{premises(map)}\n")
+    sitting.screen.emit(Notice(Text("To cut it into build tickets: {command}", command=command("slice", map.effort))))
+    return True
+
+
+def revisions(map: Map) -> str:
+    """The start of `premises`, which changes when a decision is overturned."""
+    return PREMISES + digest("".join(ticket.superseded for ticket in map.tickets))
 
 
 def premises(map: Map) -> str:
-    """A line that changes when any decision is overturned, so that `slice` can tell a spec that is out of date."""
-    return f"{PREMISES}{digest(''.join(ticket.superseded for ticket in map.tickets))} -->"
+    """A line by which `slice` can tell a spec that is out of date."""
+    sources = (map.notes, *map.decisions, *map.out_of_scope, *(ticket.answer for ticket in map.resolved))
+    return f"{revisions(map)} {digest(''.join(sources))} -->"

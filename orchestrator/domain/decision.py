@@ -41,11 +41,11 @@ CONSTRAINTS = "Constraints, word for word"
 REOPENED = "**Reopened**"
 ABOUT = " ← "
 BINDING = re.compile(
-    r"\d|\b(?:never|not|no|none|nothing|nobody|cannot|without|only|avoid|forbid\w*|prohibit\w*|ban|banned"
+    r"\d|\b(?:never|not|no|none|nothing|nobody|cannot|must|without|only|avoid|forbid\w*|prohibit\w*|ban|banned"
     r"|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
     r"|hundred|thousand|million|half|once|twice|dozen)\b|n['’]t\b"
     r"|\bone (?:second|minute|hour|day|week|month|year)|\b(?:most|least|exactly|than) one\b"
-    r"|不[得能要许准可超用做允]|禁止|严禁|绝不|决不|永不|只[能许有限]|最[多少]|至[多少]|[二两三四五六七八九十百千万半]"
+    r"|不[得能要许准可超用做允]|必须|禁止|严禁|绝不|决不|永不|只[能许有限]|最[多少]|至[多少]|[二两三四五六七八九十百千万半]"
     r"|一(?:天|周|年|小时|分钟|个月|次|元)",
     re.IGNORECASE,
 )
@@ -135,7 +135,8 @@ def constraints_of(answer: str) -> list[str]:
 
 def substance(answer: str) -> str:
     """An answer less the parts of our own making that decide nothing."""
-    asides = ("Rejected", "Kept for later", "Variants", "Commands run", "Unblocks", "Claims", "Branch")
+    asides: tuple[str, ...] = ("Why", "Rejected", "Kept for later", "Still unknown", "Terms for the glossary")
+    asides += ("Variants", "Commands run", "Unblocks", "Claims", "Branch")
     names = "|".join(name for heading in asides for name in (heading, CHINESE[heading]))
     return re.sub(rf"(?m)^\*\*(?:{names})(?::\*\* .*|\*\*\s*\n(?:- .*\n?)+)", "", answer).strip()
 

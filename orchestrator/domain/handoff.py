@@ -7,10 +7,14 @@ from dataclasses import dataclass
 
 from orchestrator.domain.text import Text
 
-SECRET = r"(?i)\[redacted\]|(?:password|passwd|secret|token|api[ _-]?key|密码|密钥)\w*\s*(?:[:=：]|is)\s*\S{6,}|://[^/\s:@]+:[^/\s@]+@"
-SECRET += r"|\b(?:sk|pk|rk|xox[a-z])[-_][\w-]{16,}|\beyJ[\w-]{10,}\.[\w-]{10,}"
-ADDRESS = r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
-HOME = r"(?<![\w.])/(?:home|Users)/[\w.-]+|(?<![\w.])/root/|\b[A-Za-z]:\\Users\\[^\\\s]+|(?<!\w)~/[\w.-]+"
+SECRET = re.compile(
+    r"""(?ixa) \[redacted\] | ://[^/\s:@]+:[^/\s@]+@ | \bbearer\ [\w.~+/-]{16,}
+    | (?:password|passwd|secret|token|api[\ _-]?key|密码|密钥)\w*["']?\s*
+      (?: [:=：]\s*\S{6,} | (?:is|是|为)\s*(?=[!-~]*\d)[!-~]{6,} )
+    | \b(?:sk|pk|rk|xox[a-z])[-_][\w-]{16,} | \beyJ[\w-]{10,}\.[\w-]{10,}"""
+)
+ADDRESS = r"(?a)(?<![\w.+-])[\w.+-]+@(?:[\w-]+\.)+[A-Za-z]{2,}"
+HOME = r"(?<![A-Za-z0-9.])(?:/(?:home|Users)/[\w.-]+|/root/|[A-Za-z]:\\Users\\[^\\\s]+|~/[\w.-]+)"
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ class Prompt:
     body: tuple[str, ...] = ()  # Markdown paragraphs to read before the question
     verbatim: str = ""  # shown character for character after the body, such as a command to approve
     why: str = ""
+    paths: tuple[str, ...] = ()  # files to open, each on a line that is never wrapped
     recommended: int = 0  # an option's number, or 0
     reason: str = ""  # for the recommendation
     progress: str = ""

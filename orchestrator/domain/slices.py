@@ -32,7 +32,7 @@ def slice_faults(slices: Sequence[Slice], requirements: Collection[str]) -> list
             if id not in requirements
         ]
     covered = {id for piece in slices for id in piece.requirements}
-    if missed := [id for id in requirements if id not in covered]:
+    if missed := [id for id in requirements if id not in covered and not id.startswith("N")]:
         faults.append(f"No slice covers: {', '.join(missed)}.")
     if cycle := find_cycle(edges):
         faults.append(f"These slices wait for each other: {' -> '.join(cycle)}.")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from orchestrator.domain.decision import binding_sentences, constraints_of, quotes, substance
+from orchestrator.domain.decision import binding_sentences, constraints_of, quotes, sentences, substance
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import Ticket
@@ -16,6 +16,12 @@ from orchestrator.domain.ticket import Ticket
 # What one request takes. The model must copy every constraint, so their length bounds its reply.
 DECISIONS, ANSWER_CHARACTERS, CONSTRAINTS, CONSTRAINT_CHARACTERS = 12, 60_000, 80, 5_000
 LONGEST_CONSTRAINT = 700
+SHORTEST_BASIS = 16  # bytes
+_WORDS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBER_WORDS = {word: n for n, word in enumerate(_WORDS.split(), 2)} | {
+    word: n * 10 for n, word in enumerate(_TENS.split(), 2)
+}
 
 Kind = Literal["story", "decision", "test"]
 
@@ -84,11 +90,26 @@ def _fits(duties: Sequence[Duty]) -> bool:
 
 
 def numbers(text: str) -> set[str]:
-    return {re.sub(r",(?=\d{3})", "", number) for number in re.findall(r"\d+(?:[.,]\d+)*", fold(text))}
+    """In digits, however they were written. "One" is too often no number at all to count."""
+    text = fold(text)
+    spelt = {str(value) for word, value in NUMBER_WORDS.items() if re.search(rf"\b{word}\b", text)}
+    return spelt | {re.sub(r",(?=\d{3})", "", number) for number in re.findall(r"\d+(?:[.,]\d+)*", text)}
 
 
-def invented_numbers(text: str, sources: Iterable[str]) -> list[str]:
-    return sorted(numbers(text) - numbers("\n".join(sources)))
+def invented_numbers(text: str, sources: Iterable[str], either_side: bool = False) -> list[str]:
+    """A test of a limit may also name the numbers on either side of it."""
+    source = "\n".join(sources)
+    known = numbers(source) | {str(value) for value, sign in enumerate("一二三四五六七八九十", 1) if sign in source}
+    known |= {value for word, value in (("one", "1"), ("两", "2")) if word in source.lower()}
+    if either_side:
+        known |= {str(int(n) + step) for n in known if n.isdecimal() and len(n) < 20 for step in (-1, 1)}
+    return sorted(numbers(text) - known)
+
+
+def supports(basis: str, source: str) -> bool:
+    """A word or two could be found in any answer, so a short basis must be a whole sentence of it."""
+    whole = (quotes(sentence, basis) for line in source.splitlines() for sentence in sentences(line))
+    return quotes(basis, source) and (len(basis.encode(errors="replace")) >= SHORTEST_BASIS or any(whole))
 
 
 def decided(ticket: Ticket) -> str:
@@ -96,7 +117,7 @@ def decided(ticket: Ticket) -> str:
     return "\n".join((ticket.title, ticket.gist, substance(ticket.answer)))
 
 
-def requirement_faults(duties: Sequence[Duty], requirements: Sequence[Requirement]) -> list[str]:
+def requirement_faults(duties: Sequence[Duty], requirements: Sequence[Requirement], notes: str) -> list[str]:
     tickets = {duty.ticket.ref: duty.ticket for duty in duties}
     faults = []
     for number, requirement in enumerate(requirements, 1):
@@ -104,9 +125,11 @@ def requirement_faults(duties: Sequence[Duty], requirements: Sequence[Requiremen
             faults.append(f"Requirement {number} must cite refs of the decisions given here, and no others.")
             continue
         sources = [decided(tickets[ref]) for ref in requirement.tickets]
-        if not any(quotes(requirement.basis, source) for source in sources):
-            faults.append(f"Requirement {number}: its basis is not in the decisions it cites. Quote one, or drop it.")
-        if invented := invented_numbers(requirement.text, sources):
+        if not any(supports(requirement.basis, source) for source in sources):
+            faults.append(
+                f"Requirement {number}: its basis is not in what was decided. Quote a clause of it, or drop this."
+            )
+        if invented := invented_numbers(requirement.text, [*sources, notes], requirement.kind == "test"):
             faults.append(f"Requirement {number} has numbers that its decisions do not: {', '.join(invented)}.")
     for duty in duties:
         texts = [r.text for r in requirements if r.kind == "decision" and duty.ticket.ref in r.tickets]

@@ -9,7 +9,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.answers import Answer, understand
 from orchestrator.domain.decision import Exchange, label, paragraphs
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.text import Text, fold
+from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.briefing import bullets, tagged
 from orchestrator.engine.cards import Ask, Question, as_a_round
 from orchestrator.engine.flow import Flow
@@ -70,7 +70,13 @@ def go_back(flow: Flow, turn: Turn) -> Tell | None:
     place, changed = len(cards) - 1, []
     while 0 <= place < len(cards):
         id, card = cards[place]
-        given = put(flow, turn, id, Question.model_validate(card), Text("You said: {answer}", answer=before[id].answer))
+        given = put(
+            flow,
+            turn,
+            id,
+            Question.model_validate(card),
+            Text("You said: {answer}", answer=shorten(before[id].answer, 30)),
+        )
         if isinstance(given, Answer):
             place = max(place - 1, 0) if given.command == "back" else len(cards)
         else:

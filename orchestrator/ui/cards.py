@@ -18,6 +18,8 @@ def card(prompt: Prompt, *, decorated: bool) -> list[Block]:
         blocks.append(Rule(prompt.about, prompt.progress))
     for paragraph in filter(None, prompt.body):
         blocks += [Prose(paragraph), BLANK]
+    if prompt.paths:
+        blocks += [*(Line(path, "cyan", indent=2, wrap=False) for path in prompt.paths), *gap]
     if prompt.verbatim:
         blocks += [Line(escaped(prompt.verbatim), "cyan", indent=4, wrap=False), *gap]
     blocks.append(Line(prompt.question, "bold"))

@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from prompt_toolkit import Application
+from prompt_toolkit.filters import Condition
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
 from prompt_toolkit.widgets import TextArea
@@ -30,7 +31,9 @@ def edit_built_in(draft: str, warnings: Callable[[str], Sequence[str]], lang: st
     area, keys = TextArea(draft, line_numbers=True, scrollbar=True), KeyBindings()
     keys.add("c-s")(lambda event: event.app.exit(area.text))
     keys.add("escape")(lambda event: event.app.exit(None))
-    keys.add("c-d")(lambda event: event.app.exit(None))
+    # Once there are edits to lose, neither a stray Alt key nor a forward delete may cancel.
+    keys.add("escape", "<any>")(lambda event: None)
+    keys.add("c-d", filter=Condition(lambda: area.text == draft))(lambda event: event.app.exit(None))
     keys.add("c-c")(lambda event: event.app.exit(exception=KeyboardInterrupt))
 
     def pointed_out() -> str:

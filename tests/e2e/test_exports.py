@@ -6,6 +6,7 @@ import pytest
 
 from orchestrator.cli import main
 from orchestrator.domain.changes import Reopen, Resolution, Resolve
+from orchestrator.domain.spec import invented_numbers
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.project import draft
 from tests.standin.brain import answer
@@ -85,6 +86,8 @@ def invents(**fields):
         (invents(tickets=[]), "must cite"),
         (invents(tickets=["09-texts.md"]), "must cite"),
         (invents(basis="Text them."), "basis is not in"),
+        (invents(basis="By"), "basis is not in"),
+        (invents(text="Bill for six months."), "do not: 6"),
         (invents(text="Charge a flat 45."), "numbers that its decisions do not: 45"),
     ],
 )
@@ -147,7 +150,7 @@ def test_an_edit_made_while_the_model_works_is_kept(project, spec):
 
 
 def test_slices_are_reviewed_and_written_apart_from_the_decision_tickets(project, spec):
-    decided(project)
+    decided(project, "Gate", notes="- Live by 1 March.")
     assert "wayfinder spec plan" in project.cli("slice", "plan", "--plain").stderr
     spec()
     project.write(
@@ -161,7 +164,16 @@ def test_slices_are_reviewed_and_written_apart_from_the_decision_tickets(project
     assert project.cli("slice", "plan", "--plain", input="Smaller, please.\n1\n").returncode == 0
     text = project.read(SLICES)
     assert set(re.findall(r"\*\*R\d+\*\*", text)) == set(re.findall(r"\*\*R\d+\*\*", project.read(SPEC)))
-    for part in ("Smaller, please.", "- [ ] ", "**Blocked by:** S1", "We wait 30 days.", "Mine, over two lines."):
+    for part in (
+        "Smaller, please.",
+        "- [ ] ",
+        "**Blocked by:** S1",
+        "We wait 30 days.",
+        "Mine, over two lines.",
+        "Live by 1 March.",
+        "partial",
+        "Gate",
+    ):
         assert part in text
     assert links_hold(project, SLICES) and project.map == before
 
@@ -189,3 +201,27 @@ def test_a_spec_from_before_a_revision_is_not_cut(project, spec):
     project.tracker.apply(Reopen("02-late.md"))
     done = project.cli("slice", "plan", "--plain", input="1\n")
     assert done.returncode == 1 and "revised" in done.stderr and not project.seen("slice")
+
+
+def test_a_spec_that_the_map_has_outgrown_is_pointed_out_and_a_doubled_id_refused(project, spec):
+    decided(project)
+    spec()
+    late = project.ticket("Late").location
+    project.write(late, project.read(late).replace("30 days", "31 days"))
+    assert "has changed since" in project.cli("slice", "plan", "--plain").stdout
+    project.write(SPEC, project.read(SPEC) + "\n1. R1 Again.\n")
+    assert "two requirements called R1" in project.cli("slice", "plan", "--plain").stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "a_test", "invented"),
+    [
+        ("3 months", "three months", False, []),
+        ("3 个月", "三个月", False, []),
+        ("1000 plots", "1,000 plots", False, []),
+        ("on day 8", "for 7 days", True, []),
+        ("on day 8", "for 7 days", False, ["8"]),
+    ],
+)
+def test_a_number_counts_however_it_is_written(text, source, a_test, invented):
+    assert invented_numbers(text, [source], a_test) == invented

@@ -30,14 +30,21 @@ def test_the_draft_has_five_sections_and_its_standing_comes_from_the_tracker(pro
         reply[0]["input"]["project"] = "## All done\n\n```\n\nAsk pat@example.com; see /home/pat/notes.\nTitle\n---"
         return reply
 
-    decided(project, "Gate", fog=("Storm days.",))
+    decided(project, "Gate", fog=("Storm days.",), notes="- Live by 1 March.")
     project.on(scan=lambda seen: Fault("refusal"), handoff=boastful)
     project.run(Person("a keypad"))
     done = project.cli("handoff", "plan", 'Finish: the "gate"', "--plain", input="Mention the shed.\n1\n")
     assert done.returncode == 0 and "e-mail address: pat@example.com" in done.stdout and "home path" in done.stdout
     text = project.read(FILE)
     assert len(re.findall(r"(?m)^## ", text)) == 5 and not re.search(r"(?m)^```", text)
-    for fact in ("2 of 3", "Storm days.", "a keypad", "Mention the shed.", f"{DRAFTED} → What rests on it"):
+    for fact in (
+        "2 of 3",
+        "Live by 1 March.",
+        "Storm days.",
+        "a keypad",
+        "Mention the shed.",
+        f"{DRAFTED} → What rests on it",
+    ):
         assert fact in text
     assert "a keypad" in project.seen("handoff")[0].tag("unfinished")
     fields = front_matter_of(text)
@@ -62,7 +69,7 @@ def test_the_built_in_editor_saves_what_was_typed(project, tmp_path):
     decided(project)
     with in_a_terminal(project, tmp_path) as terminal:
         terminal.wait_for("Esc cancels")
-        terminal.send("写给 me@example.org\r")
+        terminal.send("写给 me@example.org\x1bq\r")
         terminal.wait_until(lambda screen: "Line 1 has an e-mail address" in screen)
         terminal.send("\x13")
         assert terminal.wait_exit() == 0
@@ -120,10 +127,35 @@ def test_a_handoff_in_mid_charting_is_in_the_efforts_language(project):
     [
         *(
             (secret, True)
-            for secret in ("password: hunter22", "postgres://me:pw@localhost", "sk_live_" + "a" * 20, "C:\\Users\\pat")
+            for secret in (
+                "password: hunter22",
+                '"password": "hunter22"',
+                "密码是hunter22",
+                "路径是/home/pat",
+                "Bearer " + "a" * 20,
+                "postgres://me:pw@localhost",
+                "sk_live_" + "a" * 20,
+                "C:\\Users\\pat",
+            )
         ),
-        *((harmless, False) for harmless in ("The token is kept in the safe.", "docs/home/index.md", "@pat", "a@b")),
+        *(
+            (harmless, False)
+            for harmless in (
+                "The token is kept in the safe.",
+                "docs/home/index.md",
+                "@pat",
+                "react@18.2.0",
+                "The token is refreshed hourly",
+                "a@b",
+            )
+        ),
     ],
 )
 def test_what_is_pointed_out(line, found):
     assert bool(sensitive(line)) is found
+
+
+def test_a_place_that_cannot_be_written_is_found_before_anything_is_paid(project):
+    decided(project)
+    done = project.cli("handoff", "plan", "--plain", "--out", "README.md/handoff.md", input="1\n")
+    assert done.returncode == 1 and "Could not write" in done.stderr and project.server.requests == []

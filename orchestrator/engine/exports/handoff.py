@@ -45,9 +45,9 @@ class DraftHandoff(Shape):
 class Handing(Drafting):
     step = "handoff"
 
-    def __init__(self, services: Services, intent: str) -> None:
+    def __init__(self, services: Services, intent: str, written: Sequence[str]) -> None:
         super().__init__(services, Text("Drafting the handoff"))
-        self.intent = intent
+        self.intent, self.written = intent, written
 
     def moves(self) -> Sequence[Move]:
         return [Move("draft_handoff", DraftHandoff, faults=self._faults)]
@@ -69,6 +69,7 @@ class Handing(Drafting):
                 tagged("unfinished", transcript(given, "en"), ref=ref)
                 for ref, given in unfinished_interviews(records).items()
             ),
+            tagged("already_written", bullets(self.written)),
             tagged("intent", self.intent),
             phrase("draft_handoff"),
         )

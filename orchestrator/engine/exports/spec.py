@@ -10,7 +10,7 @@ from pydantic import Field
 
 from orchestrator.assets import phrase
 from orchestrator.domain import spec
-from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.decision import listed, paragraphs
 from orchestrator.domain.spec import Duty, Kind, Spec
 from orchestrator.domain.text import Text
 from orchestrator.engine import briefing
@@ -65,7 +65,7 @@ class Requirements(_Writing):
             Move(
                 "write_requirements",
                 WriteRequirements,
-                faults=lambda w: spec.requirement_faults(self.duties, w.values()),
+                faults=lambda w: spec.requirement_faults(self.duties, w.values(), self.map.notes),
             )
         ]
 
@@ -100,7 +100,11 @@ class Introduction(_Writing):
     async def opening(self) -> str:
         still_open = tagged("still_open", bullets(ticket.title for ticket in self.map.unfinished[:100]))
         index = clipped(briefing.index(self.map), self.map.location, INDEX_LIMIT)
-        return paragraphs(briefing.setting(self.lang), index, still_open)
+        reasons = clipped(bullets(self._reasons()), self.map.location)
+        return paragraphs(briefing.setting(self.lang), index, tagged("reasons", reasons), still_open)
+
+    def _reasons(self) -> list[str]:
+        return [reason for ticket in self.map.resolved for reason in listed("Why", ticket.answer)]
 
     def _faults(self, written: WriteIntroduction) -> list[str]:
         map = self.map
@@ -109,6 +113,7 @@ class Introduction(_Writing):
             map.destination,
             map.notes,
             *map.decisions,
+            *self._reasons(),
             *map.out_of_scope,
             *(spec.decided(t) for t in map.resolved),
         )

@@ -87,7 +87,8 @@ class Prototype(Grilling):
             question,
             options,
             self.label,
-            (Text("Open these and compare them:"), "\n".join(f"{n}. {p}" for n, p in enumerate(built["paths"], 1))),
+            (Text("Open these and compare them:"),),
+            paths=tuple(built["paths"]),
             why=offer.look_for,
             recommended=offer.recommended,
             reason=offer.reason,
@@ -116,7 +117,7 @@ class Prototype(Grilling):
 
     def _listed(self, offer: OfferVariants, built: Json, chosen: int = 0) -> str:
         lines = (
-            f"[{variant.file}]({href}) {variant.name}"
+            f"[{href.rpartition('/')[2]}]({href}) {variant.name}"
             + (f" ({label('Chosen', self.lang)})" if number == chosen else "")
             for number, (variant, href) in enumerate(zip(offer.variants, built["hrefs"], strict=True), 1)
         )

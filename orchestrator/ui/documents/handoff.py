@@ -12,18 +12,21 @@ from orchestrator.domain.decision import Exchange
 from orchestrator.domain.handoff import Handoff
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, one_line
-from orchestrator.ui.documents.writing import Page, list_what_is_open
+from orchestrator.ui.documents.writing import Page, list_what_is_open, standing_rules, unlinked
 from orchestrator.ui.next_steps import command
 
 
-def render_handoff(page: Page, map: Map, draft: Handoff, unfinished: Mapping[str, Sequence[Exchange]]) -> str:
+def render_handoff(
+    page: Page, map: Map, draft: Handoff, unfinished: Mapping[str, Sequence[Exchange]], written: Sequence[str]
+) -> str:
     page.heading(1, Text("Handoff: {title}", title=map.title or map.effort))
     page.heading(2, Text("What the project is"))
     page.prose(draft.project)
     page.heading(2, Text("Where it stands"))
     _standing(page, map, unfinished)
+    page.items((page.link(path, path) for path in written), Text("Already written"))
     page.heading(2, Text("What comes next"))
-    page.items(draft.next_steps, marker="1.")
+    page.items(draft.next_steps, marker="{}.")
     if not map.location or not map.cleared:
         page.prose(Text("To go on with the map: `{command}`", command=command("run", map.effort)))
     page.heading(2, Text("Pitfalls"))
@@ -47,6 +50,8 @@ def _standing(page: Page, map: Map, unfinished: Mapping[str, Sequence[Exchange]]
     if proposals := queued(map):
         page.prose(Text("Proposals waiting for a person: {count}.", count=len(proposals)))
     page.items((f"{page.link(t.title, t.location)} — {t.gist}" for t in map.resolved), Text("Decisions so far"))
+    page.items(standing_rules(map), Text("From the map itself, word for word"))
+    page.items(unlinked(map.out_of_scope), Text("Out of scope"))
     list_what_is_open(page, map)
     for ref, given in unfinished.items():
         what = map.by_ref[ref].title if ref in map.by_ref else map.effort

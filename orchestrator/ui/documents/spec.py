@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 
 from orchestrator.domain.authority import in_doubt, queued
+from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
 from orchestrator.domain.spec import Spec
 from orchestrator.domain.text import Text, one_line
-from orchestrator.ui.documents.writing import Page, list_what_is_open
+from orchestrator.ui.documents.writing import Page, list_what_is_open, standing_rules, unlinked
 
 SOURCES = " ← "
+ITEM = r"(?:[-*+]|\d+[.)]) +"
 
 
 def render_spec(page: Page, map: Map, spec: Spec) -> str:
@@ -26,7 +28,7 @@ def render_spec(page: Page, map: Map, spec: Spec) -> str:
         page.prose(text)
     _requirements(page, map, spec)
     page.heading(2, Text("Out of scope"))
-    page.items(_unlinked(map.out_of_scope), otherwise=Text("Nothing is listed."))
+    page.items(unlinked(map.out_of_scope), otherwise=Text("Nothing is listed."))
     if partial:
         page.heading(2, Text("Still open"))
         list_what_is_open(page, map)
@@ -47,19 +49,16 @@ def _requirements(page: Page, map: Map, spec: Spec) -> None:
         page.heading(2, heading)
         page.items(lines, otherwise=Text("Nothing is listed."))
         if kind == "decision":
-            notes = (re.sub(r"^[-*+] +", "", line.strip()) for line in re.split(r"\n(?=\s*[-*+] |\s*\n)", map.notes))
-            page.items(_unlinked((*map.decisions, *filter(None, notes))), Text("From the map itself, word for word"))
-
-
-def _unlinked(entries: tuple[str, ...]) -> list[str]:
-    """Relative links lead from the map's folder, and the spec may be saved anywhere."""
-    return [re.sub(r"\[((?:\\.|[^\]\\])*)\]\((?!\w+://)[^)]*\)", r"\1", entry) for entry in entries]
+            rules = (f"**N{n}** {rule}" for n, rule in enumerate(standing_rules(map), 1))
+            page.items(rules, Text("From the map itself, word for word"))
 
 
 def requirements_in(text: str) -> dict[str, tuple[str, str]]:
-    """Each requirement's text and its links to decisions, by id."""
+    """Each requirement's text and its links to decisions, by id. The ids of the map's notes start with N."""
     found = {}
-    for id, body in re.findall(r"(?m)^[-*+] +\*\*(R\d+)\*\*(.*(?:\n(?![-*+#<]|\s*$).*)*)", text):
+    for id, body in re.findall(rf"(?m)^{ITEM}\**([RN]\d+)\b[*:.]*(.*(?:\n(?!{ITEM}|[#<]|\s*$).*)*)", text):
+        if id in found:
+            raise BrokenRule(Text("The spec has two requirements called {id}. Give one another number.", id=id))
         words, separator, sources = one_line(body).rpartition(f"{SOURCES}[")
         found[id] = (words, f"[{sources}") if separator else (sources, "")
     return found

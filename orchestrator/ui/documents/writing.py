@@ -40,7 +40,7 @@ class Page:
         self.blocks += filter(None, map(self.say, re.split(r"\n\s*\n", translate(text, self.lang))))
 
     def items(self, items: Iterable[str], lead: str = "", marker: str = "-", otherwise: str = "") -> None:
-        if lines := [f"{marker} {self.say(item)}" for item in items]:
+        if lines := [f"{marker.format(n)} {self.say(item)}" for n, item in enumerate(items, 1)]:
             self.blocks += [*([f"**{self.say(lead)}**"] if lead else []), "\n".join(lines)]
         else:
             self.prose(otherwise)
@@ -66,3 +66,14 @@ def list_what_is_open(page: Page, map: Map) -> None:
         )
     page.items(lines, Text("Open questions"))
     page.items(map.fog, Text("Not yet specified"))
+
+
+def unlinked(entries: tuple[str, ...]) -> list[str]:
+    """Relative links lead from the map's folder, and the spec may be saved anywhere."""
+    return [re.sub(r"\[((?:\\.|[^\]\\])*)\]\((?!\w+://)[^)]*\)", r"\1", entry) for entry in entries]
+
+
+def standing_rules(map: Map) -> list[str]:
+    """What the map itself lays down: its notes, and decisions that have no ticket."""
+    notes = (re.sub(r"^[-*+] +", "", note.strip()) for note in re.split(r"\n(?=\s*[-*+] |\s*\n)", map.notes))
+    return unlinked((*map.decisions, *filter(None, notes)))

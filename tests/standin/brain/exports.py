@@ -16,7 +16,7 @@ def spec(seen):
             *(("decision", text) for text in (said, *(line[2:] for line in kept.splitlines()))),
             ("test", seen.say(f"Check that this holds: {said}", f"确认以下内容成立：{said}")),
         ]
-        basis = " ".join(title.split()[:8])[:300]
+        basis = " ".join(title.split())[:300]
         requirements += [
             {"kind": kind, "text": text, "tickets": [ref], "basis": basis} for kind, text in dict.fromkeys(texts)
         ]
