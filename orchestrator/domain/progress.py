@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
-from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.map import Map
 from orchestrator.domain.ticket import Claim, Ticket
 
 Edges = Mapping[str, Sequence[str]]
@@ -35,11 +35,6 @@ def dependents(map: Map, ref: str) -> list[Ticket]:
     blockers, waiters = _edges(map.tickets)
     resting = set(_postorder(waiters.get(ref, ()), waiters, {ref}))
     return [map.by_ref[found] for found in _postorder(blockers, blockers, blockers.keys() - resting)]
-
-
-def awaiting_person(map: Map) -> list[Proposal]:
-    """The proposals that a person has yet to accept or refuse."""
-    return [p for p in map.proposals if not p.refused and p.kind is not ProposalKind.MISSING_FACT]
 
 
 def claim_age(claim: Claim | None, now: datetime) -> timedelta | None:

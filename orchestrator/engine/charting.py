@@ -16,9 +16,10 @@ from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, digest
 from orchestrator.engine import briefing
 from orchestrator.engine.briefing import bullets, tagged
+from orchestrator.engine.confirming import confirm, confirmation
 from orchestrator.engine.flow import Flow
 from orchestrator.engine.idea import CHART
-from orchestrator.engine.interview import ask_move, confirm, confirmation
+from orchestrator.engine.interview import ask_move
 from orchestrator.engine.lookups import project_lookups
 from orchestrator.engine.new_tickets import NewTicket, drafts_of, ticket_faults
 from orchestrator.engine.services import Services

@@ -13,7 +13,7 @@ from orchestrator.engine import graph
 from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.run import Run
 from orchestrator.engine.services import Services
-from orchestrator.engine.steps.resolve import write_finished
+from orchestrator.engine.steps.resolve import resolve
 from orchestrator.ports import Notice, Overview
 
 PASSES = 10_000_000  # the budget and stall detection bound the loop; LangGraph's own limit must not
@@ -48,7 +48,7 @@ async def _clear_up(run: Run) -> None:
     while run.jobs:
         # The run is already ending, perhaps on this same error. The next one takes back any claim that stays.
         with suppress(WayfinderError, InputEnded, OSError):
-            await write_finished(run)
+            await resolve(run)
             for job in list(run.jobs.values()):
                 await run.end(job)
 

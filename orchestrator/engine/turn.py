@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
 from orchestrator.domain.answers import Answer
-from orchestrator.domain.changes import Change, MapDraft
+from orchestrator.domain.changes import Change, MapDraft, Resolution, Resolve
 from orchestrator.domain.decision import Exchange
 from orchestrator.domain.prompt import Prompt
 from orchestrator.ports import Journal, Json
@@ -37,6 +37,10 @@ class Finish:
     terms: dict[str, str] = field(default_factory=dict)
     draft: MapDraft | None = None
     cancelled: bool = False
+
+    @property
+    def resolution(self) -> Resolution | None:
+        return next((change.resolution for change in self.changes if isinstance(change, Resolve)), None)
 
 
 class NeedsAnswer(Exception):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import shlex
 
+from orchestrator.domain.authority import queued
 from orchestrator.domain.map import Map
-from orchestrator.domain.progress import awaiting_person
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode
 
@@ -16,7 +16,7 @@ def next_steps(map: Map) -> list[Step]:
     steps: list[Step] = []
     if map.problems or not all(ticket.sound for ticket in map.tickets):
         steps.append((command("check", map.effort), Text("explains the problems")))
-    if not map.cleared or awaiting_person(map) or any(ticket.scan_owed for ticket in map.tickets):
+    if not map.cleared or queued(map) or any(ticket.scan_owed for ticket in map.tickets):
         steps.append((command("run", map.effort), Text("goes on from here")))
     if any(ticket.mode is Mode.AFK for ticket in map.frontier):
         steps.append((command("run --afk", map.effort), Text("does only what can run alone")))

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
+from orchestrator.domain.authority import queued
 from orchestrator.domain.map import Map, Proposal, ProposalKind
-from orchestrator.domain.progress import awaiting_person, claim_age, unblocks
+from orchestrator.domain.progress import claim_age, unblocks
 from orchestrator.domain.text import Link, Text, fold, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.ui.blocks import BLANK, Block, Line, Rule, detail, item, joined, listed, section
@@ -109,7 +110,7 @@ def _closed(map: Map) -> str:
 def _summary(map: Map) -> str:
     alone = sum(ticket.mode is Mode.AFK for ticket in map.frontier)
     statuses = Counter(ticket.status for ticket in map.tickets)
-    person = len(map.frontier) - alone + statuses[Status.WAITING] + len(awaiting_person(map))
+    person = len(map.frontier) - alone + statuses[Status.WAITING] + len(queued(map))
     defects = len(map.problems) or sum(not ticket.sound for ticket in map.tickets)
     return joined(
         [
@@ -145,7 +146,7 @@ def _for_a_person(map: Map, counts: dict[str, int]) -> list[Block]:
     return [
         *_frontier(map, Mode.HITL, counts),
         *listed(waiting, _waiting, LONGEST_LIST),
-        *listed(awaiting_person(map), lambda proposal: _proposal(map, proposal), LONGEST_LIST),
+        *listed(queued(map), lambda proposal: _proposal(map, proposal), LONGEST_LIST),
     ]
 
 

@@ -1,11 +1,13 @@
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orchestrator.domain.authority import queued
 from orchestrator.domain.map import Map, Proposal, ProposalKind
-from orchestrator.domain.progress import awaiting_person, claim_age, dependents, unblocks
+from orchestrator.domain.progress import claim_age, dependents, unblocks
 from orchestrator.domain.ticket import Claim, Status, Ticket
 
 
@@ -63,10 +65,10 @@ def test_a_long_chain_with_many_ways_in():
     assert [ticket.ref for ticket in dependents(map, "root0")] == [str(n) for n in range(3000)]
 
 
-def test_refused_proposals_and_missing_facts_await_nobody():
-    live = Proposal(ProposalKind.DROP, "a")
-    others = (Proposal(ProposalKind.DROP, "b", refused=True), Proposal(ProposalKind.MISSING_FACT, "fog"))
-    assert awaiting_person(Map("effort", proposals=(*others, live))) == [live]
+def test_refused_and_stale_proposals_and_missing_facts_await_nobody():
+    live, stale = Proposal(ProposalKind.DROP, "a"), Proposal(ProposalKind.DROP, "gone")
+    others = (Proposal(ProposalKind.DROP, "b", refused=True), Proposal(ProposalKind.MISSING_FACT, "fog"), stale)
+    assert queued(replace(map_of({"a": [], "b": []}), fog=("fog",), proposals=(*others, live))) == [live]
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,10 @@ def test_the_next_command_can_be_pasted(name, words):
 
 @pytest.mark.parametrize("kind", sorted(set(ProposalKind) - {ProposalKind.MISSING_FACT}))
 def test_each_kind_of_proposal_is_put_in_words_with_titles(kind):
-    output = status(replace(CLEARED, proposals=(Proposal(kind, "1.md", "New words", "1.md"),)))
+    about = DONE if kind in (ProposalKind.CONFLICT, ProposalKind.RECHECK) else replace(DONE, status=Status.OPEN)
+    output = status(
+        replace(CLEARED, tickets=(about,), fog=("1.md",), proposals=(Proposal(kind, "1.md", "New words", "1.md"),))
+    )
     line = next(line for line in output.splitlines() if line.endswith("[proposal]"))
     assert "Nearby rates (m/1.md)" in line or "New words" in line
 

@@ -10,8 +10,6 @@ from typing import Any
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.text import Text
 
-PRICES_AS_OF = "2026-12-25"
-
 
 @dataclass(frozen=True)
 class Usage:
@@ -91,6 +89,7 @@ def _price(input: float, output: float, **given: Any) -> Price:
     return Price(input, output, **(usual | given))
 
 
+# Prices as of 2026-12-25.
 TABLE = {
     "claude-opus-5-6": Profile(_price(4, 20, cache_read=0.20)),
     "claude-opus-5-5": Profile(_price(4, 20, cache_read=0.20)),

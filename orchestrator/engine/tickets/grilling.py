@@ -13,8 +13,9 @@ from orchestrator.domain.changes import AddTickets, Change, EditFog, Resolution,
 from orchestrator.domain.decision import Exchange, paragraphs, quotes, section
 from orchestrator.domain.drafts import draft_faults
 from orchestrator.domain.text import Text, fold
+from orchestrator.engine.confirming import confirm, confirmation
 from orchestrator.engine.flow import TicketFlow
-from orchestrator.engine.interview import ask_move, confirm, confirmation
+from orchestrator.engine.interview import ask_move
 from orchestrator.engine.tools import ONE_LINE, Gist, Line, Move, Prose, Shape, Title
 from orchestrator.engine.turn import Finish, Tell, Turn
 

@@ -12,17 +12,16 @@ from pydantic import Field
 from orchestrator.assets import phrase
 from orchestrator.domain.changes import Remark, Resolution, Resolve, Wait
 from orchestrator.domain.decision import label, paragraphs, section
-from orchestrator.domain.evidence import Evidence, Mark
+from orchestrator.domain.evidence import Mark
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
+from orchestrator.engine.confirming import confirm, confirmation
 from orchestrator.engine.flow import TicketFlow
-from orchestrator.engine.history import History
-from orchestrator.engine.interview import confirm, confirmation
 from orchestrator.engine.publishing import publish
 from orchestrator.engine.services import Services
+from orchestrator.engine.shown import gathered
 from orchestrator.engine.tools import Gist, Line, MaybeLine, Move, Prose, Shape
 from orchestrator.engine.turn import Finish, Tell, Turn
-from orchestrator.ports import Json
 
 CITE_MARKUP = re.compile(r"</?(?:\w+:)?cite\b[^>]*>")  # the API's citation markup can leak into tool input
 
@@ -65,11 +64,11 @@ class Research(TicketFlow):
         ]
 
     def _honest(self, *prose: str) -> list[str]:
-        evidence = gathered(History(self.journal.entries))
+        evidence = gathered(self.journal)
         return [evidence.honest(CITE_MARKUP.sub("", text), self.lang) for text in prose]
 
     def _marks(self, claims: list[Claim]) -> list[tuple[Mark, str]]:
-        evidence = gathered(History(self.journal.entries))
+        evidence = gathered(self.journal)
         return [evidence.mark(claim.source, claim.line, CITE_MARKUP.sub("", claim.quote)) for claim in claims]
 
     def _bad_citations(self, report: Report) -> list[str]:
@@ -106,27 +105,3 @@ class Research(TicketFlow):
         ref, partial = self.ticket.ref, self._listed(report.claims)
         waiting = Waiting(report.obstacle, report.tried, report.resume_when)
         return Finish((*([Remark(ref, partial)] if partial else []), Wait(ref, waiting)))
-
-
-def gathered(history: History) -> Evidence:
-    """What the conversation was really shown."""
-    evidence, paths = Evidence(), {}
-    beside_the_move = history.move["results"] if history.move else []
-    for block in (*history.blocks, *beside_the_move):
-        content = block.get("content")
-        if block["type"] == "tool_use" and block["name"] == "read_file":
-            paths[block["id"]] = block["input"].get("path")
-        elif block["type"] == "tool_result" and block["tool_use_id"] in paths and not block.get("is_error"):
-            for number, text in re.findall(r"(?m)^ *(\d+)\t(.*)$", str(content)):
-                evidence.saw_line(paths[block["tool_use_id"]], int(number), text)
-        elif block["type"] == "web_search_tool_result" and isinstance(content, list):
-            for hit in content:
-                evidence.saw_page(hit["url"])
-        elif block["type"] == "web_fetch_tool_result" and isinstance(content, dict) and "url" in content:
-            evidence.saw_page(content["url"], _page_text(content))
-    return evidence
-
-
-def _page_text(fetched: Json) -> str:
-    source = fetched.get("content", {}).get("source", {})
-    return str(source.get("data", "")) if source.get("type") == "text" else ""  # a PDF arrives as base64

@@ -22,13 +22,13 @@ from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.briefing import bullets, tagged
 from orchestrator.engine.cards import Short
+from orchestrator.engine.confirming import confirm, confirmation
 from orchestrator.engine.flow import TicketFlow
-from orchestrator.engine.history import History
-from orchestrator.engine.interview import ask_move, confirm, confirmation
+from orchestrator.engine.interview import ask_move
 from orchestrator.engine.kept import answers_kept
 from orchestrator.engine.lookups import project_lookups, ticket_lookup
 from orchestrator.engine.services import Services
-from orchestrator.engine.tickets.research import gathered
+from orchestrator.engine.shown import gathered
 from orchestrator.engine.tools import Gist, Line, Lookup, Move, Prose, Shape
 from orchestrator.engine.turn import Finish, Tell, Turn
 from orchestrator.ports import Json
@@ -167,7 +167,7 @@ class Task(TicketFlow):
             if isinstance(reply, Tell):
                 return reply
             by, how = self.services.options.user, "confirmed"
-        elif not (self.noted("commands") or self.ticket.remarks or gathered(History(self.journal.entries)).files):
+        elif not (self.noted("commands") or self.ticket.remarks or gathered(self.journal).files):
             gist = f"[{label(Mark.ASSUMED, self.lang)}] {gist}"
         answer = paragraphs(answer, await turn.once("branch", self._branch))
         resolution = Resolution(answer, gist, by, how, decision.transcript(turn.exchanges, self.lang))
