@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from orchestrator.domain.text import one_line, shorten
+from orchestrator.domain.ticket import Waiting
 from orchestrator.trackers.document import CODE, Document, classify
 from orchestrator.trackers.words import LOOSE_ROLES, field_role
 
@@ -30,17 +31,29 @@ class Anchor(NamedTuple):
 
 def clean(text: str) -> str:
     """What a block of text reads back as: plain line ends and no blank lines around it."""
-    lines = _storable(text).replace("\r\n", "\n").replace("\r", "\n").rstrip().split("\n")
+    lines = storable(text).rstrip().split("\n")
     first = next((at for at, line in enumerate(lines) if line.strip()), 0)
     return "\n".join(lines[first:])
 
 
 def clean_line(text: str) -> str:
-    return one_line(_storable(text))
+    return one_line(storable(text))
 
 
-def _storable(text: str) -> str:
-    return text.replace("\0", "\ufffd").encode("utf-8", "replace").decode()
+def storable(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd").encode("utf-8", "replace").decode()
+
+
+def opening(answer: str) -> str:
+    """The answer's own first paragraph, since a summary would need judgement."""
+    paragraphs = (paragraph for paragraph in answer.split("\n\n") if not paragraph.startswith(("#", "```")))
+    return shorten(next(paragraphs, ""), 160)
+
+
+def waiting_story(waiting: Waiting) -> str:
+    """What a ticket waited for, as a remark."""
+    facts = {"Waited for": waiting.obstacle, "Tried": waiting.tried, "Could resume when": waiting.resume_when}
+    return "\n\n".join(f"**{label}:** {text}" for label, text in facts.items() if text.strip())
 
 
 def protect(text: str, level: int = 2) -> list[str]:

@@ -39,9 +39,11 @@ ANSWER = c.Resolution(
 )
 
 
-@pytest.fixture(params=LAYOUTS)
+@pytest.fixture(params=[*LAYOUTS, "github"])
 def connect(request, tmp_path):
     """Makes a tracker for one and the same map, which does not exist yet. Add other kinds of tracker here."""
+    if request.param == "github":
+        return request.getfixturevalue("hub").connect
     return lambda: plan(tmp_path, "shed", request.param)
 
 
@@ -93,7 +95,7 @@ def test_added_tickets_are_wired_to_each_other_and_to_old_ones(tracker):
     drafts = (c.TicketDraft("a", "Roof", "Flat?", blocked_by=("b", rules.ref)), c.TicketDraft("b", "Walls", "Wood?"))
     map = twice(tracker, c.AddTickets(drafts))
     assert len(map.tickets) == 5
-    assert map.find("Roof").blocked_by == (map.find("Walls").ref, rules.ref)
+    assert sorted(map.find("Roof").blocked_by) == sorted((map.find("Walls").ref, rules.ref))  # GitHub keeps no order
 
 
 def test_a_draft_with_a_known_title_only_gains_its_blockers(tracker):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import posixpath
 import stat
 import sys
 import time
@@ -69,6 +70,14 @@ def read_bytes(full: str | Path, path: str) -> bytes:
 def inside(path: str | Path, folder: str | Path) -> bool:
     """Also after symbolic links are followed."""
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def below(root: Path, folder: str, name: str) -> str:
+    """The path of a file in the folder. Any other name is refused."""
+    path = posixpath.normpath(posixpath.join(folder, name))
+    if "\0" in name or path == folder or not inside(root / path, root / folder):
+        raise WayfinderError(Text("“{name}” is not a file below {folder}.", name=name, folder=folder))
+    return path
 
 
 @contextmanager

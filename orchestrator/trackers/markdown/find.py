@@ -67,7 +67,7 @@ def near_misses(root: Path, name: str) -> list[MarkdownTracker]:
 
 def plan(root: Path, name: str, layout: str | None) -> MarkdownTracker:
     """A tracker for a map that does not exist yet."""
-    name = _folder_name(name)
+    name = folder_name(name)
     if layout is not None and layout not in LAYOUTS:
         raise UsageError(Text("There is no layout “{name}”. Choose frontmatter, bullets or plain.", name=layout))
     options = [*_homes_in_use(root), *((default.home, default) for default in LAYOUTS.values())]
@@ -164,7 +164,7 @@ def _by_path(root: Path, name: str, cwd: Path) -> list[MarkdownTracker]:
     return [MarkdownTracker(root, map) for map in sorted(set(maps))]
 
 
-def _folder_name(name: str) -> str:
+def folder_name(name: str) -> str:
     name = unicodedata.normalize("NFC", name.strip())
     reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name) or name in NEVER_ENTERED
     unsafe = any(char in '/\\:*?"<>|' or unicodedata.category(char) in ("Cc", "Cs") for char in name)

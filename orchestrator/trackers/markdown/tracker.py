@@ -13,9 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.map import Map, Problem
-from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
 from orchestrator.trackers.content import href
 from orchestrator.trackers.markdown import files
@@ -100,9 +98,7 @@ class MarkdownTracker:
         return read_report(self.root, self.folder, reading.files[ref])
 
     def store(self, name: str, text: str) -> str:
-        path = posixpath.normpath(posixpath.join(self.folder, name))
-        if "\0" in name or path == self.folder or not files.inside(self.root / path, self.root / self.folder):
-            raise WayfinderError(Text("“{name}” is not a file below {folder}.", name=name, folder=self.folder))
+        path = files.below(self.root, self.folder, name)
         with self._writing():
             files.write(self.root, path, text.encode("utf-8", "replace"))
         return path

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from orchestrator.domain.changes import Resolution
 from orchestrator.domain.ticket import Claim, Status, Waiting
-from orchestrator.trackers.content import VERBATIM, clean, clean_line, protect
+from orchestrator.trackers.content import VERBATIM, clean, clean_line, protect, waiting_story
 from orchestrator.trackers.fields import quote
 from orchestrator.trackers.markdown.editor import Editor
 from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT
@@ -142,8 +142,7 @@ def resume(editor: Editor, waiting: Waiting) -> None:
     _end_claim(editor)
     if (word := editor.file.word) and (word.status is Status.WAITING or word.word == "blocked"):
         editor.set_status("open", whole=True)
-    facts = {"Waited for": waiting.obstacle, "Tried": waiting.tried, "Could resume when": waiting.resume_when}
-    editor.remark("\n\n".join(f"**{label}:** {text}" for label, text in facts.items() if text.strip()))
+    editor.remark(waiting_story(waiting))
 
 
 def reopen(editor: Editor, reason: str, gist: str) -> None:

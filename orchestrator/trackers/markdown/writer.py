@@ -12,10 +12,10 @@ from orchestrator.domain import changes
 from orchestrator.domain.claims import require_available, why_unavailable
 from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Problem, Proposal
-from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers import mapedit
-from orchestrator.trackers.content import clean, clean_line, href, link
+from orchestrator.trackers.content import clean, clean_line, href, link, opening
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown import files, transitions
@@ -218,7 +218,7 @@ class Writer:
         self.finish_writes()
         for problem in fixable:
             if problem.kind == "resolved-not-in-map":
-                self._edit_map(partial(self._entries.decided, problem.ref, _opening(self._ticket(problem.ref).answer)))
+                self._edit_map(partial(self._entries.decided, problem.ref, opening(self._ticket(problem.ref).answer)))
         return fixable
 
     def _ticket(self, ref: str) -> Ticket:
@@ -248,9 +248,3 @@ class Writer:
                 (self._root / path).unlink(missing_ok=True)
         elif tuple(proposals) != self._map.proposals:
             files.write(self._root, path, files.encoded(path, dump_proposals(proposals)))
-
-
-def _opening(answer: str) -> str:
-    """The answer's own first paragraph, since a summary would need judgement."""
-    paragraphs = (paragraph for paragraph in answer.split("\n\n") if not paragraph.startswith(("#", "```")))
-    return shorten(next(paragraphs, ""), 160)

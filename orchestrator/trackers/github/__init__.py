@@ -1,0 +1,1 @@
+"""Maps kept in GitHub Issues."""

@@ -1,0 +1,121 @@
+"""What a ticket's state and its comments say has become of it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from orchestrator.domain.ticket import Claim, Status, Waiting
+from orchestrator.trackers.github.issues import Issue
+from orchestrator.trackers.github.records import PLAIN, Record
+
+CLAIM, WAIT, RESUME, REMARK, REOPEN, PROPOSAL = "claim", "wait", "resume", "remark", "reopen", "proposal"
+ENDINGS = (Status.RESOLVED, Status.OUT_OF_SCOPE, Status.DROPPED)  # each is also the kind of a record
+HEADED = re.compile(r"(?i)\A(?:#{1,4} +|\*\*)(?:resolution|answer)\b:?(?:\*\*)?:?[ \t]*\n*")
+CLOSED_AT_ONCE = timedelta(minutes=5)
+
+
+def answer_of(record: Record) -> str:
+    if record.kind == PLAIN:
+        return HEADED.sub("", record.added)
+    return record.text("answer") or record.text("dismissal")
+
+
+class History:
+    def __init__(self, issue: Issue, records: list[Record]) -> None:
+        self.issue, self.records = issue, records
+        reopened = [at + 1 for at, record in enumerate(records) if record.kind == REOPEN]
+        self.was_reopened = bool(reopened) or issue.reason == "reopened"
+        self._current = records[max(reopened, default=0) :]
+
+    def of(self, *kinds: str) -> list[Record]:
+        return [record for record in self.records if record.kind in kinds]
+
+    @property
+    def round(self) -> int:
+        """An ending carries the round that its writer saw. Two with the same one raced, and the first stands."""
+        return len(self.of(*ENDINGS, REOPEN))
+
+    @cached_property
+    def last_ending(self) -> Record | None:
+        """Ours, unless we have reopened the ticket since. A person may have overruled it."""
+        endings = [record for record in self._current if record.kind in ENDINGS]
+        return next((e for e in endings if e.fact("round") == endings[-1].fact("round")), None)
+
+    @cached_property
+    def ending(self) -> Record | None:
+        """The comment that the ticket stands closed by. Ours counts from before the issue itself is closed."""
+        issue, ours = self.issue, self.last_ending
+        if not issue.closed:
+            return None if issue.reason == "reopened" else ours
+        since = self._current[self._current.index(ours) + 1 :] if ours else self._current
+        plain = [record for record in since if record.kind == PLAIN]
+        headed = [record for record in plain if HEADED.match(record.added)]
+        before = [record for record in plain if record.head.at <= issue.closed_at]
+        if ours and (ours.kind == Status.RESOLVED) == (issue.reason in ("completed", "")):
+            closed_again = bool(before) and _time(issue.closed_at) - _time(ours.head.at) > CLOSED_AT_ONCE
+            if not closed_again and not any(record in before for record in headed):
+                return ours
+        return next(iter(headed[-1:] or before[-1:] or plain[:1]), None)
+
+    @property
+    def own_ending(self) -> Record | None:
+        return self.ending if self.ending and self.ending.kind != PLAIN else None
+
+    @property
+    def status(self) -> Status:
+        if self.own_ending:
+            return Status(self.own_ending.kind)
+        if self.issue.closed:
+            by_reason = {"not_planned": Status.OUT_OF_SCOPE, "duplicate": Status.DROPPED}
+            return by_reason.get(self.issue.reason, Status.RESOLVED)
+        return Status.WAITING if self.waiting else Status.CLAIMED if self.claim else Status.OPEN
+
+    @property
+    def waiting(self) -> Waiting | None:
+        last = self.of(WAIT, RESUME, REOPEN, *ENDINGS)[-1:]
+        if not last or last[0].kind != WAIT:
+            return None
+        return Waiting(last[0].text("obstacle"), last[0].text("tried"), last[0].text("resume_when"))
+
+    @property
+    def live_claims(self) -> list[Record]:
+        """A claim is a bid until its author is assigned and it is marked as held. From then on, unassigning ends it."""
+        return [r for r in self.of(CLAIM) if not r.facts.get("held") or r.head.author in self.issue.assignees]
+
+    @property
+    def claim(self) -> Claim | None:
+        for record in self.live_claims:
+            return Claim(record.fact("by"), record.fact("at"), record.fact("checkout"))
+        return Claim(self.issue.assignees[0]) if self.issue.assignees else None
+
+    @cached_property
+    def overturned(self) -> list[Record]:
+        """Answers that stood once."""
+        named = {record.fact("was") for record in self.of(REOPEN)}
+        winners = {record.fact("round"): record for record in reversed(self.of(*ENDINGS))}.values()
+
+        def stood(record: Record) -> bool:
+            headed = record.kind == PLAIN and self.was_reopened and HEADED.match(record.added)
+            return record in winners or str(record.head.id) in named or bool(headed)
+
+        return [record for record in self.records if record is not self.ending and stood(record)]
+
+    def superseded(self) -> Iterator[str]:
+        for record in self.records:
+            if gist := record.text("old_gist") or (record in self.overturned and record.text("gist")):
+                yield f"**Gist:** {gist}"
+            if record in self.overturned:
+                yield from (answer_of(record), record.text("transcript"))
+
+    def remarks(self) -> Iterator[str]:
+        for record in self.records:
+            yield record.text("remark")
+            if record not in self.overturned and not (record is self.ending and record.kind == PLAIN):
+                yield record.added
+
+
+def _time(stamp: str) -> datetime:
+    return datetime.fromisoformat(stamp)

@@ -1,0 +1,145 @@
+"""Puts a map's issues together into a Map."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.text import one_line
+from orchestrator.domain.ticket import Status, Ticket, TicketType, mode_of
+from orchestrator.trackers.github.history import ENDINGS, PROPOSAL, History, answer_of
+from orchestrator.trackers.github.inert import restore
+from orchestrator.trackers.github.issues import Issue, Snapshot
+from orchestrator.trackers.github.mapissue import MapIssue
+from orchestrator.trackers.github.records import Record, read_records
+from orchestrator.trackers.github.repository import Repository
+from orchestrator.trackers.github.ticketbody import read_body
+from orchestrator.trackers.mapbody import FORMAT, Entry, newer_format
+from orchestrator.trackers.proposals import TEXTS
+from orchestrator.trackers.words import read_mode, read_type
+
+
+def history_of(issue: Issue, repository: Repository) -> History:
+    return History(issue, read_records(issue.comments, repository.is_writer, issue.url))
+
+
+def proposal_of(record: Record) -> Proposal:
+    texts = {name: record.text(name) for name in TEXTS}
+    return Proposal(ProposalKind(record.fact("about")), refused=bool(record.facts.get("refused")), **texts)
+
+
+class Reading:
+    """The map as one snapshot has it, without its problems."""
+
+    def __init__(self, snapshot: Snapshot, repository: Repository, effort: str) -> None:
+        self.snapshot, self.repository, self._effort = snapshot, repository, effort
+        home = snapshot.map.repository
+        ordered = sorted(snapshot.tickets.values(), key=lambda i: (i.repository != home, i.repository, i.number))
+        self.issues = {issue.ref: issue for issue in ordered}
+        self.text = MapIssue(snapshot.map.body, home, snapshot.map.url)
+        self.decisions = self.text.about("decisions", self.issues)
+        self.ruled_out = self.text.about("out_of_scope", self.issues)
+        self.histories = {ref: history_of(issue, repository) for ref, issue in self.issues.items()}
+
+    @cached_property
+    def map(self) -> Map:
+        issue, body = self.snapshot.map, self.text.body
+        proposals = map(proposal_of, self.proposals)
+        return Map(
+            effort=self._effort,
+            location=issue.url,
+            title=restore(issue.title),
+            destination=restore(body.text("destination")),
+            notes=restore(body.text("notes")),
+            decisions=tuple(restore(entry.current) for entry in self.decisions.get("", ()) if entry.live),
+            fog=self.text.live("fog", self.issues),
+            out_of_scope=self.text.live("out_of_scope", self.issues),
+            tickets=tuple(self._ticket(issue) for issue in self.issues.values()),
+            proposals=tuple({proposal.key: proposal for proposal in proposals}.values()),
+            lang=body.stamp.get("lang", ""),
+        )
+
+    @cached_property
+    def proposals(self) -> list[Record]:
+        records = history_of(self.snapshot.map, self.repository).of(PROPOSAL)
+        return [record for record in records if record.fact("about") in list(ProposalKind)]
+
+    def blockers(self, issue: Issue) -> list[str]:
+        """Native or written, in the map or not."""
+        return list(dict.fromkeys([*issue.blockers, *read_body(issue.body, issue.repository).blockers]))
+
+    def stale(self, ref: str) -> list[Entry]:
+        """Lines of decisions that have been overturned, which a racing edit may have brought back."""
+        history = self.histories[ref]
+        entries = [entry for entry in self.decisions.get(ref, ()) if entry.live and self.text.subject(entry) == ref]
+        if history.status is not Status.RESOLVED:
+            return entries if history.was_reopened or history.of(*ENDINGS) else []
+        old = {record.text("old_gist") or record.text("gist") for record in history.records}
+        old -= {"", history.ending.text("gist") if history.ending else ""}
+        return [entry for entry in entries if history.own_ending and self.text.gist(entry) in old]
+
+    def owed(self, ref: str) -> tuple[str, str] | None:
+        """The section and the line that the map lacks for a ticket which we closed."""
+        ending = self.histories[ref].own_ending
+        if ending and ending.kind == Status.RESOLVED and len(self.decisions.get(ref, ())) == len(self.stale(ref)):
+            return "decisions", ending.text("gist")
+        if ending and ending.kind == Status.OUT_OF_SCOPE and ref not in self.ruled_out:
+            return "out_of_scope", ending.text("dismissal")
+        return None
+
+    def _ticket(self, issue: Issue) -> Ticket:
+        ref, history, body = issue.ref, self.histories[issue.ref], read_body(issue.body, issue.repository)
+        labels = [label[10:] for label in issue.labels if label.lower().startswith("wayfinder:")]
+        # An author can always edit their issue, so a stranger's cannot set itself to run unattended, or be answered.
+        says_more = body.answer or body.type or body.modes.strip() or body.format > FORMAT
+        trusted = bool(says_more and self.repository.is_writer(issue.author))
+        if trusted and body.format > FORMAT:
+            raise newer_format(issue.url, body.format)
+        type = next(filter(None, map(read_type, labels)), body.type if trusted else None) or TicketType.GRILLING
+        status, blockers = history.status, self.blockers(issue)
+        if status is Status.RESOLVED and not history.own_ending and ref in self.ruled_out.keys() - self.decisions:
+            status = Status.OUT_OF_SCOPE
+        written = body.answer if trusted else ""
+        ticket = Ticket(
+            ref=ref,
+            id=str(issue.number),
+            title=one_line(restore(issue.title)),
+            type=type,
+            mode=mode_of(type, read_mode(" ".join([*labels, body.modes if trusted else ""]))),
+            status=status,
+            question=body.question,
+            blocked_by=tuple(other for other in self.issues if other in blockers),
+            location=issue.url,
+            claim=history.claim if status is Status.CLAIMED else None,
+            waiting=history.waiting if status is Status.WAITING else None,
+            remarks=_paragraphs([body.remarks, *history.remarks()]),
+            superseded=_paragraphs(dict.fromkeys([written * history.was_reopened, *history.superseded()])),
+        )
+        return self._ended(ticket, history, written * (not history.was_reopened)) if ticket.closed else ticket
+
+    def _ended(self, ticket: Ticket, history: History, written: str) -> Ticket:
+        ref, ending = ticket.ref, history.ending or Record("")
+        answer = _paragraphs([written, answer_of(ending)])
+        if ticket.status is not Status.RESOLVED:
+            return replace(ticket, answer=answer or next(self._gists(self.ruled_out.get(ref, ())), ""))
+        entries = [entry for entry in self.decisions.get(ref, ()) if entry not in self.stale(ref)]
+        if entries and not any(entry.live for entry in entries):  # a person struck it out
+            return replace(ticket, superseded=_paragraphs([ticket.superseded, answer]))
+        return replace(
+            ticket,
+            answer=answer,
+            gist=next(self._gists(entries), ending.text("gist")),
+            decided_by=ending.fact("by") if history.own_ending or not history.ending else ending.head.author,
+            decided_how=ending.fact("how"),
+            transcript=ending.text("transcript"),
+            scan_owed=ending.fact("scan") == "owed",
+        )
+
+    def _gists(self, entries: Iterable[Entry]) -> Iterator[str]:
+        return (self.text.gist(entry) for entry in entries if entry.live)
+
+
+def _paragraphs(texts: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, texts))

@@ -1,0 +1,140 @@
+"""The Tracker for a map kept in GitHub Issues."""
+
+from __future__ import annotations
+
+import posixpath
+import threading
+from dataclasses import replace
+from pathlib import Path
+
+from orchestrator.domain.changes import Change, MapDraft
+from orchestrator.domain.errors import NoSuchEffort, WayfinderError
+from orchestrator.domain.map import Map, Problem
+from orchestrator.domain.text import Text, fold
+from orchestrator.domain.ticket import Status
+from orchestrator.trackers.content import clean, clean_line, href
+from orchestrator.trackers.github.adding import Addition
+from orchestrator.trackers.github.defects import checked_map
+from orchestrator.trackers.github.issues import MAP_LABEL, Snapshot
+from orchestrator.trackers.github.listing import UNFINISHED, Listed, named
+from orchestrator.trackers.github.mapissue import MapIssue, new_text
+from orchestrator.trackers.github.reading import Reading
+from orchestrator.trackers.github.remote import Remote, fitting
+from orchestrator.trackers.github.repository import Repository
+from orchestrator.trackers.github.source import Source
+from orchestrator.trackers.github.writer import Writer
+from orchestrator.trackers.markdown import files
+
+HOME = "docs/wayfinder"
+
+
+class GitHubTracker:
+    def __init__(self, root: Path, repository: Repository, listed: Listed) -> None:
+        self.root, self.repository, self._listed = root, repository, listed
+        self.effort = listed.effort
+        self.folder = posixpath.join(HOME, listed.effort)
+        own = f"/{fold(listed.effort)}" if listed.named else f"#{listed.number}"
+        self.key = f"github:{repository.name.lower()}{own}"
+        self._source = Source(repository, listed.number)
+        self._last: Reading | None = None
+        self._turn = threading.RLock()
+
+    @property
+    def is_begun(self) -> bool:
+        """Whether it has an issue, whole or not."""
+        return bool(self._listed.number)
+
+    @property
+    def is_whole(self) -> bool:
+        """As last seen. `exists` asks again."""
+        return self._listed.whole
+
+    def exists(self) -> bool:
+        with self._turn:
+            if not self._listed.whole and (found := named(self.repository, self.effort)):
+                self._listed, self._source = found, Source(self.repository, found.number)
+            return self._listed.whole
+
+    def load(self) -> Map:
+        with self._turn:
+            self._last = Reading(self._snapshot(), self.repository, self.effort)
+            return checked_map(self._last)
+
+    def create(self, draft: MapDraft) -> None:
+        with self._turn:
+            if not self.exists():
+                self.repository.require_write()
+                return self._create(replace(draft, title=clean_line(draft.title) or self.effort))
+            map = self.load()
+        if map.title != clean_line(draft.title) and map.destination != clean(draft.destination):
+            raise WayfinderError(Text("{path} already holds another map. Choose a different name.", path=map.location))
+        return None
+
+    def _create(self, draft: MapDraft) -> None:
+        """The map's issue comes first, for tickets to be attached to. Its stamp calls it unfinished until the end."""
+        remote, home = Remote(self.repository), self.repository.name
+        Addition(remote, Map(self.effort), draft.tickets)  # a faulty draft must leave no issue behind
+        title, text = remote.title(draft.title), new_text(draft, home, effort=self.effort)
+        begun = fitting(MapIssue(text, home).stamped(**{UNFINISHED: "1"}), draft.title)
+        if not self.is_begun:
+            number = remote.once(lambda: remote.open_issue(title, begun, MAP_LABEL).number, self._number_if_begun)
+            self._listed, self._source = self._listed._replace(number=number), Source(self.repository, number)
+        snapshot = self._source.load()
+        addition = Addition(remote, Reading(snapshot, self.repository, self.effort).map, draft.tickets)
+        for issue in addition.write(self._source, snapshot, in_use=False):
+            text = MapIssue(text, home).with_task(issue.ref)
+        remote.edit(snapshot.map, title=title, body=fitting(text, draft.title))
+        self._listed = self._listed._replace(whole=True)
+
+    def _number_if_begun(self) -> int:
+        return found.number if (found := named(self.repository, self.effort)) else 0
+
+    def apply(self, *changes: Change) -> None:
+        with self._turn:
+            writer = self._writer()
+            for change in changes:
+                writer.apply(change)
+
+    def finish_writes(self) -> None:
+        with self._turn:
+            if self.exists():
+                snapshot = self._snapshot()
+                if self.repository.can_write:
+                    Writer(self._source, snapshot, self.effort).finish_writes()
+
+    def fix(self) -> list[Problem]:
+        with self._turn:
+            if fixable := [problem for problem in self.load().problems if problem.fixable]:
+                self._writer().fix(fixable)
+            return fixable
+
+    def findings(self, ref: str) -> str:
+        """As of the last load, which has brought them along."""
+        with self._turn:
+            reading = self._last or Reading(self._snapshot(), self.repository, self.effort)
+            self._last, ticket = reading, reading.map.by_ref.get(ref)
+        ending = reading.histories[ref].ending if ticket and ticket.status is Status.RESOLVED else None
+        return ending.text("findings") if ticket and ticket.answer and ending else ""
+
+    def store(self, name: str, text: str) -> str:
+        path = files.below(self.root, self.folder, name)
+        with files.locked(self.root, self.effort, self.key):
+            files.write(self.root, path, text.encode("utf-8", "replace"))
+        return path
+
+    def href(self, path: str, ref: str) -> str:
+        """It leads somewhere once the file is on the default branch."""
+        return f"{self.repository.url}/blob/HEAD/{href(path)}"
+
+    def _snapshot(self) -> Snapshot:
+        self._last = None
+        if not self.exists():
+            raise NoSuchEffort(
+                Text("{repository} has no map “{name}”.", repository=self.repository.name, name=self.effort)
+            )
+        return self._source.load()
+
+    def _writer(self) -> Writer:
+        snapshot = self._snapshot()
+        self.repository.require_write()
+        return Writer(self._source, snapshot, self.effort)

@@ -1,0 +1,237 @@
+"""Carries out changes to one snapshot of a map, and to GitHub."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import NoReturn, assert_never
+
+from orchestrator.domain import changes
+from orchestrator.domain.claims import require_available, why_unavailable
+from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable
+from orchestrator.domain.map import Map, Problem, Proposal
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status, Ticket, Waiting
+from orchestrator.trackers.content import clean, clean_line, has_block, opening, storable, waiting_story
+from orchestrator.trackers.github import claiming
+from orchestrator.trackers.github.adding import Addition, refuse_new_cycle, wire
+from orchestrator.trackers.github.defects import checked_map, mended
+from orchestrator.trackers.github.history import ENDINGS, PROPOSAL, REMARK, REOPEN, RESUME, WAIT
+from orchestrator.trackers.github.issues import Issue, Snapshot
+from orchestrator.trackers.github.mapissue import MapIssue
+from orchestrator.trackers.github.reading import Reading, proposal_of
+from orchestrator.trackers.github.records import Record
+from orchestrator.trackers.github.remote import Remote, fitting
+from orchestrator.trackers.github.source import Source
+from orchestrator.trackers.github.ticketbody import read_body
+from orchestrator.trackers.markdown.writer import TicketChange
+from orchestrator.trackers.proposals import TEXTS
+
+
+class Writer:
+    def __init__(self, source: Source, snapshot: Snapshot, effort: str) -> None:
+        self._source, self._snapshot, self._effort = source, snapshot, effort
+        self._remote = Remote(source.repository)
+
+    @property
+    def _reading(self) -> Reading:
+        return Reading(self._snapshot, self._source.repository, self._effort)
+
+    def apply(self, change: changes.Change) -> None:
+        match change:
+            case changes.AddTickets(drafts):
+                for issue in Addition(self._remote, self._reading.map, drafts).write(self._source, self._snapshot):
+                    self._edit_map(partial(MapIssue.with_task, ref=issue.ref))
+            case changes.MarkScanned(refs):
+                self._mark_scanned(refs)
+            case changes.EditFog(remove, add):
+                self._edit_map(lambda map: map.with_fog(remove, add))
+            case changes.RuleOut(text):
+                self._edit_map(lambda map: map.ruling_out(text))
+            case changes.SetDestination(text):
+                self._edit_map(lambda map: map.with_destination(text))
+            case changes.AddNote(text):
+                self._edit_map(lambda map: map.with_note(text))
+            case changes.SetLanguage(lang):
+                self._edit_map(lambda map: map.stamped(lang=lang))
+            case changes.Propose(proposal):
+                self._propose(proposal)
+            case changes.Withdraw(proposal):
+                gone = [record for record in self._reading.proposals if proposal_of(record).key == proposal.key]
+                self._remote.erase(self._snapshot.map, gone)
+            case _:
+                self._change_ticket(checked_map(self._reading), change)
+
+    def _change_ticket(self, map: Map, change: TicketChange) -> None:
+        ticket, remote = _ticket(map, change.ref), self._remote
+        issue = self._snapshot.tickets[ticket.ref]
+        match change:
+            case changes.Take(_, claim):
+                require_available(map, ticket)
+                if not claiming.take(remote, issue, claim):
+                    self._refuse(ticket.ref)
+            case changes.Release(_, checkout):
+                if ticket.claim:
+                    claiming.release(remote, issue, checkout)
+            case changes.Resolve(_, resolution):
+                self._resolve(ticket, issue, resolution)
+            case changes.Dismiss(_, status, reason):
+                self._dismiss(ticket, issue, status, reason)
+            case changes.Wait(_, waiting):
+                self._wait(ticket, issue, waiting)
+            case changes.Resume():
+                self._resume(ticket, issue)
+            case changes.Remark(_, text):
+                if text.strip() and not has_block(ticket.remarks, text):
+                    remote.post(issue, Record(REMARK, texts={"remark": clean(text)}))
+            case changes.Rewrite():
+                self._rewrite(map, ticket, issue, change)
+            case changes.Reopen(_, reason):
+                self._reopen(ticket, issue, reason)
+            case _:
+                assert_never(change)
+
+    def _resolve(self, ticket: Ticket, issue: Issue, resolution: changes.Resolution) -> None:
+        if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
+            texts = {
+                "answer": clean(resolution.answer),
+                "gist": clean_line(resolution.gist),
+                "transcript": clean(resolution.transcript),
+                "findings": storable(resolution.findings) if resolution.findings.strip() else "",
+            }
+            facts = {"by": resolution.by, "how": resolution.how, "scan": "owed"}
+            self._end(ticket, issue, Record(Status.RESOLVED, facts, texts))
+        self.finish_writes()
+
+    def _dismiss(self, ticket: Ticket, issue: Issue, status: Status, reason: str) -> None:
+        if status not in (Status.DROPPED, Status.OUT_OF_SCOPE):
+            raise BrokenRule(Text("A ticket can be dismissed only as dropped or out of scope."))
+        if ticket.status is not status:
+            self._end(ticket, issue, Record(status, texts={"dismissal": clean(reason)}))
+        self.finish_writes()
+
+    def _end(self, ticket: Ticket, issue: Issue, record: Record) -> None:
+        """The comment, then the close. Between them the ticket is read again, in case someone else was first."""
+        self._require_unfinished(ticket)
+        remote, history = self._remote, self._remote.history(issue)
+        last, texts = history.last_ending, {name: text for name, text in record.texts.items() if text}
+        if not (last and (last.kind, last.texts, last.fact("scan")) == (record.kind, texts, record.fact("scan"))):
+            record.facts["round"] = history.round
+            id = remote.post(issue, record)
+            remote.repository.refresh(issue)
+            history = remote.history(issue)
+            first = history.last_ending.fact("id") if history.last_ending else id
+            if first != id or (issue.closed and (history.own_ending is None or self._closed_by_hand(issue, id))):
+                remote.erase(issue, [ending for ending in history.of(*ENDINGS) if ending.fact("id") == id])
+                self._refuse(ticket.ref)
+        self._close(issue, record.kind)
+
+    def _closed_by_hand(self, issue: Issue, id: str) -> bool:
+        """Another run may have closed it for our comment, but not before that was there."""
+        ours = [ending for ending in self._remote.history(issue).of(*ENDINGS) if ending.fact("id") == id]
+        return bool(ours) and issue.closed_at < ours[0].head.at
+
+    def _close(self, issue: Issue, kind: str) -> None:
+        if not issue.closed:
+            reason = "completed" if kind == Status.RESOLVED else "not_planned"
+            self._remote.edit(issue, state="closed", state_reason=reason)
+
+    def _wait(self, ticket: Ticket, issue: Issue, waiting: Waiting) -> None:
+        self._require_unfinished(ticket)
+        texts = {name: storable(text) for name, text in vars(waiting).items()}
+        if ticket.waiting != Waiting(**texts):
+            self._remote.post(issue, Record(WAIT, texts=texts))
+        claiming.release(self._remote, issue)
+
+    def _resume(self, ticket: Ticket, issue: Issue) -> None:
+        if ticket.waiting:
+            claiming.release(self._remote, issue)  # what an interrupted wait left
+            self._remote.post(
+                issue, Record(RESUME, texts={"remark": clean(waiting_story(ticket.waiting)) or "Resumed."})
+            )
+
+    def _reopen(self, ticket: Ticket, issue: Issue, reason: str) -> None:
+        remote, history = self._remote, self._remote.history(issue)
+        if ticket.status is Status.RESOLVED:
+            self._close(issue, ticket.status)  # only a closed issue can be marked as reopened
+            was = history.ending.head.id if history.ending else 0
+            remote.edit(issue, state="open", assignees=[])
+        else:
+            self._require_unfinished(ticket)
+            was = history.last_ending.head.id if history.last_ending else 0
+        if was or ticket.closed:
+            remark = f"**Reopened:** {clean(reason)}" if reason.strip() else ""
+            texts = {"old_gist": ticket.gist} if ticket.gist else {"note": "Reopened."}
+            remote.post(issue, Record(REOPEN, {"was": was}, texts | {"remark": remark}))
+        self.finish_writes()
+
+    def _rewrite(self, map: Map, ticket: Ticket, issue: Issue, change: changes.Rewrite) -> None:
+        self._require_unfinished(ticket)
+        remote, body = self._remote, read_body(issue.body, issue.repository)
+        title = issue.title if change.title in (None, ticket.title) else remote.title(change.title or "")
+        text = issue.body
+        if change.question is not None and clean(change.question) != ticket.question:
+            text = fitting(body.asking(change.question), title)
+        blockers = [self._snapshot.tickets[_ticket(map, ref).ref] for ref in dict.fromkeys(change.blocked_by or ())]
+        if change.blocked_by is not None:
+            refuse_new_cycle(map, {t.ref: t.blocked_by for t in map.tickets} | {ticket.ref: change.blocked_by}, {})
+        remote.edit(issue, title=title, body=text)
+        if change.blocked_by is not None:  # links to issues outside the map are not the engine's to remove
+            wire(remote, issue, blockers, [ref for ref in body.blockers if ref not in map.by_ref], None)
+            for ref in [ref for ref in issue.blockers if ref in map.by_ref and ref not in change.blocked_by]:
+                remote.unblock(issue, ref)
+
+    def _mark_scanned(self, refs: tuple[str, ...]) -> None:
+        for issue in (self._snapshot.tickets[ref] for ref in refs if ref in self._snapshot.tickets):
+            if (ending := self._remote.history(issue).own_ending) and ending.fact("scan"):
+                self._remote.mark(issue, ending, scan="")
+        self.finish_writes()
+
+    def _propose(self, proposal: Proposal) -> None:
+        """A comment on the map, since nothing in the map's own text is safe from a racing edit."""
+        if proposal not in self._reading.map.proposals:
+            note = f"**{'Refused' if proposal.refused else 'For a person to decide'}:** {proposal.kind}"
+            texts = {"note": note} | {name: storable(getattr(proposal, name)) for name in TEXTS}
+            facts = {"about": proposal.kind, "refused": proposal.refused}
+            self._remote.post(self._snapshot.map, Record(PROPOSAL, facts, texts))
+
+    def finish_writes(self) -> None:
+        for history in self._reading.histories.values():
+            if history.own_ending:
+                self._close(history.issue, history.own_ending.kind)
+        self._edit_map(lambda map: map.text)
+
+    def fix(self, problems: list[Problem]) -> None:
+        self.finish_writes()
+        for ref in (problem.ref for problem in problems if problem.kind == "resolved-not-in-map"):
+            gist = opening(self._reading.map.by_ref[ref].answer)
+            self._edit_map(
+                partial(MapIssue.with_entry, role="decisions", ticket=self._snapshot.tickets[ref], gist=gist)
+            )
+
+    def _edit_map(self, change: Callable[[MapIssue], str]) -> None:
+        """The last write wins, so the text is read again at the last moment. Every edit also restores lost lines."""
+        issue = self._snapshot.map
+
+        def changed() -> str:
+            return change(MapIssue(mended(self._reading), issue.repository, issue.url))
+
+        if changed() != issue.body:
+            self._remote.api.await_turn()
+            self._remote.repository.refresh(issue)
+            self._remote.edit(issue, body=fitting(changed(), issue.title))
+
+    def _require_unfinished(self, ticket: Ticket) -> None:
+        if ticket.closed:
+            self._refuse(ticket.ref)
+
+    def _refuse(self, ref: str) -> NoReturn:
+        ticket = (map := self._reading.map).by_ref[ref]
+        lost = Text("Someone else has just changed {ticket}. Try again.", ticket=ticket.link)
+        raise TicketUnavailable(why_unavailable(map, ticket) or lost)
+
+
+def _ticket(map: Map, ref: str) -> Ticket:
+    if ref not in map.by_ref:
+        raise NoSuchTicket(Text("{path} has no ticket {ref} any more.", path=map.location, ref=ref))
+    return map.by_ref[ref]
