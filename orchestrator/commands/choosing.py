@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from orchestrator.adapters.disk import read_regular
-from orchestrator.commands.efforts import folder_of, look_up
+from orchestrator.commands.efforts import folder_of, is_url
+from orchestrator.commands.github import GitHub
 from orchestrator.commands.sitting import Sitting
 from orchestrator.domain.authority import queued
 from orchestrator.domain.encoding import decode
-from orchestrator.domain.errors import InputEnded, UnreadableMap, UsageError, WayfinderError
+from orchestrator.domain.errors import AmbiguousEffort, InputEnded, UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.schedule import owed
 from orchestrator.domain.text import Text
@@ -17,17 +20,56 @@ from orchestrator.engine.idea import CHART
 from orchestrator.ports import Notice, Tracker
 from orchestrator.trackers.markdown import find
 
+if TYPE_CHECKING:
+    from orchestrator.trackers.github.tracker import GitHubTracker
+
 DOCUMENT_LIMIT = 500_000  # bytes, all documents together; they are sent with every call of the charting interview
 
 
 async def choose_effort(sitting: Sitting) -> Tracker | None:
     """None if it cannot be settled without a person."""
-    args = sitting.args
+    args, github = sitting.args, GitHub(sitting.args, sitting.root)
+    if args.tracker == "github" and args.layout:
+        raise UsageError(Text("--layout is for Markdown maps, so it cannot go with --tracker github."))
     if args.effort is None:
-        return await _unfinished(sitting)
-    if tracker := look_up(args):
-        return tracker
+        return await _unfinished(sitting, github)
+    if is_url(args.effort):
+        return github.take_up(github.by_url(args.effort))
+    if local := find.locate(sitting.root, args.effort, folder_of(args)):
+        if args.tracker == "github":
+            raise UsageError(Text("{path} already holds another map. Choose a different name.", path=local.path))
+        return local
+    if args.tracker == "github":
+        return github.take_up(github.plan(args.effort))
+    if args.tracker is None and (shared := _on_github(sitting, github)):
+        return github.take_up(shared)
+    return await _new_or_near(sitting, github)
+
+
+def _on_github(sitting: Sitting, github: GitHub) -> GitHubTracker | None:
+    """A name that GitHub cannot be asked about is a new one, unless this checkout has run it there."""
+    name = sitting.args.effort
+    if name in github.worked:
+        tracker = github.plan(name)
+        return tracker if tracker.is_begun or being_charted(sitting, tracker) else None
+    if any(tracker.effort == name for tracker in _half_charted(sitting, [])) or not github.at_hand:
+        return None
+    try:
+        return github.by_name(name, at_a_glance=True)
+    except AmbiguousEffort:
+        raise
+    except WayfinderError as error:
+        text = Text(
+            "No local map is called “{name}”, and GitHub could not be asked. {why}", name=name, why=error.message
+        )
+        sitting.screen.emit(Notice(text, "warning"))
+        return None
+
+
+async def _new_or_near(sitting: Sitting, github: GitHub) -> Tracker | None:
+    args = sitting.args
     planned = find.plan(sitting.root, args.effort, args.layout)
+    github.forget(planned.effort)
     near = find.near_misses(sitting.root, args.effort)
     if not near or being_charted(sitting, planned):
         return planned
@@ -46,9 +88,23 @@ def being_charted(sitting: Sitting, tracker: Tracker) -> bool:
     return CHART in sitting.records(tracker).threads()
 
 
-async def _unfinished(sitting: Sitting) -> Tracker:
-    mapped: list[Tracker] = list(find.discover(sitting.root))
-    candidates = [*filter(_has_work, mapped), *_half_charted(sitting, mapped)] or mapped
+async def _unfinished(sitting: Sitting, github: GitHub) -> Tracker:
+    """GitHub is asked only when there is nothing to do here."""
+    wanted = sitting.args.tracker
+    mapped: list[Tracker] = [] if wanted == "github" else list(find.discover(sitting.root))
+    candidates = [] if wanted == "github" else [*filter(_has_work, mapped), *_half_charted(sitting, mapped)]
+    unprompted = not wanted and not candidates and (github.worked or not mapped) and github.at_hand
+    if not (wanted == "github" or unprompted):
+        return await _one_of(sitting, candidates or mapped)
+    shared = github.discover()
+    unwritten = map(github.plan, sorted(github.worked - {tracker.effort for tracker in shared}))
+    shared += [tracker for tracker in unwritten if being_charted(sitting, tracker)]
+    unfinished = [tracker for tracker in shared if not tracker.is_whole or _has_work(tracker)]
+    chosen = await _one_of(sitting, unfinished or [*mapped, *shared])
+    return next((github.take_up(tracker) for tracker in shared if tracker is chosen), chosen)
+
+
+async def _one_of(sitting: Sitting, candidates: Sequence[Tracker]) -> Tracker:
     if not candidates:
         raise UsageError(Text("This project has no map yet. Name a new effort: wayfinder run NAME"))
     if len(candidates) == 1:

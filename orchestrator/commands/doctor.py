@@ -15,6 +15,7 @@ from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import is_checkout
 from orchestrator.commands.display import screen_for
 from orchestrator.commands.efforts import root_of
+from orchestrator.commands.github import GitHub
 from orchestrator.commands.settings import Settings, load_settings
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
@@ -29,7 +30,7 @@ def main(args: Namespace) -> int:
     root, screen = root_of(args), screen_for(args)
     settings = load_settings(root, **vars(args))
     findings: list[Finding] = [(None, warning) for warning in settings.warnings]
-    findings += [*_models(settings), _git(root), *_folders(root)]
+    findings += [*_models(settings), _git(root), *_github(GitHub(args, root), settings), *_folders(root)]
     for fine, text in findings:
         if fine is None:
             screen.emit(Notice(text, "warning"))
@@ -82,6 +83,20 @@ def _git(root: Path) -> Finding:
     except WayfinderError as error:
         return False, error.message
     return True, Text("{version} can read this repository.", version=git.text("--version"))
+
+
+def _github(github: GitHub, settings: Settings) -> Iterator[Finding]:
+    """Markdown maps need none of this, so it fails only where a token was set or a map was run there."""
+    if not github.origin and not github.worked:
+        return
+    try:
+        repository = github.repository()
+        repository.require_write()
+    except WayfinderError as error:
+        why = Text("Maps cannot be kept in GitHub Issues. {why}", why=error.message)
+        yield False if settings.github_token or github.worked else None, why
+    else:
+        yield True, Text("{login} may write the issues of {name}.", login=repository.viewer, name=repository.name)
 
 
 def _folders(root: Path) -> Iterator[Finding]:

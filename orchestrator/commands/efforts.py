@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.adapters.project import find_root
-from orchestrator.domain.errors import NoSuchEffort, UsageError
+from orchestrator.domain.errors import AmbiguousEffort, NoSuchEffort, UsageError, WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.trackers.markdown import find
 
 if TYPE_CHECKING:
+    from orchestrator.commands.github import GitHub
     from orchestrator.ports import Tracker
+    from orchestrator.trackers.github.tracker import GitHubTracker
 
 
 def folder_of(args: Namespace) -> Path:
@@ -26,18 +28,53 @@ def root_of(args: Namespace) -> Path:
     return find_root(folder_of(args))
 
 
+def is_url(name: str) -> bool:
+    return name.lower().startswith(("https://", "http://"))
+
+
 def look_up(args: Namespace) -> Tracker | None:
-    return find.locate(root_of(args), args.effort, folder_of(args))
+    """None also if only GitHub could have the name, and GitHub cannot be asked."""
+    try:
+        return existing(args)
+    except NoSuchEffort:
+        return None
 
 
 def existing(args: Namespace) -> Tracker:
-    if tracker := look_up(args):
-        return tracker
+    root = root_of(args)
+    if not is_url(args.effort) and (local := find.locate(root, args.effort, folder_of(args))):
+        return local
+    from orchestrator.commands.github import GitHub
+
+    github = GitHub(args, root)
+    found = github.by_url(args.effort) if is_url(args.effort) else _by_name(github, args)
+    if found and not found.is_whole:
+        raise NoSuchEffort(
+            Text("The map of {effort} is half written. `wayfinder run` finishes it.", effort=found.effort)
+        )
+    if not found:
+        raise NoSuchEffort(_not_found(args))
+    return found
+
+
+def _by_name(github: GitHub, args: Namespace) -> GitHubTracker | None:
+    if not github.at_hand and args.effort not in github.worked:
+        return None
+    try:
+        return github.by_name(args.effort)
+    except AmbiguousEffort:
+        raise
+    except WayfinderError as error:
+        text = Text(
+            "No local map is called “{name}”, and GitHub could not be asked. {why}", name=args.effort, why=error.message
+        )
+        raise NoSuchEffort(text) from error
+
+
+def _not_found(args: Namespace) -> Text:
     if near := find.near_misses(root_of(args), args.effort):
         names = ", ".join(tracker.effort for tracker in near)
-        raise NoSuchEffort(Text("There is no effort “{name}”. Did you mean: {names}?", name=args.effort, names=names))
-    raise NoSuchEffort(
-        Text(
-            "There is no effort “{name}”. `wayfinder status` lists them; `wayfinder run` charts one.", name=args.effort
-        )
+        return Text("There is no effort “{name}”. Did you mean: {names}?", name=args.effort, names=names)
+    return Text(
+        "There is no effort “{name}”. `wayfinder status` lists them; `wayfinder run` charts one.", name=args.effort
     )

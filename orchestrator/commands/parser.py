@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import argparse
 
-EFFORT = "a name, or the path of a map or its folder"
+EFFORT = "a name, the path of a map or its folder, or the URL of its GitHub issue"
+PUSH = "push throwaway branches, and share claims through the remote"
 TICKET = "a ref, an id, or a unique part of the title"
 
 
@@ -50,6 +51,8 @@ def build_parser() -> argparse.ArgumentParser:
     resolve.add_argument("--gist", metavar="TEXT", help="its line in the map (the answer's first sentence)")
     for signed in (claim, resolve):
         signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
+    for shared in (claim, release, resolve):
+        shared.add_argument("--push", action="store_true", default=None, help=PUSH)
     revise = command("revise", "Reopen a decision, after showing what rests on it.", ticket=True)
     spec = command("spec", "Fold the live decisions into one document, checked in both directions.")
     cut = command("slice", "Cut the spec into thin end-to-end build tickets, for you to review.")
@@ -61,7 +64,7 @@ def build_parser() -> argparse.ArgumentParser:
     for export in (spec, cut, handoff, view):
         export.add_argument("--out", metavar="PATH", help="a file or a folder (beside the map)")
         (_display if export is view else _calling)(export)
-    doctor = command("doctor", "Check the key, the endpoint, the models, git and the folders.", None)
+    doctor = command("doctor", "Check the key, the endpoint, the models, git, GitHub and the folders.", None)
     _model(doctor)
     _research_model(doctor)
     clean = command("clean", "Remove our throwaway branches whose content is safe beside the map.")
@@ -90,6 +93,7 @@ def _charting(parser: argparse.ArgumentParser) -> None:
         "--from", dest="documents", metavar="FILE", nargs="+", action="extend", help="documents to start from"
     )
     parser.add_argument("--layout", choices=("frontmatter", "bullets", "plain"), help="for a new map")
+    parser.add_argument("--tracker", choices=("markdown", "github"), help="where a new map is kept (markdown)")
 
 
 def _model(parser: argparse.ArgumentParser) -> None:
@@ -112,7 +116,7 @@ def _working(parser: argparse.ArgumentParser) -> None:
     _research_model(parser)
     parser.add_argument("--parallel", metavar="N", help="tickets running alone at once (8)")
     parser.add_argument("--no-web", action="store_true", default=None, help="no web search or fetch")
-    parser.add_argument("--push", action="store_true", default=None, help="push throwaway branches to origin")
+    parser.add_argument("--push", action="store_true", default=None, help=PUSH)
 
 
 def _permissions(parser: argparse.ArgumentParser) -> None:

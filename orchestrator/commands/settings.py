@@ -44,6 +44,7 @@ class Settings:
     prices: str | None = field(default=None, repr=False)
     silence: float = 300.0
     first_backoff: float = 0.5
+    github_pace: float = 1.0
     secrets: tuple[str, ...] = field(default=(), repr=False)
     warnings: tuple[str, ...] = ()
 
@@ -78,6 +79,7 @@ def load_settings(root: Path, /, **flags: object) -> Settings:
         prices=get("prices", lambda name: _read_text(root / os.path.expanduser(name)), default.prices),
         silence=get("silence", _duration, default.silence),
         first_backoff=get("backoff", _amount, default.first_backoff),
+        github_pace=get("github_pace", _amount, default.github_pace),
         secrets=sources.secrets,
         warnings=tuple(sources.warnings),
     )

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING
 
 from orchestrator.adapters.spending import read_spending
 from orchestrator.commands.efforts import existing, root_of
-from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.errors import UnreadableMap, WayfinderError
 from orchestrator.domain.map import Map, Problem, ProposalKind
 from orchestrator.domain.ticket import Ticket
 from orchestrator.trackers.markdown import find
 
 if TYPE_CHECKING:
-    from orchestrator.ports import Json
+    from orchestrator.ports import Json, Tracker
 
 FORMAT = 1
 
 
 def main(args: Namespace) -> int:
     root = root_of(args)
-    maps, unreadable = ([existing(args).load()], []) if args.effort else every_map(root)
+    maps, unreadable = ([existing(args).load()], []) if args.effort else every_map(args, root)
     if args.json:
         efforts = [_as_json(root, map) for map in maps]
         print_json(efforts[0] if args.effort else {"format": FORMAT, "efforts": efforts, "unreadable": unreadable})
@@ -38,15 +38,26 @@ def main(args: Namespace) -> int:
     return 0
 
 
-def every_map(root: Path) -> tuple[list[Map], list[str]]:
+def every_map(args: Namespace, root: Path) -> tuple[list[Map], list[str]]:
     """The maps, and why each of the rest could not be read."""
-    maps, unreadable = [], []
-    for tracker in find.discover(root):
+    maps, unreadable = [], list[str]()
+    for tracker in find.discover(root) or _on_github(args, root, unreadable):
         try:
             maps.append(tracker.load())
         except UnreadableMap as error:
             unreadable.append(error.message)
     return maps, unreadable
+
+
+def _on_github(args: Namespace, root: Path, unreadable: list[str]) -> list[Tracker]:
+    from orchestrator.commands.github import GitHub
+
+    try:
+        github = GitHub(args, root)
+        return [tracker for tracker in github.discover() if tracker.is_whole] if github.at_hand else []
+    except WayfinderError as error:
+        unreadable.append(error.message)
+        return []
 
 
 def print_json(document: Json) -> None:

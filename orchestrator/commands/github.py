@@ -1,0 +1,149 @@
+"""The way to GitHub: which repository, which API and whose token. The client is imported only once it is needed."""
+
+from __future__ import annotations
+
+import re
+import shutil
+import subprocess
+from argparse import Namespace
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orchestrator.adapters.disk import make_ignored_folder, writing
+from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.project import is_checkout
+from orchestrator.adapters.spending import run_folder
+from orchestrator.commands.settings import Settings, load_settings
+from orchestrator.domain.errors import UsageError, WayfinderError
+from orchestrator.domain.text import Text
+from orchestrator.trackers.github.address import (
+    PUBLIC_API,
+    PUBLIC_HOST,
+    Place,
+    host_of,
+    issue_place,
+    remote_place,
+    web_host,
+)
+
+if TYPE_CHECKING:
+    from orchestrator.trackers.github.repository import Repository
+    from orchestrator.trackers.github.tracker import GitHubTracker
+
+NOTE = "on-github"  # in an effort's folder under runs/
+GH_SECONDS, GLANCE_SECONDS = 10, 5
+
+
+class GitHub:
+    def __init__(self, args: Namespace, root: Path) -> None:
+        self._args, self._root = args, root
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return load_settings(self._root)
+
+    @property
+    def _api_url(self) -> str:
+        return self._settings.github_api_url or PUBLIC_API
+
+    @cached_property
+    def origin(self) -> Place | None:
+        """None unless it is on GitHub. With GITHUB_API_URL set, any remote is taken to be."""
+        git = Git(self._root)
+        if not is_checkout(self._root) or not (written := git.ask("config", "remote.origin.url")):
+            return None
+        places = map(remote_place, (written, git.ask("remote", "get-url", "origin") or ""))  # git may rewrite it
+        return next((p for p in places if p and (p.host == PUBLIC_HOST or self._settings.github_api_url)), None)
+
+    @cached_property
+    def _token(self) -> str | None:
+        """A URL from .env takes effect only with a token from there, so the one that gh keeps never goes to it."""
+        return self._settings.github_token or _gh_token(web_host(self._api_url))
+
+    @property
+    def at_hand(self) -> bool:
+        return bool(self.origin and self._token)
+
+    @property
+    def worked(self) -> set[str]:
+        """The efforts that this checkout has run on GitHub. Knowing them takes no request."""
+        return {note.parent.name for note in self._root.glob(f"runs/*/{NOTE}")}
+
+    def repository(self, name: str = "") -> Repository:
+        """That of `origin`, unless another is named."""
+        if not (name := name or (self.origin.repository if self.origin else "")):
+            text = Text("The remote “origin” is not on GitHub. For Enterprise, set GITHUB_API_URL and GITHUB_TOKEN.")
+            raise UsageError(text)
+        if not self._token:
+            raise WayfinderError(Text("There is no GitHub token. Set GITHUB_TOKEN, or sign in with `gh auth login`."))
+        from orchestrator.commands.patience import Patience
+        from orchestrator.trackers.github.api import Api, Waits
+        from orchestrator.trackers.github.repository import Repository
+
+        patience = Patience(self._args)
+        waits = Waits(self._settings.github_pace, self._settings.first_backoff, patience.hold, patience.check)
+        return Repository(Api(self._api_url, self._token, waits), name)
+
+    def by_url(self, url: str) -> GitHubTracker:
+        """The URL gives the repository and the number. Requests go to the configured API whatever its host."""
+        if not (place := issue_place(url)):
+            raise UsageError(Text("That URL is not an issue's, such as https://github.com/OWNER/REPO/issues/1."))
+        elsewhere = UsageError(Text("To open a map on {host}, set GITHUB_API_URL to its API.", host=place.host))
+        expected = place.host in (web_host(self._api_url), self.origin and self.origin.host)
+        if not expected and not self._settings.github_api_url:
+            raise elsewhere
+        from orchestrator.trackers.github import find
+
+        tracker = find.at(self._root, self.repository(place.repository), place.number)
+        if not expected and place.host != host_of(tracker.repository.url):
+            raise elsewhere
+        return tracker
+
+    def by_name(self, name: str, at_a_glance: bool = False) -> GitHubTracker | None:
+        """At a glance, it asks once and waits for nothing: the name is more likely a new one than GitHub's."""
+        from orchestrator.commands.patience import refuse_to_wait
+        from orchestrator.trackers.github import find
+
+        api = (repository := self.repository()).api
+        patient = api.waits
+        if at_a_glance:
+            api.waits = replace(patient, hold=refuse_to_wait, tries=1, timeout=GLANCE_SECONDS)
+        tracker = find.locate(self._root, repository, name)
+        api.waits = patient
+        return tracker
+
+    def plan(self, name: str) -> GitHubTracker:
+        from orchestrator.trackers.github import find
+
+        return find.plan(self._root, self.repository(), name)
+
+    def discover(self) -> list[GitHubTracker]:
+        from orchestrator.trackers.github import find
+
+        return find.discover(self._root, self.repository())
+
+    def take_up(self, tracker: GitHubTracker) -> GitHubTracker:
+        """For a run, before it has paid for anything."""
+        tracker.repository.require_write()
+        with writing(folder := run_folder(self._root, tracker.effort)):
+            make_ignored_folder(folder)
+            (folder / NOTE).touch()
+        return tracker
+
+    def forget(self, effort: str) -> None:
+        if effort in self.worked:
+            (run_folder(self._root, effort) / NOTE).unlink(missing_ok=True)
+
+
+def _gh_token(host: str) -> str | None:
+    if not (gh := shutil.which("gh")):
+        return None
+    command = [gh, "auth", "token", "--hostname", host]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=GH_SECONDS)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    token = done.stdout.strip()
+    return token.decode() if done.returncode == 0 and re.fullmatch(rb"[!-~]+", token) else None
