@@ -67,6 +67,9 @@ def build_parser() -> argparse.ArgumentParser:
     doctor = command("doctor", "Check the key, the endpoint, the models, git, GitHub and the folders.", None)
     _model(doctor)
     _research_model(doctor)
+    demo = command("demo", "Replay a recorded effort through the real loop. It needs no key.", None)
+    demo.add_argument("--fast", action="store_true", help="without the pauses for reading")
+    demo.add_argument("--plain", action="store_true", help="line mode, for screen readers and scripts")
     clean = command("clean", "Remove our throwaway branches whose content is safe beside the map.")
     for modelless in (status, show, check, add, claim, release, resolve, revise, doctor, clean):
         _display(modelless)

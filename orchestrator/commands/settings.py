@@ -52,7 +52,7 @@ class Settings:
         if not self.api_key:
             raise MissingKey(
                 Text(
-                    "This command calls Claude, and ANTHROPIC_API_KEY is not set.\n"
+                    "This command calls Claude, and ANTHROPIC_API_KEY is not set. `wayfinder demo` needs no key.\n"
                     "Set it in the environment, or add the line ANTHROPIC_API_KEY=<your key> to the project's .env."
                 )
             )

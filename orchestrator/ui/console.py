@@ -118,7 +118,7 @@ class Screen:
             if activity.label:
                 self._activities[activity.key] = activity
                 if activity.foreground and activity != before and not self._prompt:
-                    self.show([Line(activity.label, "dim")])
+                    self.show([Line(Text("Working: {what}", what=activity.label), "dim")])
 
     def _discard_output(self) -> None:
         """Python flushes once more at exit, and would turn that failure into a complaint and an exit code."""

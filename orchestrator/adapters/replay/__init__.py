@@ -1,0 +1,1 @@
+"""The recorded effort that `demo` replays. A model wrote both its replies and its answers."""

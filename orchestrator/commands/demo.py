@@ -1,0 +1,66 @@
+"""wayfinder demo: the real loop on a recorded effort. It needs no key and touches no network."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+import tempfile
+from argparse import Namespace
+from contextlib import closing, suppress
+from pathlib import Path
+
+from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.project import checkout_id
+from orchestrator.adapters.records.folder import RunFolder
+from orchestrator.adapters.replay.model import ReplayedModel, load_recording
+from orchestrator.commands.display import screen_for
+from orchestrator.commands.exports import sealed
+from orchestrator.commands.view import page_of
+from orchestrator.commands.wiring import wire
+from orchestrator.domain.errors import GitFailed
+from orchestrator.domain.text import Text
+from orchestrator.engine.idea import save_idea
+from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.services import Options
+from orchestrator.ports import Json, Notice, Passage
+from orchestrator.trackers.markdown import find
+from orchestrator.ui.blocks import Line
+from orchestrator.ui.replayed import ReplayedPerson
+
+
+def main(args: Namespace) -> int:
+    recording, pace = load_recording(), 0 if args.fast else 1
+    root = _project(recording)
+    args.directory = str(root)
+    screen, tracker = screen_for(args), find.plan(root, recording["effort"], None)
+    replay = Text(
+        "This is a replay, and no model is called. Its replies and answers are model-written; the loop is real."
+    )
+    screen.emit(Notice(replay))
+    screen.emit(Passage(recording["idea"], Text("A loose idea, in a climbing gym's repository")))
+    from orchestrator.engine.session import work
+
+    records = RunFolder(root, tracker.effort, tracker.key, str)
+    save_idea(records, recording["idea"], {}, "")
+    options = Options("replay", "replay", "demo", checkout_id(root), web=False)
+    model, person = ReplayedModel(recording["replies"], pace), ReplayedPerson(screen, recording["answers"], pace)
+    with closing(Ledger(tracker)) as ledger:
+        cleared = asyncio.run(work(wire(root, options, ledger, model, records, str, screen.emit, person)))
+    page = root / tracker.store("map.html", sealed(page_of(tracker, ledger.map, screen.lang)))
+    screen.emit(Passage(replay))
+    left = (
+        Text("The map: {path}", path=str(root / ledger.map.location)),
+        Text("Its page, for a browser: {path}", path=str(page)),
+        Text("To try the other commands on it: cd {path}", path=shlex.quote(str(root))),
+    )
+    screen.show(Line(line, wrap=False) for line in left)
+    return 0 if cleared else 3
+
+
+def _project(recording: Json) -> Path:
+    root = Path(tempfile.mkdtemp(prefix="wayfinder-demo-")).resolve()
+    for name, text in recording["files"].items():
+        (root / name).write_text(text, encoding="utf-8")
+    with suppress(GitFailed):  # without git there are no throwaway branches, and all else is the same
+        Git(root).run("init", "--quiet")
+    return root

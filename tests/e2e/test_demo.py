@@ -1,0 +1,21 @@
+import re
+from pathlib import Path
+
+NO_SERVICE = {"ANTHROPIC_API_KEY": None}
+
+
+def test_the_demo_needs_no_key_and_leaves_a_cleared_map_and_its_page(project, tmp_path):
+    done = project.cli("demo", "--fast", env={**NO_SERVICE, "TMPDIR": str(tmp_path)})
+    assert done.returncode == 0 and project.server.requests == []
+    assert project.git("status", "--short", "--ignored") == ""
+    for shown in ("This is a replay", "model-written", "Write this map?", "Started in the background", "Left the fog"):
+        assert shown in done.stdout
+    assert "Warning" not in done.stdout and "[assumed]" not in done.stdout
+    page = Path(re.search(r"for a browser: (.*)", done.stdout)[1])
+    assert "What does a freeze mean for yearly members?" in page.read_text(encoding="utf-8")
+    for command in ("check", "view"):
+        assert project.cli("-C", str(page.parent), command, "freeze", env=NO_SERVICE).returncode == 0
+
+
+def test_a_run_without_a_key_points_to_the_demo(project):
+    assert "wayfinder demo" in project.cli("run", "plan", env=NO_SERVICE).stderr
