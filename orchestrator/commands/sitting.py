@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import gc
 import importlib
 import threading
 from argparse import Namespace
@@ -115,8 +116,7 @@ def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], calls_a_mod
         screen.emit(Notice(warning, "warning"))
     if calls_a_model:
         settings.require_key()
-    heavy = HEAVY if calls_a_model else ()
-    importing = threading.Thread(target=lambda: [importlib.import_module(name) for name in heavy], daemon=True)
+    importing = threading.Thread(target=_import, args=(HEAVY if calls_a_model else (),), daemon=True)
 
     async def main() -> int:
         async with _person(args, screen) as person:
@@ -132,6 +132,17 @@ def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], calls_a_mod
             return PAUSED
 
     return asyncio.run(main())
+
+
+def _import(names: tuple[str, ...]) -> None:
+    """The SDKs make very many objects that never die. Collecting among them slows the import, the run and the exit."""
+    gc.disable()
+    try:
+        for name in names:
+            importlib.import_module(name)
+        gc.freeze()
+    finally:
+        gc.enable()
 
 
 def _person(args: Namespace, screen: Screen) -> AbstractAsyncContextManager[Person | None]:

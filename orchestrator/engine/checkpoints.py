@@ -27,6 +27,7 @@ class Checkpoints(AsyncExitStack):
         with suppress(sqlite3.Error):
             saver = await self.enter_async_context(AsyncSqliteSaver.from_conn_string(self._records.checkpoints))
             await saver.setup()
+            await saver.conn.execute("PRAGMA synchronous=NORMAL")  # the journal has been synced already
             self.saver = saver
         return self
 
