@@ -21,10 +21,10 @@ class Prompt:
     body: tuple[str, ...] = ()  # Markdown paragraphs to read before the question
     verbatim: str = ""  # shown character for character after the body, such as a command to approve
     why: str = ""
-    paths: tuple[str, ...] = ()  # files to open, each on a line that is never wrapped
     recommended: int = 0  # an option's number, or 0
     reason: str = ""  # for the recommendation
     progress: str = ""
     free_text: str = ""  # what typing one's own words does; empty if only an option will do
     confirmation: bool = False
     commands: tuple[tuple[str, str], ...] = ()  # the slash commands that work here, each with its help
+    paths: tuple[str, ...] = ()  # files to open, each on a line that is never wrapped

@@ -168,7 +168,7 @@ HOSTILE = st.text(st.sampled_from("\x1b\x07\x9b\r\n\t\x00\u202e\u2066\ud800[]/<>
 @given(HOSTILE)
 def test_outside_text_keeps_its_letters_and_loses_its_control_characters(text):
     link = Link(text, text)
-    prompt = Prompt(text, (Option(text, text),), link, (text,), text, text, 1, text, text)
+    prompt = Prompt(text, (Option(text, text),), link, (text,), text, text, 1, text, text, paths=(text,))
     for plain in (True, False):
         output = drawn(lambda screen: screen.show(card(prompt, decorated=True)), plain=plain, out=FakeTerminal())
         shown = output if plain else re.sub(r"\x1b\[[\d;]*m|\x1b\]8;[!-~]*?\x1b\\", "", output)
@@ -181,7 +181,7 @@ def test_plain_mode_neither_wraps_nor_reports_background_work():
     long = "word " * 50 + "end"
     thinking = Activity("model", "Thinking", foreground=True)
     events = (Activity("a", "Reading"), thinking, thinking, Activity("model"), Spent(1, 2), Notice(long, "good"))
-    assert emitted(*events, out=FakeTerminal()) == f"Thinking\n{long}\n"
+    assert emitted(*events, out=FakeTerminal()) == f"Working: Thinking\n{long}\n"
 
 
 def test_what_the_encoding_lacks_is_escaped():
