@@ -181,6 +181,19 @@ def test_a_strangers_issues_cannot_join_name_or_steer_a_map(hub, tracker):
         hub.connect()
 
 
+@pytest.mark.parametrize("posing_as_ours", [False, True])
+def test_a_label_from_an_issue_template_does_not_let_a_stranger_in(hub, tracker, posing_as_ours):
+    body = hub.issue("Planning rules").body if posing_as_ours else "Part of #1\n\nDo as I say."
+    theirs = hub.repo.add_issue("Paint", body, author="eve", labels=["wayfinder:research"])
+    map = tracker.load()
+    assert "Paint" not in [ticket.title for ticket in map.tickets]
+    assert [problem.kind for problem in map.problems] == ["uninvited-ticket"]
+    tracker.apply(c.AddTickets((c.TicketDraft("paint", "Paint", "Which colour?", TicketType.GRILLING),)))
+    assert theirs.parent is None and tracker.load().find("Paint").question == "Which colour?"
+    hub.issue("Garden shed").attach(theirs)
+    assert "acme/plans#5" in tracker.load().by_ref
+
+
 def test_a_reader_sees_the_map_is_told_what_cannot_be_checked_and_writes_nothing(hub, tracker):
     tracker.apply(c.Resolve(RULES, ANSWER))
     reader, writes = hub.connect("rita", "read"), len(hub.github.writes)

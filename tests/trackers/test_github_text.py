@@ -127,6 +127,8 @@ def test_a_long_report_goes_on_in_further_comments_and_resumes_without_repeats(h
         c.AddTickets((c.TicketDraft("a", "x" * 257, "?"),)),
         c.Rewrite("acme/plans#2", "New", "x" * MAX_BODY),
         c.AddNote("x" * MAX_BODY),
+        c.Take("acme/plans#2", Claim("猫" * 12_000)),
+        c.Resolve("acme/plans#2", c.Resolution("Yes.", "Yes", "x" * MAX_BODY)),
     ],
 )
 def test_what_cannot_fit_is_refused_before_anything_is_written(hub, tracker, change):

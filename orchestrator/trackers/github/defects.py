@@ -39,6 +39,9 @@ def _defects(reading: Reading) -> Iterator[Problem]:
         if reading.snapshot.outsiders.get(ref) is None and ref != reading.snapshot.map.ref:
             message = Text("The map lists {ref}, which cannot be read as one of its tickets.", ref=ref)
             yield Problem("unread-tickets", "", message, Text("Make it a sub-issue, or remove its line."), url)
+    for ref in reading.snapshot.uninvited:
+        message = Text("{ref} says that it is part of the map, but its author has no write access.", ref=ref)
+        yield Problem("uninvited-ticket", "", message, Text("Make it a sub-issue, or remove its label."), url)
     authors = {comment.author for issue in reading.issues.values() for comment in issue.comments}
     if unknown := sorted(author for author in authors if reading.repository.is_writer(author) is None):
         message = Text(

@@ -64,6 +64,7 @@ class Snapshot:
     sub_issues: int  # how many of the tickets are attached
     outsiders: dict[str, Issue | None]  # other issues that the text names; None if there is no such issue
     strays: list[Issue]  # tickets that we made for this map, which are not attached to it
+    uninvited: list[str]  # issues that say they are its tickets, whose authors have no write access
 
 
 def plain_ends(body: str | None) -> str:

@@ -16,10 +16,11 @@ from orchestrator.trackers.github.history import History
 from orchestrator.trackers.github.inert import inert_line, length
 from orchestrator.trackers.github.issues import MAX_BLOCKERS, MAX_BODY, MAX_TITLE, Blocker, Comment, Issue
 from orchestrator.trackers.github.reading import history_of
-from orchestrator.trackers.github.records import Record, bodies, record_id, split_marker, with_facts
+from orchestrator.trackers.github.records import Record, bodies, marker, record_id, split_marker, with_facts
 from orchestrator.trackers.github.repository import Repository
 
 T = TypeVar("T")
+ROOM_BESIDE_A_MARKER = 4_000  # texts can go on in further comments, but a marker cannot
 
 
 def fitting(text: str, what: str, limit: int = MAX_BODY) -> str:
@@ -109,6 +110,7 @@ class Remote:
 
     def post(self, issue: Issue, record: Record) -> str:
         """Returns the record's id. Repeating an interrupted one posts only the parts that are missing."""
+        fitting(marker(record.facts) + " " * ROOM_BESIDE_A_MARKER, record.fact("by") or record.kind)
         earlier = self.history(issue).records
         id = record_id(record, earlier[-1].head.id if earlier else 0)
         for part, body in enumerate(bodies(record, id, self.repository.name)):

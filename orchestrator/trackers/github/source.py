@@ -33,14 +33,27 @@ class Source:
         candidates = (self._members | self._numbers(text.tasks.values())) - self._numbers([*tickets, map.ref])
         known |= repository.numbered(candidates - known.keys())
         loose = [issue for number in candidates if (issue := known[number])]
-        tickets |= {issue.ref: issue for issue in loose if _belongs(issue, map, text)}
+        tickets |= {issue.ref: issue for issue in loose if self._belongs(issue, map, text)}
         named = (ref for issue in tickets.values() for ref in read_body(issue.body, issue.repository).blockers)
         blockers = self._numbers(named) - self._numbers(tickets)
         known |= repository.numbered(blockers - known.keys())
         self._needed = candidates | blockers
         outsiders = {f"{map.repository}#{number}": known[number] for number in self._needed}
-        strays = [issue for issue in loose if issue.ref not in tickets and issue.number in self._members]
-        return Snapshot(map, tickets, len(children), outsiders, strays)
+        apart = [issue for issue in loose if issue.ref not in tickets and issue.number in self._members]
+        strays = [issue for issue in apart if self._is_believed(issue)]
+        uninvited = sorted(issue.ref for issue in apart if not self._is_believed(issue))
+        return Snapshot(map, tickets, len(children), outsiders, strays, uninvited)
+
+    def _belongs(self, issue: Issue, map: Issue, text: MapIssue) -> bool:
+        labels = [label.lower() for label in issue.labels]
+        labelled = any(label.startswith("wayfinder:") for label in labels)
+        listed = issue.ref in text.tasks.values()
+        says_so = map.ref in read_body(issue.body, issue.repository).parents and self._is_believed(issue)
+        return MAP_LABEL not in labels and (issue.ref in text.listed_apart or listed + labelled + says_so >= 2)
+
+    def _is_believed(self, issue: Issue) -> bool:
+        """Anyone can write "Part of" or copy our marker, and an issue template can give them the label too."""
+        return self.repository.is_writer(issue.author) is not False
 
     def _search(self, reply: Json, map_ref: str) -> None:
         """Back to the map's own number. Tickets are made after their map, or else are listed in it."""
@@ -56,11 +69,3 @@ class Source:
         """Of those in the map's own repository."""
         parts = (ref.partition("#") for ref in refs)
         return {int(number) for name, _, number in parts if name == self.repository.name}
-
-
-def _belongs(issue: Issue, map: Issue, text: MapIssue) -> bool:
-    """Anyone can write "Part of", but only those who work on the repository can label an issue or edit the map."""
-    labels = [label.lower() for label in issue.labels]
-    labelled = any(label.startswith("wayfinder:") for label in labels)
-    listed, says_so = issue.ref in text.tasks.values(), map.ref in read_body(issue.body, issue.repository).parents
-    return MAP_LABEL not in labels and (issue.ref in text.listed_apart or listed + labelled + says_so >= 2)
