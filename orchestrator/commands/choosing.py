@@ -88,6 +88,18 @@ def being_charted(sitting: Sitting, tracker: Tracker) -> bool:
     return CHART in sitting.records(tracker).threads()
 
 
+def in_charting(sitting: Sitting) -> Tracker | None:
+    """The named effort, if this checkout has its charting interview."""
+    name, github = sitting.args.effort, GitHub(sitting.args, sitting.root)
+    if is_url(name):
+        tracker: Tracker = github.by_url(name)
+    else:
+        tracker = find.plan(sitting.root, name, None)
+        if tracker.effort in github.worked:
+            tracker = github.plan(name)
+    return tracker if being_charted(sitting, tracker) else None
+
+
 async def _unfinished(sitting: Sitting, github: GitHub) -> Tracker:
     """GitHub is asked only when there is nothing to do here."""
     wanted = sitting.args.tracker

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 
 from orchestrator.adapters.project import head_commit
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.commands.choosing import being_charted
+from orchestrator.commands.choosing import in_charting
 from orchestrator.commands.efforts import existing, look_up
 from orchestrator.commands.exports import Export, review, unused
 from orchestrator.commands.sitting import DONE, PAUSED, Sitting, sit
@@ -21,7 +21,6 @@ from orchestrator.engine.idea import CHART
 from orchestrator.engine.kept import unfinished_interviews
 from orchestrator.engine.turn import noted
 from orchestrator.ports import Notice, Tracker
-from orchestrator.trackers.markdown import find
 from orchestrator.ui.characters import clean
 from orchestrator.ui.documents.handoff import render_handoff, with_front_matter
 
@@ -99,9 +98,9 @@ async def _draft(sitting: Sitting, to_edit: list[Draft]) -> bool:
 
 def _tracker(sitting: Sitting) -> Tracker:
     """A handoff can be made at any time, also in the middle of charting."""
-    if not look_up(sitting.args) and being_charted(
-        sitting, tracker := find.plan(sitting.root, sitting.args.effort, None)
-    ):
+    if found := look_up(sitting.args):
+        return found
+    if tracker := in_charting(sitting):
         lang = sitting.settings.lang or noted(sitting.records(tracker).journal(CHART), "lang")
         sitting.settings = replace(sitting.settings, lang=lang)
         return tracker

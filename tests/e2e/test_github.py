@@ -84,6 +84,19 @@ def test_a_chart_that_was_cut_off_resumes_without_the_flag_or_a_new_interview(pr
     assert len(project.seen("chart")) == calls and not (project.root / "docs").exists()
 
 
+@pytest.mark.parametrize("half_written", [False, True])
+def test_a_handoff_can_be_made_before_the_map_is_whole(project, hub, half_written):
+    if half_written:
+        hub.github.fail_write(3, after=True, status=400)
+    project.cli("chart", *CHART, "--tracker", "github", input=ONES if half_written else "Only the front row\n")
+    writes = len(hub.github.writes)
+    succeeds(project.cli("handoff", "plan", "--plain", input="1\n"))
+    assert ("Start small" if half_written else "Only the front row") in project.read("docs/wayfinder/plan/handoff.md")
+    assert len(hub.github.writes) == writes
+    succeeds(project.cli("chart", "plan", "--plain", input=ONES))
+    assert project.status()["map"] == hub.repo.issues[1].url
+
+
 def test_a_prototypes_files_are_local_and_linked_into_the_repository(project, hub):
     url = chart(hub, draft("Sign", "prototype"))
     succeeds(project.cli("run", url, "--plain", input=ONES))
