@@ -40,6 +40,7 @@ class SharedClaims:
     def __init__(self, tracker: Tracker, root: Path, warn: Callable[[str], None]) -> None:
         self._local, self._root, self._warn = tracker, root, warn
         self._refs = ClaimRefs(root, tracker.key)
+        self._refs.require_remote()  # before a run has paid for anything
         self._clone = ""
         self._held: dict[str, Holding] = {}  # the refs that this process must end or free
         self._overruled: dict[str, Holding] = {}

@@ -71,9 +71,8 @@ class Clone(Project):
             other.git("pull", "-q", "--no-rebase", "--no-edit")
 
     def command(self, module, *words):
-        args = build_parser().parse_args(["-C", str(self.root), module.__name__.rpartition(".")[2], "plan", *words])
-        args.push = True
-        return module.main(args)
+        name = module.__name__.rpartition(".")[2]
+        return module.main(build_parser().parse_args(["-C", str(self.root), name, "plan", *words, "--push"]))
 
 
 def publish(folder, *drafts, layout=None):
@@ -307,3 +306,10 @@ def test_check_reports_numbers_that_collided_in_a_merge(project, one, two):
     done = two.cli("check", "plan", "--json")
     assert done.returncode == 1 and '"duplicate-number"' in done.stdout
     assert "Water has the same number as Fences" in done.stdout
+
+
+def test_without_a_remote_push_is_refused_before_a_model_is_called(tmp_path):
+    project = Project(tmp_path / "alone")
+    with project.server:
+        done = project.cli("run", "plan", "--plain", "--idea", "Charge for the plots", "--push")
+    assert done.returncode == 1 and "no remote" in done.stderr and project.server.requests == []

@@ -46,11 +46,15 @@ class Holding:
 
 
 class ClaimRefs:
-    """One map's claims, by ticket. Every call but `turn` reaches the remote, and raises GitFailed."""
+    """One map's claims, by ticket. `read` and `swap` reach the remote, and raise GitFailed."""
 
     def __init__(self, root: Path, map_key: str, timeout: float = 60) -> None:
         self._root, self._map_key = root, map_key
         self._git = Git(root, timeout)
+
+    def require_remote(self) -> None:
+        """Raises GitFailed if none is set up. It is not contacted."""
+        _ = self._git_folder, self._remote
 
     @contextmanager
     def turn(self) -> Iterator[str]:
