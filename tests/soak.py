@@ -20,7 +20,7 @@ from tests.standin.brain import answer
 from tests.standin.brain.shapes import ticket
 
 TICKETS = 7  # the stand-in's four and its fog, a prototype and a task
-LONGEST_LIFE = 1.5  # seconds; a whole effort takes a few
+LONGEST_LIFE = 0.6  # seconds; a whole effort takes a few
 FAULT_RATE = 0.3
 
 
@@ -77,7 +77,8 @@ class Effort:
         assert map.cleared and map.problems == () and len(map.resolved) == len(map.tickets) == TICKETS
         assert all(project.read(map.location).count(f"/{ticket.ref})") == 1 for ticket in map.tickets)
         assert len(project.git("branch", "--list", "research/*", "prototype/*").split()) == 3
-        assert sum(file.is_file() for file in (project.root / "docs").rglob("*")) == 1 + TICKETS + 2 + 2
+        files = [file.name for file in (project.root / "docs").rglob("*") if file.is_file()]
+        assert len(files) == 1 + TICKETS + 2 + 2, files  # the map, its tickets, two reports and two variants
         charting = project.seen("chart")[-1].said  # the conversation that the map came from
         kept = charting + "".join(ticket.transcript for ticket in map.tickets)
         assert [word for word in self.acknowledged if word not in kept] == []

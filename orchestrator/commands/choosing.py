@@ -6,10 +6,10 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from orchestrator.adapters.disk import read_regular
 from orchestrator.commands.efforts import folder_of, is_url
 from orchestrator.commands.github import GitHub
 from orchestrator.commands.sitting import Sitting
+from orchestrator.disk import read_regular
 from orchestrator.domain.authority import queued
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import AmbiguousEffort, InputEnded, UnreadableMap, UsageError, WayfinderError

@@ -10,11 +10,11 @@ from argparse import Namespace
 from itertools import count
 from pathlib import Path
 
-from orchestrator.adapters.disk import read_regular, replace_file, writing
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.commands.efforts import folder_of, root_of
 from orchestrator.commands.settings import load_settings
 from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map

@@ -11,11 +11,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.adapters.disk import make_ignored_folder, writing
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import is_checkout
 from orchestrator.adapters.spending import run_folder
 from orchestrator.commands.settings import Settings, load_settings
+from orchestrator.disk import make_ignored_folder, writing
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.trackers.github.address import (

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from orchestrator.adapters.disk import read_regular
 from orchestrator.adapters.secrets import KEY_NAMES, Redactor
+from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text, shorten

@@ -5,11 +5,11 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from orchestrator.adapters.disk import read_regular
 from orchestrator.commands import spec
 from orchestrator.commands.efforts import existing, folder_of
 from orchestrator.commands.exports import Export, review
 from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.text import Text

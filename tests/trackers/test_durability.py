@@ -27,7 +27,7 @@ def room_for_small_files_only():
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (4096, limits[1]))
     try:
-        with pytest.raises(WayfinderError, match="Cannot write"):
+        with pytest.raises(WayfinderError, match="Could not write"):
             yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
@@ -84,6 +84,15 @@ def test_an_interrupted_map_does_not_exist_and_is_finished_in_place(tmp_path, la
     second.create(draft)
     assert [(t.id, t.title) for t in first.load().tickets] == [("01", "Short"), ("02", "Long")]
     assert len(contents(tmp_path)) == 3
+
+
+def test_an_interrupted_batch_keeps_its_numbers_though_a_later_blocker_was_written_first(tmp_path):
+    drafts = (c.TicketDraft("a", "Waits", LONG, blocked_by=("b",)), c.TicketDraft("b", "Short", "?"))
+    draft, tracker = c.MapDraft("Shed", "A plan.", tickets=drafts), plan(tmp_path, "shed", None)
+    with room_for_small_files_only():
+        tracker.create(draft)
+    tracker.create(draft)
+    assert [(t.id, t.title) for t in tracker.load().tickets] == [("01", "Waits"), ("02", "Short")]
 
 
 def test_an_interrupted_batch_leaves_nothing_wrongly_on_the_frontier(tmp_path):

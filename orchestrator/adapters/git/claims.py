@@ -15,15 +15,16 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from orchestrator.adapters.disk import writing
 from orchestrator.adapters.git.names import ref_part
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import checkout_id, is_checkout
+from orchestrator.disk import writing
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Claim, Status
 
 CLAIMS = "refs/wayfinder/claims/"  # outside refs/heads, so that no clone fetches them and no branch list shows them
+FORMAT = 1
 _ATTEMPTS = 4
 _PUSH = ("push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 _FETCH = ("fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=")
@@ -112,7 +113,7 @@ class ClaimRefs:
 
     def _commit(self, ticket: str, holding: Holding) -> str:
         claim = holding.claim
-        facts = {"by": claim.by, "at": claim.at, "checkout": claim.checkout, "clone": holding.clone}
+        facts = {"format": FORMAT, "by": claim.by, "at": claim.at, "checkout": claim.checkout, "clone": holding.clone}
         # Without the nonce two rivals could make the same commit, and git would tell both that they had won.
         line = json.dumps({**facts, "status": holding.status, "round": holding.round, "nonce": uuid.uuid4().hex})
         message = f"{ref_part(ticket)}: {holding.status}\n\n{line}\n".encode()
@@ -143,6 +144,8 @@ def _parse(commit: str, text: str) -> Holding:
     """A ref that cannot be understood is somebody's claim, until a person frees it."""
     try:
         facts = json.loads(text.rpartition("\n")[2])
+        if facts["format"] != FORMAT:
+            raise ValueError
         claim = Claim(*(str(facts[name]) for name in ("by", "at", "checkout")))
         return Holding(claim, str(facts["clone"]), Status(facts["status"]), int(facts["round"]), commit)
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError):

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from orchestrator.adapters.disk import append_whole, make_ignored_folder, sync_folder, writing
 from orchestrator.adapters.records.journal import JournalFile, aside
 from orchestrator.adapters.records.lines import encode, now, parse, redacted
 from orchestrator.adapters.spending import LEDGER, run_folder
+from orchestrator.disk import append_whole, make_ignored_folder, sync_folder, writing
 from orchestrator.ports import Json
 
 _PATIENCE = 60  # seconds to wait for a lock that is only ever held for a moment

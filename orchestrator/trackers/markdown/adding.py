@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -48,13 +48,20 @@ class Addition:
         missing = [named.name for names in reading.unresolved.values() for named in names]
         linked = [link.target for entry in reading.listing.unowned for link in entry.links]
         present = listing(self._root, self._style.folder)[0]  # some may belong to another map
-        numbering = Numbering(self._style, (id_in(posixpath.basename(name)) for name in (*missing, *linked, *present)))
+        taken = {id_in(posixpath.basename(name)) for name in (*missing, *linked, *present)}
+        numbering = Numbering(self._style, taken)
         by_title = {fold(file.title): file for file in reading.files.values()}
-        for draft in drafts:
+        skipped = _skipped_ids(
+            [by_title.get(fold(clean_line(draft.title))) for draft in drafts],
+            taken | {t.id for t in self._old.values()},
+        )
+        for place, draft in enumerate(drafts):
             if not (title := clean_line(draft.title)):
                 raise BrokenRule(Text("A ticket needs a title."))
             while fold(title) not in by_title:
-                path = posixpath.join(self._style.folder, file_name(numbering.next(draft.type), title))
+                path = posixpath.join(
+                    self._style.folder, file_name(skipped.pop(place, "") or numbering.next(draft.type), title)
+                )
                 if not (self._root / path).exists():
                     by_title[fold(title)] = stub(path, title)
             self._named[draft.key] = file = by_title[fold(title)]
@@ -96,6 +103,15 @@ class Addition:
             folder = posixpath.dirname(editor.file.path)
             links = {name: self._style.link(self._named[name], folder) for name in draft.mentions}
             transitions.ask(editor, draft.linked_question(links))
+
+
+def _skipped_ids(written: Sequence[TicketFile | None], taken: Collection[str]) -> dict[int, str]:
+    """Blockers are written first, so an interrupted batch can leave gaps. These are the numbers meant for them."""
+    ids = [id_in(file.name) if file else "" for file in written]
+    last = max((place for place, id in enumerate(ids) if id.isdecimal()), default=0)
+    meant = {place: int(ids[last]) - (last - place) for place in range(last) if not written[place]}
+    used = {int(id) for id in taken if id.isdecimal()}
+    return {place: str(n).zfill(len(ids[last])) for place, n in meant.items() if n > 0 and n not in used}
 
 
 def refuse_new_cycle(

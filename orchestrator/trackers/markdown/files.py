@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
+from orchestrator.disk import make_ignored_folder, sync_folder, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
 from orchestrator.domain.text import Text
@@ -80,20 +81,6 @@ def below(root: Path, folder: str, name: str) -> str:
     return path
 
 
-@contextmanager
-def writing(path: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise WayfinderError(
-            Text(
-                "Cannot write {path}: {reason}. Check its permissions and the free space, then try again.",
-                path=path,
-                reason=error.strerror or error,
-            )
-        ) from error
-
-
 def write(root: Path, path: str, data: bytes, expected: bytes | None = None) -> bool:
     """Replaces the file whole or not at all. False if it no longer holds what was `expected`."""
     if not inside(root / path, root):
@@ -117,17 +104,8 @@ def write(root: Path, path: str, data: bytes, expected: bytes | None = None) -> 
         finally:
             with suppress(OSError):
                 temporary.unlink()
-        _sync_folder(target.parent)
+        sync_folder(target.parent)
     return True
-
-
-def _sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # not every system can
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def encoded(path: str, text: str, like: Decoded | None = None) -> bytes:
@@ -158,9 +136,7 @@ def locked(root: Path, effort: str, key: str) -> Iterator[None]:
     folder = root / "runs" / effort
     lock = FileLock(folder / f"map-{hashlib.sha256(os.fsencode(key)).hexdigest()[:16]}.lock")
     with writing(f"runs/{effort}"):
-        folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / ".gitignore").exists():
-            (folder / ".gitignore").write_text("*\n")
+        make_ignored_folder(folder)
         try:
             lock.acquire(timeout=LOCK_SECONDS, poll_interval=0.01)
         except Timeout:

@@ -6,6 +6,7 @@ import posixpath
 from itertools import count
 from pathlib import Path
 
+from orchestrator.disk import writing
 from orchestrator.domain.encoding import decode
 from orchestrator.trackers.content import anchors
 from orchestrator.trackers.markdown import files
@@ -16,7 +17,7 @@ def keep_report(root: Path, folder: str, stem: str, text: str) -> str:
     """Returns its path. A different file of that name, a person's or a superseded one, is left as it is."""
     paths = (posixpath.join(folder, "research", f"{stem}{f'-{n}' if n > 1 else ''}.md") for n in count(1))
     data = files.encoded(posixpath.join(folder, "research", f"{stem}.md"), text.replace("\0", "\ufffd"))
-    with files.writing(posixpath.join(folder, "research")):
+    with writing(posixpath.join(folder, "research")):
         path = next(p for p in paths if not (root / p).exists() or (root / p).read_bytes() == data)
     files.write(root, path, data)
     return path

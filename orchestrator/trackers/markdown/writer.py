@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import assert_never
 
+from orchestrator.disk import writing
 from orchestrator.domain import changes
 from orchestrator.domain.claims import require_available, why_unavailable
 from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable, WayfinderError
@@ -57,7 +58,7 @@ def create(source: Source, draft: changes.MapDraft) -> None:
     addition = Addition(root, reading, style, draft.tickets)
     files.write(root, unfinished(path), files.encoded(path, document.text))
     addition.write(partial(_edit_ticket, source, style))
-    with files.writing(path):
+    with writing(path):
         os.replace(root / unfinished(path), root / path)
 
 
@@ -244,7 +245,7 @@ class Writer:
     def _queue(self, proposals: list[Proposal]) -> None:
         path = self._source.proposals_path
         if not proposals:
-            with files.writing(path):
+            with writing(path):
                 (self._root / path).unlink(missing_ok=True)
         elif tuple(proposals) != self._map.proposals:
             files.write(self._root, path, files.encoded(path, dump_proposals(proposals)))

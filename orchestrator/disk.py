@@ -18,7 +18,7 @@ class WriteFailed(WayfinderError):
 
 
 @contextlib.contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path | str) -> Iterator[None]:
     """Turns the system's refusal into a message for the person."""
     try:
         yield
