@@ -77,7 +77,7 @@ class GitHub:
             text = Text("The remote “origin” is not on GitHub. For Enterprise, set GITHUB_API_URL and GITHUB_TOKEN.")
             raise UsageError(text)
         if not self._token:
-            raise WayfinderError(Text("There is no GitHub token. Set GITHUB_TOKEN, or sign in with `gh auth login`."))
+            raise WayfinderError(Text("No usable GitHub token. Set GITHUB_TOKEN, or sign in with `gh auth login`."))
         from orchestrator.commands.patience import Patience
         from orchestrator.trackers.github.api import Api, Waits
         from orchestrator.trackers.github.repository import Repository

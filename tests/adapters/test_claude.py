@@ -228,21 +228,6 @@ async def test_no_other_credentials_are_sent(monkeypatch, name):
     assert "foreign" not in json.dumps(headers)
 
 
-@pytest.mark.parametrize(
-    ("key", "url", "remedy"),
-    [
-        ("", "http://127.0.0.1:0", "ANTHROPIC_API_KEY"),
-        ("two\nlines", "http://127.0.0.1:0", "ANTHROPIC_API_KEY"),
-        ("“quoted”", "http://127.0.0.1:0", "ANTHROPIC_API_KEY"),
-        (KEY, "127.0.0.1:0", "ANTHROPIC_BASE_URL"),
-        (KEY, "http://127.0.0.1:port", "ANTHROPIC_BASE_URL"),
-    ],
-)
-def test_settings_that_cannot_work_are_refused(key, url, remedy):
-    with pytest.raises(ModelUnavailable, match=remedy):
-        Claude(key, url, Meter(load_models(), 1, print, print), print, 1)
-
-
 async def test_the_probe_is_free_and_names_an_unknown_model():
     async with rigged(None) as rig:
         await rig.claude.probe(OPUS)

@@ -9,7 +9,6 @@ import random
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 import anthropic
 
@@ -26,8 +25,6 @@ from orchestrator.ports import Emit, Json, Notice, Reply, Request, ToolSpec
 ATTEMPTS = 8
 LONGEST_BACKOFF = 30
 SHORTEST_SECRET = 12  # a local server's key may be an ordinary word, which must not be struck from prose
-
-
 SILENCES = 12  # the longest attempt, in multiples of the silence limit: pings alone must not hold a ticket all night
 
 
@@ -50,7 +47,7 @@ class Claude:
         silence: float = 300,
         first_backoff: float = 0.5,
     ) -> None:
-        self._key = api_key.strip()
+        self._key = api_key
         self._deadline = silence * SILENCES
         self._sdk = _connect(self._key, base_url, silence)
         self._meter = meter
@@ -220,12 +217,6 @@ class Claude:
 
 
 def _connect(key: str, base_url: str | None, silence: float) -> anthropic.AsyncAnthropic:
-    if not re.fullmatch(r"[!-~]+", key):
-        raise ModelUnavailable(
-            Text("ANTHROPIC_API_KEY is empty or holds characters that no key has. Copy the key again.")
-        )
-    if base_url is not None and not _is_web_address(base_url):
-        raise ModelUnavailable(Text("ANTHROPIC_BASE_URL must be an address that starts with http:// or https://."))
     # The SDK would add these headers from the environment, and they may be somebody else's credentials.
     foreign = re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get("ANTHROPIC_CUSTOM_HEADERS", ""), re.MULTILINE)
     headers: Json = dict.fromkeys(foreign, anthropic.omit)
@@ -236,12 +227,3 @@ def _connect(key: str, base_url: str | None, silence: float) -> anthropic.AsyncA
         max_retries=0,
         timeout=anthropic.Timeout(silence, connect=10),
     )
-
-
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        _ = parts.port  # reading it is what validates it
-    except ValueError:
-        return False
-    return parts.scheme in ("http", "https") and bool(parts.hostname) and url.isprintable() and " " not in url
