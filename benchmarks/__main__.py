@@ -1,4 +1,4 @@
-"""Prints the table of docs/benchmarks.md. It takes about a quarter of an hour, most of it spent waiting."""
+"""Prints the table of docs/benchmarks.md. It takes about twenty minutes, most of it spent waiting."""
 
 import argparse
 import compileall
@@ -10,7 +10,7 @@ from tests.project import CHECKOUT
 
 
 def cell(value):
-    return "" if value is None else f"{value:.2f}" if abs(value) >= 0.1 or not value else f"{value:.3f}"
+    return "" if value is None else f"{value:.2f}" if abs(value) >= 0.5 or not value else f"{value:.3f}"
 
 
 def main():

@@ -60,7 +60,9 @@ def unattended():
         )
 
 
-def _interviews(count, chained=False, subagents=0):
+def _interviews(count, chained=False, facts=0, subagents=False):
+    """Without `subagents` the facts wait for the last choice, so the map is as large but nothing else runs."""
+
     def research(seen):
         """Subagents of different lengths, so that some are always starting and finishing."""
         turns = 3 + int(seen.title.split()[1]) % 10
@@ -70,27 +72,30 @@ def _interviews(count, chained=False, subagents=0):
 
     with bench() as project:
         choices = [draft(f"Choice {n}", after=[f"Choice {n - 1}"] if chained and n else []) for n in range(count)]
-        project.chart(*choices, *(draft(f"Fact {n}", "research") for n in range(subagents * 9)))
+        held_by = [] if subagents else [f"Choice {count - 1}"]
+        project.chart(*choices, *(draft(f"Fact {n}", "research", held_by) for n in range(facts)))
         project.on(grilling=interview, research=research)
         flags = ("--plain", "--parallel", "16")
-        sitting = run(project, *flags, leave_after=count * CARDS if subagents else None, exits=(0, 3))
-        assert len(sitting.waits) == count * CARDS and (not subagents or project.map.frontier[-1].type == "research")
+        sitting = run(project, *flags, leave_after=count * CARDS if facts else None, exits=(0, 3))
+        assert len(sitting.waits) == count * CARDS and (not facts or project.map.frontier[-1].type == "research")
         return sitting, list(project.server.log)
 
 
 def _short_waits(sitting):
     waits = [seconds / CALL for _, seconds in sitting.waits]
-    return [wait for n, wait in enumerate(waits) if n % CARDS in (1, 2, 4, 5)], waits[CARDS::CARDS]
+    in_a_round = [wait for n, wait in enumerate(waits) if n % CARDS in (1, 2, 4, 5)]
+    return {"between questions": in_a_round, "for the next ticket": waits[CARDS::CARDS]}
 
 
-def _waited(sitting, count):
+def _waited(sitting, log, count):
     seconds = sum(seconds for _, seconds in sitting.waits) + sitting.last_wait
-    return seconds / (count * CARDS * CALL), f"{seconds:.1f} s, start-up included"
+    start_up, chat = log[0].start - sitting.started, count * CARDS * CALL
+    return seconds / chat, f"{seconds:.1f} s; without {start_up:.1f} s of start-up, {(seconds - start_up) / chat:.3f}"
 
 
 def waiting(count=10):
-    alone, log = _interviews(count)
-    share, detail = _waited(alone, count)
+    sitting, log = _interviews(count)
+    share, detail = _waited(sitting, log, count)
     yield at_most(
         "The person's wait over the baseline's, independent tickets",
         share,
@@ -99,31 +104,26 @@ def waiting(count=10):
         baseline=1,
         detail=detail,
     )
-    busy, _ = _interviews(4, subagents=16)
-    for what, quiet, loaded in zip(
-        ("between questions", "for the next ticket"), _short_waits(alone), _short_waits(busy), strict=True
-    ):
-        yield Row(
-            f"Mean wait {what}, in model calls",
-            mean(quiet),
-            "< 0.1",
-            mean(quiet) < 0.1,
-            0,
-            1,
-            f"worst {max(quiet):.3f}",
-        )
-        yield at_most(
-            "… more with 16 subagents running",
-            mean(loaded) - mean(quiet),
-            0.05,
-            ideal=0,
-            detail=f"worst wait {max(loaded):.3f}",
-        )
+    for what, waits in _short_waits(sitting).items():
+        measure = f"Mean wait {what}, in model calls"
+        yield Row(measure, mean(waits), "< 0.1", mean(waits) < 0.1, 0, 1, f"worst {max(waits):.3f}")
     yield _waste("no scan rewrites a ticket", log)
 
 
+def crowded():
+    quiet, busy = (_short_waits(_interviews(4, facts=144, subagents=running)[0]) for running in (False, True))
+    for what in quiet:
+        yield at_most(
+            f"Extra wait {what} with 16 subagents, in model calls",
+            mean(busy[what]) - mean(quiet[what]),
+            0.05,
+            ideal=0,
+            detail=f"{mean(busy[what]):.3f} and {mean(quiet[what]):.3f}",
+        )
+
+
 def chain(count=10):
-    share, detail = _waited(_interviews(count, chained=True)[0], count)
+    share, detail = _waited(*_interviews(count, chained=True), count)
     yield Row("The person's wait over the baseline's, a chain", share, ideal=4 / CARDS, baseline=1, detail=detail)
 
 
@@ -260,4 +260,4 @@ def scale(passes=10):
     )
 
 
-MEASURES = (unattended, waiting, chain, waste, first_screen, growth, caching, scale)
+MEASURES = (unattended, waiting, crowded, chain, waste, first_screen, growth, caching, scale)

@@ -24,6 +24,7 @@ def bench(delay=CALL):
 
 @dataclass
 class Sitting:
+    started: float = field(default_factory=time.time)
     waits: list = field(default_factory=list)  # (the card's text, seconds from the last answer until it was shown)
     last_wait: float = 0  # from the last answer to the end of the run
     ended: float = 0
