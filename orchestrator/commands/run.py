@@ -6,9 +6,10 @@ import shlex
 from argparse import Namespace
 from contextlib import suppress
 
-from orchestrator.commands.choosing import ask_for_idea, being_charted, choose_effort, read_documents
+from orchestrator.commands.choosing import being_charted, choose_effort
 from orchestrator.commands.sharing import shared
 from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.commands.starting_point import ask_for_idea, read_documents
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import detect, language_of
 from orchestrator.domain.text import Text

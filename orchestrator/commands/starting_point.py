@@ -1,0 +1,42 @@
+"""What a new effort starts from: the idea, and the documents of --from."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+
+from orchestrator.commands.efforts import folder_of
+from orchestrator.commands.sitting import Sitting
+from orchestrator.disk import read_regular
+from orchestrator.domain.encoding import decode
+from orchestrator.domain.errors import InputEnded, WayfinderError
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.text import Text
+
+DOCUMENT_LIMIT = 500_000  # bytes, all documents together; they are sent with every call of the charting interview
+
+
+def read_documents(args: Namespace) -> dict[str, str]:
+    documents, size = {}, 0
+    for name in args.documents or ():
+        path = folder_of(args) / name
+        try:
+            if (size := size + path.stat().st_size) > DOCUMENT_LIMIT:
+                raise WayfinderError(Text("--from takes 500 KB in all, and {path} goes past that.", path=name))
+            documents[name] = decode(read_regular(path), name).text
+        except OSError as error:
+            raise WayfinderError(Text("Could not read {path}: {reason}.", path=name, reason=error.strerror)) from error
+    return documents
+
+
+async def ask_for_idea(sitting: Sitting, effort: str) -> str:
+    options = (
+        Option(Text("Start from the name alone"), Text("The interview draws out the rest.")),
+        Option(Text("Cancel")),
+    )
+    about = Text("Charting {effort}", effort=effort)
+    answer = await sitting.ask(
+        Prompt(Text("What is the idea? Loose is fine."), options, about, free_text=Text("or type or paste the idea"))
+    )
+    if answer.option == 2:
+        raise InputEnded
+    return answer.text or effort
