@@ -77,7 +77,7 @@ def _interviews(count, chained=False, facts=0, subagents=False):
         project.on(grilling=interview, research=research)
         flags = ("--plain", "--parallel", "16")
         sitting = run(project, *flags, leave_after=count * CARDS if facts else None, exits=(0, 3))
-        assert len(sitting.waits) == count * CARDS and (not facts or project.map.frontier[-1].type == "research")
+        assert len(sitting.waits) == count * CARDS and (not subagents or project.map.frontier[-1].type == "research")
         return sitting, list(project.server.log)
 
 
