@@ -18,6 +18,7 @@ def reference():
         lines.append(f"| `{' '.join([name, *words])}` | {parser.description} |")
         for action in (action for action in parser._actions[1:] if action.option_strings):
             value = "" if action.nargs == 0 else action.metavar or "\\|".join(action.choices or [action.dest.upper()])
+            value += "…" if action.nargs == "+" else ""
             flags.setdefault((f"{action.option_strings[0]} {value}".strip(), action.help), []).append(name)
     lines += ["", "| Flag | Meaning | Commands |", "|---|---|---|"]
     lines += [f"| `{flag}` | {meaning} | {', '.join(names)} |" for (flag, meaning), names in flags.items()]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import shlex
+import shutil
+import sys
 import tempfile
 from argparse import Namespace
 from contextlib import closing, suppress
@@ -37,6 +39,7 @@ def main(args: Namespace) -> int:
         "This is a replay, and no model is called. Its replies and answers are model-written; the loop is real."
     )
     screen.emit(Notice(replay))
+    screen.show([Line(Text("It works in a temporary project, which stays: {path}", path=str(root)), wrap=False)])
     screen.emit(Passage(recording["idea"], Text("A loose idea, in a climbing gym's repository")))
     from orchestrator.engine.session import work
 
@@ -51,10 +54,17 @@ def main(args: Namespace) -> int:
     left = (
         Text("The map: {path}", path=str(root / ledger.map.location)),
         Text("Its page, for a browser: {path}", path=str(page)),
-        Text("To try the other commands on it: cd {path}", path=shlex.quote(str(root))),
+        Text("One decision in full: {command}", command=_command(root, "show", tracker.effort, "1")),
+        Text("Your own idea, with ANTHROPIC_API_KEY set: {command}", command=_command(Path("PROJECT"), "run", "NAME")),
     )
     screen.show(Line(line, wrap=False) for line in left)
     return 0 if cleared else 3
+
+
+def _command(project: Path, *words: str) -> str:
+    """Ready to paste, also for someone who came through scripts/run and has no `wayfinder` on PATH."""
+    program = ["wayfinder"] if shutil.which("wayfinder") else [sys.executable, "-P", "-m", "orchestrator"]
+    return shlex.join([*program, "-C", str(project), *words])
 
 
 def _project(recording: Json) -> Path:

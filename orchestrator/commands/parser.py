@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 import argparse
+from typing import Any
 
 EFFORT = "a name, the path of a map or its folder, or the URL of its GitHub issue"
 PUSH = "push throwaway branches, and share claims through the remote"
 TICKET = "a ref, an id, or a unique part of the title"
+
+
+class _Several(argparse.Action):
+    """Takes every word up to the next flag. The last of several may be meant as EFFORT, so `doubtful` keeps it."""
+
+    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, values: Any, flag: Any = "") -> None:
+        setattr(args, self.dest, [*(getattr(args, self.dest) or ()), *values])
+        if len(values) > 1:
+            args.doubtful = [*args.doubtful, (flag, values[-1])]
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -93,8 +103,9 @@ def _display(parser: argparse.ArgumentParser) -> None:
 def _charting(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--idea", metavar="TEXT", help="the loose idea; asked for if absent")
     parser.add_argument(
-        "--from", dest="documents", metavar="FILE", nargs="+", action="extend", help="documents to start from"
+        "--from", dest="documents", metavar="FILE", nargs="+", action=_Several, help="documents to start from"
     )
+    parser.set_defaults(doubtful=())
     parser.add_argument("--layout", choices=("frontmatter", "bullets", "plain"), help="for a new map")
     parser.add_argument("--tracker", choices=("markdown", "github"), help="where a new map is kept (markdown)")
 
@@ -127,7 +138,7 @@ def _permissions(parser: argparse.ArgumentParser) -> None:
         "--allow-command",
         metavar="PREFIX",
         nargs="+",
-        action="extend",
+        action=_Several,
         help="let tasks run commands that start with these words",
     )
     parser.add_argument(

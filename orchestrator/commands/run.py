@@ -7,6 +7,7 @@ from argparse import Namespace
 from contextlib import suppress
 
 from orchestrator.commands.choosing import being_charted, choose_effort
+from orchestrator.commands.efforts import folder_of
 from orchestrator.commands.sharing import shared
 from orchestrator.commands.sitting import Sitting, sit
 from orchestrator.commands.starting_point import ask_for_idea, read_documents
@@ -19,7 +20,20 @@ from orchestrator.ui.documents.handoff import front_matter_of
 
 
 def main(args: Namespace) -> int:
+    _refuse_a_swallowed_name(args)
     return sit(args, run)
+
+
+def _refuse_a_swallowed_name(args: Namespace) -> None:
+    """Else `--allow-command "git log" make` would run some other effort, and allow it `make`."""
+    for flag, word in args.doubtful if args.effort is None else ():
+        if flag != "--from" or not (folder_of(args) / word).is_file():
+            text = Text(
+                "Is “{word}” the effort? Put its name before {flag}, or repeat {flag} for each value.",
+                word=word,
+                flag=flag,
+            )
+            raise UsageError(text)
 
 
 async def run(sitting: Sitting) -> bool:

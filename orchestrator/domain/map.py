@@ -114,5 +114,9 @@ class Map:
             listed = "".join(f"\n  {ticket.ref}: {ticket.title}" for ticket in matches[:20])
             raise NoSuchTicket(Text("“{name}” fits several tickets. Name one of:{listed}", name=name, listed=listed))
         raise NoSuchTicket(
-            Text("{effort} has no ticket “{name}”. `wayfinder status` lists them.", effort=self.effort, name=name)
+            Text(
+                "{effort} has no ticket “{name}”. `wayfinder status {effort}` lists them.",
+                effort=self.effort,
+                name=name,
+            )
         )

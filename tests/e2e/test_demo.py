@@ -1,4 +1,6 @@
 import re
+import shlex
+import subprocess
 from pathlib import Path
 
 NO_SERVICE = {"ANTHROPIC_API_KEY": None}
@@ -13,6 +15,9 @@ def test_the_demo_needs_no_key_and_leaves_a_cleared_map_and_its_page(project, tm
     assert "Warning" not in done.stdout and "[assumed]" not in done.stdout
     page = Path(re.search(r"for a browser: (.*)", done.stdout)[1])
     assert "What does a freeze mean for yearly members?" in page.read_text(encoding="utf-8")
+    assert all("model-written" in file.read_text(encoding="utf-8") for file in (page, page.with_name("map.md")))
+    pasted = shlex.split(re.search(r"One decision in full: (.*)", done.stdout)[1])
+    assert "Resolution" in subprocess.run(pasted, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
     for command in ("check", "view"):
         assert project.cli("-C", str(page.parent), command, "freeze", env=NO_SERVICE).returncode == 0
 
