@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from orchestrator.commands.efforts import folder_of, is_url
+from orchestrator.commands.efforts import folder_of, is_url, named_on_github
 from orchestrator.commands.github import GitHub
 from orchestrator.commands.sitting import Sitting
 from orchestrator.domain.authority import queued
-from orchestrator.domain.errors import AmbiguousEffort, UnreadableMap, UsageError, WayfinderError
+from orchestrator.domain.errors import NoSuchEffort, UnreadableMap, UsageError
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.schedule import owed
 from orchestrator.domain.text import Text
@@ -47,17 +47,12 @@ def _on_github(sitting: Sitting, github: GitHub) -> GitHubTracker | None:
     if name in github.worked:
         tracker = github.plan(name)
         return tracker if tracker.is_begun or being_charted(sitting, tracker) else None
-    if any(tracker.effort == name for tracker in _half_charted(sitting, [])) or not github.at_hand:
+    if any(tracker.effort == name for tracker in _half_charted(sitting, [])):
         return None
     try:
-        return github.by_name(name, at_a_glance=True)
-    except AmbiguousEffort:
-        raise
-    except WayfinderError as error:
-        text = Text(
-            "No local map is called “{name}”, and GitHub could not be asked. {why}", name=name, why=error.message
-        )
-        sitting.screen.emit(Notice(text, "warning"))
+        return named_on_github(github, name, at_a_glance=True)
+    except NoSuchEffort as error:
+        sitting.screen.emit(Notice(error.message, "warning"))
         return None
 
 

@@ -47,7 +47,7 @@ def existing(args: Namespace) -> Tracker:
     from orchestrator.commands.github import GitHub
 
     github = GitHub(args, root)
-    found = github.by_url(args.effort) if is_url(args.effort) else _by_name(github, args)
+    found = github.by_url(args.effort) if is_url(args.effort) else named_on_github(github, args.effort)
     if found and not found.is_whole:
         raise NoSuchEffort(
             Text("The map of {effort} is half written. `wayfinder run` finishes it.", effort=found.effort)
@@ -57,16 +57,17 @@ def existing(args: Namespace) -> Tracker:
     return found
 
 
-def _by_name(github: GitHub, args: Namespace) -> GitHubTracker | None:
-    if not github.at_hand and args.effort not in github.worked:
+def named_on_github(github: GitHub, name: str, at_a_glance: bool = False) -> GitHubTracker | None:
+    """For a name that no local map has. Raises NoSuchEffort if GitHub does not answer."""
+    if not github.at_hand and name not in github.worked:
         return None
     try:
-        return github.by_name(args.effort)
+        return github.by_name(name, at_a_glance)
     except AmbiguousEffort:
         raise
     except WayfinderError as error:
         text = Text(
-            "No local map is called “{name}”, and GitHub could not be asked. {why}", name=args.effort, why=error.message
+            "No local map is called “{name}”, and GitHub could not be asked. {why}", name=name, why=error.message
         )
         raise NoSuchEffort(text) from error
 

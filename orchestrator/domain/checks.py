@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map, Problem, ProposalKind
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
@@ -35,6 +36,19 @@ def cycles(blockers: Mapping[str, Sequence[str]]) -> list[list[str]]:
     seen: set[str] = set()
     groups = [list(_finished([ref], dependents, seen)) for ref in reversed(blockers_first(blockers))]
     return [sorted(g) for g in groups if len(g) > 1 or (g and g[0] in blockers.get(g[0], ()))]
+
+
+def refuse_cycle_made(
+    before: Mapping[str, Sequence[str]], after: Mapping[str, Sequence[str]], title_of: Callable[[str], str]
+) -> None:
+    """A circle that was there already is for `check`."""
+    if not (found := cycles(after)):
+        return
+    known = {name for group in cycles(before) for name in group}
+    for group in found:
+        if not known.issuperset(group):
+            titles = "; ".join(map(title_of, group[:NAMED_IN_A_CYCLE]))
+            raise BrokenRule(Text("These tickets would wait for each other: {titles}", titles=titles))
 
 
 def blockers_first(blockers: Mapping[str, Sequence[str]]) -> list[str]:

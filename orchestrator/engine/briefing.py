@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import asyncio
-import glob
 from collections.abc import Iterable, Sequence
 from datetime import date
-from pathlib import Path, PurePosixPath
 
 from orchestrator import assets
 from orchestrator.domain.decision import Exchange, live_remarks, paragraphs, transcript
 from orchestrator.domain.map import Map
-from orchestrator.domain.skills import named_in
 from orchestrator.domain.text import digest, shorten
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.services import Services
 
 NEIGHBOURS = 12  # open tickets listed to a ticket's conversation, so that its prompt does not grow with the map
 LONGEST = 24_000  # characters of one ticket; real ones reach 269 KB, and read_file pages through the rest
-EXPORTS = ("spec*.md", "slices*.md", "handoff*.md", "map*.html")  # any may quote an answer since overturned
 DECISION = "decision:"
 QUESTION = "question:"
 
@@ -33,15 +29,6 @@ def tagged(tag: str, text: str, **attributes: str) -> str:
 
 def bullets(items: Iterable[str]) -> str:
     return "\n".join(f"- {item}" for item in items)
-
-
-def with_skills(instructions: str, own: Sequence[str], root: Path, notes: str) -> list[str]:
-    """The system prompt in two parts: what every such step shares, then what this effort's Notes add."""
-    known = assets.find_skills(root)
-    # The wayfinder skill tells an agent to run this program's commands. Here the program is doing that part.
-    named = [name for name in named_in(notes, known) if name not in (*own, "wayfinder")]
-    first, second = ([tagged("skill", assets.skill_body(known[n]), name=n) for n in names] for names in (own, named))
-    return [part for part in (paragraphs(instructions, *first), paragraphs(*second)) if part]
 
 
 def setting(lang: str) -> str:
@@ -145,20 +132,3 @@ def news(map: Map, ref: str) -> dict[str, str]:
         asked = QUESTION + digest(repr((ticket.title, ticket.question, ticket.blocked_by)))
         items[asked] = assets.phrase("news_question", title=ticket.title, question=ticket.question)
     return items
-
-
-def overturned_files(services: Services) -> list[str]:
-    """Files that hold a superseded answer. open_ticket gives what is still live in them."""
-    overturned = [ticket for ticket in services.ledger.map.tickets if ticket.superseded]
-    folder = services.root / services.ledger.tracker.folder
-    patterns = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
-    files = (file for pattern in (*patterns, *(EXPORTS if overturned else ())) for file in folder.glob(pattern))
-    return [
-        *(ticket.location for ticket in overturned),
-        *(file.relative_to(services.root).as_posix() for file in files),
-    ]
-
-
-def skill_names(root: Path) -> list[str]:
-    """The project's own skills, which Notes may name."""
-    return sorted(name for name, file in assets.find_skills(root).items() if file.is_relative_to(root))

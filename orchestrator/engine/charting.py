@@ -23,6 +23,7 @@ from orchestrator.engine.interview import ask_move
 from orchestrator.engine.lookups import project_lookups
 from orchestrator.engine.new_tickets import NewTicket, drafts_of, ticket_faults
 from orchestrator.engine.services import Services
+from orchestrator.engine.skills import skill_names
 from orchestrator.engine.tools import ONE_LINE, Line, Lookup, Move, Prose, Shape, Title
 from orchestrator.engine.turn import Finish, Tell, Turn
 
@@ -72,7 +73,7 @@ class Charting(Flow):
         return paragraphs(
             briefing.setting(self.lang),
             await briefing.project(self.services),
-            tagged("available_skills", ", ".join(briefing.skill_names(self.services.root))),
+            tagged("available_skills", ", ".join(skill_names(self.services.root))),
             *(tagged("document", text, name=name) for name, text in documents.items()),
             tagged("idea", self.noted("idea", ""), effort=self.services.ledger.tracker.effort),
             tagged("confirmed_destination", self.noted("destination", "")),

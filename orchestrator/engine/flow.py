@@ -14,6 +14,7 @@ from orchestrator.domain.ticket import Ticket
 from orchestrator.engine import briefing
 from orchestrator.engine.lookups import project_lookups, ticket_lookup
 from orchestrator.engine.services import Services
+from orchestrator.engine.skills import with_skills
 from orchestrator.engine.tools import Lookup, Move
 from orchestrator.engine.turn import exchanges_in, noted
 from orchestrator.ports import Activity, Journal
@@ -55,7 +56,7 @@ class Flow(ABC):
 
     def system(self) -> list[str]:
         instructions = assets.prompt("common") + "\n\n" + assets.prompt(self.step)
-        return briefing.with_skills(instructions, self.skills, self.services.root, self.services.ledger.map.notes)
+        return with_skills(instructions, self.skills, self.services.root, self.services.ledger.map.notes)
 
     def news(self) -> dict[str, str]:
         """What the model should know of the map, each item under a key that changes when it does."""

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+import glob
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 from orchestrator.domain.errors import NoSuchTicket, ToolRefused
 from orchestrator.engine import briefing
 from orchestrator.engine.services import Services
 from orchestrator.engine.tools import Lookup, Shape
 from orchestrator.ports import Workspace
+
+EXPORTS = ("spec*.md", "slices*.md", "handoff*.md", "map*.html")  # any may quote an answer since overturned
 
 
 class ListFiles(Shape):
@@ -34,7 +38,7 @@ def project_lookups(services: Services, elsewhere: Workspace | None = None) -> l
     files = elsewhere or services.workspace
 
     async def look(work: Callable[[], str]) -> str:
-        files.hide(briefing.overturned_files(services))
+        files.hide(_overturned_files(services))
         return await asyncio.to_thread(work)
 
     return [
@@ -54,3 +58,15 @@ def ticket_lookup(services: Services) -> Lookup:
         return briefing.opened(ticket, findings)
 
     return Lookup("open_ticket", OpenTicket, open_ticket)
+
+
+def _overturned_files(services: Services) -> list[str]:
+    """Files that hold a superseded answer. open_ticket gives what is still live in them."""
+    overturned = [ticket for ticket in services.ledger.map.tickets if ticket.superseded]
+    folder = services.root / services.ledger.tracker.folder
+    patterns = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
+    files = (file for pattern in (*patterns, *(EXPORTS if overturned else ())) for file in folder.glob(pattern))
+    return [
+        *(ticket.location for ticket in overturned),
+        *(file.relative_to(services.root).as_posix() for file in files),
+    ]

@@ -10,6 +10,7 @@ from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule, item, joined, listed, section
 from orchestrator.ui.console import Screen
+from orchestrator.ui.outcome import answer_heading, waiting_lines
 from orchestrator.ui.spending import Spending, cost
 from orchestrator.ui.status import holder
 
@@ -19,16 +20,14 @@ LONGEST_LIST = 20
 def show_ticket(screen: Screen, map: Map, ticket: Ticket, findings: str, spent: Spending | None = None) -> None:
     blockers = [map.by_ref[ref] for ref in ticket.blocked_by]
     blocked = [other for other in map.tickets if ticket.ref in other.blocked_by]
-    outcomes = {Status.OUT_OF_SCOPE: Text("Why it is out of scope"), Status.DROPPED: Text("Why it was dropped")}
-    outcome = outcomes.get(ticket.status, Text("Resolution") if ticket.closed else Text("Answer so far, not final"))
     spending = cost(spent)
     screen.show(
         [
             Rule(ticket.link, ticket.status),
             *_facts(map, ticket),
             *section(Text("Question"), _prose(ticket.question)),
-            *section(outcome, [*_prose(ticket.answer or ticket.gist), *_decided(ticket)]),
-            *section(Text("Waiting"), _waiting(ticket)),
+            *section(answer_heading(ticket), [*_prose(ticket.answer or ticket.gist), *_decided(ticket)]),
+            *section(Text("Waiting"), (Line(line, indent=2) for line in waiting_lines(ticket))),
             *section(Text("Rests on"), listed(blockers, _neighbour, LONGEST_LIST)),
             *section(Text("Leads to"), listed(blocked, _neighbour, LONGEST_LIST)),
             *section(Text("Findings"), _prose(findings)),
@@ -65,17 +64,6 @@ def _decided(ticket: Ticket) -> list[Block]:
     hows = ticket.decided_how.split(", ")
     line = joined([by, *(ways[how] for how in hows)] if ways.keys() >= set(hows) else [by, ticket.decided_how])
     return [Line(line, "dim", indent=2)] if line and ticket.closed else []
-
-
-def _waiting(ticket: Ticket) -> Iterator[Block]:
-    if ticket.status is not Status.WAITING or not (waiting := ticket.waiting):
-        return
-    if waiting.obstacle:
-        yield Line(Text("Obstacle: {obstacle}", obstacle=waiting.obstacle), indent=2)
-    if waiting.tried:
-        yield Line(Text("Tried: {tried}", tried=waiting.tried), indent=2)
-    if waiting.resume_when:
-        yield Line(Text("Resumes when: {condition}", condition=waiting.resume_when), indent=2)
 
 
 def _neighbour(ticket: Ticket) -> list[Block]:

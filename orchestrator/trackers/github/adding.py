@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from orchestrator.domain.changes import TicketDraft
-from orchestrator.domain.checks import blockers_first, cycles
-from orchestrator.domain.errors import BrokenRule, NoSuchTicket
+from orchestrator.domain.checks import blockers_first, refuse_cycle_made
+from orchestrator.domain.errors import NoSuchTicket
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, fold
 from orchestrator.trackers.content import clean, clean_line, link
@@ -112,9 +112,6 @@ def wire(remote: Remote, issue: Issue, blockers: Sequence[Issue], kept: Sequence
 
 
 def refuse_new_cycle(map: Map, blockers: Mapping[str, Sequence[str]], new_titles: Mapping[str, str]) -> None:
-    """GitHub notices only a circle of two. One that was there already is for `check`."""
-    known = {ref for group in cycles({t.ref: t.blocked_by for t in map.tickets}) for ref in group}
-    for group in cycles(blockers):
-        if not known.issuperset(group):
-            titles = "; ".join(map.by_ref[name].title if name in map.by_ref else new_titles[name] for name in group[:6])
-            raise BrokenRule(Text("These tickets would wait for each other: {titles}", titles=titles))
+    """GitHub notices only a circle of two."""
+    titles = {**new_titles, **{t.ref: t.title for t in map.tickets}}
+    refuse_cycle_made({t.ref: t.blocked_by for t in map.tickets}, blockers, titles.__getitem__)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from orchestrator.domain.changes import TicketDraft
-from orchestrator.domain.checks import blockers_first, cycles
+from orchestrator.domain.checks import blockers_first, refuse_cycle_made
 from orchestrator.domain.errors import BrokenRule, NoSuchTicket
 from orchestrator.domain.text import Text, fold
 from orchestrator.trackers.content import clean, clean_line, href
@@ -117,12 +117,6 @@ def _skipped_ids(written: Sequence[TicketFile | None], taken: Collection[str]) -
 def refuse_new_cycle(
     blockers: Mapping[str, Sequence[str]], reading: Reading, by_path: Mapping[str, TicketFile]
 ) -> None:
-    """`blockers` is the whole graph as it would be, by path. A circle that was there already is for `check`."""
-    if not (found := cycles(blockers)):
-        return
-    old = cycles({t.location: [reading.files[ref].path for ref in t.blocked_by] for t in reading.tickets.values()})
-    known = {path for group in old for path in group}
-    for group in found:
-        if not known.issuperset(group):
-            titles = "; ".join(by_path[path].title for path in group[:6])
-            raise BrokenRule(Text("These tickets would wait for each other: {titles}", titles=titles))
+    """`blockers` is the whole graph as it would be, by path."""
+    before = {t.location: [reading.files[ref].path for ref in t.blocked_by] for t in reading.tickets.values()}
+    refuse_cycle_made(before, blockers, lambda path: by_path[path].title)

@@ -9,6 +9,7 @@ from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, one_line
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.ui.blocks import joined
+from orchestrator.ui.outcome import answer_heading, waiting_lines
 from orchestrator.ui.view.markup import Html, Writer
 from orchestrator.ui.view.states import State, label, overturned, states
 
@@ -74,18 +75,16 @@ class Tickets:
 
     def _sections(self, ticket: Ticket) -> Iterator[tuple[str, ...]]:
         tag, prose = self.html.tag, self.html.prose
-        outcomes = {Status.OUT_OF_SCOPE: Text("Why it is out of scope"), Status.DROPPED: Text("Why it was dropped")}
-        outcome = Text("Resolution") if ticket.closed else Text("Answer so far, not final")
         answer = prose(ticket.answer, ticket.location) or prose(ticket.gist, self.map.location)
         yield Text("Question"), prose(ticket.question, ticket.location)
         if answer:
             by = ticket.closed and ticket.decided_by
             decided = tag("p.note", Text("Decided by {by}", by=by)) if by else ""
             yield (
-                outcomes.get(ticket.status, outcome),
+                answer_heading(ticket),
                 tag(f"div.answer.{self.states[ticket.ref].css}", answer, decided),
             )
-        yield Text("Waiting"), *(tag("p", line) for line in _waiting(ticket))
+        yield Text("Waiting"), *(tag("p", line) for line in waiting_lines(ticket))
         yield Text("Rests on"), self._mentions(ticket.blocked_by)
         yield Text("Leads to"), self._mentions(self._waiters[ticket.ref])
 
@@ -100,14 +99,3 @@ class Tickets:
 
 def _title(ticket: Ticket) -> str:
     return one_line(ticket.title) or ticket.ref
-
-
-def _waiting(ticket: Ticket) -> Iterator[Text]:
-    if ticket.status is not Status.WAITING or not (waiting := ticket.waiting):
-        return
-    if waiting.obstacle:
-        yield Text("Obstacle: {obstacle}", obstacle=waiting.obstacle)
-    if waiting.tried:
-        yield Text("Tried: {tried}", tried=waiting.tried)
-    if waiting.resume_when:
-        yield Text("Resumes when: {condition}", condition=waiting.resume_when)
