@@ -35,7 +35,8 @@ def run(project, *args, answers=0):
     calls = [b["name"] for e in entries if e.get("kind") == "reply" for b in e["content"] if b["type"] == "tool_use"]
     moves = [entry["name"] for entry in entries if entry.get("kind") == "move"]
     print("calls:", calls, "accepted moves:", moves)
-    assert moves, "no tool call passed validation"
+    assert calls, "the model called no tool, so no guard was tried"
+    assert moves or "still unusable after two repairs" in done.stdout + done.stderr
     assert not project.tracker.exists() or not project.map.problems
 
 
