@@ -1,4 +1,4 @@
-"""Prints the table of docs/benchmarks.md. It takes about twenty minutes, most of it spent waiting."""
+"""Prints the table of docs/benchmarks.md. It takes about half an hour, most of it spent waiting."""
 
 import argparse
 import compileall

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from benchmarks.rig import CALL, bench, prompt_tokens, run
 from orchestrator.domain.changes import MarkScanned, Resolution, Resolve
+from orchestrator.engine.briefing import bullets, gist_line
 from tests.project import PROGRAM, draft
 from tests.standin.brain.reading import Seen
 from tests.standin.brain.shapes import ask, change, conclude, report, update_map
@@ -60,7 +61,7 @@ def unattended():
         )
 
 
-def _interviews(count, chained=False, facts=0, subagents=False):
+def _interviews(count, chained=False, facts=0, subagents=False, flags=()):
     """Without `subagents` the facts wait for the last choice, so the map is as large but nothing else runs."""
 
     def research(seen):
@@ -75,22 +76,26 @@ def _interviews(count, chained=False, facts=0, subagents=False):
         held_by = [] if subagents else [f"Choice {count - 1}"]
         project.chart(*choices, *(draft(f"Fact {n}", "research", held_by) for n in range(facts)))
         project.on(grilling=interview, research=research)
-        flags = ("--plain", "--parallel", "16")
-        sitting = run(project, *flags, leave_after=count * CARDS if facts else None, exits=(0, 3))
+        sitting = run(project, "--parallel", "16", *flags, leave_after=count * CARDS if facts else None, exits=(0, 3))
         assert len(sitting.waits) == count * CARDS and (not subagents or project.map.frontier[-1].type == "research")
         return sitting, list(project.server.log)
 
 
 def _short_waits(sitting):
-    waits = [seconds / CALL for _, seconds in sitting.waits]
+    waits = [seconds / CALL for seconds in sitting.waits]
     in_a_round = [wait for n, wait in enumerate(waits) if n % CARDS in (1, 2, 4, 5)]
     return {"between questions": in_a_round, "for the next ticket": waits[CARDS::CARDS]}
 
 
 def _waited(sitting, log, count):
-    seconds = sum(seconds for _, seconds in sitting.waits) + sitting.last_wait
+    seconds = sum(sitting.waits) + sitting.last_wait
     start_up, chat = log[0].start - sitting.started, count * CARDS * CALL
     return seconds / chat, f"{seconds:.1f} s; without {start_up:.1f} s of start-up, {(seconds - start_up) / chat:.3f}"
+
+
+def _least_wait(count):
+    """Each ticket's second round and conclusion, the very first round, and the closing scan."""
+    return (2 * count + 2) / (count * CARDS)
 
 
 def waiting(count=10):
@@ -100,7 +105,7 @@ def waiting(count=10):
         "The person's wait over the baseline's, independent tickets",
         share,
         0.35,
-        ideal=(2 * count + 2) / (count * CARDS),
+        ideal=_least_wait(count),
         baseline=1,
         detail=detail,
     )
@@ -108,6 +113,12 @@ def waiting(count=10):
         measure = f"Mean wait {what}, in model calls"
         yield Row(measure, mean(waits), "< 0.1", mean(waits) < 0.1, 0, 1, f"worst {max(waits):.3f}")
     yield _waste("no scan rewrites a ticket", log)
+
+
+def plain(count=10):
+    share, detail = _waited(*_interviews(count, flags=("--plain",)), count)
+    measure, ideal = "The person's wait over the baseline's, independent tickets, --plain", _least_wait(count)
+    yield at_most(measure, share, 0.35, ideal=ideal, baseline=1, detail=detail)
 
 
 def crowded():
@@ -171,9 +182,7 @@ def first_screen(rounds=7):
             subprocess.run([sys.executable, "-c", "import anthropic, langgraph.graph"], check=True)
             imports.append(time.time() - start)
     detail = f"{median(ours):.2f} s of {median(imports):.2f} s"
-    yield at_most(
-        "First screen, over importing the SDKs", median(ours) / median(imports), 0.2, ideal=0, baseline=1, detail=detail
-    )
+    yield at_most("First screen, over importing the SDKs", median(ours) / median(imports), 0.2, ideal=0, detail=detail)
 
 
 def _half_decided(project, size, *first):
@@ -190,8 +199,8 @@ def growth():
             _half_decided(project, size)
             project.on(grilling=interview)
             run(project, "--plain", "--once", answer=0)
-            calls = [exchange for exchange in project.server.log if Seen(exchange.body).step == "grilling"]
-            gists = project.read(project.map.location).partition("## Decisions so far")[2].partition("##")[0]
+            calls = project.server.log  # the interview, and the re-scan that it brings about
+            gists = bullets(map(gist_line, project.map.resolved))
             sizes.append(
                 (sum(map(prompt_tokens, calls)), len(calls) * tokens(gists), len(calls) * size // 2 * tokens(PROSE))
             )
@@ -260,4 +269,4 @@ def scale(passes=10):
     )
 
 
-MEASURES = (unattended, waiting, crowded, chain, waste, first_screen, growth, caching, scale)
+MEASURES = (unattended, waiting, plain, crowded, chain, waste, first_screen, growth, caching, scale)

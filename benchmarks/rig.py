@@ -1,16 +1,18 @@
 """The real program as a process, against the stand-in server, with a person who takes a fixed time to answer."""
 
 import os
-import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import pexpect
+
 from tests.project import PROGRAM, Project
 
 CALL, ANSWER = 2.0, 4.0  # seconds
+HINT = "Type 1"  # starts the last line of every card
 
 
 @contextmanager
@@ -25,28 +27,30 @@ def bench(delay=CALL):
 @dataclass
 class Sitting:
     started: float = field(default_factory=time.time)
-    waits: list = field(default_factory=list)  # (the card's text, seconds from the last answer until it was shown)
+    waits: list = field(default_factory=list)  # seconds from an answer to the next card
     last_wait: float = 0  # from the last answer to the end of the run
     ended: float = 0
     peak_kb: int = 0
 
 
 def run(project, *flags, answer=ANSWER, leave_after=None, exits=(0,)):
-    command = [*PROGRAM, "run", "plan", "--budget", "1000", *flags]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    sitting, since, shown = Sitting(), time.time(), []
-    with subprocess.Popen(command, cwd=project.root, env=project.env, **pipes) as process:
-        for line in process.stdout:
-            shown.append(line)
-            sitting.peak_kb = max(sitting.peak_kb, _peak_kb(process.pid))
-            if line.startswith("> "):
-                sitting.waits.append(("".join(shown), time.time() - since))
-                time.sleep(answer)
-                since, shown = time.time(), []
-                print("/quit" if len(sitting.waits) == leave_after else "1", file=process.stdin, flush=True)
-    sitting.ended = time.time()
+    """In a pseudo-terminal, as people run it. The output is not drawn, which would take the program's processor."""
+    program, *words = *PROGRAM, "run", "plan", "--budget", "1000", *flags
+    env = {**project.env, "TERM": "xterm-256color"}
+    sitting, since = Sitting(), time.time()
+    with pexpect.spawn(program, words, cwd=project.root, env=env, encoding="utf-8", dimensions=(40, 100)) as child:
+        child.delaybeforesend = child.delayafterread = None
+        while (event := child.expect_exact([pexpect.EOF, HINT, pexpect.TIMEOUT], timeout=0.2)) != 0:
+            sitting.peak_kb = max(sitting.peak_kb, _peak_kb(child.pid))
+            if event == 1:
+                sitting.waits.append(time.time() - since)
+                child.expect_exact(pexpect.TIMEOUT, timeout=answer)  # a full terminal would hold the program up
+                since = time.time()
+                child.send("/quit\r" if len(sitting.waits) == leave_after else "1\r")
+        child.wait()
+        sitting.ended = time.time()
     sitting.last_wait = sitting.ended - since
-    assert process.returncode in exits, "".join(shown)
+    assert child.exitstatus in exits, child.before
     return sitting
 
 

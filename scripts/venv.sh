@@ -1,4 +1,4 @@
-# Sourced by run and test, which set $root. `prepare NAME TARGET` installs TARGET into .venv, and does so
+# Sourced by the other scripts, which set $root. `prepare NAME TARGET` installs TARGET into .venv, and does so
 # again whenever the dependencies change or the clone moves. It keeps standard output clean for --json.
 prepare() {
   local stamp="$root/.venv/.installed-$1" wanted
