@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchmarks.rig import CALL, bench, prompt_tokens, run
 from orchestrator.domain.changes import MarkScanned, Resolution, Resolve
-from orchestrator.engine.briefing import bullets, gist_line
+from orchestrator.engine.conversation.briefing import bullets, gist_line
 from tests.project import PROGRAM, draft
 from tests.standin.brain.reading import Seen
 from tests.standin.brain.shapes import ask, change, conclude, report, update_map

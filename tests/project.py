@@ -18,10 +18,10 @@ from orchestrator.commands.wiring import wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.ticket import TicketType
-from orchestrator.engine.idea import save_idea
-from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.async_tracker import Ledger
+from orchestrator.engine.flows.idea import save_idea
+from orchestrator.engine.loop.run import work
 from orchestrator.engine.services import Options
-from orchestrator.engine.session import work
 from orchestrator.ports import Notice, Passage
 from orchestrator.trackers.markdown import find
 from tests.standin.brain.reading import Seen

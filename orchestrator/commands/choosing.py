@@ -13,7 +13,7 @@ from orchestrator.domain.errors import NoSuchEffort, UnreadableMap, UsageError
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.schedule import owed
 from orchestrator.domain.text import Text
-from orchestrator.engine.idea import CHART
+from orchestrator.engine.flows.idea import CHART
 from orchestrator.ports import Notice, Tracker
 from orchestrator.trackers.markdown import find
 

@@ -21,8 +21,8 @@ from orchestrator.commands.view import page_of
 from orchestrator.commands.wiring import wire
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text
-from orchestrator.engine.idea import save_idea
-from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.async_tracker import Ledger
+from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.services import Options
 from orchestrator.ports import Json, Notice, Passage
 from orchestrator.trackers.markdown import find
@@ -41,7 +41,7 @@ def main(args: Namespace) -> int:
     screen.emit(Notice(replay))
     screen.show([Line(Text("It works in a temporary project, which stays: {path}", path=str(root)), wrap=False)])
     screen.emit(Passage(recording["idea"], Text("A loose idea, in a climbing gym's repository")))
-    from orchestrator.engine.session import work
+    from orchestrator.engine.loop.run import work
 
     records = RunFolder(root, tracker.effort, tracker.key, str)
     save_idea(records, recording["idea"], {}, "")

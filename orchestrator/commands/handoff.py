@@ -17,9 +17,9 @@ from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.handoff import sensitive
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
-from orchestrator.engine.idea import CHART
-from orchestrator.engine.kept import unfinished_interviews
-from orchestrator.engine.turn import noted
+from orchestrator.engine.conversation.turn import noted
+from orchestrator.engine.flows.idea import CHART
+from orchestrator.engine.interview.saved_answers import unfinished_interviews
 from orchestrator.ports import Notice, Tracker
 from orchestrator.ui.characters import clean
 from orchestrator.ui.documents.handoff import render_handoff, with_front_matter
@@ -74,7 +74,7 @@ async def _draft(sitting: Sitting, to_edit: list[Draft]) -> bool:
     if not await export.may_write():
         return False
     async with sitting.services(tracker) as services:
-        from orchestrator.engine.exports.handoff import Handing
+        from orchestrator.engine.flows.exports.handoff import Handing
 
         map = await services.ledger.read() if tracker.exists() else export.map
         written = [

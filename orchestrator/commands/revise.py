@@ -9,7 +9,7 @@ from orchestrator.commands.efforts import existing
 from orchestrator.commands.sitting import Sitting, sit
 from orchestrator.domain.language import language_of
 from orchestrator.domain.text import Text
-from orchestrator.engine.revision import reopening, revision_prompt
+from orchestrator.engine.interview.revision import reopening, revision_prompt
 from orchestrator.ports import Language, Notice
 from orchestrator.ui.next_steps import command
 

@@ -14,7 +14,7 @@ from orchestrator.commands.starting_point import ask_for_idea, read_documents
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import detect, language_of
 from orchestrator.domain.text import Text
-from orchestrator.engine.idea import save_idea
+from orchestrator.engine.flows.idea import save_idea
 from orchestrator.ports import Language, Notice, Overview, Tracker
 from orchestrator.ui.documents.handoff import front_matter_of
 
@@ -71,7 +71,7 @@ async def run(sitting: Sitting) -> bool:
         allowed_commands=allowed,
         allow_execution=args.allow_execution,
     ) as services:
-        from orchestrator.engine.session import work
+        from orchestrator.engine.loop.run import work
 
         return await work(services)
 

@@ -27,8 +27,8 @@ from orchestrator.domain.answers import Answer
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text, fold
-from orchestrator.engine.asking import ask_person
-from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.async_tracker import Ledger
+from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Activity, Notice, Person, Tracker
 from orchestrator.ui.console import Screen
@@ -38,7 +38,7 @@ from orchestrator.ui.spending import cost
 
 DONE, PAUSED = 0, 3
 BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and the interview prepared ahead
-HEAVY = ("orchestrator.adapters.claude.client", "orchestrator.engine.session")
+HEAVY = ("orchestrator.adapters.claude.client", "orchestrator.engine.loop.run")
 
 
 @dataclass

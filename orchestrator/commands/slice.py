@@ -35,7 +35,7 @@ async def cut(sitting: Sitting) -> bool:
     if not await export.may_write():
         return False
     async with sitting.services(export.tracker) as services:
-        from orchestrator.engine.exports.slices import Slicing
+        from orchestrator.engine.flows.exports.slices import Slicing
 
         await services.ledger.read()
         slicing, change = Slicing(services, text, requirements), ""

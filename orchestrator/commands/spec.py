@@ -29,7 +29,7 @@ async def spec(sitting: Sitting) -> bool:
     if not await export.may_write():
         return False
     async with sitting.services(export.tracker) as services:
-        from orchestrator.engine.exports.spec import write_spec
+        from orchestrator.engine.flows.exports.spec import write_spec
 
         map = await services.ledger.read()
         try:

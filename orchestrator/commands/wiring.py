@@ -10,7 +10,7 @@ from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.worktree import Worktree
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.adapters.workspace import ProjectFiles
-from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.async_tracker import Ledger
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Emit, Model, Person, Records
 

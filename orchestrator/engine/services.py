@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.domain.language import language_of
-from orchestrator.engine.ledger import Ledger
+from orchestrator.engine.async_tracker import Ledger
 from orchestrator.ports import Branches, Emit, Model, Person, Records, Shell, Workshop, Workspace
 
 

@@ -11,8 +11,8 @@ import pytest
 from orchestrator.adapters.project import checkout_id
 from orchestrator.domain.changes import AddTickets, Take, TicketDraft
 from orchestrator.domain.ticket import Claim
-from orchestrator.engine.conversation import Conversation
-from orchestrator.engine.scan import Scan
+from orchestrator.engine.conversation.conversation import Conversation
+from orchestrator.engine.flows.scan import Scan
 from tests import soak
 from tests.forked import Forked
 from tests.project import CHECKOUT, ONES, PROGRAM, Person, agreeable, draft

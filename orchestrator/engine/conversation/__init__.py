@@ -1,0 +1,1 @@
+"""The model-and-tools loop that every flow runs on."""

@@ -1,0 +1,203 @@
+"""The one loop that serves every step: call the model, run its lookups, check its move."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ValidationError
+
+from orchestrator.assets import phrase
+from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.errors import ContextFull, HistoryRejected, ModelRefused, StepFailed, ToolRefused
+from orchestrator.domain.text import Text, shorten
+from orchestrator.engine.conversation.briefing import DECISION, QUESTION, bullets, tagged
+from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.history import History, awaits_server, calls_in
+from orchestrator.engine.conversation.tools import Move, explain, spec
+from orchestrator.engine.conversation.turn import Tell
+from orchestrator.ports import Json, Request
+
+REPAIRS = 2
+REPEATS = 3
+GRACE = REPAIRS + 1  # calls left for finishing, once a limit is reached
+
+
+def result(call: Json, text: str, error: bool = False) -> Json:
+    block = {"type": "tool_result", "tool_use_id": call["id"], "content": text or phrase("nothing")}
+    return {**block, "is_error": True} if error else block
+
+
+class Conversation:
+    """It holds no state of its own. Every step is in the journal before the next begins."""
+
+    def __init__(self, flow: Flow) -> None:
+        self.flow = flow
+        self.journal = flow.journal
+        self.moves = {move.name: move for move in flow.moves()}
+        self.lookups = {lookup.name: lookup for lookup in flow.lookups()}
+        self._restarted = False
+
+    @property
+    def history(self) -> History:
+        return History(self.journal.entries)
+
+    async def begin(self) -> None:
+        """Opens the conversation, or a fresh one if the stored one no longer fits the map."""
+        await self.flow.set_up()
+        history, news = self.history, self.flow.news()
+        if not history.entries or history.header["step"] != self.flow.step or self._knows_overturned(history):
+            return await self.open()
+        if history.move and history.move["name"] not in self.moves:  # the ticket's mode was changed by hand
+            return await self.open()
+        reworded = any(key.startswith(QUESTION) and key not in history.seen for key in news)
+        gave_up = len(history.failures) > 1 or any(failure["final"] for failure in history.failures)
+        if gave_up or reworded:
+            await self.open()
+
+    def _knows_overturned(self, history: History) -> bool:
+        return any(key.startswith(DECISION) for key in history.seen - self.flow.news().keys())
+
+    async def open(self) -> None:
+        flow = self.flow
+        specs = [*map(spec, self.lookups.values()), *map(spec, self.moves.values())]
+        seen = list(flow.news())
+        self.journal.append(
+            "open",
+            step=flow.step,
+            model=flow.model,
+            web=flow.web,
+            system=flow.system(),
+            tools=flow.services.model.tools(flow.model, specs, flow.web),
+            content=[{"type": "text", "text": await flow.opening()}],
+            seen=seen,
+            notes={"wrapped": False},  # what was left open then may now need asking
+        )
+
+    async def advance(self) -> tuple[Move, Any]:
+        """Runs until the model has made a valid move, and returns it with its input."""
+        if self.history.move is None:
+            with self.flow.busy():
+                while (history := self.history).move is None:
+                    replied = history.last["kind"] == "reply" and history.last["stop_reason"] != "pause_turn"
+                    await (self._react(history) if replied else self._call(history))
+        move = self.history.last
+        return self.moves[move["name"]], self.moves[move["name"]].shape.model_validate(move["input"])
+
+    async def conclude(self) -> Any:
+        """For a step with no person in it: the input of its one move."""
+        await self.begin()
+        return (await self.advance())[1]
+
+    def tell(self, tell: Tell, from_person: bool) -> None:
+        """Answers the pending move, and passes on what has changed on the map meanwhile."""
+        history = self.history
+        move, known = history.last, history.seen
+        unseen = {key: text for key, text in self.flow.news().items() if key not in known}
+        must_call, nudge = (list(tell.must_call), "") if from_person else self._at_a_limit(history)
+        self._say(
+            [*move["results"], result(move, tell.text)],
+            paragraphs(tagged("news", "\n".join(unseen.values())), nudge),
+            seen=list(unseen),
+            notes=tell.notes,
+            must_call=must_call,
+            from_person=from_person,
+        )
+
+    async def _call(self, history: History) -> None:
+        flow, header = self.flow, history.header
+        if header["model"] != flow.model or (header["web"] and not flow.web) or self._knows_overturned(history):
+            return await self.open()
+        if len(history.replies) >= flow.max_turns + GRACE or self._tokens(history) > flow.max_tokens * 1.5:
+            raise self._give_up(Text("The model did not finish within its limit of turns and tokens."))
+        request = Request(
+            flow.model, header["system"], header["tools"], history.messages,
+            flow.thread, flow.label, history.must_call, flow.attended,
+        )  # fmt: skip
+        try:
+            reply = await flow.services.model.send(request)
+        except StepFailed as error:
+            outgrown = isinstance(error, ContextFull | HistoryRejected)
+            if outgrown and not self._restarted and len(history.entries) > 1:
+                self._restarted = True
+                return await self.open()
+            self.journal.append("failed", final=outgrown or isinstance(error, ModelRefused), message=error.message)
+            raise
+        self.journal.append("reply", content=reply.content, stop_reason=reply.stop_reason, tokens=reply.tokens)
+
+    async def _react(self, history: History) -> None:
+        calls = calls_in(history.last["content"])
+        if not calls or history.last["stop_reason"] != "tool_use":
+            unrun = [result(call, phrase("not_run"), error=True) for call in calls]
+            names = self._ways_on(history)
+            why = Text("it ended without calling a tool")
+            return self._repair(history, unrun, why, phrase("finish_with", tools=", ".join(names)), names)
+        if history.most_repeated >= REPEATS + 2:
+            raise self._give_up(Text("The model kept repeating itself, and was stopped."))
+        move = next((call for call in calls if call["name"] in self.moves), None)
+        results = list(await asyncio.gather(*(self._look_up(call) for call in calls if call is not move)))
+        if move is None:
+            must_call, nudge = self._at_a_limit(history)
+            return self._say(results, nudge, must_call=must_call)
+        if faults := self._faults(move, last_try=history.repairs >= REPAIRS):
+            instead = self._ways_on(history) if move["name"] in self.flow.premature() else []
+            refusal = result(move, phrase("repair", faults=bullets(faults)), error=True)
+            return self._repair(history, [*results, refusal], shorten(" ".join(faults), 400), "", instead)
+        self.journal.append("move", id=move["id"], name=move["name"], input=move["input"], results=results)
+
+    def _at_a_limit(self, history: History) -> tuple[list[str], str]:
+        """The moves to finish with and the message that says so, or nothing while there is room to go on."""
+        spent = len(history.replies) >= self.flow.max_turns or self._tokens(history) > self.flow.max_tokens
+        if not spent and history.most_repeated < REPEATS:
+            return [], ""
+        names = self._ways_on(history)
+        return names, phrase("time_to_finish", tools=", ".join(names))
+
+    def _ways_on(self, history: History) -> list[str]:
+        names = [name for name, move in self.moves.items() if not move.legwork and name not in self.flow.premature()]
+        return [name for name in names if name in history.must_call] or names
+
+    async def _look_up(self, call: Json) -> Json:
+        if call["name"] in self.moves:
+            return result(call, phrase("one_move"), error=True)
+        if (lookup := self.lookups.get(call["name"])) is None:
+            return result(call, phrase("no_such_tool", tools=", ".join([*self.lookups, *self.moves])), error=True)
+        try:
+            return result(call, await lookup.run(lookup.shape.model_validate(call["input"])))
+        except ValidationError as error:
+            return result(call, bullets(explain(error)), error=True)
+        except ToolRefused as error:
+            return result(call, error.message, error=True)
+
+    def _faults(self, call: Json, last_try: bool) -> list[str]:
+        move = self.moves[call["name"]]
+        if reason := self.flow.premature().get(move.name):
+            return [reason]
+        try:
+            proposed = move.shape.model_validate(call["input"])
+        except ValidationError as error:
+            return explain(error)
+        return move.faults(proposed) + ([] if last_try else move.blemishes(proposed))
+
+    def _repair(
+        self, history: History, results: list[Json], why: str, text: str = "", must_call: Sequence[str] = ()
+    ) -> None:
+        if history.repairs >= REPAIRS:
+            raise self._give_up(Text("The model's reply was still unusable after two repairs: {why}", why=why))
+        self._say(results, text, repair=True, must_call=list(must_call))
+
+    def _say(self, results: list[Json], text: str = "", **fields: Any) -> None:
+        reply = next(entry for entry in reversed(self.history.entries) if entry["kind"] == "reply")
+        if text and results and awaits_server(reply["content"]):
+            # Anything but results would end the turn in which the server still has to answer its own call.
+            results, text = [*results[:-1], {**results[-1], "content": f"{results[-1]['content']}\n\n{text}"}], ""
+        self.journal.append("user", content=results + ([{"type": "text", "text": text}] if text else []), **fields)
+
+    def _give_up(self, why: str) -> StepFailed:
+        self.journal.append("failed", final=True, message=why)
+        return StepFailed(why)
+
+    @staticmethod
+    def _tokens(history: History) -> int:
+        return sum(reply["tokens"] for reply in history.replies)

@@ -1,0 +1,102 @@
+"""What one kind of conversation is made of."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from orchestrator import assets
+from orchestrator.domain.decision import Exchange
+from orchestrator.domain.text import digest
+from orchestrator.domain.ticket import Ticket
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
+from orchestrator.engine.conversation.skills import with_skills
+from orchestrator.engine.conversation.tools import Lookup, Move
+from orchestrator.engine.conversation.turn import exchanges_in, noted
+from orchestrator.engine.services import Services
+from orchestrator.ports import Activity, Journal
+
+
+class Flow(ABC):
+    step: str  # names its prompt; stored in the journal
+    skills: tuple[str, ...] = ()
+    max_turns = 12  # model calls between two inputs of the person's
+    max_tokens = 400_000
+
+    def __init__(self, services: Services, thread: str, label: str, journal: Journal | None = None) -> None:
+        self.services = services
+        self.thread = thread
+        self.label = label
+        self.journal = journal or services.records.journal(thread)
+        self.model = services.options.model
+        self.web = False
+        self.attended = False
+        self.ticket: Ticket | None = None
+        self.premises: dict[str, str] = {}  # each blocker's superseded answers, as they stood at the start
+
+    @abstractmethod
+    def moves(self) -> Sequence[Move]: ...
+
+    @abstractmethod
+    async def opening(self) -> str:
+        """The first message."""
+
+    async def set_up(self) -> None:  # noqa: B027
+        """Runs each time the conversation is taken up."""
+
+    def premature(self) -> dict[str, str]:
+        """The moves that may not be made yet, or any more, each with the reason."""
+        return {"ask": assets.phrase("no_more_questions")} if self.noted("wrapped") else {}
+
+    def lookups(self) -> Sequence[Lookup]:
+        return [*project_lookups(self.services), ticket_lookup(self.services)]
+
+    def system(self) -> list[str]:
+        instructions = assets.prompt("common") + "\n\n" + assets.prompt(self.step)
+        return with_skills(instructions, self.skills, self.services.root, self.services.ledger.map.notes)
+
+    def news(self) -> dict[str, str]:
+        """What the model should know of the map, each item under a key that changes when it does."""
+        return {}
+
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        self.services.emit(Activity(self.thread, self.label, self.attended))
+        try:
+            yield
+        finally:
+            self.services.emit(Activity(self.thread))
+
+    @property
+    def lang(self) -> str:
+        return self.services.lang
+
+    @property
+    def exchanges(self) -> list[Exchange]:
+        return exchanges_in(self.journal.entries)
+
+    def noted(self, name: str, default: Any = None) -> Any:
+        return noted(self.journal, name, default)
+
+
+class TicketFlow(Flow):
+    ticket: Ticket
+
+    def __init__(self, services: Services, ticket: Ticket) -> None:
+        super().__init__(services, ticket.ref, ticket.link)
+        self.ticket = ticket
+        self.premises = {ref: services.ledger.map.by_ref[ref].superseded for ref in ticket.blocked_by}
+
+    async def opening(self) -> str:
+        return await briefing.for_ticket(self.services, self.ticket.ref, self.exchanges, self.web)
+
+    def news(self) -> dict[str, str]:
+        terms = briefing.QUESTION + digest(self.terms())
+        return {**briefing.news(self.services.ledger.map, self.ticket.ref), terms: ""}
+
+    def terms(self) -> str:
+        """What else the conversation was begun on. When it changes, a fresh one is needed."""
+        return str(sum(entry["kind"] == "supplied" for entry in self.journal.entries))

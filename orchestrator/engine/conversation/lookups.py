@@ -1,0 +1,72 @@
+"""The read-only tools."""
+
+from __future__ import annotations
+
+import asyncio
+import glob
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from orchestrator.domain.errors import NoSuchTicket, ToolRefused
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.tools import Lookup, Shape
+from orchestrator.engine.services import Services
+from orchestrator.ports import Workspace
+
+EXPORTS = ("spec*.md", "slices*.md", "handoff*.md", "map*.html")  # any may quote an answer since overturned
+
+
+class ListFiles(Shape):
+    path: str = "."
+
+
+class Search(Shape):
+    pattern: str
+    path: str = "."
+
+
+class ReadFile(Shape):
+    path: str
+    start_line: int = 1
+
+
+class OpenTicket(Shape):
+    ticket: str
+
+
+def project_lookups(services: Services, elsewhere: Workspace | None = None) -> list[Lookup]:
+    files = elsewhere or services.workspace
+
+    async def look(work: Callable[[], str]) -> str:
+        files.hide(_overturned_files(services))
+        return await asyncio.to_thread(work)
+
+    return [
+        Lookup("list_files", ListFiles, lambda call: look(lambda: files.list_files(call.path))),
+        Lookup("search", Search, lambda call: look(lambda: files.search(call.pattern, call.path))),
+        Lookup("read_file", ReadFile, lambda call: look(lambda: files.read_file(call.path, call.start_line))),
+    ]
+
+
+def ticket_lookup(services: Services) -> Lookup:
+    async def open_ticket(call: OpenTicket) -> str:
+        try:
+            ticket = (await services.ledger.read()).find(call.ticket)
+        except NoSuchTicket as error:
+            raise ToolRefused(error.message) from error
+        findings = await services.ledger.call(lambda tracker: tracker.findings(ticket.ref))
+        return briefing.opened(ticket, findings)
+
+    return Lookup("open_ticket", OpenTicket, open_ticket)
+
+
+def _overturned_files(services: Services) -> list[str]:
+    """Files that hold a superseded answer. open_ticket gives what is still live in them."""
+    overturned = [ticket for ticket in services.ledger.map.tickets if ticket.superseded]
+    folder = services.root / services.ledger.tracker.folder
+    patterns = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
+    files = (file for pattern in (*patterns, *(EXPORTS if overturned else ())) for file in folder.glob(pattern))
+    return [
+        *(ticket.location for ticket in overturned),
+        *(file.relative_to(services.root).as_posix() for file in files),
+    ]

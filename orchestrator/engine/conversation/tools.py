@@ -1,0 +1,81 @@
+"""The two kinds of tool. Neither can write the map: a lookup reads, and a move hands a proposal to our code."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from orchestrator import assets
+from orchestrator.domain.text import one_line
+from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.ports import Json, ToolSpec
+
+
+class Shape(BaseModel):
+    """A tool's input. prompts/tools.toml describes it and its fields, under the class's name."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+
+def _text(change: Callable[[str], str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: change(value) if isinstance(value, str) else value)
+
+
+ONE_LINE = _text(one_line)
+ANY_CASE = _text(str.lower)  # some models change the case of an enum's value
+Key = Annotated[str, Field(min_length=1, max_length=40), ONE_LINE]
+Title = Annotated[str, Field(min_length=1, max_length=100), ONE_LINE]
+Line = Annotated[str, Field(min_length=1, max_length=300), ONE_LINE]
+MaybeLine = Annotated[str, Field(max_length=400), ONE_LINE]
+Gist = Annotated[str, Field(min_length=1, max_length=200), ONE_LINE]
+Prose = Annotated[str, Field(min_length=1, max_length=1500)]
+
+
+@dataclass(frozen=True)
+class Lookup:
+    name: str
+    shape: type[Shape]
+    run: Callable[[Any], Awaitable[str]]
+
+
+def _nothing_wrong(_: Any) -> list[str]:
+    return []
+
+
+@dataclass(frozen=True)
+class Move:
+    """A tool that ends the model's turn. Its name is also a node of the thread's graph, and so a stored format."""
+
+    name: str
+    shape: type[Shape]
+    handle: Callable[[Any, Turn], Awaitable[Tell | Finish]] | None = None  # None: the caller takes the input as it is
+    faults: Callable[[Any], list[str]] = _nothing_wrong
+    blemishes: Callable[[Any], list[str]] = _nothing_wrong  # sent back too, but let through when repairs run out
+    legwork: bool = False  # like a lookup, it is no way to finish
+
+
+def spec(tool: Lookup | Move) -> ToolSpec:
+    return ToolSpec(
+        tool.name, assets.table("tools")["tools"][tool.name].strip(), _schema(tool.shape), type(tool) is Move
+    )
+
+
+@cache
+def _schema(shape: type[Shape]) -> Json:
+    schema = shape.model_json_schema()
+    for name, part in {shape.__name__: schema, **schema.get("$defs", {})}.items():
+        part.pop("title", None)
+        part.pop("description", None)
+        for field, details in part.get("properties", {}).items():
+            details.pop("title", None)
+            if description := assets.table("tools").get(name, {}).get(field):
+                details["description"] = description
+    return schema
+
+
+def explain(error: ValidationError) -> list[str]:
+    return [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:12]]

@@ -1,0 +1,57 @@
+"""Cuts a spec into build tickets."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import Annotated
+
+from pydantic import Field
+
+from orchestrator.domain import slices as rules
+from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.text import Text
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Move, Shape, Title
+from orchestrator.engine.flows.exports.drafting import Drafting
+from orchestrator.engine.services import Services
+
+
+class Slice(Shape):
+    key: Key
+    title: Title
+    delivers: Annotated[str, Field(min_length=1, max_length=600), ONE_LINE]
+    acceptance: list[Line] = Field(min_length=1, max_length=12)
+    requirements: list[Key] = Field(min_length=1, max_length=400)
+    blocked_by: list[Key] = Field(default=[], max_length=12)
+
+
+class ProposeSlices(Shape):
+    slices: list[Slice] = Field(min_length=1, max_length=100)
+
+    def values(self) -> list[rules.Slice]:
+        return [
+            rules.Slice(s.key, s.title, s.delivers, tuple(s.acceptance), tuple(s.requirements), tuple(s.blocked_by))
+            for s in self.slices
+        ]
+
+
+class Slicing(Drafting):
+    step = "slice"
+
+    def __init__(self, services: Services, spec: str, requirements: Collection[str]) -> None:
+        super().__init__(services, Text("Cutting the spec"))
+        self.spec, self.requirements = spec, requirements
+
+    def moves(self) -> Sequence[Move]:
+        return [
+            Move(
+                "propose_slices", ProposeSlices, faults=lambda cut: rules.slice_faults(cut.values(), self.requirements)
+            )
+        ]
+
+    async def opening(self) -> str:
+        project = await briefing.project(self.services)
+        return paragraphs(briefing.setting(self.lang), project, briefing.tagged("spec", self.spec))
+
+    async def cut(self, change: str = "") -> list[rules.Slice]:
+        return rules.in_build_order((await self.propose(change)).values())

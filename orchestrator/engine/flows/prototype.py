@@ -1,0 +1,148 @@
+"""A prototype ticket: rough variants are built, the person reacts and chooses, and the choice is recorded."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from pydantic import Field
+
+from orchestrator.assets import phrase
+from orchestrator.domain.changes import Remark, Resolution, Resolve
+from orchestrator.domain.decision import Exchange, label, paragraphs, section
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.text import Link, Text
+from orchestrator.domain.ticket import Mode
+from orchestrator.domain.variants import variant_faults
+from orchestrator.engine.conversation.briefing import tagged
+from orchestrator.engine.conversation.tools import Key, Move, Shape
+from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.flows.grilling import Conclude, Grilling
+from orchestrator.engine.flows.publishing import publish
+from orchestrator.engine.interview.cards import Short
+from orchestrator.engine.interview.slash import ON_A_CHOICE
+from orchestrator.ports import Json, Notice, Tracker
+
+
+class Variant(Shape):
+    name: Key
+    summary: Short
+    file: Key
+    content: Annotated[str, Field(max_length=20_000)]
+
+
+class OfferVariants(Shape):
+    variants: list[Variant] = Field(min_length=2, max_length=3)
+    look_for: Short
+    recommended: int = Field(ge=1, le=3)
+    reason: Short
+
+
+class Prototype(Grilling):
+    step = "prototype"
+    skills = ()
+
+    def moves(self) -> Sequence[Move]:
+        offer = Move("offer_variants", OfferVariants, self._offer, self._offer_faults)
+        return [offer] if self.ticket.mode is Mode.AFK else [offer, self._conclusion()]
+
+    def premature(self) -> dict[str, str]:
+        return {} if self.noted("variants") else {"conclude": phrase("choose_first")}
+
+    def _appendix(self) -> str:
+        return str(self.noted("variants", ""))
+
+    async def _conclude(self, conclusion: Conclude, turn: Turn) -> Tell | Finish:
+        outcome = await super()._conclude(conclusion, turn)
+        if isinstance(outcome, Tell):  # the change may be a change of mind, and only the person can say which variant
+            return Tell(paragraphs(outcome.text, phrase("choose_again")), {"variants": ""})
+        return outcome
+
+    def _files(self, offer: OfferVariants) -> dict[str, str]:
+        """A variant sent without content is the one of that name from the last round."""
+        before = self.noted("files", {})
+        return {variant.file: variant.content or before.get(variant.file, "") for variant in offer.variants}
+
+    def _offer_faults(self, offer: OfferVariants) -> list[str]:
+        count = len(offer.variants)
+        if offer.recommended > count:
+            return ["`recommended` is not the number of a variant."]
+        if min(len({v.file.lower() for v in offer.variants}), len({v.name for v in offer.variants})) < count:
+            return ["Each variant needs a name and a file name of its own."]
+        return variant_faults(self._files(offer))
+
+    async def _offer(self, offer: OfferVariants, turn: Turn) -> Tell | Finish:
+        built = await turn.once("built", lambda: self._build(offer))
+        if self.ticket.mode is Mode.AFK:
+            return self._chosen_alone(offer, built)
+        notes: Json = {"files": self._files(offer)}
+        question = Text("Which variant do you choose?")
+        options = tuple(
+            Option(Link(variant.name, path), variant.summary)
+            for variant, path in zip(offer.variants, built["paths"], strict=True)
+        )
+        prompt = Prompt(
+            question,
+            options,
+            self.label,
+            (Text("Open these and compare them:"),),
+            paths=tuple(built["paths"]),
+            why=offer.look_for,
+            recommended=offer.recommended,
+            reason=offer.reason,
+            free_text=Text("or type what should change"),
+            commands=ON_A_CHOICE,
+        )
+        while (answer := turn.ask("choose", prompt)).bare_yes or answer.bare_no or answer.text.isdigit():
+            pass  # these name neither a variant nor a change
+        if answer.text and not answer.command:
+            turn.record(Exchange(f"{turn.start}:change", label("Change asked for", self.lang), answer.text, typed=True))
+            return Tell(phrase("change_variants", request=tagged("request", answer.text)), {**notes, "variants": ""})
+        number = answer.option or offer.recommended
+        chosen = offer.variants[number - 1]
+        how = "delegated" if answer.command else "accepted" if number == offer.recommended else "chose"
+        turn.record(Exchange(f"{turn.start}:choice", question, f"{chosen.name} — {chosen.summary}", how))
+        notes["variants"] = self._listed(offer, built, number)
+        return Tell(phrase("variant_chosen", name=chosen.name, how=how), notes, ("conclude",))
+
+    def _chosen_alone(self, offer: OfferVariants, built: Json) -> Finish:
+        chosen = offer.variants[offer.recommended - 1]
+        gist = f"{chosen.name} — {chosen.summary}"
+        answer = paragraphs(
+            gist, section("Why", [offer.reason], self.lang), self._listed(offer, built, offer.recommended)
+        )
+        return Finish((Resolve(self.ticket.ref, Resolution(answer, gist, self.model, "delegated")),))
+
+    def _listed(self, offer: OfferVariants, built: Json, chosen: int = 0) -> str:
+        lines = (
+            f"[{href.rpartition('/')[2]}]({href}) {variant.name}"
+            + (f" ({label('Chosen', self.lang)})" if number == chosen else "")
+            for number, (variant, href) in enumerate(zip(offer.variants, built["hrefs"], strict=True), 1)
+        )
+        return paragraphs(section("Variants", lines, self.lang), built["branch"])
+
+    async def _build(self, offer: OfferVariants) -> Json:
+        ledger, ref, files = self.services.ledger, self.ticket.ref, self._files(offer)
+        paths = await ledger.call(lambda tracker: [self._store(tracker, *file) for file in files.items()])
+        stored = {PurePosixPath(path).name: text for path, text in zip(paths, files.values(), strict=True)}
+        built = {
+            "paths": paths,
+            "hrefs": await ledger.call(lambda tracker: [tracker.href(path, ref) for path in paths]),
+            "branch": await publish(self, "prototype", stored),
+        }
+        if self.ticket.mode is Mode.HITL and not self.exchanges:
+            await ledger.apply(Remark(ref, self._listed(offer, built)))
+            folder = str(PurePosixPath(paths[0]).parent)
+            self.services.emit(Notice(Text("Variants are ready for {ticket}: {path}", ticket=self.label, path=folder)))
+        return built
+
+    def _store(self, tracker: Tracker, file: str, text: str) -> str:
+        """Never over a different file: the person may have edited it, or want to compare."""
+        first = PurePosixPath("prototypes", self.ticket.stem, file)
+        for name in (first.with_stem(f"{first.stem}-{n}") if n > 1 else first for n in count(1)):
+            there = self.services.root / tracker.folder / name
+            if not there.exists() or (there.is_file() and there.read_bytes() == text.encode(errors="replace")):
+                break
+        return tracker.store(str(name), text)

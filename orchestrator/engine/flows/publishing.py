@@ -1,0 +1,24 @@
+"""Throwaway branches are a convenience: the work is also beside the map, so a failure here is only a warning."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Mapping
+
+from orchestrator.domain.decision import label
+from orchestrator.domain.errors import GitFailed
+from orchestrator.domain.text import Text
+from orchestrator.engine.conversation.flow import TicketFlow
+from orchestrator.ports import Notice
+
+
+async def publish(flow: TicketFlow, kind: str, files: Mapping[str, str]) -> str:
+    """Returns a line that names the branch, or nothing if there is none."""
+    services, ticket, branch = flow.services, flow.ticket, None
+    try:
+        branch = await asyncio.to_thread(services.branches.publish, kind, ticket.stem, files, ticket.title)
+        if branch and services.options.push:
+            await asyncio.to_thread(services.branches.push, branch)
+    except GitFailed as error:
+        services.emit(Notice(Text("{ticket}: {why}", ticket=ticket.link, why=error.message), "warning"))
+    return f"**{label('Branch', flow.lang)}:** `{branch}`" if branch else ""

@@ -1,0 +1,159 @@
+"""The re-scan: what the model may propose after new resolutions, and how that is checked."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from orchestrator.assets import phrase
+from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.drafts import title_faults, wording_faults
+from orchestrator.domain.map import Map, ProposalKind
+from orchestrator.domain.schedule import nothing_can_move, open_fog, owed
+from orchestrator.domain.text import Text, fold, shorten
+from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.briefing import bullets, described, tagged
+from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Move, Shape
+from orchestrator.engine.flows.new_tickets import Name, NewTicket, ticket_faults
+from orchestrator.engine.services import Services
+
+SCAN = "scan"
+AT_ONCE = 24  # resolutions in one scan; any more stay owed for the next
+
+
+class TicketChange(Shape):
+    ticket: Name
+    action: Annotated[Literal["rewrite", "drop", "out_of_scope"], ANY_CASE]
+    reason: Line
+    title: Annotated[str, Field(max_length=100), ONE_LINE] = ""
+    question: Annotated[str, Field(max_length=1500)] = ""
+
+
+class FogChange(Shape):
+    patch: int
+    action: Annotated[Literal["graduated", "settled", "narrowed", "out_of_scope", "stuck"], ANY_CASE]
+    tickets: list[Name] = Field(default=[], max_length=8)
+    text: MaybeLine = ""
+
+
+class Conflict(Shape):
+    first: Name
+    second: Name
+    reason: Line
+
+
+class UpdateMap(Shape):
+    new_tickets: list[NewTicket] = Field(default=[], max_length=12)
+    changes: list[TicketChange] = Field(default=[], max_length=30)
+    fog: list[FogChange] = Field(default=[], max_length=40)
+    new_fog: list[Line] = Field(default=[], max_length=5)
+    conflicts: list[Conflict] = Field(default=[], max_length=5)
+    destination: MaybeLine = ""
+    note: MaybeLine = ""
+
+
+class Scan(Flow):
+    step = "scan"
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, SCAN, Text("Re-scanning the map"))
+
+    @property
+    def covers(self) -> tuple[str, ...]:
+        """The resolutions under review. A scan that covers none is a last look at the fog."""
+        return tuple(self.noted("covers", ()))
+
+    @property
+    def patches(self) -> dict[int, str]:
+        """The fog as it was numbered for the model."""
+        return dict(enumerate(self.noted("fog", ()), 1))
+
+    def moves(self) -> Sequence[Move]:
+        return [Move("update_map", UpdateMap, faults=self._faults, blemishes=self._fog_passed_over)]
+
+    def news(self) -> dict[str, str]:
+        return briefing.decision_news(self.services.ledger.map)
+
+    async def opening(self) -> str:
+        glossary = await briefing.glossary(self.services)
+        map = self.services.ledger.map
+        covers = owed(map)[:AT_ONCE]
+        self.journal.append("note", notes={"covers": list(covers), "fog": list(map.fog), "last": nothing_can_move(map)})
+        raised = (
+            phrase("refused" if p.refused else "queued", kind=p.kind, about=" ".join((p.target, p.other, p.text)))
+            for p in map.proposals
+            if p.kind is not ProposalKind.MISSING_FACT
+        )
+        return paragraphs(
+            briefing.setting(self.lang),
+            glossary,
+            briefing.index(map),
+            tagged("closed_unanswered", bullets(t.title for t in map.tickets if t.status is Status.DROPPED)),
+            tagged("open_tickets", bullets(_listed(ticket, covers) for ticket in map.unfinished)),
+            tagged("already_raised", bullets(raised)),
+            *(described(map.by_ref[ref], "new_resolution") for ref in covers),
+            phrase("scan_resolutions") if covers else "",
+            phrase("scan_destination") if covers and not map.unfinished else "",
+            phrase("scan_fog") if map.fog and self.noted("last") else "",
+        )
+
+    def _faults(self, update: UpdateMap) -> list[str]:
+        map = self.services.ledger.map
+        for_fog = [name for change in update.fog for name in change.tickets]
+        faults = ticket_faults(map, update.new_tickets, for_fog)
+        faults += [fault for change in update.changes for fault in _change_faults(map, change)]
+        faults += [fault for change in update.fog for fault in self._fog_faults(map, update, change)]
+        decided = {ticket.ref for ticket in map.resolved}
+        if any(len({conflict.first, conflict.second} & decided) < 2 for conflict in update.conflicts):
+            faults.append("A conflict must name the refs of two different resolved tickets.")
+        for listed in ([change.ticket for change in update.changes], [change.patch for change in update.fog]):
+            faults += [f"{name} has more than one change. Give one." for name, n in Counter(listed).items() if n > 1]
+        return faults
+
+    def _fog_passed_over(self, update: UpdateMap) -> list[str]:
+        if self.covers or update.new_tickets:
+            return []
+        numbers = {n for n, patch in self.patches.items() if patch in open_fog(self.services.ledger.map)}
+        numbers -= {change.patch for change in update.fog}
+        return [phrase("fog_passed_over", numbers=sorted(numbers))] if numbers else []
+
+    def _fog_faults(self, map: Map, update: UpdateMap, change: FogChange) -> list[str]:
+        if change.patch not in self.patches:
+            return [f"There is no patch {change.patch} in the fog."]
+        named = set(change.tickets)
+        staying = {ticket.ref for ticket in map.unfinished} - {
+            c.ticket for c in update.changes if c.action != "rewrite"
+        }
+        live = {ticket.key for ticket in update.new_tickets} | staying
+        if change.action == "graduated" and not (named and named <= live):
+            return [f"Patch {change.patch} has graduated only if `tickets` names the open tickets that it became."]
+        if change.action == "settled" and not (named and named <= {ticket.ref for ticket in map.resolved}):
+            return [f"Patch {change.patch} is settled only if `tickets` names the resolved tickets that settle it."]
+        if change.action in ("narrowed", "out_of_scope", "stuck") and not change.text:
+            return [f"Patch {change.patch}: `{change.action}` needs `text`."]
+        return []
+
+
+def _listed(ticket: Ticket, covers: Sequence[str]) -> str:
+    blockers = f"; after {', '.join(ticket.blocked_by)}" if ticket.blocked_by else ""
+    question = shorten(ticket.question, 1500 if set(covers) & set(ticket.blocked_by) else 300)
+    return f"[{ticket.ref}] {ticket.title} ({ticket.type}, {ticket.status}{blockers}): {question}"
+
+
+def _change_faults(map: Map, change: TicketChange) -> list[str]:
+    ticket = map.by_ref.get(change.ticket)
+    if ticket is None:
+        return [f"“{change.ticket}” is not the ref of a ticket."]
+    if change.action != "rewrite":
+        return []
+    if not change.question:
+        return [f"A rewrite of {ticket.ref} needs the whole new `question`."]
+    retitled = change.title and fold(change.title) != fold(ticket.title)
+    return wording_faults(change.title, change.question, ticket.type) + (
+        title_faults(map, change.title) if retitled else []
+    )

@@ -1,0 +1,183 @@
+"""A task ticket: the agent does the legwork that it may, and hands the rest over as a checklist."""
+
+from __future__ import annotations
+
+import asyncio
+import shlex
+import uuid
+from collections.abc import Sequence
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from orchestrator.assets import phrase
+from orchestrator.domain import decision
+from orchestrator.domain.changes import Resolution, Resolve, Wait
+from orchestrator.domain.decision import Exchange, label, paragraphs, section
+from orchestrator.domain.errors import GitFailed, StepFailed
+from orchestrator.domain.evidence import Mark
+from orchestrator.domain.permissions import is_allowed, notes_permit_execution
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Mode, Ticket, Waiting
+from orchestrator.engine.conversation.briefing import bullets, tagged
+from orchestrator.engine.conversation.evidence import gathered
+from orchestrator.engine.conversation.flow import TicketFlow
+from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
+from orchestrator.engine.conversation.tools import Gist, Line, Lookup, Move, Prose, Shape
+from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.interview.cards import Short
+from orchestrator.engine.interview.confirming import confirm, confirmation
+from orchestrator.engine.interview.rounds import ask_move
+from orchestrator.engine.interview.saved_answers import answers_kept
+from orchestrator.engine.services import Services
+from orchestrator.ports import Json
+
+
+class RunCommand(Shape):
+    model_config = ConfigDict(str_strip_whitespace=False)
+    command: list[Annotated[str, Field(max_length=2000)]] = Field(min_length=1, max_length=40)
+    purpose: Short
+
+
+class WriteFile(Shape):
+    model_config = ConfigDict(str_strip_whitespace=False)
+    path: str
+    content: Annotated[str, Field(max_length=200_000)]
+
+
+class RecordFacts(Shape):
+    summary: Prose
+    gist: Gist
+    facts: list[Line] = Field(min_length=1, max_length=20)
+
+
+class HandOver(Shape):
+    tried: Prose
+    obstacle: Line
+    checklist: list[Line] = Field(min_length=1, max_length=10)
+    resume_when: Line
+
+
+class Task(TicketFlow):
+    step = "task"
+    max_turns = 25
+
+    def __init__(self, services: Services, ticket: Ticket) -> None:
+        super().__init__(services, ticket)
+        permitted = services.options.allow_execution and notes_permit_execution(services.ledger.map.notes)
+        self._copy = services.workshop(ticket.stem)  # an earlier run may have left changes in it
+        self.workshop = self._copy if permitted else None
+        self._attempt = uuid.uuid4().hex
+
+    def moves(self) -> Sequence[Move]:
+        return [
+            *([ask_move(self)] if self.ticket.mode is Mode.HITL else []),
+            Move("run_command", RunCommand, self._run_command, legwork=True),
+            Move("record_facts", RecordFacts, self._record_facts),
+            Move("hand_over", HandOver, self._hand_over),
+        ]
+
+    def lookups(self) -> Sequence[Lookup]:
+        if not (workshop := self.workshop):
+            return super().lookups()
+
+        async def write_file(call: WriteFile) -> str:
+            await asyncio.to_thread(workshop.write, call.path, call.content)
+            return phrase("written")
+
+        reading = project_lookups(self.services, workshop.files)
+        return [*reading, ticket_lookup(self.services), Lookup("write_file", WriteFile, write_file)]
+
+    def terms(self) -> str:
+        """A command meant for the working copy must never be run in the person's own."""
+        return f"{super().terms()} {bool(self.workshop)}"
+
+    async def set_up(self) -> None:
+        try:
+            if self.workshop:
+                await asyncio.to_thread(self.workshop.open)
+        except GitFailed as error:
+            raise StepFailed(error.message) from error
+
+    async def opening(self) -> str:
+        allowed = bullets(shlex.join(prefix) for prefix in self.services.options.allowed_commands)
+        return paragraphs(
+            tagged("allowed_commands", allowed),
+            phrase("person_approves" if self.attended else "nobody_approves"),
+            phrase("may_change_files" if self.workshop else "may_not_change_files"),
+            await super().opening(),
+        )
+
+    async def _run_command(self, call: RunCommand, turn: Turn) -> Tell:
+        line = shlex.join(call.command)
+        if not is_allowed(call.command, self.services.options.allowed_commands):
+            if not self.attended and not turn.was_answered("approve"):
+                return Tell(phrase("command_not_allowed"))
+            options = (Option(Text("Run it")), Option(Text("Do not run it")))
+            hint = Text("or type what to do instead")
+            prompt = Prompt(
+                Text("Run this command?"),
+                options,
+                self.label,
+                (Text("In a separate working copy:") if self.workshop else Text("In your project's folder:"),),
+                line,
+                call.purpose,
+                free_text=hint,
+                confirmation=True,
+            )
+            if (answer := turn.ask("approve", prompt)).option != 1:
+                if answer.text:
+                    turn.record(Exchange(f"{turn.start}:command", f"{prompt.question} {line}", answer.text, typed=True))
+                return Tell(paragraphs(phrase("command_declined"), tagged("request", answer.text)))
+        ran = await turn.once("ran", lambda: self._execute(call.command, turn))
+        report = paragraphs(ran["ending"], tagged("output", ran["output"]))
+        return Tell(report, {"commands": [*self.noted("commands", []), f"`{line}`: {ran['ending']}"]})
+
+    async def _execute(self, command: list[str], turn: Turn) -> Json:
+        if turn.fixed("started by", self._attempt) != self._attempt:  # one approval is for one run of it
+            return {"ending": phrase("command_interrupted"), "output": ""}
+        with self.busy():
+            ran = await self.services.shell.run(command, self.workshop.folder if self.workshop else self.services.root)
+        return {"ending": ran.ending, "output": ran.output}
+
+    def _commands(self) -> str:
+        return section("Commands run", self.noted("commands", []), self.lang)
+
+    async def _branch(self) -> str:
+        """Commits what the task changed, and names the branch."""
+        try:
+            branch = await asyncio.to_thread(self._copy.close, self.ticket.title)
+        except GitFailed as error:
+            raise StepFailed(error.message) from error
+        return f"**{label('Branch', self.lang)}:** `{branch}`" if branch else ""
+
+    async def _record_facts(self, record: RecordFacts, turn: Turn) -> Tell | Finish:
+        waiters = (t.title for t in self.services.ledger.map.tickets if self.ticket.ref in t.blocked_by)
+        answer = paragraphs(
+            record.summary,
+            section("Facts", record.facts, self.lang),
+            self._commands(),
+            section("Unblocks", turn.fixed("unblocks", list(waiters)), self.lang),
+        )
+        by, how, gist = self.model, "done alone", record.gist
+        if self.ticket.mode is Mode.HITL:
+            body = (answer, Text("**In the map:** {gist}", gist=record.gist))
+            reply = confirm(self, turn, confirmation(self, Text("Record these facts?"), body, Text("Record it")))
+            if isinstance(reply, Tell):
+                return reply
+            by, how = self.services.options.user, "confirmed"
+        elif not (self.noted("commands") or self.ticket.remarks or gathered(self.journal).files):
+            gist = f"[{label(Mark.ASSUMED, self.lang)}] {gist}"
+        answer = paragraphs(answer, await turn.once("branch", self._branch))
+        resolution = Resolution(answer, gist, by, how, decision.transcript(turn.exchanges, self.lang))
+        return Finish((Resolve(self.ticket.ref, resolution),))
+
+    async def _hand_over(self, handover: HandOver, turn: Turn) -> Finish:
+        steps = "\n".join(f"{number}. {step}" for number, step in enumerate(handover.checklist, 1))
+        waiting = Waiting(
+            handover.obstacle,
+            paragraphs(handover.tried, self._commands(), await turn.once("branch", self._branch)),
+            paragraphs(handover.resume_when, f"**{label('Checklist', self.lang)}**", steps),
+        )
+        return Finish((*answers_kept(self.ticket.ref, self.journal, self.lang), Wait(self.ticket.ref, waiting)))

@@ -1,0 +1,1 @@
+"""Cards, answers, slash commands, confirming and amending."""

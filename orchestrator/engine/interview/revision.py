@@ -1,0 +1,57 @@
+"""Changing one's mind."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+from orchestrator.domain.changes import Change, Propose, Remark, Reopen
+from orchestrator.domain.decision import REOPENED, listed
+from orchestrator.domain.errors import BrokenRule
+from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.progress import dependents
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.engine.interview.asking import ask
+from orchestrator.engine.services import Services
+from orchestrator.ports import Notice
+
+
+def revision_prompt(map: Map, ticket: Ticket) -> Prompt:
+    """Shows what rests on a decision."""
+    if ticket.status is not Status.RESOLVED:
+        raise BrokenRule(
+            Text("{ticket} is {status}, so there is no decision to revise.", ticket=ticket.link, status=ticket.status)
+        )
+    resting = [other for other in dependents(map, ticket.ref) if not other.closed or other.status is Status.RESOLVED]
+    body = [Text("**Decided:** {gist}", gist=ticket.gist or ticket.answer)]
+    body.append(Text("**Resting on it**") if resting else Text("Nothing rests on it."))
+    body += [Text("- {title} ({status}) {gist}", title=t.title, status=t.status, gist=t.gist) for t in resting]
+    if terms := listed("Terms for the glossary", ticket.answer):
+        body.append(Text("**It defined, in the glossary:** {terms}", terms="; ".join(terms)))
+    options = (
+        Option(Text("Reopen it"), Text("The old answer is kept as superseded. You review the rest afterwards.")),
+        Option(Text("Leave it as it is")),
+    )
+    return Prompt(Text("Reopen this decision?"), options, ticket.link, tuple(body), confirmation=True)
+
+
+def reopening(map: Map, ticket: Ticket, reason: str = "") -> list[Change]:
+    """The rechecks are queued first, so that no crash can reopen a decision and forget what rests on it."""
+    resting = (other for other in dependents(map, ticket.ref) if other.status is Status.RESOLVED)
+    rechecks = (Propose(Proposal(ProposalKind.RECHECK, other.ref, other=ticket.ref)) for other in resting)
+    remark = f"{REOPENED} {datetime.now(UTC).isoformat(timespec='seconds')} {reason}"
+    return [*rechecks, Reopen(ticket.ref), Remark(ticket.ref, remark.strip())]
+
+
+async def revise(services: Services, ticket: Ticket) -> bool:
+    answer = await ask(services, revision_prompt(services.ledger.map, ticket))
+    if answer.option != 2:
+        await reopen(services, ticket, "")
+    return answer.option != 2
+
+
+async def reopen(services: Services, ticket: Ticket, reason: str, *then: Change) -> None:
+    services.records.archive(ticket.ref)  # or a conversation left by a crash would replay the old answer
+    await services.ledger.apply(*reopening(services.ledger.map, ticket, reason), *then)
+    services.emit(Notice(Text("Reopened {ticket}.", ticket=ticket.link), "good"))

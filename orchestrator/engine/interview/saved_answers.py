@@ -1,0 +1,37 @@
+"""The answers in an interview that has not ended."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+from orchestrator.domain.changes import Change, Remark
+from orchestrator.domain.decision import Exchange, label, paragraphs, transcript
+from orchestrator.domain.ticket import Ticket
+from orchestrator.engine.conversation.turn import exchanges_in
+from orchestrator.ports import Journal, Records
+
+
+def has_begun(journal: Journal) -> bool:
+    return any(entry["kind"] == "answer" for entry in journal.entries)
+
+
+def answers_kept(ref: str, journal: Journal, lang: str) -> list[Change]:
+    """Puts them in the ticket, since runs/ is disposable."""
+    given = transcript(exchanges_in(journal.entries), lang)
+    return [Remark(ref, paragraphs(f"**{label('Answers so far', lang)}**", given))] if given else []
+
+
+def keep_supplied(records: Records, ticket: Ticket, fact: str, lang: str) -> None:
+    """A fact that a waiting interview was given counts as one of its answers."""
+    if unlock := records.lock(ticket.ref):
+        try:
+            journal, obstacle = records.journal(ticket.ref), ticket.waiting.obstacle if ticket.waiting else ""
+            asked = f"{label('It was waiting for', lang)}: {obstacle}"
+            exchange = Exchange(f"{len(journal.entries)}:supplied", asked, fact, typed=True)
+            journal.append("supplied", exchange=asdict(exchange))
+        finally:
+            unlock()
+
+
+def unfinished_interviews(records: Records) -> dict[str, list[Exchange]]:
+    return {thread: given for thread in records.threads() if (given := exchanges_in(records.journal(thread).entries))}

@@ -1,0 +1,1 @@
+"""The main graph, its state and its steps."""

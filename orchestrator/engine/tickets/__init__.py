@@ -1,1 +1,0 @@
-"""One thread graph per ticket type."""
