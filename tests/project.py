@@ -14,7 +14,7 @@ from orchestrator.adapters.claude.models import load_models
 from orchestrator.adapters.project import checkout_id
 from orchestrator.adapters.records.folder import RunFolder
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.commands.wiring import wire
+from orchestrator.app.wiring import wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.ticket import TicketType

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from orchestrator.commands.settings import load_settings
+from orchestrator.app.settings import load_settings
 from orchestrator.domain.errors import UsageError, WayfinderError
 
 URL = "http://127.0.0.1:0"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.commands.bookkeeping import Books, given, prose
+from orchestrator.app.bookkeeping import Books, given, prose
 from orchestrator.domain.changes import AddTickets, TicketDraft
 from orchestrator.domain.drafts import is_build_step
 from orchestrator.domain.errors import BrokenRule, UsageError

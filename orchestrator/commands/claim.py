@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.commands.bookkeeping import Books
+from orchestrator.app.bookkeeping import Books
 from orchestrator.domain.changes import Take
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Claim

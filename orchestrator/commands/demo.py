@@ -15,10 +15,10 @@ from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import checkout_id
 from orchestrator.adapters.records.folder import RunFolder
 from orchestrator.adapters.replay.model import ReplayedModel, load_recording
-from orchestrator.commands.display import screen_for
-from orchestrator.commands.exports import sealed
+from orchestrator.app.display import screen_for
+from orchestrator.app.exports import sealed
+from orchestrator.app.wiring import wire
 from orchestrator.commands.view import page_of
-from orchestrator.commands.wiring import wire
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text
 from orchestrator.engine.async_tracker import Ledger

@@ -13,10 +13,10 @@ from orchestrator.adapters.claude.meter import Meter
 from orchestrator.adapters.claude.models import load_models
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import is_checkout
-from orchestrator.commands.display import screen_for
-from orchestrator.commands.efforts import root_of
-from orchestrator.commands.github import GitHub
-from orchestrator.commands.settings import Settings, load_settings
+from orchestrator.app.display import screen_for
+from orchestrator.app.efforts import root_of
+from orchestrator.app.github import GitHub
+from orchestrator.app.settings import Settings, load_settings
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 
 from orchestrator.adapters.project import head_commit
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.commands.choosing import in_charting
-from orchestrator.commands.efforts import existing, look_up
-from orchestrator.commands.exports import Export, review, unused
-from orchestrator.commands.sitting import DONE, PAUSED, Sitting, sit
+from orchestrator.app.choosing import in_charting
+from orchestrator.app.efforts import existing, look_up
+from orchestrator.app.exports import Export, review, unused
+from orchestrator.app.session import DONE, PAUSED, Sitting, sit
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.handoff import sensitive
 from orchestrator.domain.prompt import Option, Prompt

@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from orchestrator.adapters.records.folder import RunFolder
-from orchestrator.commands.bookkeeping import Books
-from orchestrator.commands.efforts import root_of
+from orchestrator.app.bookkeeping import Books
+from orchestrator.app.efforts import root_of
 from orchestrator.domain.changes import Release
 from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.text import Text

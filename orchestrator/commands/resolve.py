@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.commands.bookkeeping import Books, given, prose
+from orchestrator.app.bookkeeping import Books, given, prose
 from orchestrator.domain.changes import Resolution, Resolve
 from orchestrator.domain.claims import require_answerable
 from orchestrator.domain.decision import sentences

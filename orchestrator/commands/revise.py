@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 from shlex import quote
 
-from orchestrator.commands.efforts import existing
-from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.app.efforts import existing
+from orchestrator.app.session import Sitting, sit
 from orchestrator.domain.language import language_of
 from orchestrator.domain.text import Text
 from orchestrator.engine.interview.revision import reopening, revision_prompt

@@ -6,11 +6,11 @@ import shlex
 from argparse import Namespace
 from contextlib import suppress
 
-from orchestrator.commands.choosing import being_charted, choose_effort
-from orchestrator.commands.efforts import folder_of
-from orchestrator.commands.sharing import shared
-from orchestrator.commands.sitting import Sitting, sit
-from orchestrator.commands.starting_point import ask_for_idea, read_documents
+from orchestrator.app.choosing import being_charted, choose_effort
+from orchestrator.app.efforts import folder_of
+from orchestrator.app.session import Sitting, sit
+from orchestrator.app.sharing import shared
+from orchestrator.app.starting_point import ask_for_idea, read_documents
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import detect, language_of
 from orchestrator.domain.text import Text

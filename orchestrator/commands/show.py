@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import Namespace
 
 from orchestrator.adapters.spending import read_spending
-from orchestrator.commands.display import screen_for
-from orchestrator.commands.efforts import existing, root_of
+from orchestrator.app.display import screen_for
+from orchestrator.app.efforts import existing, root_of
 from orchestrator.ui.ticket import show_ticket
 
 

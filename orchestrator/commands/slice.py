@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
+from orchestrator.app.efforts import existing, folder_of
+from orchestrator.app.exports import Export, review
+from orchestrator.app.session import Sitting, sit
 from orchestrator.commands import spec
-from orchestrator.commands.efforts import existing, folder_of
-from orchestrator.commands.exports import Export, review
-from orchestrator.commands.sitting import Sitting, sit
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.commands.efforts import existing
-from orchestrator.commands.exports import Export
-from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.app.efforts import existing
+from orchestrator.app.exports import Export
+from orchestrator.app.session import Sitting, sit
 from orchestrator.domain.errors import BrokenRule, StepFailed
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, digest

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.adapters.spending import read_spending
-from orchestrator.commands.efforts import existing, root_of
+from orchestrator.app.efforts import existing, root_of
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
 from orchestrator.domain.map import Map, Problem, ProposalKind
 from orchestrator.domain.ticket import Ticket
@@ -28,7 +28,7 @@ def main(args: Namespace) -> int:
         print_json(efforts[0] if args.effort else {"format": FORMAT, "efforts": efforts, "unreadable": unreadable})
         return 0
 
-    from orchestrator.commands.display import screen_for
+    from orchestrator.app.display import screen_for
     from orchestrator.ui.status import show_efforts, show_status
 
     if args.effort:
@@ -50,7 +50,7 @@ def every_map(args: Namespace, root: Path) -> tuple[list[Map], list[str]]:
 
 
 def _on_github(args: Namespace, root: Path, unreadable: list[str]) -> list[Tracker]:
-    from orchestrator.commands.github import GitHub
+    from orchestrator.app.github import GitHub
 
     try:
         github = GitHub(args, root)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.commands.display import screen_for
-from orchestrator.commands.efforts import existing
-from orchestrator.commands.exports import export
+from orchestrator.app.display import screen_for
+from orchestrator.app.efforts import existing
+from orchestrator.app.exports import export
 from orchestrator.domain.map import Map
 from orchestrator.domain.ticket import TicketType
 from orchestrator.ports import Tracker

@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from orchestrator.adapters.project import checkout_id
+from orchestrator.app.sharing import shared
 from orchestrator.commands import claim, release, resolve
 from orchestrator.commands.parser import build_parser
-from orchestrator.commands.sharing import shared
 from orchestrator.domain.changes import (
     AddTickets,
     Dismiss,

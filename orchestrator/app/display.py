@@ -6,7 +6,7 @@ import os
 import sys
 from argparse import Namespace
 
-from orchestrator.commands.efforts import root_of
+from orchestrator.app.efforts import root_of
 from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map
 from orchestrator.ui.console import Screen

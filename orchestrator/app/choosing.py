@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from orchestrator.commands.efforts import folder_of, is_url, named_on_github
-from orchestrator.commands.github import GitHub
-from orchestrator.commands.sitting import Sitting
+from orchestrator.app.efforts import folder_of, is_url, named_on_github
+from orchestrator.app.github import GitHub
+from orchestrator.app.session import Sitting
 from orchestrator.domain.authority import queued
 from orchestrator.domain.errors import NoSuchEffort, UnreadableMap, UsageError
 from orchestrator.domain.prompt import Option, Prompt

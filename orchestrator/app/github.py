@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import is_checkout
 from orchestrator.adapters.spending import run_folder
-from orchestrator.commands.settings import Settings, load_settings
+from orchestrator.app.settings import Settings, load_settings
 from orchestrator.disk import make_ignored_folder, writing
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
@@ -78,7 +78,7 @@ class GitHub:
             raise UsageError(text)
         if not self._token:
             raise WayfinderError(Text("No usable GitHub token. Set GITHUB_TOKEN, or sign in with `gh auth login`."))
-        from orchestrator.commands.patience import Patience
+        from orchestrator.app.rate_limit import Patience
         from orchestrator.trackers.github.api import Api, Waits
         from orchestrator.trackers.github.repository import Repository
 
@@ -103,7 +103,7 @@ class GitHub:
 
     def by_name(self, name: str, at_a_glance: bool = False) -> GitHubTracker | None:
         """At a glance, it asks once and waits for nothing: the name is more likely a new one than GitHub's."""
-        from orchestrator.commands.patience import refuse_to_wait
+        from orchestrator.app.rate_limit import refuse_to_wait
         from orchestrator.trackers.github import find
 
         api = (repository := self.repository()).api

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from orchestrator.adapters.project import user_name
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.commands.display import screen_for
-from orchestrator.commands.efforts import existing, root_of
-from orchestrator.commands.settings import load_settings
+from orchestrator.app.display import screen_for
+from orchestrator.app.efforts import existing, root_of
+from orchestrator.app.settings import load_settings
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.map import Map
@@ -32,7 +32,7 @@ class Books:
         return books._shared() if getattr(args, "push", False) else books
 
     def _shared(self) -> Books:
-        from orchestrator.commands.sharing import SharedClaims, shared  # only --push waits for these imports
+        from orchestrator.app.sharing import SharedClaims, shared  # only --push waits for these imports
 
         tracker = shared(self.tracker, lambda text: self.say(text, "warning"))
         if isinstance(tracker, SharedClaims) and self.args.command == "release":

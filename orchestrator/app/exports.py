@@ -11,9 +11,9 @@ from itertools import count
 from pathlib import Path
 
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.commands.efforts import folder_of, root_of
-from orchestrator.commands.settings import load_settings
-from orchestrator.commands.sitting import Sitting, sit
+from orchestrator.app.efforts import folder_of, root_of
+from orchestrator.app.session import Sitting, sit
+from orchestrator.app.settings import load_settings
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of

@@ -19,10 +19,10 @@ from orchestrator.adapters.project import checkout_id, user_name
 from orchestrator.adapters.records.folder import RunFolder
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import read_spending
-from orchestrator.commands.display import in_a_terminal, screen_for
-from orchestrator.commands.efforts import root_of
-from orchestrator.commands.settings import Settings, load_settings
-from orchestrator.commands.wiring import wire
+from orchestrator.app.display import in_a_terminal, screen_for
+from orchestrator.app.efforts import root_of
+from orchestrator.app.settings import Settings, load_settings
+from orchestrator.app.wiring import wire
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.prompt import Prompt

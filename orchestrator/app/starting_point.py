@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.commands.efforts import folder_of
-from orchestrator.commands.sitting import Sitting
+from orchestrator.app.efforts import folder_of
+from orchestrator.app.session import Sitting
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import InputEnded, WayfinderError

@@ -12,7 +12,7 @@ from orchestrator.domain.text import Text
 from orchestrator.trackers.markdown import find
 
 if TYPE_CHECKING:
-    from orchestrator.commands.github import GitHub
+    from orchestrator.app.github import GitHub
     from orchestrator.ports import Tracker
     from orchestrator.trackers.github.tracker import GitHubTracker
 
@@ -44,7 +44,7 @@ def existing(args: Namespace) -> Tracker:
     root = root_of(args)
     if not is_url(args.effort) and (local := find.locate(root, args.effort, folder_of(args))):
         return local
-    from orchestrator.commands.github import GitHub
+    from orchestrator.app.github import GitHub
 
     github = GitHub(args, root)
     found = github.by_url(args.effort) if is_url(args.effort) else named_on_github(github, args.effort)

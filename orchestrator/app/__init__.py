@@ -1,0 +1,1 @@
+"""What commands share: settings, wiring, and finding an effort."""
