@@ -10,7 +10,7 @@ CONTEXT = multiprocessing.get_context("forkserver")
 CONTEXT.set_forkserver_preload(
     [
         *("tests.forked", "orchestrator.cli", "orchestrator.commands.run"),
-        *("orchestrator.engine.loop.run", "orchestrator.adapters.claude.client"),
+        *("orchestrator.engine.loop.run", "orchestrator.adapters.models.claude.client"),
     ]
 )
 

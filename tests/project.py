@@ -8,11 +8,11 @@ import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from orchestrator.adapters.claude.client import Claude
-from orchestrator.adapters.claude.meter import Meter
-from orchestrator.adapters.claude.models import load_models
+from orchestrator.adapters.journal.folder import RunFolder
+from orchestrator.adapters.models.catalog import load_models
+from orchestrator.adapters.models.claude.client import Claude
+from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.project import checkout_id
-from orchestrator.adapters.records.folder import RunFolder
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.wiring import wire
 from orchestrator.domain.changes import MapDraft, TicketDraft

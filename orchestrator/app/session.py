@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from orchestrator.adapters.claude.meter import Meter
-from orchestrator.adapters.claude.models import load_models
+from orchestrator.adapters.journal.folder import RunFolder
+from orchestrator.adapters.models.catalog import load_models
+from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.project import checkout_id, user_name
-from orchestrator.adapters.records.folder import RunFolder
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import read_spending
 from orchestrator.app.display import in_a_terminal, screen_for
@@ -38,7 +38,7 @@ from orchestrator.ui.spending import cost
 
 DONE, PAUSED = 0, 3
 BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and the interview prepared ahead
-HEAVY = ("orchestrator.adapters.claude.client", "orchestrator.engine.loop.run")
+HEAVY = ("orchestrator.adapters.models.claude.client", "orchestrator.engine.loop.run")
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Sitting:
             settings.parallel, settings.web, settings.push, settings.lang or "", **options,
         )  # fmt: skip
         await self._imported()
-        from orchestrator.adapters.claude.client import Claude
+        from orchestrator.adapters.models.claude.client import Claude
 
         model = Claude(
             settings.require_key(), settings.base_url, meter, emit,

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from orchestrator.adapters.files import ProjectFiles
 from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.worktree import Worktree
 from orchestrator.adapters.shell import Subprocesses
-from orchestrator.adapters.workspace import ProjectFiles
 from orchestrator.engine.async_tracker import Ledger
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Emit, Model, Person, Records

@@ -12,9 +12,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.journal.folder import RunFolder
+from orchestrator.adapters.models.replay.model import ReplayedModel, load_recording
 from orchestrator.adapters.project import checkout_id
-from orchestrator.adapters.records.folder import RunFolder
-from orchestrator.adapters.replay.model import ReplayedModel, load_recording
 from orchestrator.app.display import screen_for
 from orchestrator.app.exports import sealed
 from orchestrator.app.wiring import wire

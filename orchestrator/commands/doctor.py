@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from orchestrator.adapters.claude.meter import Meter
-from orchestrator.adapters.claude.models import load_models
 from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.models.catalog import load_models
+from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.project import is_checkout
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import root_of
@@ -50,7 +50,7 @@ def _models(settings: Settings) -> Iterator[Finding]:
 
 
 async def _probe(settings: Settings) -> list[Finding]:
-    from orchestrator.adapters.claude.client import Claude
+    from orchestrator.adapters.models.claude.client import Claude
 
     models, findings = load_models(settings.prices), list[Finding]()
     client = Claude(settings.require_key(), settings.base_url, Meter(models, 0, _ignore, _ignore), _ignore, 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.adapters.records.folder import RunFolder
+from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.app.bookkeeping import Books
 from orchestrator.app.efforts import root_of
 from orchestrator.domain.changes import Release

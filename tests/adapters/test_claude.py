@@ -12,9 +12,9 @@ from dataclasses import dataclass, field, replace
 import pytest
 from pydantic import BaseModel, Field
 
-from orchestrator.adapters.claude.client import Claude
-from orchestrator.adapters.claude.meter import Meter
-from orchestrator.adapters.claude.models import load_models
+from orchestrator.adapters.models.catalog import load_models
+from orchestrator.adapters.models.claude.client import Claude
+from orchestrator.adapters.models.meter import Meter
 from orchestrator.domain.errors import ModelUnavailable
 from orchestrator.ports import Notice, Request, ToolSpec
 from tests.standin.replies import Reply, call, text, web_fetch, web_search
@@ -238,5 +238,5 @@ async def test_the_probe_is_free_and_names_an_unknown_model():
 
 
 def test_the_table_and_the_meter_load_without_the_sdk():
-    code = "import sys, orchestrator.adapters.claude.meter; print({'anthropic', 'pydantic'} & set(sys.modules))"
+    code = "import sys, orchestrator.adapters.models.meter; print({'anthropic', 'pydantic'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from orchestrator.adapters.claude.client import Claude
-from orchestrator.adapters.claude.faults import ApiError, Transient, classify
-from orchestrator.adapters.claude.meter import Meter
-from orchestrator.adapters.claude.models import load_models
-from orchestrator.adapters.claude.pacing import Throttle, Warmer
+from orchestrator.adapters.models.catalog import load_models
+from orchestrator.adapters.models.claude.client import Claude
+from orchestrator.adapters.models.claude.faults import ApiError, Transient, classify
+from orchestrator.adapters.models.meter import Meter
+from orchestrator.adapters.models.pacing import Throttle, Warmer
 from orchestrator.domain.errors import (
     BudgetReached,
     ContextFull,

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 import pytest
 from pydantic import BaseModel, Field, create_model
 
-from orchestrator.adapters.claude.models import load_models
-from orchestrator.adapters.claude.tools import definitions
+from orchestrator.adapters.models.catalog import load_models
+from orchestrator.adapters.models.claude.tools import definitions
 from orchestrator.ports import ToolSpec
 from tests.standin.rules import check
 

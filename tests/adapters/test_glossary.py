@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.glossary import terms, with_terms
+from orchestrator.adapters.files.glossary import terms, with_terms
 
 # An entry, and what separates two of them.
 STYLES = [

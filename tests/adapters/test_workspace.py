@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.glossary import terms
+from orchestrator.adapters.files import ProjectFiles
+from orchestrator.adapters.files.glossary import terms
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.adapters.workspace import ProjectFiles
 from orchestrator.domain.errors import ToolRefused
 from tests.adapters.repos import git, repository, write
 

@@ -6,12 +6,12 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from orchestrator.adapters.files import ProjectFiles
+from orchestrator.adapters.files.fence import Fence
 from orchestrator.adapters.git.names import free_name, ref_part
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import is_checkout, user_name
 from orchestrator.adapters.spending import run_folder
-from orchestrator.adapters.workspace import ProjectFiles
-from orchestrator.adapters.workspace.fence import Fence
 from orchestrator.disk import make_ignored_folder, replace_file
 from orchestrator.domain.errors import GitFailed, ToolRefused
 from orchestrator.domain.text import Text

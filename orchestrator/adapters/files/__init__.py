@@ -1,5 +1,5 @@
 """The project's files, as far as a model may see them."""
 
-from orchestrator.adapters.workspace.files import ProjectFiles
+from orchestrator.adapters.files.workspace import ProjectFiles
 
 __all__ = ["ProjectFiles"]

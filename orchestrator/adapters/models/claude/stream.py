@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import json
 
-from orchestrator.adapters.claude.body import most_tokens
-from orchestrator.adapters.claude.models import Usage
+from orchestrator.adapters.models.catalog import Usage
+from orchestrator.adapters.models.claude.body import most_tokens
 from orchestrator.ports import Json
 
 TEXT_DELTAS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}

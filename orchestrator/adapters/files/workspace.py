@@ -11,12 +11,12 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from orchestrator.adapters.files.contents import LARGEST_FILE, is_binary, load_text
+from orchestrator.adapters.files.fence import Entry, Fence, refusal
+from orchestrator.adapters.files.glossary import terms, with_terms
+from orchestrator.adapters.files.ignore import git_exclude_files
+from orchestrator.adapters.files.search import Search
 from orchestrator.adapters.git.runner import Git
-from orchestrator.adapters.glossary import terms, with_terms
-from orchestrator.adapters.workspace.contents import LARGEST_FILE, is_binary, load_text
-from orchestrator.adapters.workspace.fence import Entry, Fence, refusal
-from orchestrator.adapters.workspace.ignore import git_exclude_files
-from orchestrator.adapters.workspace.search import Search
 from orchestrator.disk import WriteFailed, make_ignored_folder, read_regular, replace_file, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import ToolRefused, UnreadableMap

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Sequence
 
-from orchestrator.adapters.claude.models import Profile
+from orchestrator.adapters.models.catalog import Profile
 from orchestrator.ports import Json, ToolSpec
 
 SEARCHES, FETCHES, PAGE_TOKENS = 4, 3, 10_000  # for each request

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from orchestrator.adapters.records.lines import FORMAT, encode, now, parse, redacted
+from orchestrator.adapters.journal.lines import FORMAT, encode, now, parse, redacted
 from orchestrator.disk import append_whole, make_ignored_folder, read_regular, replace_file, writing
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text

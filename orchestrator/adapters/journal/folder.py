@@ -15,8 +15,8 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from orchestrator.adapters.records.journal import JournalFile, aside
-from orchestrator.adapters.records.lines import encode, now, parse, redacted
+from orchestrator.adapters.journal.file import JournalFile, aside
+from orchestrator.adapters.journal.lines import encode, now, parse, redacted
 from orchestrator.adapters.spending import LEDGER, run_folder
 from orchestrator.disk import append_whole, make_ignored_folder, sync_folder, writing
 from orchestrator.ports import Json

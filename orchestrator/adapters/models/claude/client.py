@@ -12,12 +12,12 @@ from contextlib import contextmanager
 
 import anthropic
 
-from orchestrator.adapters.claude.body import build, shared_prefixes, worst_case
-from orchestrator.adapters.claude.faults import ApiError, Transient, classify, context_full
-from orchestrator.adapters.claude.meter import Meter
-from orchestrator.adapters.claude.pacing import Throttle, Warmer
-from orchestrator.adapters.claude.stream import Received
-from orchestrator.adapters.claude.tools import definitions
+from orchestrator.adapters.models.claude.body import build, shared_prefixes, worst_case
+from orchestrator.adapters.models.claude.faults import ApiError, Transient, classify, context_full
+from orchestrator.adapters.models.claude.stream import Received
+from orchestrator.adapters.models.claude.tools import definitions
+from orchestrator.adapters.models.meter import Meter
+from orchestrator.adapters.models.pacing import Throttle, Warmer
 from orchestrator.domain.errors import ModelRefused, ModelUnavailable, StepFailed
 from orchestrator.domain.text import Text, shorten
 from orchestrator.ports import Emit, Json, Notice, Reply, Request, ToolSpec

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.adapters.workspace.ignore import IgnoreFiles, Parts
+from orchestrator.adapters.files.ignore import IgnoreFiles, Parts
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.text import fold, shorten
 

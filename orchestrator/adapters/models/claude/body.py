@@ -6,7 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable
 
-from orchestrator.adapters.claude.models import Profile, Usage
+from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.ports import Json, Request
 
 BREAKPOINTS = 4

@@ -6,9 +6,9 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from orchestrator.adapters.workspace import matcher
-from orchestrator.adapters.workspace.contents import LARGEST_FILE, load_text
-from orchestrator.adapters.workspace.fence import Entry
+from orchestrator.adapters.files import matcher
+from orchestrator.adapters.files.contents import LARGEST_FILE, load_text
+from orchestrator.adapters.files.fence import Entry
 from orchestrator.domain.errors import ToolRefused
 
 MOST_HITS = 80

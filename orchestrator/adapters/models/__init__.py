@@ -1,0 +1,1 @@
+"""The Model port: a folder for each provider, and what they share."""
