@@ -47,9 +47,9 @@ def unattended():
     }
     with bench() as project:
         project.chart(*(draft(name, "research", after) for name, after in blockers.items()))
-        sitting = run(project, "--afk", "--parallel", "16")
+        session = run(project, "--afk", "--parallel", "16")
         each = len(project.seen("research")) / len(blockers)
-        path, took = (len(levels) * (each + 2) + 1) * CALL, sitting.ended - project.server.log[0].start
+        path, took = (len(levels) * (each + 2) + 1) * CALL, session.ended - project.server.log[0].start
         ideal, chat = len(levels) * (each + 1) * CALL / path, len(blockers) * each * CALL / path
         yield at_most(
             "Unattended time, over the critical path",
@@ -76,20 +76,20 @@ def _interviews(count, chained=False, facts=0, subagents=False, flags=()):
         held_by = [] if subagents else [f"Choice {count - 1}"]
         project.chart(*choices, *(draft(f"Fact {n}", "research", held_by) for n in range(facts)))
         project.on(grilling=interview, research=research)
-        sitting = run(project, "--parallel", "16", *flags, leave_after=count * CARDS if facts else None, exits=(0, 3))
-        assert len(sitting.waits) == count * CARDS and (not subagents or project.map.frontier[-1].type == "research")
-        return sitting, list(project.server.log)
+        session = run(project, "--parallel", "16", *flags, leave_after=count * CARDS if facts else None, exits=(0, 3))
+        assert len(session.waits) == count * CARDS and (not subagents or project.map.frontier[-1].type == "research")
+        return session, list(project.server.log)
 
 
-def _short_waits(sitting):
-    waits = [seconds / CALL for seconds in sitting.waits]
+def _short_waits(session):
+    waits = [seconds / CALL for seconds in session.waits]
     in_a_round = [wait for n, wait in enumerate(waits) if n % CARDS in (1, 2, 4, 5)]
     return {"between questions": in_a_round, "for the next ticket": waits[CARDS::CARDS]}
 
 
-def _waited(sitting, log, count):
-    seconds = sum(sitting.waits) + sitting.last_wait
-    start_up, chat = log[0].start - sitting.started, count * CARDS * CALL
+def _waited(session, log, count):
+    seconds = sum(session.waits) + session.last_wait
+    start_up, chat = log[0].start - session.started, count * CARDS * CALL
     return seconds / chat, f"{seconds:.1f} s; without {start_up:.1f} s of start-up, {(seconds - start_up) / chat:.3f}"
 
 
@@ -99,8 +99,8 @@ def _least_wait(count):
 
 
 def waiting(count=10):
-    sitting, log = _interviews(count)
-    share, detail = _waited(sitting, log, count)
+    session, log = _interviews(count)
+    share, detail = _waited(session, log, count)
     yield at_most(
         "The person's wait over the baseline's, independent tickets",
         share,
@@ -109,7 +109,7 @@ def waiting(count=10):
         baseline=1,
         detail=detail,
     )
-    for what, waits in _short_waits(sitting).items():
+    for what, waits in _short_waits(session).items():
         measure = f"Mean wait {what}, in model calls"
         yield Row(measure, mean(waits), "< 0.1", mean(waits) < 0.1, 0, 1, f"worst {max(waits):.3f}")
     yield _waste("no scan rewrites a ticket", log)
@@ -249,9 +249,9 @@ def scale(passes=10):
                 project, size, *(draft(f"Fact {n}", "research", [f"Fact {n - 1}"] if n else []) for n in range(passes))
             )
             project.on(research=lambda seen: report())
-            sitting, log = run(project, "--afk", exits=(3,)), project.server.log
+            session, log = run(project, "--afk", exits=(3,)), project.server.log
             ours = log[-1].end - log[0].start - sum(exchange.end - exchange.start for exchange in log)
-            figures.append((ours / passes, sitting.peak_kb))
+            figures.append((ours / passes, session.peak_kb))
     (quick, light), (slow, heavy) = figures
     yield at_most(
         "Our time for a pass, 400 tickets over 40",

@@ -25,7 +25,7 @@ def bench(delay=CALL):
 
 
 @dataclass
-class Sitting:
+class Session:
     started: float = field(default_factory=time.time)
     waits: list = field(default_factory=list)  # seconds from an answer to the next card
     last_wait: float = 0  # from the last answer to the end of the run
@@ -37,21 +37,21 @@ def run(project, *flags, answer=ANSWER, leave_after=None, exits=(0,)):
     """In a pseudo-terminal, as people run it. The output is not drawn, which would take the program's processor."""
     program, *words = *PROGRAM, "run", "plan", "--budget", "1000", *flags
     env = {**project.env, "TERM": "xterm-256color"}
-    sitting, since = Sitting(), time.time()
+    session, since = Session(), time.time()
     with pexpect.spawn(program, words, cwd=project.root, env=env, encoding="utf-8", dimensions=(40, 100)) as child:
         child.delaybeforesend = child.delayafterread = None
         while (event := child.expect_exact([pexpect.EOF, HINT, pexpect.TIMEOUT], timeout=0.2)) != 0:
-            sitting.peak_kb = max(sitting.peak_kb, _peak_kb(child.pid))
+            session.peak_kb = max(session.peak_kb, _peak_kb(child.pid))
             if event == 1:
-                sitting.waits.append(time.time() - since)
+                session.waits.append(time.time() - since)
                 child.expect_exact(pexpect.TIMEOUT, timeout=answer)  # a full terminal would hold the program up
                 since = time.time()
-                child.send("/quit\r" if len(sitting.waits) == leave_after else "1\r")
+                child.send("/quit\r" if len(session.waits) == leave_after else "1\r")
         child.wait()
-        sitting.ended = time.time()
-    sitting.last_wait = sitting.ended - since
+        session.ended = time.time()
+    session.last_wait = session.ended - since
     assert child.exitstatus in exits, child.before
-    return sitting
+    return session
 
 
 def _peak_kb(pid):

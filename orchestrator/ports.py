@@ -139,7 +139,7 @@ class Shell(Protocol):
         """Within limits of time and output, with no shell and no keys."""
 
 
-class Workshop(Protocol):
+class TaskCheckout(Protocol):
     """A working copy of one task's own. Calls block, and raise GitFailed or ToolRefused."""
 
     @property

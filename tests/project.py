@@ -18,7 +18,7 @@ from orchestrator.app.wiring import wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.ticket import TicketType
-from orchestrator.engine.async_tracker import Ledger
+from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.loop.run import work
 from orchestrator.engine.services import Options
@@ -132,7 +132,7 @@ class Project:
     @asynccontextmanager
     async def services(self, person=None, budget=20, idea="", **options):
         tracker, redact = self.tracker, Redactor([])
-        records, ledger = RunFolder(self.root, tracker.effort, tracker.key, redact), Ledger(tracker)
+        records, queued = RunFolder(self.root, tracker.effort, tracker.key, redact), AsyncTracker(tracker)
         if idea:
             save_idea(records, idea, {}, "")
         chosen = Options("claude-opus-5-6", "claude-sonnet-5-6", "Tester", checkout_id(self.root), **options)
@@ -141,10 +141,10 @@ class Project:
             "dummy-key", self.server.url, meter, self.events.append, chosen.parallel + 2, first_backoff=0.001
         )
         try:
-            yield wire(self.root, chosen, ledger, model, records, redact, self.events.append, person)
+            yield wire(self.root, chosen, queued, model, records, redact, self.events.append, person)
         finally:
             await model.aclose()
-            ledger.close()
+            queued.close()
 
     def engine(self, step, person=None, **options):
         async def main():

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-LEDGER = "spend.jsonl"
+SPEND_FILE = "spend.jsonl"
 _TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 
 
@@ -34,9 +34,9 @@ def run_folder(root: Path, effort: str) -> Path:
 
 
 def read_spending(root: Path, effort: str) -> Spending:
-    """Adds up the ledger, passing over lines that a crash tore. Without a ledger, nothing was spent."""
+    """Adds up the spending record, passing over lines that a crash tore. Without one, nothing was spent."""
     try:
-        lines = (run_folder(root, effort) / LEDGER).read_bytes().split(b"\n")
+        lines = (run_folder(root, effort) / SPEND_FILE).read_bytes().split(b"\n")
     except OSError:
         lines = []
     calls: dict[str, list[Totals]] = {}

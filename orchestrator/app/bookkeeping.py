@@ -19,25 +19,25 @@ from orchestrator.ports import Notice, Tone, Tracker
 
 
 @dataclass(frozen=True)
-class Books:
+class OpenMap:
     args: Namespace
     tracker: Tracker
     map: Map
 
     @classmethod
-    def open(cls, args: Namespace) -> Books:
+    def open(cls, args: Namespace) -> OpenMap:
         tracker = existing(args)
         tracker.finish_writes()
-        books = cls(args, tracker, tracker.load())
-        return books._shared() if getattr(args, "push", False) else books
+        opened = cls(args, tracker, tracker.load())
+        return opened._shared() if getattr(args, "push", False) else opened
 
-    def _shared(self) -> Books:
+    def _shared(self) -> OpenMap:
         from orchestrator.app.sharing import SharedClaims, shared  # only --push waits for these imports
 
         tracker = shared(self.tracker, lambda text: self.say(text, "warning"))
         if isinstance(tracker, SharedClaims) and self.args.command == "release":
-            return Books(self.args, tracker, tracker.overrule(self.args.ticket))
-        return Books(self.args, tracker, self.map)
+            return OpenMap(self.args, tracker, tracker.overrule(self.args.ticket))
+        return OpenMap(self.args, tracker, self.map)
 
     @property
     def who(self) -> str:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.efforts import folder_of, root_of
-from orchestrator.app.session import Sitting, sit
+from orchestrator.app.session import Session, in_session
 from orchestrator.app.settings import load_settings
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.errors import UsageError
@@ -29,17 +29,17 @@ SEAL = re.compile(r"\n(?:<!--|%%) wayfinder export, format 1, digest (\w+)(?: --
 
 
 class Export:
-    def __init__(self, sitting: Sitting, tracker: Tracker, name: str) -> None:
-        self.sitting, self.tracker, self._is_mermaid = sitting, tracker, name.endswith(".mmd")
+    def __init__(self, session: Session, tracker: Tracker, name: str) -> None:
+        self.session, self.tracker, self._is_mermaid = session, tracker, name.endswith(".mmd")
         self.map = tracker.load() if tracker.exists() else Map(tracker.effort)
-        self.path = _target(sitting, tracker, name)
+        self.path = _target(session, tracker, name)
         self._may_replace: bytes | None = None
-        if self.path in {(sitting.root / place).resolve() for place in _places(self.map)}:
+        if self.path in {(session.root / place).resolve() for place in _places(self.map)}:
             raise UsageError(Text("--out names a file of the map itself. Choose another."))
-        sitting.screen.emit(Language(sitting.settings.lang or language_of(self.map)))
+        session.screen.emit(Language(session.settings.lang or language_of(self.map)))
 
     def page(self) -> Page:
-        return Page(self.sitting.root, self.path.parent, self.sitting.screen.lang)
+        return Page(self.session.root, self.path.parent, self.session.screen.lang)
 
     async def may_write(self) -> bool:
         """Ask this before anything is paid for."""
@@ -49,31 +49,31 @@ class Export:
         if (there := self._edited()) is None:
             return True
         question = Text("{path} has edits that are not ours. Replace it?", path=self._shown(self.path))
-        if self.sitting.person is None:
+        if self.session.person is None:
             why = Text(
                 "{path} has edits that are not ours. Use --out, a terminal or --plain.", path=self._shown(self.path)
             )
-            self.sitting.screen.emit(Notice(why, "warning"))
+            self.session.screen.emit(Notice(why, "warning"))
             return False
         options = (Option(Text("Replace it")), Option(Text("Keep it")))
-        if (await self.sitting.ask(Prompt(question, options, confirmation=True))).option != 1:
+        if (await self.session.ask(Prompt(question, options, confirmation=True))).option != 1:
             return self.cancel()
         self._may_replace = there
         return True
 
     def cancel(self) -> bool:
-        self.sitting.screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
+        self.session.screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
         return False
 
     def write(self, text: str, ours: bool = True) -> bool:
-        text, path = Redactor(self.sitting.settings.secrets)(text), self.path
+        text, path = Redactor(self.session.settings.secrets)(text), self.path
         text = sealed(text, self._is_mermaid) if ours else text
-        with locked(self.sitting.root, self.tracker.effort, self.tracker.key), writing(path):
+        with locked(self.session.root, self.tracker.effort, self.tracker.key), writing(path):
             if self._edited() not in (None, self._may_replace):  # edited while we worked, so both are kept
                 path = unused(path)
             path.parent.mkdir(parents=True, exist_ok=True)
             replace_file(path, text.encode(errors="replace"))
-        self.sitting.screen.emit(Notice(Text("Wrote {path}", path=self._shown(path)), "good"))
+        self.session.screen.emit(Notice(Text("Wrote {path}", path=self._shown(path)), "good"))
         return True
 
     def _edited(self) -> bytes | None:
@@ -86,7 +86,7 @@ class Export:
         return None if seal and seal[1] == digest(text[: seal.start()]) else data
 
     def _shown(self, path: Path) -> str:
-        return str(path.relative_to(self.sitting.root) if path.is_relative_to(self.sitting.root) else path)
+        return str(path.relative_to(self.session.root) if path.is_relative_to(self.session.root) else path)
 
 
 def sealed(text: str, is_mermaid: bool = False) -> str:
@@ -99,14 +99,14 @@ def unused(path: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def _target(sitting: Sitting, tracker: Tracker, name: str) -> Path:
-    out = sitting.args.out
+def _target(session: Session, tracker: Tracker, name: str) -> Path:
+    out = session.args.out
     if out is None:
-        path = sitting.root / tracker.folder / name
+        path = session.root / tracker.folder / name
         return unused(path) if path.is_symlink() else path  # a link in a clone must not send our write elsewhere
     if out in ("", "-"):
         raise UsageError(Text("--out needs the path of a file or a folder."))
-    path = (folder_of(sitting.args) / Path(out).expanduser()).resolve()
+    path = (folder_of(session.args) / Path(out).expanduser()).resolve()
     return path / name if path.is_dir() or out.endswith(("/", os.sep)) else path
 
 
@@ -120,11 +120,11 @@ def export(args: Namespace, tracker: Tracker, default_name: str, text: str) -> i
         sys.stdout.write(Redactor(load_settings(root_of(args)).secrets)(text))
         return 0
 
-    async def work(sitting: Sitting) -> bool:
-        target = Export(sitting, tracker, default_name)
+    async def work(session: Session) -> bool:
+        target = Export(session, tracker, default_name)
         return await target.may_write() and target.write(text)
 
-    return sit(args, work, calls_a_model=False)
+    return in_session(args, work, calls_a_model=False)
 
 
 def review(question: str, *body: str) -> Prompt:

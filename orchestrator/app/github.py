@@ -78,12 +78,12 @@ class GitHub:
             raise UsageError(text)
         if not self._token:
             raise WayfinderError(Text("No usable GitHub token. Set GITHUB_TOKEN, or sign in with `gh auth login`."))
-        from orchestrator.app.rate_limit import Patience
+        from orchestrator.app.rate_limit import RateLimitWait
         from orchestrator.trackers.github.api import Api, Waits
         from orchestrator.trackers.github.repository import Repository
 
-        patience = Patience(self._args)
-        waits = Waits(self._settings.github_pace, self._settings.first_backoff, patience.hold, patience.check)
+        wait = RateLimitWait(self._args)
+        waits = Waits(self._settings.github_pace, self._settings.first_backoff, wait.hold, wait.check)
         return Repository(Api(self._api_url, self._token, waits), name)
 
     def by_url(self, url: str) -> GitHubTracker:

@@ -18,7 +18,7 @@ BRIEF = 3  # seconds that pass without a word
 POLL = 0.05
 
 
-class Patience:
+class RateLimitWait:
     """Under asyncio, Ctrl-C only cancels the main task, so a tracker's thread has to watch for that."""
 
     def __init__(self, args: Namespace) -> None:

@@ -27,7 +27,7 @@ from orchestrator.domain.answers import Answer
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text, fold
-from orchestrator.engine.async_tracker import Ledger
+from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Activity, Notice, Person, Tracker
@@ -42,7 +42,7 @@ HEAVY = ("orchestrator.adapters.models.claude.client", "orchestrator.engine.loop
 
 
 @dataclass
-class Sitting:
+class Session:
     args: Namespace
     root: Path
     settings: Settings
@@ -60,7 +60,7 @@ class Sitting:
     @asynccontextmanager
     async def services(self, tracker: Tracker, **options: Any) -> AsyncIterator[Services]:
         settings, root, emit = self.settings, self.root, self.screen.emit
-        records, ledger = self.records(tracker), Ledger(tracker)
+        records, queued = self.records(tracker), AsyncTracker(tracker)
         meter = Meter(load_models(settings.prices), settings.budget, records.book, emit)
         chosen = Options(
             settings.model, settings.research_model, user_name(root), checkout_id(root),
@@ -74,10 +74,10 @@ class Sitting:
             settings.parallel + BESIDE_TICKETS, settings.silence, settings.first_backoff,
         )  # fmt: skip
         try:
-            yield wire(root, chosen, ledger, model, records, Redactor(settings.secrets), emit, self.person)
+            yield wire(root, chosen, queued, model, records, Redactor(settings.secrets), emit, self.person)
         finally:
             await model.aclose()
-            ledger.close()
+            queued.close()
             if meter.tokens:
                 emit(Notice(Text("This run. {cost}", cost=cost(meter))))
                 emit(Notice(Text("The whole effort. {cost}", cost=cost(read_spending(root, tracker.effort)))))
@@ -106,7 +106,7 @@ class _Heard:
         return self.redact(typed)  # a key pasted by mistake must reach neither the map nor the model
 
 
-def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], calls_a_model: bool = True) -> int:
+def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], calls_a_model: bool = True) -> int:
     """Runs the work, which returns whether it did all that was asked."""
     root = root_of(args)
     settings = load_settings(root, **vars(args))
@@ -124,7 +124,7 @@ def sit(args: Namespace, work: Callable[[Sitting], Awaitable[bool]], calls_a_mod
             asyncio.get_running_loop().call_soon(importing.start)
             heard = person and _Heard(person, screen, Redactor(settings.secrets))
             try:
-                return DONE if await work(Sitting(args, root, settings, screen, heard, importing)) else PAUSED
+                return DONE if await work(Session(args, root, settings, screen, heard, importing)) else PAUSED
             except InputEnded:
                 screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
             except BudgetReached as error:

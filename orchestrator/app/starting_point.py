@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from orchestrator.app.efforts import folder_of
-from orchestrator.app.session import Sitting
+from orchestrator.app.session import Session
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import InputEnded, WayfinderError
@@ -28,13 +28,13 @@ def read_documents(args: Namespace) -> dict[str, str]:
     return documents
 
 
-async def ask_for_idea(sitting: Sitting, effort: str) -> str:
+async def ask_for_idea(session: Session, effort: str) -> str:
     options = (
         Option(Text("Start from the name alone"), Text("The interview draws out the rest.")),
         Option(Text("Cancel")),
     )
     about = Text("Charting {effort}", effort=effort)
-    answer = await sitting.ask(
+    answer = await session.ask(
         Prompt(Text("What is the idea? Loose is fine."), options, about, free_text=Text("or type or paste the idea"))
     )
     if answer.option == 2:

@@ -10,7 +10,7 @@ from orchestrator.adapters.files import ProjectFiles
 from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.worktree import Worktree
 from orchestrator.adapters.shell import Subprocesses
-from orchestrator.engine.async_tracker import Ledger
+from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Emit, Model, Person, Records
 
@@ -18,23 +18,23 @@ from orchestrator.ports import Emit, Model, Person, Records
 def wire(
     root: Path,
     options: Options,
-    ledger: Ledger,
+    tracker: AsyncTracker,
     model: Model,
     records: Records,
     redact: Callable[[str], str],
     emit: Emit,
     person: Person | None,
 ) -> Services:
-    effort = ledger.tracker.effort
+    effort = tracker.effort
     return Services(
         root=root,
         options=options,
-        ledger=ledger,
+        tracker=tracker,
         model=model,
         workspace=ProjectFiles(root, redact),
         branches=GitBranches(root, effort),
         shell=Subprocesses(redact),
-        workshop=partial(Worktree, root, effort, redact),
+        task_checkout=partial(Worktree, root, effort, redact),
         records=records,
         emit=emit,
         person=person,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.app.bookkeeping import Books, given, prose
+from orchestrator.app.bookkeeping import OpenMap, given, prose
 from orchestrator.domain.changes import AddTickets, TicketDraft
 from orchestrator.domain.drafts import is_build_step
 from orchestrator.domain.errors import BrokenRule, UsageError
@@ -19,13 +19,13 @@ def main(args: Namespace) -> int:
         raise UsageError(Text("A grilling ticket always needs a person, so it cannot have --mode afk."))
     title, question = given(args, args.title, "TITLE").strip(), prose(args, args.question, "--question")
     title = title if len(title.splitlines()) == 1 else one_line(title)
-    books = Books.open(args)
-    if twin := next((ticket for ticket in books.map.tickets if fold(ticket.title) == fold(title)), None):
+    opened = OpenMap.open(args)
+    if twin := next((ticket for ticket in opened.map.tickets if fold(ticket.title) == fold(title)), None):
         raise BrokenRule(Text("{ticket} is on the map already, as {ref}.", ticket=twin.link, ref=twin.ref))
-    blockers = tuple(dict.fromkeys(books.map.find(name).ref for name in args.blocked_by or ()))
-    books.tracker.apply(AddTickets((TicketDraft("new", title, question, type, mode, blockers),)))
-    added = next(ticket for ticket in books.tracker.load().tickets if fold(ticket.title) == fold(title))
-    books.say(Text("New ticket: {ticket}", ticket=added.link))
+    blockers = tuple(dict.fromkeys(opened.map.find(name).ref for name in args.blocked_by or ()))
+    opened.tracker.apply(AddTickets((TicketDraft("new", title, question, type, mode, blockers),)))
+    added = next(ticket for ticket in opened.tracker.load().tickets if fold(ticket.title) == fold(title))
+    opened.say(Text("New ticket: {ticket}", ticket=added.link))
     if is_build_step(title, type):
-        books.say(Text("That reads as a build step. A ticket should be a question to decide."), "warning")
+        opened.say(Text("That reads as a build step. A ticket should be a question to decide."), "warning")
     return 0

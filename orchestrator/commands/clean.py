@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.adapters.git.branches import GitBranches
-from orchestrator.app.bookkeeping import Books
+from orchestrator.app.bookkeeping import OpenMap
 from orchestrator.app.efforts import root_of
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
@@ -16,9 +16,9 @@ from orchestrator.domain.text import Text
 
 
 def main(args: Namespace) -> int:
-    books, root = Books.open(args), root_of(args)
-    branches = GitBranches(root, books.tracker.effort)
-    ours, safe, kept = branches.ours(), _kept_with_the_map(books, root), 0
+    opened, root = OpenMap.open(args), root_of(args)
+    branches = GitBranches(root, opened.tracker.effort)
+    ours, safe, kept = branches.ours(), _kept_with_the_map(opened, root), 0
     for branch in ours:
         try:
             if missing := [
@@ -31,19 +31,19 @@ def main(args: Namespace) -> int:
                 )
                 raise GitFailed(why)
             branches.delete(branch.name)
-            books.say(Text("Removed {branch}.", branch=branch.name))
+            opened.say(Text("Removed {branch}.", branch=branch.name))
         except GitFailed as error:
             kept += 1
-            books.say(error.message, "warning")
+            opened.say(error.message, "warning")
     if not ours:
-        books.say(Text("There are no throwaway branches to remove."), "info")
+        opened.say(Text("There are no throwaway branches to remove."), "info")
     return 3 if kept else 0
 
 
-def _kept_with_the_map(books: Books, root: Path) -> set[str]:
-    texts = {books.tracker.findings(ticket.ref) for ticket in books.map.resolved}
+def _kept_with_the_map(opened: OpenMap, root: Path) -> set[str]:
+    texts = {opened.tracker.findings(ticket.ref) for ticket in opened.map.resolved}
     for folder in ("research", "prototypes"):
-        for file in (root / books.tracker.folder / folder).rglob("*"):
+        for file in (root / opened.tracker.folder / folder).rglob("*"):
             with suppress(OSError, UnreadableMap):
                 texts.add(decode(read_regular(file), file.name).text)
     return {_plain(text) for text in texts}

@@ -21,7 +21,7 @@ from orchestrator.app.wiring import wire
 from orchestrator.commands.view import page_of
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text
-from orchestrator.engine.async_tracker import Ledger
+from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.services import Options
 from orchestrator.ports import Json, Notice, Passage
@@ -47,12 +47,12 @@ def main(args: Namespace) -> int:
     save_idea(records, recording["idea"], {}, "")
     options = Options("replay", "replay", "demo", checkout_id(root), web=False)
     model, person = ReplayedModel(recording["replies"], pace), ReplayedPerson(screen, recording["answers"], pace)
-    with closing(Ledger(tracker)) as ledger:
-        cleared = asyncio.run(work(wire(root, options, ledger, model, records, str, screen.emit, person)))
-    page = root / tracker.store("map.html", sealed(page_of(tracker, ledger.map, screen.lang)))
+    with closing(AsyncTracker(tracker)) as queued:
+        cleared = asyncio.run(work(wire(root, options, queued, model, records, str, screen.emit, person)))
+    page = root / tracker.store("map.html", sealed(page_of(tracker, queued.map, screen.lang)))
     screen.emit(Passage(replay))
     left = (
-        Text("The map: {path}", path=str(root / ledger.map.location)),
+        Text("The map: {path}", path=str(root / queued.map.location)),
         Text("Its page, for a browser: {path}", path=str(page)),
         Text("One decision in full: {command}", command=_command(root, "show", tracker.effort, "1")),
         Text("Your own idea, with ANTHROPIC_API_KEY set: {command}", command=_command(Path("PROJECT"), "run", "NAME")),

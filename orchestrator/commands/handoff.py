@@ -12,7 +12,7 @@ from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.choosing import in_charting
 from orchestrator.app.efforts import existing, look_up
 from orchestrator.app.exports import Export, review, unused
-from orchestrator.app.session import DONE, PAUSED, Sitting, sit
+from orchestrator.app.session import DONE, PAUSED, Session, in_session
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.handoff import sensitive
 from orchestrator.domain.prompt import Option, Prompt
@@ -33,31 +33,31 @@ class Draft:
     text: str
 
     def write(self) -> bool:
-        sitting = self.export.sitting
+        session = self.export.session
         fields = {
             "generated_at": datetime.now(UTC).isoformat(timespec="seconds"),
             "effort": self.export.tracker.effort,
             "run_id": str(uuid.uuid4()),
-            "intent": sitting.args.intent or "",
-            "commit": head_commit(sitting.root),
+            "intent": session.args.intent or "",
+            "commit": head_commit(session.root),
         }
         # Unsealed: the person has had their hands on it, so it is never ours to replace.
         try:
             return self.export.write(with_front_matter(self.text, fields), ours=False)
         except WayfinderError:
-            sitting.screen.write(clean(self.text))  # their edits are nowhere else
+            session.screen.write(clean(self.text))  # their edits are nowhere else
             raise
 
     def point_out(self) -> None:
         for warning in sensitive(self.text):
-            self.export.sitting.screen.emit(Notice(warning, "warning"))
+            self.export.session.screen.emit(Notice(warning, "warning"))
 
 
 def main(args: Namespace) -> int:
     to_edit: list[Draft] = []
     try:
-        code = sit(args, lambda sitting: _draft(sitting, to_edit))
-        # An editor needs the terminal to itself, so it runs once the sitting's prompt has gone.
+        code = in_session(args, lambda session: _draft(session, to_edit))
+        # An editor needs the terminal to itself, so it runs once the session's prompt has gone.
         return (DONE if _edit(to_edit[0]) else PAUSED) if to_edit else code
     except KeyboardInterrupt:
         if screen := getattr(args, "screen", None):
@@ -65,52 +65,52 @@ def main(args: Namespace) -> int:
         return INTERRUPTED
 
 
-async def _draft(sitting: Sitting, to_edit: list[Draft]) -> bool:
-    tracker = _tracker(sitting)
-    export = Export(sitting, tracker, unused(sitting.root / tracker.folder / "handoff.md").name)
-    if sitting.person is None:
-        sitting.screen.emit(Notice(Text("A person must review this: use a terminal or --plain."), "warning"))
+async def _draft(session: Session, to_edit: list[Draft]) -> bool:
+    tracker = _tracker(session)
+    export = Export(session, tracker, unused(session.root / tracker.folder / "handoff.md").name)
+    if session.person is None:
+        session.screen.emit(Notice(Text("A person must review this: use a terminal or --plain."), "warning"))
         return False
     if not await export.may_write():
         return False
-    async with sitting.services(tracker) as services:
+    async with session.services(tracker) as services:
         from orchestrator.engine.flows.exports.handoff import Handing
 
-        map = await services.ledger.read() if tracker.exists() else export.map
+        map = await services.tracker.read() if tracker.exists() else export.map
         written = [
             f"{tracker.folder}/{name}"
             for name in ("spec.md", "slices.md")
-            if (sitting.root / tracker.folder / name).is_file()
+            if (session.root / tracker.folder / name).is_file()
         ]
-        handing, change = Handing(services, sitting.args.intent or "", written), ""
+        handing, change = Handing(services, session.args.intent or "", written), ""
         while True:
             text = render_handoff(
                 export.page(), map, await handing.draft(change), unfinished_interviews(services.records), written
             )
-            draft = Draft(export, Redactor(sitting.settings.secrets)(text))
-            if not sitting.screen.plain:
+            draft = Draft(export, Redactor(session.settings.secrets)(text))
+            if not session.screen.plain:
                 to_edit.append(draft)
                 return True
-            answer = await sitting.ask(review(Text("Write this handoff?"), draft.text, *sensitive(draft.text)))
+            answer = await session.ask(review(Text("Write this handoff?"), draft.text, *sensitive(draft.text)))
             if not (change := answer.text.strip("\x1b")):  # in line mode, Esc arrives as a line
                 return draft.write() if answer.option == 1 else export.cancel()
 
 
-def _tracker(sitting: Sitting) -> Tracker:
+def _tracker(session: Session) -> Tracker:
     """A handoff can be made at any time, also in the middle of charting."""
-    if found := look_up(sitting.args):
+    if found := look_up(session.args):
         return found
-    if tracker := in_charting(sitting):
-        lang = sitting.settings.lang or noted(sitting.records(tracker).journal(CHART), "lang")
-        sitting.settings = replace(sitting.settings, lang=lang)
+    if tracker := in_charting(session):
+        lang = session.settings.lang or noted(session.records(tracker).journal(CHART), "lang")
+        session.settings = replace(session.settings, lang=lang)
         return tracker
-    return existing(sitting.args)
+    return existing(session.args)
 
 
 def _edit(draft: Draft) -> bool:
     from orchestrator.ui.editor import chosen_editor, edit_built_in, edit_outside
 
-    editor, lang = chosen_editor(), draft.export.sitting.screen.lang
+    editor, lang = chosen_editor(), draft.export.session.screen.lang
     while True:
         before = draft.text
         draft.point_out()
@@ -127,11 +127,11 @@ def _edit(draft: Draft) -> bool:
 def _confirm(draft: Draft) -> int:
     options, chosen = (Option(Text("Write it")), Option(Text("Cancel")), Option(Text("Edit it again"))), [2]
 
-    async def ask(sitting: Sitting) -> bool:
-        sitting.screen.lang = draft.export.sitting.screen.lang
+    async def ask(session: Session) -> bool:
+        session.screen.lang = draft.export.session.screen.lang
         draft.point_out()
-        chosen[0] = (await sitting.ask(Prompt(Text("Write this handoff?"), options, confirmation=True))).option
+        chosen[0] = (await session.ask(Prompt(Text("Write this handoff?"), options, confirmation=True))).option
         return chosen[0] != 2 or draft.export.cancel()
 
-    sit(draft.export.sitting.args, ask, calls_a_model=False)
+    in_session(draft.export.session.args, ask, calls_a_model=False)
     return chosen[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import Namespace
 
 from orchestrator.adapters.journal.folder import RunFolder
-from orchestrator.app.bookkeeping import Books
+from orchestrator.app.bookkeeping import OpenMap
 from orchestrator.app.efforts import root_of
 from orchestrator.domain.changes import Release
 from orchestrator.domain.errors import TicketUnavailable
@@ -14,10 +14,10 @@ from orchestrator.domain.ticket import Status
 
 
 def main(args: Namespace) -> int:
-    books = Books.open(args)
-    ticket, tracker = books.map.find(args.ticket), books.tracker
+    opened = OpenMap.open(args)
+    ticket, tracker = opened.map.find(args.ticket), opened.tracker
     if ticket.status is not Status.CLAIMED:
-        books.say(Text("{ticket} is not claimed; it is {status}.", ticket=ticket.link, status=ticket.status), "info")
+        opened.say(Text("{ticket} is not claimed; it is {status}.", ticket=ticket.link, status=ticket.status), "info")
         return 0
     unlock = RunFolder(root_of(args), tracker.effort, tracker.key, str).lock(ticket.ref)
     if unlock is None:
@@ -27,5 +27,5 @@ def main(args: Namespace) -> int:
     finally:
         unlock()
     by = ticket.claim.by if ticket.claim and ticket.claim.by else Text("someone")
-    books.say(Text("Released {ticket}, which {by} had claimed.", ticket=ticket.link, by=by))
+    opened.say(Text("Released {ticket}, which {by} had claimed.", ticket=ticket.link, by=by))
     return 0

@@ -6,7 +6,7 @@ from argparse import Namespace
 from shlex import quote
 
 from orchestrator.app.efforts import existing
-from orchestrator.app.session import Sitting, sit
+from orchestrator.app.session import Session, in_session
 from orchestrator.domain.language import language_of
 from orchestrator.domain.text import Text
 from orchestrator.engine.interview.revision import reopening, revision_prompt
@@ -15,23 +15,23 @@ from orchestrator.ui.next_steps import command
 
 
 def main(args: Namespace) -> int:
-    return sit(args, revise, calls_a_model=False)
+    return in_session(args, revise, calls_a_model=False)
 
 
-async def revise(sitting: Sitting) -> bool:
-    tracker, emit = existing(sitting.args), sitting.screen.emit
+async def revise(session: Session) -> bool:
+    tracker, emit = existing(session.args), session.screen.emit
     map = tracker.load()
-    ticket = map.find(sitting.args.ticket)
+    ticket = map.find(session.args.ticket)
     prompt = revision_prompt(map, ticket)
-    emit(Language(sitting.settings.lang or language_of(map)))
-    if sitting.person is None:
+    emit(Language(session.settings.lang or language_of(map)))
+    if session.person is None:
         emit(Notice(Text("Only a person can reopen a decision: use a terminal or --plain."), "warning"))
         return False
-    answer = await sitting.ask(prompt)
+    answer = await session.ask(prompt)
     if answer.option == 2:
         emit(Notice(Text("Stopped. Nothing was written.")))
         return False
-    sitting.records(tracker).archive(ticket.ref)
+    session.records(tracker).archive(ticket.ref)
     tracker.apply(*reopening(tracker.load(), ticket))
     emit(Notice(Text("Reopened {ticket}.", ticket=ticket.link), "good"))
     emit(

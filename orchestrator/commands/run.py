@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from orchestrator.app.choosing import being_charted, choose_effort
 from orchestrator.app.efforts import folder_of
-from orchestrator.app.session import Sitting, sit
+from orchestrator.app.session import Session, in_session
 from orchestrator.app.sharing import shared
 from orchestrator.app.starting_point import ask_for_idea, read_documents
 from orchestrator.domain.errors import UsageError
@@ -21,7 +21,7 @@ from orchestrator.ui.documents.handoff import front_matter_of
 
 def main(args: Namespace) -> int:
     _refuse_a_swallowed_name(args)
-    return sit(args, run)
+    return in_session(args, run)
 
 
 def _refuse_a_swallowed_name(args: Namespace) -> None:
@@ -36,34 +36,34 @@ def _refuse_a_swallowed_name(args: Namespace) -> None:
             raise UsageError(text)
 
 
-async def run(sitting: Sitting) -> bool:
-    args = sitting.args
+async def run(session: Session) -> bool:
+    args = session.args
     idea, documents = (args.idea or "").strip(), read_documents(args)
     if args.effort is None:  # a handoff knows its effort
         args.effort = next(filter(None, (front_matter_of(text).get("effort") for text in documents.values())), None)
     allowed = tuple(_prefix(words) for words in args.allow_command or ())
-    if (tracker := await choose_effort(sitting)) is None:
+    if (tracker := await choose_effort(session)) is None:
         return False
     ticket = args.ticket or ""
     if tracker.exists():
-        _show(sitting, tracker, ticket, bool(idea) or not all(map(front_matter_of, documents.values())))
+        _show(session, tracker, ticket, bool(idea) or not all(map(front_matter_of, documents.values())))
     elif ticket:
         raise UsageError(Text("{effort} has no map yet, so --ticket has nothing to name.", effort=tracker.effort))
     else:
-        sitting.screen.emit(Language(sitting.settings.lang or detect(idea or tracker.effort)))
-        if not (idea or documents or being_charted(sitting, tracker)):
-            if sitting.person is None:
+        session.screen.emit(Language(session.settings.lang or detect(idea or tracker.effort)))
+        if not (idea or documents or being_charted(session, tracker)):
+            if session.person is None:
                 text = Text(
                     "{effort} has no map, and charting needs a person: use a terminal or --plain.",
                     effort=tracker.effort,
                 )
-                sitting.screen.emit(Notice(text, "warning"))
+                session.screen.emit(Notice(text, "warning"))
                 return False
-            idea = await ask_for_idea(sitting, tracker.effort)
-        save_idea(sitting.records(tracker), idea, documents, sitting.settings.lang or "")
+            idea = await ask_for_idea(session, tracker.effort)
+        save_idea(session.records(tracker), idea, documents, session.settings.lang or "")
     if args.push:
-        tracker = shared(tracker, lambda text: sitting.screen.emit(Notice(text, "warning")))
-    async with sitting.services(
+        tracker = shared(tracker, lambda text: session.screen.emit(Notice(text, "warning")))
+    async with session.services(
         tracker,
         ticket=ticket,
         once=args.once,
@@ -85,12 +85,12 @@ def _prefix(words: str) -> tuple[str, ...]:
     )
 
 
-def _show(sitting: Sitting, tracker: Tracker, ticket: str, with_idea: bool) -> None:
+def _show(session: Session, tracker: Tracker, ticket: str, with_idea: bool) -> None:
     """Something to read while the SDKs load."""
-    map, emit = tracker.load(), sitting.screen.emit
+    map, emit = tracker.load(), session.screen.emit
     if ticket:
         map.find(ticket)
-    emit(Language(sitting.settings.lang or language_of(map)))
+    emit(Language(session.settings.lang or language_of(map)))
     if not map.cleared:
         emit(Overview(map, at_start=True))
     if with_idea:

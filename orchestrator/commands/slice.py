@@ -7,7 +7,7 @@ from pathlib import Path
 
 from orchestrator.app.efforts import existing, folder_of
 from orchestrator.app.exports import Export, review
-from orchestrator.app.session import Sitting, sit
+from orchestrator.app.session import Session, in_session
 from orchestrator.commands import spec
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
@@ -20,37 +20,37 @@ from orchestrator.ui.next_steps import command
 
 
 def main(args: Namespace) -> int:
-    return sit(args, cut)
+    return in_session(args, cut)
 
 
-async def cut(sitting: Sitting) -> bool:
-    export = Export(sitting, existing(sitting.args), "slices.md")
-    path, text = _spec(sitting, export)
+async def cut(session: Session) -> bool:
+    export = Export(session, existing(session.args), "slices.md")
+    path, text = _spec(session, export)
     requirements = requirements_in(text)
     behind = spec.PREMISES in text and spec.premises(export.map) not in text
     cautions = [Text("**The map has changed since this spec was written.**")] if behind else []
-    if sitting.person is None:
-        sitting.screen.emit(Notice(Text("A person must review this: use a terminal or --plain."), "warning"))
+    if session.person is None:
+        session.screen.emit(Notice(Text("A person must review this: use a terminal or --plain."), "warning"))
         return False
     if not await export.may_write():
         return False
-    async with sitting.services(export.tracker) as services:
+    async with session.services(export.tracker) as services:
         from orchestrator.engine.flows.exports.slices import Slicing
 
-        await services.ledger.read()
+        await services.tracker.read()
         slicing, change = Slicing(services, text, requirements), ""
         while True:
             slices = await slicing.cut(change)
-            answer = await sitting.ask(review(Text("Write these build tickets?"), *outline(slices), *cautions))
+            answer = await session.ask(review(Text("Write these build tickets?"), *outline(slices), *cautions))
             if answer.option == 1:
                 return export.write(render_slices(export.page(), export.map, slices, requirements, path))
             if not (change := answer.text):
                 return export.cancel()
 
 
-def _spec(sitting: Sitting, export: Export) -> tuple[Path, str]:
-    given, remedy = sitting.args.spec, command("spec", export.map.effort)
-    path = folder_of(sitting.args) / given if given else sitting.root / export.tracker.folder / spec.NAME
+def _spec(session: Session, export: Export) -> tuple[Path, str]:
+    given, remedy = session.args.spec, command("spec", export.map.effort)
+    path = folder_of(session.args) / given if given else session.root / export.tracker.folder / spec.NAME
     text = decode(read_regular(path), str(path)).text if path.is_file() else ""
     if not requirements_in(text):
         raise BrokenRule(

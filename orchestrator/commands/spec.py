@@ -6,7 +6,7 @@ from argparse import Namespace
 
 from orchestrator.app.efforts import existing
 from orchestrator.app.exports import Export
-from orchestrator.app.session import Sitting, sit
+from orchestrator.app.session import Session, in_session
 from orchestrator.domain.errors import BrokenRule, StepFailed
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, digest
@@ -19,25 +19,25 @@ PREMISES = "<!-- wayfinder premises "
 
 
 def main(args: Namespace) -> int:
-    return sit(args, spec)
+    return in_session(args, spec)
 
 
-async def spec(sitting: Sitting) -> bool:
-    export = Export(sitting, existing(sitting.args), NAME)
+async def spec(session: Session) -> bool:
+    export = Export(session, existing(session.args), NAME)
     if not export.map.resolved:
         raise BrokenRule(Text("{effort} has no decisions yet, so there is nothing to fold.", effort=export.map.effort))
     if not await export.may_write():
         return False
-    async with sitting.services(export.tracker) as services:
+    async with session.services(export.tracker) as services:
         from orchestrator.engine.flows.exports.spec import write_spec
 
-        map = await services.ledger.read()
+        map = await services.tracker.read()
         try:
             written = await write_spec(services)
         except StepFailed as error:
             raise StepFailed(Text("No spec was written. {why}", why=error.message)) from error
         export.write(f"{render_spec(export.page(), map, written)}\n{premises(map)}\n")
-    sitting.screen.emit(Notice(Text("To cut it into build tickets: {command}", command=command("slice", map.effort))))
+    session.screen.emit(Notice(Text("To cut it into build tickets: {command}", command=command("slice", map.effort))))
     return True
 
 

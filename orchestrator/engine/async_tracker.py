@@ -14,24 +14,25 @@ from orchestrator.ports import Tracker
 T = TypeVar("T")
 
 
-class Ledger:
+class AsyncTracker:
     """Calls run one at a time, in order, off the event loop: a release can never overtake its claim."""
 
     def __init__(self, tracker: Tracker) -> None:
-        self.tracker = tracker
+        self._tracker = tracker
+        self.effort, self.folder = tracker.effort, tracker.folder
         self.map = Map(tracker.effort)  # as last read; empty until there is a map
         self._worker = ThreadPoolExecutor(1, "tracker")
 
     async def call(self, work: Callable[[Tracker], T]) -> T:
-        return await asyncio.get_running_loop().run_in_executor(self._worker, work, self.tracker)
+        return await asyncio.get_running_loop().run_in_executor(self._worker, work, self._tracker)
 
     async def read(self) -> Map:
-        self.map = await self.call(lambda tracker: tracker.load())
+        self.map = await self.call(lambda real: real.load())
         return self.map
 
     async def apply(self, *changes: Change) -> Map:
         if changes:
-            await self.call(lambda tracker: tracker.apply(*changes))
+            await self.call(lambda real: real.apply(*changes))
             await self.read()
         return self.map
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.domain.language import language_of
-from orchestrator.engine.async_tracker import Ledger
-from orchestrator.ports import Branches, Emit, Model, Person, Records, Shell, Workshop, Workspace
+from orchestrator.engine.async_tracker import AsyncTracker
+from orchestrator.ports import Branches, Emit, Model, Person, Records, Shell, TaskCheckout, Workspace
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,12 @@ class Options:
 class Services:
     root: Path
     options: Options
-    ledger: Ledger
+    tracker: AsyncTracker
     model: Model
     workspace: Workspace
     branches: Branches
     shell: Shell
-    workshop: Callable[[str], Workshop]  # for a ticket's stem
+    task_checkout: Callable[[str], TaskCheckout]  # for a ticket's stem
     records: Records
     emit: Emit
     person: Person | None  # None when unattended
@@ -45,4 +45,4 @@ class Services:
 
     @property
     def lang(self) -> str:
-        return self.options.lang or language_of(self.ledger.map)
+        return self.options.lang or language_of(self.tracker.map)

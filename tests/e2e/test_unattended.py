@@ -57,9 +57,9 @@ def test_a_scan_cut_off_between_its_writes_is_finished_and_not_paid_for_again(pr
     project.chart(fog=("Storm days.",))
 
     async def crash_after_adding(services):
-        await services.ledger.read()
+        await services.tracker.read()
         (new,) = (await Conversation(Scan(services)).conclude()).new_tickets
-        await services.ledger.apply(AddTickets((TicketDraft(new.key, new.title, new.question),)))
+        await services.tracker.apply(AddTickets((TicketDraft(new.key, new.title, new.question),)))
 
     project.engine(crash_after_adding)
     assert not project.run()

@@ -1,4 +1,4 @@
-"""What a run keeps under runs/<effort>/: journals, checkpoints, locks and the spending ledger."""
+"""What a run keeps under runs/<effort>/: journals, locks and the spending record."""
 
 from orchestrator.adapters.journal.folder import RunFolder
 

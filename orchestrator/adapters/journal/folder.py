@@ -17,7 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from orchestrator.adapters.journal.file import JournalFile, aside
 from orchestrator.adapters.journal.lines import encode, now, parse, redacted
-from orchestrator.adapters.spending import LEDGER, run_folder
+from orchestrator.adapters.spending import SPEND_FILE, run_folder
 from orchestrator.disk import append_whole, make_ignored_folder, sync_folder, writing
 from orchestrator.ports import Json
 
@@ -92,14 +92,14 @@ class RunFolder:
         return release
 
     def book(self, entry: Json) -> None:
-        """Adds one model call to the ledger that every process on this effort shares."""
+        """Adds one model call to the spending record that every process on this effort shares."""
         line = encode({"at": now(), **redacted(entry, self._redact)})
-        ledger = self.path / LEDGER
-        with writing(ledger), self._file_lock(LEDGER):
-            with ledger.open("a+b") as file:
+        spend = self.path / SPEND_FILE
+        with writing(spend), self._file_lock(SPEND_FILE):
+            with spend.open("a+b") as file:
                 file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
                 torn = file.read(1) not in (b"", b"\n")
-            append_whole(ledger, b"\n" + line if torn else line)
+            append_whole(spend, b"\n" + line if torn else line)
 
     def _file_lock(self, name: str) -> BaseFileLock:
         make_ignored_folder(self.path)

@@ -81,7 +81,7 @@ def earlier_answers(exchanges: Sequence[Exchange]) -> str:
 
 async def glossary(services: Services) -> str:
     """Less the definitions that came with an overturned decision."""
-    text, tickets = await asyncio.to_thread(services.workspace.glossary), services.ledger.map.tickets
+    text, tickets = await asyncio.to_thread(services.workspace.glossary), services.tracker.map.tickets
     if overturned := "\n".join(ticket.superseded for ticket in tickets).strip():
         standing = "\n".join(ticket.answer for ticket in tickets)
         for meaning in services.workspace.terms().values():
@@ -97,7 +97,7 @@ async def project(services: Services) -> str:
 
 
 async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange], web: bool) -> str:
-    map = services.ledger.map
+    map = services.tracker.map
     ticket = map.find(ref)
     others = sorted((t for t in map.unfinished if t.ref != ref), key=lambda other: ref not in other.blocked_by)
     listed = (

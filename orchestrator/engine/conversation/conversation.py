@@ -178,7 +178,7 @@ class Conversation:
             proposed = move.shape.model_validate(call["input"])
         except ValidationError as error:
             return explain(error)
-        return move.faults(proposed) + ([] if last_try else move.blemishes(proposed))
+        return move.faults(proposed) + ([] if last_try else move.warnings(proposed))
 
     def _repair(
         self, history: History, results: list[Json], why: str, text: str = "", must_call: Sequence[str] = ()

@@ -56,7 +56,7 @@ class Flow(ABC):
 
     def system(self) -> list[str]:
         instructions = assets.prompt("common") + "\n\n" + assets.prompt(self.step)
-        return with_skills(instructions, self.skills, self.services.root, self.services.ledger.map.notes)
+        return with_skills(instructions, self.skills, self.services.root, self.services.tracker.map.notes)
 
     def news(self) -> dict[str, str]:
         """What the model should know of the map, each item under a key that changes when it does."""
@@ -88,14 +88,14 @@ class TicketFlow(Flow):
     def __init__(self, services: Services, ticket: Ticket) -> None:
         super().__init__(services, ticket.ref, ticket.link)
         self.ticket = ticket
-        self.premises = {ref: services.ledger.map.by_ref[ref].superseded for ref in ticket.blocked_by}
+        self.premises = {ref: services.tracker.map.by_ref[ref].superseded for ref in ticket.blocked_by}
 
     async def opening(self) -> str:
         return await briefing.for_ticket(self.services, self.ticket.ref, self.exchanges, self.web)
 
     def news(self) -> dict[str, str]:
         terms = briefing.QUESTION + digest(self.terms())
-        return {**briefing.news(self.services.ledger.map, self.ticket.ref), terms: ""}
+        return {**briefing.news(self.services.tracker.map, self.ticket.ref), terms: ""}
 
     def terms(self) -> str:
         """What else the conversation was begun on. When it changes, a fresh one is needed."""

@@ -51,10 +51,10 @@ def project_lookups(services: Services, elsewhere: Workspace | None = None) -> l
 def ticket_lookup(services: Services) -> Lookup:
     async def open_ticket(call: OpenTicket) -> str:
         try:
-            ticket = (await services.ledger.read()).find(call.ticket)
+            ticket = (await services.tracker.read()).find(call.ticket)
         except NoSuchTicket as error:
             raise ToolRefused(error.message) from error
-        findings = await services.ledger.call(lambda tracker: tracker.findings(ticket.ref))
+        findings = await services.tracker.call(lambda real: real.findings(ticket.ref))
         return briefing.opened(ticket, findings)
 
     return Lookup("open_ticket", OpenTicket, open_ticket)
@@ -62,8 +62,8 @@ def ticket_lookup(services: Services) -> Lookup:
 
 def _overturned_files(services: Services) -> list[str]:
     """Files that hold a superseded answer. open_ticket gives what is still live in them."""
-    overturned = [ticket for ticket in services.ledger.map.tickets if ticket.superseded]
-    folder = services.root / services.ledger.tracker.folder
+    overturned = [ticket for ticket in services.tracker.map.tickets if ticket.superseded]
+    folder = services.root / services.tracker.folder
     patterns = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
     files = (file for pattern in (*patterns, *(EXPORTS if overturned else ())) for file in folder.glob(pattern))
     return [

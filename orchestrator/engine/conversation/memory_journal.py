@@ -9,7 +9,7 @@ from orchestrator.ports import Json
 
 
 @dataclass
-class Scratch:
+class MemoryJournal:
     entries: list[Json] = field(default_factory=list)
 
     def append(self, kind: str, **fields: Any) -> None:

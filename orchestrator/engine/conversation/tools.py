@@ -54,7 +54,7 @@ class Move:
     shape: type[Shape]
     handle: Callable[[Any, Turn], Awaitable[Tell | Finish]] | None = None  # None: the caller takes the input as it is
     faults: Callable[[Any], list[str]] = _nothing_wrong
-    blemishes: Callable[[Any], list[str]] = _nothing_wrong  # sent back too, but let through when repairs run out
+    warnings: Callable[[Any], list[str]] = _nothing_wrong  # sent back too, but let through when repairs run out
     legwork: bool = False  # like a lookup, it is no way to finish
 
 

@@ -50,7 +50,7 @@ class Charting(Flow):
     max_turns = 20
 
     def __init__(self, services: Services) -> None:
-        super().__init__(services, CHART, Text("Charting {effort}", effort=services.ledger.tracker.effort))
+        super().__init__(services, CHART, Text("Charting {effort}", effort=services.tracker.effort))
         self.attended = True
 
     @property
@@ -75,7 +75,7 @@ class Charting(Flow):
             await briefing.project(self.services),
             tagged("available_skills", ", ".join(skill_names(self.services.root))),
             *(tagged("document", text, name=name) for name, text in documents.items()),
-            tagged("idea", self.noted("idea", ""), effort=self.services.ledger.tracker.effort),
+            tagged("idea", self.noted("idea", ""), effort=self.services.tracker.effort),
             tagged("confirmed_destination", self.noted("destination", "")),
             briefing.earlier_answers(self.exchanges),
             phrase("begin_charting"),

@@ -70,7 +70,7 @@ class Grilling(TicketFlow):
         said = "\n".join([self.ticket.remarks, *(exchange.answer for exchange in self.exchanges)])
         return [
             *(phrase("not_their_words", quote=c.quote) for c in conclusion.constraints if not quotes(c.quote, said)),
-            *draft_faults(self.services.ledger.map, self._drafts(conclusion)),
+            *draft_faults(self.services.tracker.map, self._drafts(conclusion)),
         ]
 
     def _drafts(self, conclusion: Conclude) -> tuple[TicketDraft, ...]:

@@ -124,16 +124,16 @@ class Prototype(Grilling):
         return paragraphs(section("Variants", lines, self.lang), built["branch"])
 
     async def _build(self, offer: OfferVariants) -> Json:
-        ledger, ref, files = self.services.ledger, self.ticket.ref, self._files(offer)
-        paths = await ledger.call(lambda tracker: [self._store(tracker, *file) for file in files.items()])
+        tracker, ref, files = self.services.tracker, self.ticket.ref, self._files(offer)
+        paths = await tracker.call(lambda tracker: [self._store(tracker, *file) for file in files.items()])
         stored = {PurePosixPath(path).name: text for path, text in zip(paths, files.values(), strict=True)}
         built = {
             "paths": paths,
-            "hrefs": await ledger.call(lambda tracker: [tracker.href(path, ref) for path in paths]),
+            "hrefs": await tracker.call(lambda tracker: [tracker.href(path, ref) for path in paths]),
             "branch": await publish(self, "prototype", stored),
         }
         if self.ticket.mode is Mode.HITL and not self.exchanges:
-            await ledger.apply(Remark(ref, self._listed(offer, built)))
+            await tracker.apply(Remark(ref, self._listed(offer, built)))
             folder = str(PurePosixPath(paths[0]).parent)
             self.services.emit(Notice(Text("Variants are ready for {ticket}: {path}", ticket=self.label, path=folder)))
         return built

@@ -59,7 +59,7 @@ class Research(TicketFlow):
 
     def moves(self) -> Sequence[Move]:
         return [
-            Move("report", Report, self._report, blemishes=self._bad_citations),
+            Move("report", Report, self._report, warnings=self._bad_citations),
             Move("not_found", NotFound, self._not_found),
         ]
 

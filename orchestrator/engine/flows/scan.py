@@ -74,14 +74,14 @@ class Scan(Flow):
         return dict(enumerate(self.noted("fog", ()), 1))
 
     def moves(self) -> Sequence[Move]:
-        return [Move("update_map", UpdateMap, faults=self._faults, blemishes=self._fog_passed_over)]
+        return [Move("update_map", UpdateMap, faults=self._faults, warnings=self._fog_passed_over)]
 
     def news(self) -> dict[str, str]:
-        return briefing.decision_news(self.services.ledger.map)
+        return briefing.decision_news(self.services.tracker.map)
 
     async def opening(self) -> str:
         glossary = await briefing.glossary(self.services)
-        map = self.services.ledger.map
+        map = self.services.tracker.map
         covers = owed(map)[:AT_ONCE]
         self.journal.append("note", notes={"covers": list(covers), "fog": list(map.fog), "last": nothing_can_move(map)})
         raised = (
@@ -103,7 +103,7 @@ class Scan(Flow):
         )
 
     def _faults(self, update: UpdateMap) -> list[str]:
-        map = self.services.ledger.map
+        map = self.services.tracker.map
         for_fog = [name for change in update.fog for name in change.tickets]
         faults = ticket_faults(map, update.new_tickets, for_fog)
         faults += [fault for change in update.changes for fault in _change_faults(map, change)]
@@ -118,7 +118,7 @@ class Scan(Flow):
     def _fog_passed_over(self, update: UpdateMap) -> list[str]:
         if self.covers or update.new_tickets:
             return []
-        numbers = {n for n, patch in self.patches.items() if patch in open_fog(self.services.ledger.map)}
+        numbers = {n for n, patch in self.patches.items() if patch in open_fog(self.services.tracker.map)}
         numbers -= {change.patch for change in update.fog}
         return [phrase("fog_passed_over", numbers=sorted(numbers))] if numbers else []
 

@@ -65,9 +65,9 @@ class Task(TicketFlow):
 
     def __init__(self, services: Services, ticket: Ticket) -> None:
         super().__init__(services, ticket)
-        permitted = services.options.allow_execution and notes_permit_execution(services.ledger.map.notes)
-        self._copy = services.workshop(ticket.stem)  # an earlier run may have left changes in it
-        self.workshop = self._copy if permitted else None
+        permitted = services.options.allow_execution and notes_permit_execution(services.tracker.map.notes)
+        self._copy = services.task_checkout(ticket.stem)  # an earlier run may have left changes in it
+        self.task_checkout = self._copy if permitted else None
         self._attempt = uuid.uuid4().hex
 
     def moves(self) -> Sequence[Move]:
@@ -79,24 +79,24 @@ class Task(TicketFlow):
         ]
 
     def lookups(self) -> Sequence[Lookup]:
-        if not (workshop := self.workshop):
+        if not (task_checkout := self.task_checkout):
             return super().lookups()
 
         async def write_file(call: WriteFile) -> str:
-            await asyncio.to_thread(workshop.write, call.path, call.content)
+            await asyncio.to_thread(task_checkout.write, call.path, call.content)
             return phrase("written")
 
-        reading = project_lookups(self.services, workshop.files)
+        reading = project_lookups(self.services, task_checkout.files)
         return [*reading, ticket_lookup(self.services), Lookup("write_file", WriteFile, write_file)]
 
     def terms(self) -> str:
         """A command meant for the working copy must never be run in the person's own."""
-        return f"{super().terms()} {bool(self.workshop)}"
+        return f"{super().terms()} {bool(self.task_checkout)}"
 
     async def set_up(self) -> None:
         try:
-            if self.workshop:
-                await asyncio.to_thread(self.workshop.open)
+            if self.task_checkout:
+                await asyncio.to_thread(self.task_checkout.open)
         except GitFailed as error:
             raise StepFailed(error.message) from error
 
@@ -105,7 +105,7 @@ class Task(TicketFlow):
         return paragraphs(
             tagged("allowed_commands", allowed),
             phrase("person_approves" if self.attended else "nobody_approves"),
-            phrase("may_change_files" if self.workshop else "may_not_change_files"),
+            phrase("may_change_files" if self.task_checkout else "may_not_change_files"),
             await super().opening(),
         )
 
@@ -120,7 +120,7 @@ class Task(TicketFlow):
                 Text("Run this command?"),
                 options,
                 self.label,
-                (Text("In a separate working copy:") if self.workshop else Text("In your project's folder:"),),
+                (Text("In a separate working copy:") if self.task_checkout else Text("In your project's folder:"),),
                 line,
                 call.purpose,
                 free_text=hint,
@@ -137,8 +137,9 @@ class Task(TicketFlow):
     async def _execute(self, command: list[str], turn: Turn) -> Json:
         if turn.fixed("started by", self._attempt) != self._attempt:  # one approval is for one run of it
             return {"ending": phrase("command_interrupted"), "output": ""}
+        folder = self.task_checkout.folder if self.task_checkout else self.services.root
         with self.busy():
-            ran = await self.services.shell.run(command, self.workshop.folder if self.workshop else self.services.root)
+            ran = await self.services.shell.run(command, folder)
         return {"ending": ran.ending, "output": ran.output}
 
     def _commands(self) -> str:
@@ -153,7 +154,7 @@ class Task(TicketFlow):
         return f"**{label('Branch', self.lang)}:** `{branch}`" if branch else ""
 
     async def _record_facts(self, record: RecordFacts, turn: Turn) -> Tell | Finish:
-        waiters = (t.title for t in self.services.ledger.map.tickets if self.ticket.ref in t.blocked_by)
+        waiters = (t.title for t in self.services.tracker.map.tickets if self.ticket.ref in t.blocked_by)
         answer = paragraphs(
             record.summary,
             section("Facts", record.facts, self.lang),

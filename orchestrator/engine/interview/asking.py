@@ -38,10 +38,10 @@ async def ask(services: Services, prompt: Prompt, aside: Aside | None = None) ->
 
     async def with_map(command: Answer) -> bool:
         if command.command == "map":
-            services.emit(Overview(await services.ledger.read()))
+            services.emit(Overview(await services.tracker.read()))
             return True
         return aside is not None and await aside(command)
 
     assert services.person, "only an attended run asks"
-    commands = (*prompt.commands, *(ON_A_MAP if services.ledger.map.location else ()))
+    commands = (*prompt.commands, *(ON_A_MAP if services.tracker.map.location else ()))
     return await ask_person(services.person, services.emit, replace(prompt, commands=commands), with_map)

@@ -13,7 +13,7 @@ from orchestrator.domain.prompt import Prompt
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.memory_journal import Scratch
+from orchestrator.engine.conversation.memory_journal import MemoryJournal
 from orchestrator.engine.conversation.tools import Move, Shape
 from orchestrator.engine.interview.rounds import report
 
@@ -27,7 +27,7 @@ class Explain(Flow):
     max_turns = 4
 
     def __init__(self, interview: Flow, prompt: Prompt, asked: str) -> None:
-        super().__init__(interview.services, interview.thread, interview.label, Scratch())
+        super().__init__(interview.services, interview.thread, interview.label, MemoryJournal())
         self.attended = True
         self.interview, self.prompt, self.asked = interview, prompt, asked
 
@@ -40,7 +40,7 @@ class Explain(Flow):
         advice = phrase("recommended", number=prompt.recommended, reason=prompt.reason) if prompt.recommended else ""
         return paragraphs(
             briefing.setting(interview.lang),
-            briefing.index(self.services.ledger.map),
+            briefing.index(self.services.tracker.map),
             briefing.described(interview.ticket) if interview.ticket else tagged("idea", interview.noted("idea", "")),
             tagged("answers_so_far", report(interview.exchanges)),
             tagged("card", paragraphs(*prompt.body, prompt.question, prompt.why, bullets(options), advice)),

@@ -34,7 +34,7 @@ class Leave(Exception):
     for_this_run: bool = True
 
 
-class Desk:
+class Interviewer:
     def __init__(self, flow: Flow, on_input: Callable[[], None] = lambda: None) -> None:
         self.flow = flow
         self.services = flow.services
@@ -69,14 +69,14 @@ class Desk:
 
     async def _review_proposals(self) -> None:
         """A scan's proposal about this very ticket is put between two questions."""
-        ledger, ticket = self.services.ledger, self.flow.ticket
-        for proposal in due(ledger.map):
+        tracker, ticket = self.services.tracker, self.flow.ticket
+        for proposal in due(tracker.map):
             if ticket and proposal.target == ticket.ref:
                 await review(self.services, proposal)
-                now = ledger.map.find(ticket.ref)
+                now = tracker.map.find(ticket.ref)
                 if now.closed:
                     raise Leave()
-                if ledger.map.open_blockers(now):
+                if tracker.map.open_blockers(now):
                     raise Leave(for_this_run=False)
                 if (now.title, now.question) != (ticket.title, ticket.question):  # what was to be asked next is stale
                     raise Leave(then=ticket.ref, for_this_run=False)
@@ -107,7 +107,7 @@ class Desk:
 
     async def _park(self, idea: str) -> None:
         if self.flow.ticket:
-            await self.services.ledger.apply(EditFog(add=(idea,)))
+            await self.services.tracker.apply(EditFog(add=(idea,)))
         else:
             self.flow.journal.append("note", notes={"parked": [*self.flow.noted("parked", []), idea]})
         self.services.emit(Notice(Text("Parked in the fog: {idea}", idea=idea), "good"))
@@ -115,7 +115,7 @@ class Desk:
     async def _skip(self, name: str) -> None:
         then = ""
         if name:
-            map = await self.services.ledger.read()
+            map = await self.services.tracker.read()
             require_available(map, map.find(name))
             then = map.find(name).ref
         self.flow.journal.append("note", notes={"on_screen": False})
@@ -129,7 +129,7 @@ class Desk:
 
     async def _revise(self, name: str) -> None:
         assert self.flow.ticket
-        ticket = (await self.services.ledger.read()).find(name)
+        ticket = (await self.services.tracker.read()).find(name)
         if await revise(self.services, ticket):
             # This interview was built on the old answer. It starts again later, with its answers carried over.
             raise Leave(then=ticket.ref, for_this_run=False)

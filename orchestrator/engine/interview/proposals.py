@@ -20,7 +20,7 @@ Kind = ProposalKind
 
 
 async def review(services: Services, proposal: Proposal) -> None:
-    map = services.ledger.map
+    map = services.tracker.map
     if proposal.kind is Kind.CONFLICT:
         return await _conflict(services, proposal, map.by_ref[proposal.target], map.by_ref[proposal.other])
     if proposal.kind is Kind.RECHECK:
@@ -29,14 +29,14 @@ async def review(services: Services, proposal: Proposal) -> None:
     about = map.by_ref[proposal.target].link if proposal.target in map.by_ref else Text("A proposal")
     options = (Option(Text("Accept")), Option(Text("Refuse"), Text("It stays as it is, and this is not raised again.")))
     answer = await ask(services, Prompt(question, options, about, body, why=proposal.reason, confirmation=True))
-    if proposal not in queued(await services.ledger.read()):
+    if proposal not in queued(await services.tracker.read()):
         return None  # somebody else settled it while the person was reading
     if answer.option == 1:
         closes = proposal.kind in (Kind.DROP, Kind.RULE_OUT)
         kept = answers_kept(proposal.target, services.records.journal(proposal.target), services.lang) if closes else []
-        await services.ledger.apply(*kept, *accept(services.ledger.map, proposal))
+        await services.tracker.apply(*kept, *accept(services.tracker.map, proposal))
     else:
-        await services.ledger.apply(Propose(replace(proposal, refused=True)))
+        await services.tracker.apply(Propose(replace(proposal, refused=True)))
     return None
 
 
@@ -71,7 +71,7 @@ async def _conflict(services: Services, proposal: Proposal, first: Ticket, secon
     prompt = Prompt(Text("These decisions seem to conflict."), options, Text("A conflict"), body, why=proposal.reason)
     answer = await ask(services, prompt)
     if answer.option == 3:
-        await services.ledger.apply(Propose(replace(proposal, refused=True)))
+        await services.tracker.apply(Propose(replace(proposal, refused=True)))
         return
     reopened, kept = (first, second) if answer.option == 1 else (second, first)
     await reopen(services, reopened, phrase("reopened_for_conflict", title=kept.title), Withdraw(proposal))
@@ -82,6 +82,6 @@ async def _recheck(services: Services, proposal: Proposal, ticket: Ticket, revis
     options = (Option(Text("Keep it")), Option(Text("Reopen it")))
     answer = await ask(services, Prompt(Text("Does this still hold?"), options, ticket.link, body, confirmation=True))
     if answer.option == 1:
-        await services.ledger.apply(Withdraw(proposal))
+        await services.tracker.apply(Withdraw(proposal))
     else:
         await reopen(services, ticket, phrase("reopened_after_revision", title=revised.title), Withdraw(proposal))

@@ -45,7 +45,7 @@ def reopening(map: Map, ticket: Ticket, reason: str = "") -> list[Change]:
 
 
 async def revise(services: Services, ticket: Ticket) -> bool:
-    answer = await ask(services, revision_prompt(services.ledger.map, ticket))
+    answer = await ask(services, revision_prompt(services.tracker.map, ticket))
     if answer.option != 2:
         await reopen(services, ticket, "")
     return answer.option != 2
@@ -53,5 +53,5 @@ async def revise(services: Services, ticket: Ticket) -> bool:
 
 async def reopen(services: Services, ticket: Ticket, reason: str, *then: Change) -> None:
     services.records.archive(ticket.ref)  # or a conversation left by a crash would replay the old answer
-    await services.ledger.apply(*reopening(services.ledger.map, ticket, reason), *then)
+    await services.tracker.apply(*reopening(services.tracker.map, ticket, reason), *then)
     services.emit(Notice(Text("Reopened {ticket}.", ticket=ticket.link), "good"))

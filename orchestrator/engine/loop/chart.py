@@ -16,15 +16,15 @@ from orchestrator.engine.conversation.turn import noted
 from orchestrator.engine.flows.charting import Charting
 from orchestrator.engine.flows.idea import CHART, lock_chart
 from orchestrator.engine.flows.scan import SCAN
-from orchestrator.engine.interview.interviewer import Desk
+from orchestrator.engine.interview.interviewer import Interviewer
 from orchestrator.engine.loop.state import Run
 from orchestrator.engine.loop.tidy import tidy
 from orchestrator.ports import Language, Notice
 
 
 async def chart(run: Run) -> str:
-    ledger = run.services.ledger
-    if not await ledger.call(lambda tracker: tracker.exists()):
+    tracker = run.services.tracker
+    if not await tracker.call(lambda real: real.exists()):
         unlock = lock_chart(run.services.records)
         try:
             if not await _chart(run):
@@ -43,11 +43,11 @@ async def _chart(run: Run) -> bool:
     if services.person is None:
         run.halted = Text("Charting needs a person. The idea is saved: run this again in a terminal, or with --plain.")
         return False
-    finish = await thread.run(Desk(flow, run.heard_from_person))
+    finish = await thread.run(Interviewer(flow, run.heard_from_person))
     assert finish
     if draft := finish.draft:
-        await services.ledger.call(lambda tracker: tracker.create(draft))
-        services.emit(Notice(Text("Wrote the map: {path}", path=(await services.ledger.read()).location), "good"))
+        await services.tracker.call(lambda real: real.create(draft))
+        services.emit(Notice(Text("Wrote the map: {path}", path=(await services.tracker.read()).location), "good"))
     elif finish.cancelled:
         run.halted = Text("Cancelled. No map was written.")
     else:
@@ -58,11 +58,11 @@ async def _chart(run: Run) -> bool:
 
 
 async def _take_up(run: Run) -> None:
-    services, ledger, options = run.services, run.services.ledger, run.services.options
-    await ledger.call(lambda tracker: tracker.finish_writes())
-    map = await ledger.read()
+    services, tracker, options = run.services, run.services.tracker, run.services.options
+    await tracker.call(lambda real: real.finish_writes())
+    map = await tracker.read()
     if options.lang and options.lang != map.lang:
-        await ledger.apply(SetLanguage(options.lang))
+        await tracker.apply(SetLanguage(options.lang))
     services.emit(Language(services.lang))
     for name in missing_from(map.notes, assets.find_skills(services.root)):
         services.emit(Notice(Text("Notes name the skill “{name}”, but no skill folder has it.", name=name), "warning"))
@@ -74,19 +74,19 @@ async def _take_up(run: Run) -> None:
     if options.ticket:
         await _name(run, options.ticket)
     if options.chart_only:
-        run.only = {ticket.ref for ticket in ledger.map.frontier if ticket.type is TicketType.RESEARCH}
+        run.only = {ticket.ref for ticket in tracker.map.frontier if ticket.type is TicketType.RESEARCH}
 
 
 async def _sort_conversations(run: Run) -> None:
     """Finds the interviews to resume, and sets aside those whose outcome was written just before a crash."""
-    records, ledger = run.services.records, run.services.ledger
+    records, tracker = run.services.records, run.services.tracker
     threads = records.threads()
     run.scan_was_cut = SCAN in threads
     for thread in threads:
-        if (thread != CHART and thread not in ledger.map.by_ref) or not (unlock := records.lock(thread)):
+        if (thread != CHART and thread not in tracker.map.by_ref) or not (unlock := records.lock(thread)):
             continue
         try:
-            ticket = ledger.map.by_ref.get(thread)
+            ticket = tracker.map.by_ref.get(thread)
             on_screen = noted(records.journal(thread), "on_screen")  # False if the person put it aside
             if ticket is None or ticket.closed or (ticket.status is Status.WAITING and on_screen is not False):
                 await run.checkpoints.discard(thread)
@@ -97,11 +97,11 @@ async def _sort_conversations(run: Run) -> None:
 
 
 async def _name(run: Run, name: str) -> None:
-    ledger = run.services.ledger
-    ticket = ledger.map.find(name)
+    tracker = run.services.tracker
+    ticket = tracker.map.find(name)
     by_hand = ticket.claim and ticket.claim.by == run.services.options.user and not ticket.claim.checkout
     theirs_to_take = ticket.status is Status.WAITING or (ticket.status is Status.CLAIMED and by_hand)
-    require_available(ledger.map, replace(ticket, status=Status.OPEN) if theirs_to_take else ticket)
+    require_available(tracker.map, replace(ticket, status=Status.OPEN) if theirs_to_take else ticket)
     if theirs_to_take:
-        await ledger.apply(Release(ticket.ref) if by_hand else Resume(ticket.ref))
+        await tracker.apply(Release(ticket.ref) if by_hand else Resume(ticket.ref))
     run.named = ticket.ref

@@ -15,7 +15,7 @@ from orchestrator.engine.flows.grilling import Grilling
 from orchestrator.engine.flows.prototype import Prototype
 from orchestrator.engine.flows.research import Research
 from orchestrator.engine.flows.task import Task
-from orchestrator.engine.interview.interviewer import Desk
+from orchestrator.engine.interview.interviewer import Interviewer
 from orchestrator.engine.loop.state import Job, Role, Run
 from orchestrator.ports import Notice
 
@@ -48,11 +48,11 @@ async def work_ticket(run: Run, ticket: Ticket, job: Job) -> Finish | None:
     services, options = run.services, run.services.options
     if job.role is not Role.PREPARING:
         job.claimed = True
-        await services.ledger.apply(Take(ticket.ref, Claim.now(options.user, options.checkout)))
-    flow = job.flow = FLOWS[ticket.type](services, services.ledger.map.find(ticket.ref))
+        await services.tracker.apply(Take(ticket.ref, Claim.now(options.user, options.checkout)))
+    flow = job.flow = FLOWS[ticket.type](services, services.tracker.map.find(ticket.ref))
     if job.role is Role.ATTENDED:
         flow.attended = True
-        return await Thread(flow, run.checkpoints).run(Desk(flow, run.heard_from_person))
+        return await Thread(flow, run.checkpoints).run(Interviewer(flow, run.heard_from_person))
     if ticket.mode is Mode.AFK:
         services.emit(Notice(Text("Started in the background: {ticket}", ticket=ticket.link)))
     return await Thread(flow, run.checkpoints).run(None)

@@ -29,7 +29,7 @@ async def write_leave(run: Run, job: Job, leave: Leave) -> None:
     run.resuming = [ref for ref in run.resuming if ref != job.key]
     if leave.for_this_run:
         run.left.add(job.key)
-    map = await run.services.ledger.apply(*leave.changes)
+    map = await run.services.tracker.apply(*leave.changes)
     _announce(run, job, leave.changes)
     if map.find(job.key).closed:
         await run.checkpoints.discard(job.key)
@@ -41,13 +41,13 @@ async def write_finish(run: Run, job: Job, finish: Finish) -> None:
     resolution = finish.resolution
     await _define(services, finish.terms)
     try:
-        map = await services.ledger.apply(*finish.changes, *(await _rechecks(run, job.flow) if resolution else ()))
+        map = await services.tracker.apply(*finish.changes, *(await _rechecks(run, job.flow) if resolution else ()))
     except NoSuchTicket as error:  # deleted by hand; its journal stays, in case it comes back
-        await services.ledger.read()
+        await services.tracker.read()
         return services.emit(Notice(error.message, "warning"))
     except TicketUnavailable:
         if resolution:
-            await services.ledger.apply(Remark(ticket.ref, paragraphs(resolution.answer, resolution.transcript)))
+            await services.tracker.apply(Remark(ticket.ref, paragraphs(resolution.answer, resolution.transcript)))
         why = Text("{ticket} was closed by someone else meanwhile. This answer is kept in it.", ticket=ticket.link)
         services.emit(Notice(why, "warning"))
     else:
@@ -71,7 +71,7 @@ async def _define(services: Services, terms: dict[str, str]) -> None:
 
 async def _rechecks(run: Run, flow: Flow) -> list[Change]:
     """If a blocker was reopened while the ticket was being worked, the person must look at the result again."""
-    map = await run.services.ledger.read()
+    map = await run.services.tracker.read()
     ticket = map.find(flow.thread)
     shaken = [
         ref
@@ -82,7 +82,7 @@ async def _rechecks(run: Run, flow: Flow) -> list[Change]:
 
 
 def _announce(run: Run, job: Job, changes: Sequence[Change]) -> None:
-    link = run.services.ledger.map.find(job.key).link
+    link = run.services.tracker.map.find(job.key).link
     for change in changes:
         if isinstance(change, Resolve):
             run.resolved.append(job.key)

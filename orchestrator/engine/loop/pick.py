@@ -21,7 +21,7 @@ PERSON = "person"
 
 
 async def pick(run: Run) -> str:
-    await run.services.ledger.read()
+    await run.services.tracker.read()
     await tidy(run)
     if scan_is_due(run):
         return "rescan"
@@ -38,7 +38,7 @@ async def pick(run: Run) -> str:
 
 
 def _candidates(run: Run) -> list[Ticket]:
-    tickets = [t for t in startable(run.services.ledger.map, run.left) if run.only is None or t.ref in run.only]
+    tickets = [t for t in startable(run.services.tracker.map, run.left) if run.only is None or t.ref in run.only]
     return sorted(tickets, key=lambda ticket: (ticket.ref != run.named, ticket.ref not in run.resuming))
 
 
@@ -57,7 +57,7 @@ def _must_be_built(run: Run, ticket: Ticket) -> bool:
 
 
 def _for_the_person(run: Run, tickets: list[Ticket]) -> None:
-    map = run.services.ledger.map
+    map = run.services.tracker.map
     ready = [ticket for ticket in tickets if _needs_person(run, ticket) and not _must_be_built(run, ticket)]
     called_for = ready and ready[0].ref in (run.named, *run.resuming)
     if not called_for and (proposals := due(map)):
@@ -76,7 +76,7 @@ def _for_the_person(run: Run, tickets: list[Ticket]) -> None:
 
 def _named_is_coming(run: Run) -> bool:
     """Whether the ticket that was asked for is only waiting for a scan, or is the one ticket of --once."""
-    named = run.services.ledger.map.by_ref.get(run.named)
+    named = run.services.tracker.map.by_ref.get(run.named)
     if named is None or named.closed or named.ref in run.left:
         return False
     return run.services.options.once or (named.mode is Mode.HITL and bool(run.having(Role.SCAN)))
@@ -103,7 +103,7 @@ def _prepare_ahead(run: Run, tickets: list[Ticket]) -> None:
 
 
 def _offer_what_is_stuck(run: Run) -> None:
-    map = run.services.ledger.map
+    map = run.services.tracker.map
     if waiting := [t for t in map.tickets if t.status is Status.WAITING and t.ref not in run.left]:
         _ask(run, partial(offer_ticket, run, waiting[0]))
     elif stuck := [patch for patch in open_fog(map) if patch in run.stuck_fog - run.left]:

@@ -31,7 +31,7 @@ def scan_is_due(run: Run) -> bool:
 
 
 def _has_work(run: Run) -> bool:
-    map = run.services.ledger.map
+    map = run.services.tracker.map
     if owing := set(owed(map)):
         return run.unscannable is None or not owing <= run.unscannable
     decided_first = run.services.person and due(map)
@@ -44,7 +44,7 @@ async def _scan(run: Run, job: Job) -> UpdateMap | None:
     while not (unlock := services.records.lock(SCAN)):  # another process is scanning this map
         await asyncio.sleep(0.1)
     job.unlock = unlock
-    map = await services.ledger.read()
+    map = await services.tracker.read()
     flow, run.scan_was_cut = Scan(services), False
     if not _still_wanted(flow, map):
         services.records.archive(SCAN)
@@ -69,14 +69,14 @@ async def write_scan(run: Run, job: Job, update: UpdateMap | None) -> None:
     if update is None:
         return
     assert isinstance(job.flow, Scan)
-    ledger, flow = run.services.ledger, job.flow
-    before = await ledger.read()
+    tracker, flow = run.services.tracker, job.flow
+    before = await tracker.read()
     drafts = scan_changes.additions(before, update)
-    map = await ledger.apply(*([AddTickets(drafts)] if drafts else []))
+    map = await tracker.apply(*([AddTickets(drafts)] if drafts else []))
     to_tickets = list(scan_changes.to_tickets(map, update, _protected(run, update)))
     await _withdraw(run, to_tickets)
     covered = [MarkScanned(tuple(ref for ref in flow.covers if ref in map.by_ref))] if flow.covers else []
-    after = await ledger.apply(*to_tickets, *scan_changes.to_the_map(map, update, flow.patches), *covered)
+    after = await tracker.apply(*to_tickets, *scan_changes.to_the_map(map, update, flow.patches), *covered)
     run.services.records.archive(SCAN)
     run.failed.pop(SCAN, None)
     run.unscannable = None
@@ -92,7 +92,7 @@ def _protected(run: Run, update: UpdateMap) -> set[str]:
     """Of the tickets that the scan touches, those that the person has begun or that somebody else holds."""
     touched = {change.ticket for change in update.changes} | {ref for t in update.new_tickets for ref in t.unblocks}
     protected = set()
-    for ticket in (t for t in run.services.ledger.map.unfinished if t.ref in touched):
+    for ticket in (t for t in run.services.tracker.map.unfinished if t.ref in touched):
         job = run.jobs.get(ticket.ref)
         journal = job.flow.journal if job and job.flow else run.services.records.journal(ticket.ref)
         if has_begun(journal) or (ticket.status is Status.CLAIMED and not job):

@@ -75,6 +75,6 @@ def _fail(run: Run, job: Job, why: str) -> None:
     run.failed[job.key] = why
     run.left.add(job.key)
     if job.role is Role.SCAN:
-        run.unscannable = set(owed(run.services.ledger.map))
+        run.unscannable = set(owed(run.services.tracker.map))
     what = job.flow.label if job.flow else job.key
     run.services.emit(Notice(Text("Failed: {what}. {why}", what=what, why=why), "warning"))

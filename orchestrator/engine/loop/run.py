@@ -34,8 +34,8 @@ async def work(services: Services) -> bool:
         finally:
             await _clear_up(run)
             _account(run)
-    if services.ledger.map.location:
-        services.emit(Overview(services.ledger.map))
+    if services.tracker.map.location:
+        services.emit(Overview(services.tracker.map))
     if stopped:
         raise stopped
     return _close(run)
@@ -54,7 +54,7 @@ async def _clear_up(run: Run) -> None:
 
 
 def _account(run: Run) -> None:
-    emit, map = run.services.emit, run.services.ledger.map
+    emit, map = run.services.emit, run.services.tracker.map
     learned = [map.by_ref[ref] for ref in dict.fromkeys(run.resolved) if ref in map.by_ref]
     if learned and not map.cleared:  # the view of a cleared map lists every decision
         emit(Notice(Text("Learned in this run:"), "good"))
@@ -68,7 +68,7 @@ def _account(run: Run) -> None:
 
 
 def _close(run: Run) -> bool:
-    emit, map, options = run.services.emit, run.services.ledger.map, run.services.options
+    emit, map, options = run.services.emit, run.services.tracker.map, run.services.options
     finished = bool(map.location) and map.cleared and not owed(map) and not queued(map)
     if run.no_map or finished:
         return True

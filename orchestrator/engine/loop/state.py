@@ -79,8 +79,8 @@ class Run:
             if job.task:
                 job.task.cancel()
                 await asyncio.gather(job.task, return_exceptions=True)
-            if job.claimed and job.key in self.services.ledger.map.by_ref:
-                await self.services.ledger.apply(Release(job.key, self.services.options.checkout))
+            if job.claimed and job.key in self.services.tracker.map.by_ref:
+                await self.services.tracker.apply(Release(job.key, self.services.options.checkout))
         finally:
             job.unlock()
             self.jobs.pop(job.key, None)

@@ -36,7 +36,7 @@ async def _offer(run: Run, about: str, body: tuple[str, ...]) -> Answer:
 
 
 async def offer_ticket(run: Run, ticket: Ticket) -> None:
-    waiting, ledger, user = ticket.waiting or Waiting(""), run.services.ledger, run.services.options.user
+    waiting, tracker, user = ticket.waiting or Waiting(""), run.services.tracker, run.services.options.user
     lines = (
         (waiting.obstacle, Text("**Waiting for:** {text}", text=waiting.obstacle)),
         (waiting.tried, Text("**Tried:** {text}", text=waiting.tried)),
@@ -48,19 +48,19 @@ async def offer_ticket(run: Run, ticket: Ticket) -> None:
         run.left.add(ticket.ref)
     elif answer.option == RULE_OUT:
         reason = f"{label('It was waiting for', run.services.lang)}: {waiting.obstacle or ticket.question}"
-        await ledger.apply(Dismiss(ticket.ref, Status.OUT_OF_SCOPE, reason))
+        await tracker.apply(Dismiss(ticket.ref, Status.OUT_OF_SCOPE, reason))
     else:
         supplied = f"**{label('Supplied by', run.services.lang)} {user}:** {answer.text}"
         if answer.text and ticket.type is TicketType.GRILLING:
             keep_supplied(run.services.records, ticket, answer.text, run.services.lang)
         if ticket.type is TicketType.TASK:
             run.supervised.add(ticket.ref)
-        await ledger.apply(*([Remark(ticket.ref, supplied)] if answer.text else []), Resume(ticket.ref))
+        await tracker.apply(*([Remark(ticket.ref, supplied)] if answer.text else []), Resume(ticket.ref))
 
 
 async def offer_fog(run: Run, patch: str) -> None:
-    ledger = run.services.ledger
-    missing = [p.text for p in ledger.map.proposals if p.kind is ProposalKind.MISSING_FACT and p.target == patch]
+    tracker = run.services.tracker
+    missing = [p.text for p in tracker.map.proposals if p.kind is ProposalKind.MISSING_FACT and p.target == patch]
     answer = await _offer(
         run, Text("Not yet specified"), (patch, *(Text("**Missing:** {text}", text=fact) for fact in missing))
     )
@@ -68,9 +68,9 @@ async def offer_fog(run: Run, patch: str) -> None:
     if answer.option == LEAVE:
         run.left.add(patch)
     elif answer.option == RULE_OUT:
-        await ledger.apply(*rule_out_fog(patch, ""))
+        await tracker.apply(*rule_out_fog(patch, ""))
     elif answer.option == RETRY:
         run.stuck_fog.discard(patch)
     else:
         supplied = f"{label('Supplied by', run.services.lang)} {run.services.options.user}: {one_line(answer.text)}"
-        await ledger.apply(EditFog((patch,), (f"{patch} ({supplied})",)))
+        await tracker.apply(EditFog((patch,), (f"{patch} ({supplied})",)))

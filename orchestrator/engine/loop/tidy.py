@@ -9,14 +9,14 @@ from orchestrator.engine.loop.state import Run
 
 
 async def tidy(run: Run) -> None:
-    services, ledger = run.services, run.services.ledger
+    services, tracker = run.services, run.services.tracker
     checkout = services.options.checkout
-    for ticket in ledger.map.tickets:
+    for ticket in tracker.map.tickets:
         ours = ticket.status is Status.CLAIMED and ticket.claim and ticket.claim.checkout == checkout
         # A live run holds the ticket's OS lock, so a claim from this checkout with a free lock is dead.
         if ours and ticket.ref not in run.jobs and (unlock := services.records.lock(ticket.ref)):
             try:
-                await ledger.apply(Release(ticket.ref, checkout))
+                await tracker.apply(Release(ticket.ref, checkout))
             finally:
                 unlock()
-    await ledger.apply(*(Withdraw(proposal) for proposal in stale(ledger.map)))
+    await tracker.apply(*(Withdraw(proposal) for proposal in stale(tracker.map)))

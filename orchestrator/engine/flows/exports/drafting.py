@@ -8,14 +8,14 @@ from orchestrator.assets import phrase
 from orchestrator.engine.conversation.briefing import tagged
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.memory_journal import Scratch
+from orchestrator.engine.conversation.memory_journal import MemoryJournal
 from orchestrator.engine.conversation.turn import Tell
 from orchestrator.engine.services import Services
 
 
 class Drafting(Flow):
     def __init__(self, services: Services, label: str) -> None:
-        super().__init__(services, self.step, label, Scratch())
+        super().__init__(services, self.step, label, MemoryJournal())
         self.attended = True
 
     async def propose(self, change: str = "") -> Any:

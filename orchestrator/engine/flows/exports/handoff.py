@@ -53,7 +53,7 @@ class Handing(Drafting):
         return [Move("draft_handoff", DraftHandoff, faults=self._faults)]
 
     async def opening(self) -> str:
-        map, records = self.services.ledger.map, self.services.records
+        map, records = self.services.tracker.map, self.services.records
         still_open = (
             f"[{t.ref}] {t.title} ({t.type}, {t.status}): {shorten(t.question, 300)}" for t in map.unfinished[:200]
         )
@@ -76,13 +76,13 @@ class Handing(Drafting):
 
     def _resolutions(self) -> Iterator[str]:
         room = ROOM
-        for ticket in self.services.ledger.map.resolved:
+        for ticket in self.services.tracker.map.resolved:
             if (room := room - len(shown := described(ticket, "resolution"))) < 0:
                 return
             yield shown
 
     def _faults(self, draft: DraftHandoff) -> list[str]:
-        decided = {ticket.ref for ticket in self.services.ledger.map.resolved}
+        decided = {ticket.ref for ticket in self.services.tracker.map.resolved}
         faults = [
             f"“{d.ticket}” is not the ref of a resolved ticket." for d in draft.key_decisions if d.ticket not in decided
         ]

@@ -17,7 +17,7 @@ from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, clipped, tagged
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.memory_journal import Scratch
+from orchestrator.engine.conversation.memory_journal import MemoryJournal
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Lookup, Move, Prose, Shape
 from orchestrator.engine.flows.new_tickets import Name
 from orchestrator.engine.services import Services
@@ -46,8 +46,8 @@ class WriteIntroduction(Shape):
 
 class _Writing(Flow):
     def __init__(self, services: Services) -> None:
-        super().__init__(services, "spec", Text("Writing the spec"), Scratch())
-        self.map = services.ledger.map
+        super().__init__(services, "spec", Text("Writing the spec"), MemoryJournal())
+        self.map = services.tracker.map
 
     def lookups(self) -> Sequence[Lookup]:
         return ()  # whatever it found elsewhere would be an invention here
@@ -123,7 +123,7 @@ class Introduction(_Writing):
 
 async def write_spec(services: Services) -> Spec:
     """Raises StepFailed if any part still fails its checks after the repairs."""
-    flows = [Introduction(services), *(Requirements(services, duties) for duties in spec.batches(services.ledger.map))]
+    flows = [Introduction(services), *(Requirements(services, duties) for duties in spec.batches(services.tracker.map))]
     tasks = [asyncio.ensure_future(Conversation(flow).conclude()) for flow in flows]
     try:
         introduction, *parts = await asyncio.gather(*tasks)
