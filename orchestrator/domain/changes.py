@@ -135,6 +135,7 @@ class Reopen:
 @dataclass(frozen=True)
 class MarkScanned:
     refs: tuple[str, ...]
+    destination: str = ""  # as the scan saw it; if given, any other wording makes a re-scan owed
 
 
 @dataclass(frozen=True)

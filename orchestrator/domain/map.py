@@ -70,6 +70,7 @@ class Map:
     proposals: tuple[Proposal, ...] = ()
     problems: tuple[Problem, ...] = ()
     lang: str = ""  # as recorded; empty if the map does not say
+    destination_changed: bool = False  # since the last scan that recorded it
 
     @cached_property
     def by_ref(self) -> dict[str, Ticket]:

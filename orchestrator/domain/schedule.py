@@ -13,6 +13,10 @@ def owed(map: Map) -> tuple[str, ...]:
     return tuple(ticket.ref for ticket in map.resolved if ticket.scan_owed)
 
 
+def scan_owed(map: Map) -> bool:
+    return map.destination_changed or bool(owed(map))
+
+
 def startable(map: Map, excluded: Collection[str] = ()) -> list[Ticket]:
     """The frontier, less tickets whose premise a scan or the person has yet to look at."""
     doubted = in_doubt(queued(map))

@@ -6,9 +6,10 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
+from zlib import crc32
 
 from orchestrator.domain.errors import UnreadableMap
-from orchestrator.domain.text import Text, one_line
+from orchestrator.domain.text import Text, fold, one_line
 from orchestrator.trackers.content import VERBATIM, Anchor, anchors, read_block, strip_spans
 from orchestrator.trackers.document import COMMENT, HEADING, RULES, TEXT, Document, Section
 from orchestrator.trackers.fields import BULLET, front_fields, is_table_rule
@@ -101,12 +102,21 @@ class MapBody:
 
     @property
     def stamp(self) -> dict[str, str]:
-        """What we recorded about the map: format, layout and language."""
+        """What we recorded about the map: format, layout, language and the destination that was last scanned."""
         words = [] if self.stamp_line is None else self.document.lines[self.stamp_line].split()
         stamp = {key: unquote(value) for key, equals, value in (word.partition("=") for word in words) if equals}
         if stamp.get("format", "1") not in [str(known) for known in range(1, FORMAT + 1)]:
             raise newer_format(self.name, stamp["format"])
         return stamp
+
+    def differs_from_scanned(self, destination: str) -> bool:
+        """An emptied destination leaves nothing to scan against."""
+        scanned = self.stamp.get("scanned")
+        return bool(scanned and destination) and scanned != checksum(destination)
+
+
+def checksum(destination: str) -> str:
+    return f"{crc32(fold(destination).encode(errors='replace')):08x}"
 
 
 def newer_format(name: str, found: object) -> UnreadableMap:

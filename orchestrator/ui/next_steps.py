@@ -6,6 +6,7 @@ import shlex
 
 from orchestrator.domain.authority import queued
 from orchestrator.domain.map import Map
+from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode
 
@@ -16,7 +17,7 @@ def next_steps(map: Map) -> list[Step]:
     steps: list[Step] = []
     if map.problems or not all(ticket.sound for ticket in map.tickets):
         steps.append((command("check", map.effort), Text("explains the problems")))
-    if not map.cleared or queued(map) or any(ticket.scan_owed for ticket in map.tickets):
+    if not map.cleared or queued(map) or scan_owed(map):
         steps.append((command("run", map.effort), Text("goes on from here")))
     if any(ticket.mode is Mode.AFK for ticket in map.frontier):
         steps.append((command("run --afk", map.effort), Text("does only what can run alone")))

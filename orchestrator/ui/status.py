@@ -32,6 +32,7 @@ def show_status(
     claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
     blocked = [ticket for ticket in map.tickets if ticket.status is Status.OPEN and map.open_blockers(ticket)]
     owed = [ticket for ticket in map.tickets if ticket.scan_owed]
+    redirected = [item(Text("The destination has changed."))] if map.destination_changed else []
     decided = map.resolved if map.cleared else ()
     spent = cost(spending)
     steps = next_steps(map) if suggest else []
@@ -44,7 +45,7 @@ def show_status(
             *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
             *section(Text("Blocked"), listed(blocked, lambda t: _blocked(map, t, screen.links), LONGEST_LIST)),
             *section(Text("Not yet specified"), listed(map.fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
-            *section(Text("Re-scan owed"), listed(owed, lambda t: [item(t.link)], 3)),
+            *section(Text("Re-scan owed"), [*redirected, *listed(owed, lambda t: [item(t.link)], 3)]),
             *section(Text("Decisions"), listed(decided, _decision, LONGEST_LIST)),
             *([BLANK, Line(spent, "dim")] if spent else []),
             *section(Text("Next"), [_step(line, purpose) for line, purpose in steps]),
@@ -116,6 +117,7 @@ def _summary(map: Map) -> str:
         [
             Text("cleared") if map.cleared else "",
             _closed(map),
+            Text("re-scan owed") if map.destination_changed else "",
             Text("{count} for a person", count=person) if person else "",
             Text("{count} can run alone", count=alone) if alone else "",
             Text("{count} {status}", count=claimed, status=Status.CLAIMED)

@@ -9,6 +9,7 @@ import pytest
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Proposal, ProposalKind
+from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting
 from orchestrator.trackers.markdown.find import plan
 from tests.trackers.projects import LAYOUTS
@@ -184,6 +185,24 @@ def test_repeating_a_resolution_does_not_owe_a_second_scan(tracker):
     twice(tracker, c.MarkScanned((ref,)))
     tracker.apply(c.Resolve(ref, ANSWER))
     assert not ticket(tracker).scan_owed
+
+
+def test_a_destination_that_no_scan_has_seen_owes_one(tracker, connect):
+    tracker.apply(c.SetDestination("A plan for @ana, as in #1."), c.MarkScanned(()))
+    before = tracker.load()
+    assert not scan_owed(before)  # no scan has recorded one
+    twice(tracker, c.MarkScanned((), before.destination))
+    assert tracker.load() == before
+    tracker.apply(c.SetDestination("A PLAN for @ana,\nas in #1."))
+    assert not scan_owed(tracker.load())
+    tracker.apply(c.SetDestination("A finished shed."), c.SetLanguage("en"), c.MarkScanned(()))
+    assert scan_owed(connect().load())
+    tracker.apply(c.MarkScanned((), before.destination))  # a scan that began before the edit
+    assert tracker.load().destination_changed
+    tracker.apply(c.MarkScanned((), "A finished shed."))
+    assert not scan_owed(tracker.load())
+    tracker.apply(c.SetDestination(""))
+    assert not scan_owed(tracker.load())
 
 
 def test_a_closed_ticket_refuses_other_endings(tracker):

@@ -22,6 +22,13 @@ def status(map, spending=None, **options):
     return drawn(lambda screen: show_status(screen, map, spending, now=NOW), **options)
 
 
+def test_a_cleared_map_whose_destination_changed_suggests_a_run():
+    shown = status(replace(CLEARED, destination_changed=True))
+    assert "Re-scan owed\n  - The destination has changed." in shown
+    assert "wayfinder run" in shown
+    assert "wayfinder run" not in status(CLEARED)
+
+
 def test_status():
     assert status(BUSY, SimpleNamespace(usd=1.5, tokens=42_000, unpriced_tokens=2000)).splitlines() == [
         "Delivery fees (m/map.md)",

@@ -51,7 +51,7 @@ class Reading:
             effort=self._effort,
             location=issue.url,
             title=restore(issue.title),
-            destination=restore(body.text("destination")),
+            destination=(destination := restore(body.text("destination"))),
             notes=restore(body.text("notes")),
             decisions=tuple(restore(entry.current) for entry in self.decisions.get("", ()) if entry.live),
             fog=self.text.live("fog", self.issues),
@@ -59,6 +59,7 @@ class Reading:
             tickets=tuple(self._ticket(issue) for issue in self.issues.values()),
             proposals=tuple({proposal.key: proposal for proposal in proposals}.values()),
             lang=body.stamp.get("lang", ""),
+            destination_changed=body.differs_from_scanned(destination),
         )
 
     @cached_property

@@ -24,6 +24,7 @@ from orchestrator.trackers.github.records import Record
 from orchestrator.trackers.github.remote import Remote, fitting
 from orchestrator.trackers.github.source import Source
 from orchestrator.trackers.github.ticketbody import read_body
+from orchestrator.trackers.mapbody import checksum
 from orchestrator.trackers.markdown.writer import TicketChange
 from orchestrator.trackers.proposals import TEXTS
 
@@ -42,8 +43,10 @@ class Writer:
             case changes.AddTickets(drafts):
                 for issue in Addition(self._remote, self._reading.map, drafts).write(self._source, self._snapshot):
                     self._edit_map(partial(MapIssue.with_task, ref=issue.ref))
-            case changes.MarkScanned(refs):
+            case changes.MarkScanned(refs, destination):
                 self._mark_scanned(refs)
+                if destination:
+                    self._edit_map(lambda map: map.stamped(scanned=checksum(destination)))
             case changes.EditFog(remove, add):
                 self._edit_map(lambda map: map.with_fog(remove, add))
             case changes.RuleOut(text):

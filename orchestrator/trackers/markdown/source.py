@@ -66,7 +66,7 @@ class Source:
             effort=self.effort,
             location=self.path,
             title=body.title or self.effort,
-            destination=body.text("destination"),
+            destination=(destination := body.text("destination")),
             notes=body.text("notes"),
             decisions=tuple(entry.current for entry in reading.listing.unowned),
             fog=body.live("fog"),
@@ -75,6 +75,7 @@ class Source:
             proposals=proposals,
             problems=tuple(defects(reading, lambda path: links.setdefault(path, self.exists(path)))),
             lang=lang,
+            destination_changed=body.differs_from_scanned(destination),
         )
         map = checked(map, {ref: file.line_of("blockers") for ref, file in reading.files.items()})
         self._last = Loaded(inputs, links, reading, map)

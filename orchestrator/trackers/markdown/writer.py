@@ -18,7 +18,7 @@ from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers import mapedit
 from orchestrator.trackers.content import clean, clean_line, href, link, opening
 from orchestrator.trackers.document import Document
-from orchestrator.trackers.mapbody import MapBody
+from orchestrator.trackers.mapbody import MapBody, checksum
 from orchestrator.trackers.markdown import files, transitions
 from orchestrator.trackers.markdown.adding import Addition, refuse_new_cycle
 from orchestrator.trackers.markdown.editor import Editor
@@ -85,10 +85,12 @@ class Writer:
             case changes.AddTickets(drafts):
                 addition = Addition(self._root, self._reading, self._style, drafts)
                 addition.write(partial(_edit_ticket, self._source, self._style))
-            case changes.MarkScanned(refs):
+            case changes.MarkScanned(refs, destination):
                 for ref in refs:
                     if ref in self._reading.files and "scan" in self._reading.files[ref].fields:
                         self._edit(ref, lambda editor: editor.remove("scan"))
+                if destination:
+                    self._edit_map(lambda body: mapedit.stamp(body, scanned=checksum(destination)))
             case changes.EditFog(remove, add):
                 self._edit_map(lambda body: mapedit.edit_fog(body, remove, add))
             case changes.RuleOut(text):
