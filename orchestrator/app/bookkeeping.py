@@ -32,7 +32,8 @@ class OpenMap:
         return opened._shared() if getattr(args, "push", False) else opened
 
     def _shared(self) -> OpenMap:
-        from orchestrator.app.sharing import SharedClaims, shared  # only --push waits for these imports
+        from orchestrator.app.sharing import shared  # only --push waits for these imports
+        from orchestrator.trackers.sharing import SharedClaims
 
         tracker = shared(self.tracker, lambda text: self.say(text, "warning"))
         if isinstance(tracker, SharedClaims) and self.args.command == "release":

@@ -21,7 +21,7 @@ from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, digest
 from orchestrator.ports import Language, Notice, Tracker
-from orchestrator.trackers.markdown.files import locked
+from orchestrator.trackers.files import locked
 from orchestrator.ui.documents.writing import Page
 
 # The last line of an export holds a digest of the rest, which tells our own file from one that was edited.

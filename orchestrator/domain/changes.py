@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 
+from orchestrator.domain.errors import NoSuchTicket
 from orchestrator.domain.map import Proposal
+from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting
 
 
@@ -20,6 +22,11 @@ class TicketDraft:
     mode: Mode | None = None  # None leaves the type's default
     blocked_by: tuple[str, ...] = ()  # keys of other drafts, or refs
     mentions: tuple[str, ...] = ()  # keys or refs whose [[name]] in the question becomes a link
+
+    def require_known(self, names: Container[str]) -> None:
+        for name in (*self.blocked_by, *self.mentions):
+            if name not in names:
+                raise NoSuchTicket(Text("“{title}” names “{name}”, which is no ticket.", title=self.title, name=name))
 
     def linked_question(self, links: Mapping[str, str]) -> str:
         """The question for the second pass, given a Markdown link for each key and ref."""
@@ -178,23 +185,6 @@ class Withdraw:
     proposal: Proposal
 
 
-Change = (
-    AddTickets
-    | Take
-    | Release
-    | Resolve
-    | Dismiss
-    | Wait
-    | Resume
-    | Remark
-    | Rewrite
-    | Reopen
-    | MarkScanned
-    | EditFog
-    | RuleOut
-    | SetDestination
-    | AddNote
-    | SetLanguage
-    | Propose
-    | Withdraw
-)
+TicketChange = Take | Release | Resolve | Dismiss | Wait | Resume | Remark | Rewrite | Reopen
+MapChange = AddTickets | MarkScanned | EditFog | RuleOut | SetDestination | AddNote | SetLanguage | Propose | Withdraw
+Change = TicketChange | MapChange

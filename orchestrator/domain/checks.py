@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from orchestrator.domain.errors import BrokenRule
+from orchestrator.domain.graph import Edges, cycles
 from orchestrator.domain.map import Map, Problem, ProposalKind
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
@@ -27,20 +28,7 @@ def checked(map: Map, blocker_lines: Mapping[str, int] | None = None) -> Map:
     return replace(map, tickets=tickets, problems=problems)
 
 
-def cycles(blockers: Mapping[str, Sequence[str]]) -> list[list[str]]:
-    """Each group of tickets that wait for one another. Kosaraju's two passes, on a stack of our own."""
-    dependents: dict[str, list[str]] = {ref: [] for ref in blockers}
-    for ref, named in blockers.items():
-        for blocker in named:
-            dependents.setdefault(blocker, []).append(ref)
-    seen: set[str] = set()
-    groups = [list(_finished([ref], dependents, seen)) for ref in reversed(blockers_first(blockers))]
-    return [sorted(g) for g in groups if len(g) > 1 or (g and g[0] in blockers.get(g[0], ()))]
-
-
-def refuse_cycle_made(
-    before: Mapping[str, Sequence[str]], after: Mapping[str, Sequence[str]], title_of: Callable[[str], str]
-) -> None:
+def refuse_cycle_made(before: Edges, after: Edges, title_of: Callable[[str], str]) -> None:
     """A circle that was there already is for `check`."""
     if not (found := cycles(after)):
         return
@@ -51,21 +39,8 @@ def refuse_cycle_made(
             raise BrokenRule(Text("These tickets would wait for each other: {titles}", titles=titles))
 
 
-def blockers_first(blockers: Mapping[str, Sequence[str]]) -> list[str]:
-    """Every ticket after those it waits for, and otherwise in the order given."""
-    return list(_finished(blockers, blockers, set()))
-
-
-def _finished(starts: Iterable[str], edges: Mapping[str, Sequence[str]], seen: set[str]) -> Iterator[str]:
-    """Depth first, each node once all that it leads to is done."""
-    stack = [("", iter(starts))]
-    while stack:
-        following = next((node for node in stack[-1][1] if node not in seen), None)
-        if following is not None:
-            seen.add(following)
-            stack.append((following, iter(edges.get(following, ()))))
-        elif (done := stack.pop()) and stack:
-            yield done[0]
+def refuse_circular_blockers(map: Map, ref: str, blocked_by: Sequence[str]) -> None:
+    refuse_cycle_made(map.blockers, {**map.blockers, ref: blocked_by}, lambda name: map.by_ref[name].title)
 
 
 def problem(kind: str, ticket: Ticket, message: Text, remedy: Text, line: int = 0, fixable: bool = False) -> Problem:
@@ -73,7 +48,7 @@ def problem(kind: str, ticket: Ticket, message: Text, remedy: Text, line: int = 
 
 
 def _cycle_problems(map: Map) -> Iterator[Problem]:
-    for group in cycles({ticket.ref: ticket.blocked_by for ticket in map.tickets}):
+    for group in cycles(map.blockers):
         titles = "; ".join(map.by_ref[ref].title for ref in group[:NAMED_IN_A_CYCLE])
         titles += "; …" if len(group) > NAMED_IN_A_CYCLE else ""
         for ticket in (map.by_ref[ref] for ref in group):

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, fold
-from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.domain.ticket import Claim, Status, Ticket
+
+
+@dataclass(frozen=True)
+class Holding:
+    """What a ticket's ref says. It is the last line of the commit's message, and a stored format."""
+
+    claim: Claim
+    clone: str
+    status: Status  # CLAIMED, or how the claim ended
+    round: int  # grows each time that the ticket opens again
+    commit: str = ""
 
 
 def why_unavailable(map: Map, ticket: Ticket) -> Text | None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Sequence
 
 from orchestrator.domain.changes import Rewrite, TicketDraft
+from orchestrator.domain.graph import find_cycle
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import TicketType
@@ -58,7 +58,7 @@ def draft_faults(map: Map, drafts: Sequence[TicketDraft], rewrites: Sequence[Rew
             if name not in keys and name not in map.by_ref
         ]
     if cycle := new_cycle(map, drafts, rewrites):
-        faults.append(f"These wait for each other, so none could start: {' -> '.join(cycle)}. Remove an edge.")
+        faults.append(f"These wait for each other, so none could start: {', '.join(cycle)}. Remove an edge.")
     return list(dict.fromkeys(faults))
 
 
@@ -68,11 +68,3 @@ def new_cycle(map: Map, drafts: Sequence[TicketDraft], rewrites: Sequence[Rewrit
     edges |= {draft.key: draft.blocked_by for draft in drafts}
     edges |= {change.ref: change.blocked_by for change in rewrites if change.blocked_by is not None}
     return find_cycle(edges)
-
-
-def find_cycle(edges: Mapping[str, Sequence[str]]) -> list[str]:
-    try:
-        TopologicalSorter(edges).prepare()
-    except CycleError as error:
-        return list(error.args[1])
-    return []

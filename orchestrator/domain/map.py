@@ -77,6 +77,10 @@ class Map:
         return {ticket.ref: ticket for ticket in self.tickets}
 
     @cached_property
+    def blockers(self) -> dict[str, tuple[str, ...]]:
+        return {ticket.ref: ticket.blocked_by for ticket in self.tickets}
+
+    @cached_property
     def frontier(self) -> tuple[Ticket, ...]:
         return tuple(t for t in self.tickets if t.status is Status.OPEN and t.sound and not self.open_blockers(t))
 
@@ -95,6 +99,11 @@ class Map:
 
     def open_blockers(self, ticket: Ticket) -> list[Ticket]:
         return [blocker for ref in ticket.blocked_by if not (blocker := self.by_ref[ref]).closed]
+
+    def ticket(self, ref: str) -> Ticket:
+        if ref not in self.by_ref:
+            raise NoSuchTicket(Text("{path} has no ticket {ref} any more.", path=self.location, ref=ref))
+        return self.by_ref[ref]
 
     def find(self, name: str) -> Ticket:
         """The ticket meant by a ref, an id or a unique part of a title."""

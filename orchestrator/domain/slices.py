@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
-from orchestrator.domain.drafts import find_cycle
+from orchestrator.domain.graph import find_cycle
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def slice_faults(slices: Sequence[Slice], requirements: Collection[str]) -> list
     if missed := [id for id in requirements if id not in covered and not id.startswith("N")]:
         faults.append(f"No slice covers: {', '.join(missed)}.")
     if cycle := find_cycle(edges):
-        faults.append(f"These slices wait for each other: {' -> '.join(cycle)}.")
+        faults.append(f"These slices wait for each other: {', '.join(cycle)}.")
     return faults
 
 

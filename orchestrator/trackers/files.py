@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import posixpath
+import re
 import stat
 import sys
 import time
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,12 +16,13 @@ from typing import Generic, NamedTuple, TypeVar
 
 from orchestrator.disk import make_ignored_folder, sync_folder, writing
 from orchestrator.domain.encoding import Decoded, decode
-from orchestrator.domain.errors import UnreadableMap, WayfinderError
+from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text
 
 MAX_BYTES = 2 * 1024 * 1024
 SETTLED_NS = 2_000_000_000  # the coarsest file clock: within it, a second edit may leave the same time stamp
 LOCK_SECONDS = 120
+NEVER_ENTERED = {"node_modules", ".git", ".hg", ".svn", "__pycache__", "site-packages", "bower_components"}
 
 Parsed = TypeVar("Parsed")
 
@@ -71,6 +74,17 @@ def read_bytes(full: str | Path, path: str) -> bytes:
 def inside(path: str | Path, folder: str | Path) -> bool:
     """Also after symbolic links are followed."""
     return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+
+
+def folder_name(name: str) -> str:
+    name = unicodedata.normalize("NFC", name.strip())
+    reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name) or name in NEVER_ENTERED
+    unsafe = any(char in '/\\:*?"<>|' or unicodedata.category(char) in ("Cc", "Cs") for char in name)
+    if reserved or unsafe or not name or name != name.strip(".") or len(name.encode()) > 200:
+        raise UsageError(
+            Text("“{name}” cannot be a folder's name. Call the effort something like billing-redesign.", name=name)
+        )
+    return name
 
 
 def below(root: Path, folder: str, name: str) -> str:

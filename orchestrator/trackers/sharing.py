@@ -6,26 +6,29 @@ A ticket's ref outlives its claim, because other clones see the ticket as open u
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
-from pathlib import Path
+from typing import Protocol
 
-from orchestrator.adapters.git.claims import ClaimRefs, Holding
-from orchestrator.adapters.project import user_name
-from orchestrator.domain.changes import Change, Dismiss, MapDraft, Release, Resolve, Resume, Take, Wait
-from orchestrator.domain.claims import require_available
+from orchestrator.domain.changes import Change, Dismiss, Release, Resolve, Resume, Take, Wait
+from orchestrator.domain.claims import Holding, require_available
 from orchestrator.domain.errors import GitFailed, TicketUnavailable
-from orchestrator.domain.map import Map, Problem
+from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, shorten
 from orchestrator.domain.ticket import Claim, Status, Ticket
-from orchestrator.ports import Tracker
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 
 Shared = Take | Release | Resolve | Dismiss | Wait | Resume
 
 
-def shared(tracker: Tracker, warn: Callable[[str], None]) -> Tracker:
-    """Other trackers are in one place already. `warn` is called on the thread that made the change."""
-    return SharedClaims(tracker, tracker.root, warn) if isinstance(tracker, MarkdownTracker) else tracker
+class RemoteClaims(Protocol):
+    """One map's claims, where every clone sees them. `swap` is a compare-and-swap."""
+
+    def turn(self) -> AbstractContextManager[str]: ...
+
+    def read(self, ticket: str) -> Holding | None: ...
+
+    def swap(self, ticket: str, old: Holding | None, new: Holding | None) -> tuple[bool, Holding | None]: ...
 
 
 def round_of(ticket: Ticket) -> int:
@@ -36,11 +39,12 @@ def round_of(ticket: Ticket) -> int:
     return bool(ticket.superseded) + ticket.superseded.count("**Gist:**") + ticket.remarks.count("**Waited for:**")
 
 
-class SharedClaims:
-    def __init__(self, tracker: Tracker, root: Path, warn: Callable[[str], None]) -> None:
-        self._local, self._root, self._warn = tracker, root, warn
-        self._refs = ClaimRefs(root, tracker.key)
-        self._refs.require_remote()  # before a run has paid for anything
+class SharedClaims(MarkdownTracker):
+    def __init__(
+        self, local: MarkdownTracker, refs: RemoteClaims, user: Callable[[], str], warn: Callable[[str], None]
+    ) -> None:
+        super().__init__(local.root, local.path, local.planned)
+        self._refs, self._user, self._warn = refs, user, warn
         self._clone = ""
         self._held: dict[str, Holding] = {}  # the refs that this process must end or free
         self._overruled: dict[str, Holding] = {}
@@ -48,13 +52,13 @@ class SharedClaims:
     def apply(self, *changes: Change) -> None:
         refs = dict.fromkeys(change.ref for change in changes if isinstance(change, Shared))
         if not refs:
-            return self._local.apply(*changes)
+            return super().apply(*changes)
         with self._refs.turn() as self._clone:
             try:
                 for change in changes:
                     if isinstance(change, Shared) and (ticket := self.load().by_ref.get(change.ref)):
                         self._prepare(change, ticket)
-                    self._local.apply(change)
+                    super().apply(change)
             finally:
                 for ref in refs:
                     self._report(ref)
@@ -94,9 +98,9 @@ class SharedClaims:
             case _ if ticket.closed or ticket.ref in self._held:
                 pass  # an answer that was worked for is written whatever has become of the remote
             case Resolve(_, resolution):
-                self._acquire(ticket, Claim.now(resolution.by or user_name(self._root)))
+                self._acquire(ticket, Claim.now(resolution.by or self._user()))
             case _:
-                self._acquire(ticket, Claim.now(user_name(self._root)))
+                self._acquire(ticket, Claim.now(self._user()))
 
     def _acquire(self, ticket: Ticket, claim: Claim) -> None:
         try:
@@ -164,42 +168,6 @@ class SharedClaims:
             self._warn(Text("This clone lacks the latest work on {ticket}, so it may be redone.", ticket=ticket.link))
         elif found.clone != self._clone:
             self._warn(Text("The claim came from another clone. Tell {by}, who may still be at work.", by=_by(found)))
-
-    @property
-    def effort(self) -> str:
-        return self._local.effort
-
-    @property
-    def key(self) -> str:
-        return self._local.key
-
-    @property
-    def folder(self) -> str:
-        return self._local.folder
-
-    def exists(self) -> bool:
-        return self._local.exists()
-
-    def create(self, draft: MapDraft) -> None:
-        self._local.create(draft)
-
-    def load(self) -> Map:
-        return self._local.load()
-
-    def finish_writes(self) -> None:
-        self._local.finish_writes()
-
-    def fix(self) -> list[Problem]:
-        return self._local.fix()
-
-    def findings(self, ref: str) -> str:
-        return self._local.findings(ref)
-
-    def store(self, name: str, text: str) -> str:
-        return self._local.store(name, text)
-
-    def href(self, path: str, ref: str) -> str:
-        return self._local.href(path, ref)
 
 
 def _vacancy(last: Holding, ticket: Ticket) -> Holding | None:

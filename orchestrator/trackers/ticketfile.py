@@ -1,4 +1,4 @@
-"""Reads one ticket's file, remembering where everything stands. What depends on other files is in reading.py."""
+"""Reads one ticket's text, remembering where everything stands. Each tracker's reading.py relates it to the rest."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from orchestrator.trackers.fields import (
     loose_fields,
     section_field,
 )
-from orchestrator.trackers.markdown.ids import id_in, id_key, natural
+from orchestrator.trackers.ids import id_in, id_key, natural
 
 PROSE = ("", "question", "brief", "comments", "outcome", "amendment", "answer")
 DISMISSED = (Status.OUT_OF_SCOPE, Status.DROPPED)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from orchestrator.domain.authority import queued
 from orchestrator.domain.map import Map, Proposal, ProposalKind
@@ -16,16 +16,20 @@ from orchestrator.ui.blocks import BLANK, Block, Line, Rule, detail, item, joine
 from orchestrator.ui.next_steps import command, next_steps
 from orchestrator.ui.spending import Spending, cost
 
-if TYPE_CHECKING:
-    from orchestrator.ui.console import Screen
-
 LONGEST_LIST = 8
 LONGEST_DETAIL = 240
 BAR = 20
 
 
+class Surface(Protocol):
+    decorated: bool
+    links: bool
+
+    def show(self, blocks: Iterable[Block]) -> None: ...
+
+
 def show_status(
-    screen: Screen, map: Map, spending: Spending | None = None, *, suggest: bool = True, now: datetime | None = None
+    screen: Surface, map: Map, spending: Spending | None = None, *, suggest: bool = True, now: datetime | None = None
 ) -> None:
     counts = unblocks(map)
     now = now or datetime.now(UTC)
@@ -53,7 +57,7 @@ def show_status(
     )
 
 
-def show_efforts(screen: Screen, maps: Sequence[Map], unreadable: list[str]) -> None:
+def show_efforts(screen: Surface, maps: Sequence[Map], unreadable: list[str]) -> None:
     """`unreadable` holds one message for each map that could not be read."""
     if not maps and not unreadable:
         screen.show([Line(Text("There are no maps here yet. `wayfinder run` charts one."))])

@@ -11,7 +11,7 @@ import pytest
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import BrokenRule, UnreadableMap, WayfinderError
 from orchestrator.domain.ticket import Status
-from orchestrator.trackers.markdown import files
+from orchestrator.trackers import files
 from orchestrator.trackers.markdown.find import discover, locate, plan
 from tests.trackers.projects import LAYOUTS, by_hand, contents, write
 

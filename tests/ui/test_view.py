@@ -9,7 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from orchestrator.domain.checks import cycles
+from orchestrator.domain.graph import cycles
 from orchestrator.domain.map import Map
 from orchestrator.domain.ticket import Status
 from orchestrator.ui.view import mermaid, page

@@ -9,7 +9,7 @@ import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from orchestrator.adapters.git.names import ref_part
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import checkout_id, is_checkout
 from orchestrator.disk import writing
+from orchestrator.domain.claims import Holding
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Claim, Status
@@ -33,17 +34,6 @@ _IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "Wayfinder"), ("EMAIL", "wayfinder@localhost"))
 }
-
-
-@dataclass(frozen=True)
-class Holding:
-    """What a ticket's ref says. It is the last line of the commit's message, and a stored format."""
-
-    claim: Claim
-    clone: str
-    status: Status  # CLAIMED, or how the claim ended
-    round: int  # grows each time that the ticket opens again
-    commit: str = ""
 
 
 class ClaimRefs:

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.domain.decision import Exchange
-from orchestrator.domain.drafts import find_cycle
+from orchestrator.domain.graph import find_cycle
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Shape

@@ -6,14 +6,14 @@ goes once the native links are there.
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from orchestrator.domain.changes import TicketDraft
-from orchestrator.domain.checks import blockers_first, refuse_cycle_made
-from orchestrator.domain.errors import NoSuchTicket
+from orchestrator.domain.checks import refuse_cycle_made
+from orchestrator.domain.graph import blockers_first
 from orchestrator.domain.map import Map
-from orchestrator.domain.text import Text, fold
+from orchestrator.domain.text import fold
 from orchestrator.trackers.content import clean, clean_line, link
 from orchestrator.trackers.github.inert import restore
 from orchestrator.trackers.github.issues import MAX_SUB_ISSUES, Issue, Snapshot
@@ -40,13 +40,12 @@ class Addition:
         self._closed = {ticket.ref for ticket in map.tickets if ticket.closed}
         for draft in drafts:
             self._check(draft)
-        refuse_new_cycle(map, self._blockers, {name: draft.title for name, draft in self._drafts.items()})
+        titles = {name: draft.title for name, draft in self._drafts.items()} | {t.ref: t.title for t in map.tickets}
+        refuse_cycle_made(map.blockers, self._blockers, titles.__getitem__)  # GitHub notices only a circle of two
 
     def _check(self, draft: TicketDraft) -> None:
         self._remote.title(draft.title)
-        for name in (*draft.blocked_by, *draft.mentions):
-            if name not in self._named:
-                raise NoSuchTicket(Text("“{title}” names “{name}”, which is no ticket.", title=draft.title, name=name))
+        draft.require_known(self._named)
         longest = draft.linked_question(dict.fromkeys(draft.mentions, "x" * ROOM_FOR_A_LINK))
         spare = " " * ROOM_FOR_A_REFERENCE * (len(draft.blocked_by) + 1)
         fitting(new_body(longest, draft.mode, 1, self._remote.repository.name) + spare, draft.title)
@@ -109,9 +108,3 @@ def wire(remote: Remote, issue: Issue, blockers: Sequence[Issue], kept: Sequence
     if set(written) != set((body := read_body(text, issue.repository)).blockers):
         text = body.blocked_by(written)
     remote.edit(issue, body=fitting(text, issue.title))
-
-
-def refuse_new_cycle(map: Map, blockers: Mapping[str, Sequence[str]], new_titles: Mapping[str, str]) -> None:
-    """GitHub notices only a circle of two."""
-    titles = {**new_titles, **{t.ref: t.title for t in map.tickets}}
-    refuse_cycle_made({t.ref: t.blocked_by for t in map.tickets}, blockers, titles.__getitem__)

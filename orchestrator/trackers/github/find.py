@@ -7,12 +7,12 @@ from pathlib import Path
 from orchestrator.domain.errors import NoSuchEffort
 from orchestrator.domain.text import Text
 from orchestrator.trackers.document import Document
+from orchestrator.trackers.files import folder_name
 from orchestrator.trackers.github.issues import MAP_LABEL, nodes, plain_ends
 from orchestrator.trackers.github.listing import Listed, listed, maps_in, named
 from orchestrator.trackers.github.repository import Repository
 from orchestrator.trackers.github.tracker import GitHubTracker
 from orchestrator.trackers.mapbody import MapBody
-from orchestrator.trackers.markdown.find import folder_name
 
 
 def discover(root: Path, repository: Repository) -> list[GitHubTracker]:

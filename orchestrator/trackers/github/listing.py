@@ -11,11 +11,11 @@ from orchestrator.domain.errors import AmbiguousEffort, UsageError
 from orchestrator.domain.text import Text, fold
 from orchestrator.ports import Json
 from orchestrator.trackers.document import Document
+from orchestrator.trackers.files import folder_name
 from orchestrator.trackers.github.inert import restore
 from orchestrator.trackers.github.issues import login_of, plain_ends
 from orchestrator.trackers.github.repository import Repository
 from orchestrator.trackers.mapbody import MapBody
-from orchestrator.trackers.markdown.find import folder_name
 
 UNFINISHED = "charting"  # in the stamp of a map whose tickets are still being written
 NAME_LENGTH = 48

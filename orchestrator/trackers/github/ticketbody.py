@@ -12,7 +12,7 @@ from orchestrator.trackers.document import TEXT, Document
 from orchestrator.trackers.github.address import REFERENCE, reference, references
 from orchestrator.trackers.github.inert import defuse, restore, seal
 from orchestrator.trackers.github.records import marker, split_marker
-from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.ticketfile import TicketFile
 
 PART_OF = re.compile(rf"(?i)[\s>*_-]{{0,8}}part of[*_:\s]{{1,8}}(?:\[[^\]]*+\]\()?(?:{REFERENCE})[)*_.]*+")
 

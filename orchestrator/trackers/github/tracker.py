@@ -12,6 +12,7 @@ from orchestrator.domain.errors import NoSuchEffort, WayfinderError
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status
+from orchestrator.trackers import files
 from orchestrator.trackers.content import clean, clean_line, href
 from orchestrator.trackers.github.adding import Addition
 from orchestrator.trackers.github.defects import checked_map
@@ -23,7 +24,6 @@ from orchestrator.trackers.github.remote import Remote, fitting
 from orchestrator.trackers.github.repository import Repository
 from orchestrator.trackers.github.source import Source
 from orchestrator.trackers.github.writer import Writer
-from orchestrator.trackers.markdown import files
 
 HOME = "docs/wayfinder"
 

@@ -7,14 +7,15 @@ from functools import partial
 from typing import NoReturn, assert_never
 
 from orchestrator.domain import changes
+from orchestrator.domain.checks import refuse_circular_blockers
 from orchestrator.domain.claims import require_available, why_unavailable
-from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable
+from orchestrator.domain.errors import BrokenRule, TicketUnavailable
 from orchestrator.domain.map import Map, Problem, Proposal
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket, Waiting
 from orchestrator.trackers.content import clean, clean_line, has_block, opening, storable, waiting_story
 from orchestrator.trackers.github import claiming
-from orchestrator.trackers.github.adding import Addition, refuse_new_cycle, wire
+from orchestrator.trackers.github.adding import Addition, wire
 from orchestrator.trackers.github.defects import checked_map, mended
 from orchestrator.trackers.github.history import ENDINGS, PROPOSAL, REMARK, REOPEN, RESUME, WAIT
 from orchestrator.trackers.github.issues import Issue, Snapshot
@@ -25,7 +26,6 @@ from orchestrator.trackers.github.remote import Remote, fitting
 from orchestrator.trackers.github.source import Source
 from orchestrator.trackers.github.ticketbody import read_body
 from orchestrator.trackers.mapbody import checksum
-from orchestrator.trackers.markdown.writer import TicketChange
 from orchestrator.trackers.proposals import TEXTS
 
 
@@ -65,8 +65,8 @@ class Writer:
             case _:
                 self._change_ticket(checked_map(self._reading), change)
 
-    def _change_ticket(self, map: Map, change: TicketChange) -> None:
-        ticket, remote = _ticket(map, change.ref), self._remote
+    def _change_ticket(self, map: Map, change: changes.TicketChange) -> None:
+        ticket, remote = map.ticket(change.ref), self._remote
         issue = self._snapshot.tickets[ticket.ref]
         match change:
             case changes.Take(_, claim):
@@ -175,9 +175,9 @@ class Writer:
         text = issue.body
         if change.question is not None and clean(change.question) != ticket.question:
             text = fitting(body.asking(change.question), title)
-        blockers = [self._snapshot.tickets[_ticket(map, ref).ref] for ref in dict.fromkeys(change.blocked_by or ())]
+        blockers = [self._snapshot.tickets[map.ticket(ref).ref] for ref in dict.fromkeys(change.blocked_by or ())]
         if change.blocked_by is not None:
-            refuse_new_cycle(map, {t.ref: t.blocked_by for t in map.tickets} | {ticket.ref: change.blocked_by}, {})
+            refuse_circular_blockers(map, ticket.ref, change.blocked_by)
         remote.edit(issue, title=title, body=text)
         if change.blocked_by is not None:  # links to issues outside the map are not the engine's to remove
             wire(remote, issue, blockers, [ref for ref in body.blockers if ref not in map.by_ref], None)
@@ -232,9 +232,3 @@ class Writer:
         ticket = (map := self._reading.map).by_ref[ref]
         lost = Text("Someone else has just changed {ticket}. Try again.", ticket=ticket.link)
         raise TicketUnavailable(why_unavailable(map, ticket) or lost)
-
-
-def _ticket(map: Map, ref: str) -> Ticket:
-    if ref not in map.by_ref:
-        raise NoSuchTicket(Text("{path} has no ticket {ref} any more.", path=map.location, ref=ref))
-    return map.by_ref[ref]

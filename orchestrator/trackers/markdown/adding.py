@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from pathlib import Path
 
 from orchestrator.domain.changes import TicketDraft
-from orchestrator.domain.checks import blockers_first, refuse_cycle_made
-from orchestrator.domain.errors import BrokenRule, NoSuchTicket
+from orchestrator.domain.checks import refuse_cycle_made
+from orchestrator.domain.errors import BrokenRule
+from orchestrator.domain.graph import blockers_first
 from orchestrator.domain.text import Text, fold
+from orchestrator.trackers import files
 from orchestrator.trackers.content import clean, clean_line, href
-from orchestrator.trackers.markdown import files, transitions
+from orchestrator.trackers.ids import id_in
+from orchestrator.trackers.markdown import transitions
 from orchestrator.trackers.markdown.editor import Editor
-from orchestrator.trackers.markdown.ids import id_in
 from orchestrator.trackers.markdown.newtickets import Numbering, file_name, render, stub
 from orchestrator.trackers.markdown.places import MAX_TICKETS, listing, shares_folder, too_many_tickets
 from orchestrator.trackers.markdown.reading import Reading
 from orchestrator.trackers.markdown.style import Style
-from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.ticketfile import TicketFile
 
 Edit = Callable[[TicketFile, Callable[[Editor], None]], None]
 
@@ -36,11 +38,12 @@ class Addition:
         self._allocate(drafts)
         self._files = {file.path: file for file in (*reading.files.values(), *self._named.values())}
         self._blockers = {p: [reading.files[ref].path for ref in t.blocked_by] for p, t in self._old.items()}
+        before = dict(self._blockers)
         for draft in drafts:
             self._wire(draft)
         if len(self._files) > MAX_TICKETS:
             raise BrokenRule(too_many_tickets(reading.body.name))
-        refuse_new_cycle(self._blockers, reading, self._files)
+        refuse_cycle_made(before, self._blockers, lambda path: self._files[path].title)
         self._texts = {path: self._first_text(path) for path in self._drafts if path not in self._old}
 
     def _allocate(self, drafts: Sequence[TicketDraft]) -> None:
@@ -68,9 +71,7 @@ class Addition:
             self._drafts.setdefault(file.path, draft)
 
     def _wire(self, draft: TicketDraft) -> None:
-        for name in (*draft.blocked_by, *draft.mentions):
-            if name not in self._named:
-                raise NoSuchTicket(Text("“{title}” names “{name}”, which is no ticket.", title=draft.title, name=name))
+        draft.require_known(self._named)
         path = self._named[draft.key].path
         if path not in self._old or not self._old[path].closed:
             named = (self._named[name].path for name in draft.blocked_by)
@@ -112,11 +113,3 @@ def _skipped_ids(written: Sequence[TicketFile | None], taken: Collection[str]) -
     meant = {place: int(ids[last]) - (last - place) for place in range(last) if not written[place]}
     used = {int(id) for id in taken if id.isdecimal()}
     return {place: str(n).zfill(len(ids[last])) for place, n in meant.items() if n > 0 and n not in used}
-
-
-def refuse_new_cycle(
-    blockers: Mapping[str, Sequence[str]], reading: Reading, by_path: Mapping[str, TicketFile]
-) -> None:
-    """`blockers` is the whole graph as it would be, by path."""
-    before = {t.location: [reading.files[ref].path for ref in t.blocked_by] for t in reading.tickets.values()}
-    refuse_cycle_made(before, blockers, lambda path: by_path[path].title)

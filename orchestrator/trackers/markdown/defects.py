@@ -11,11 +11,11 @@ from orchestrator.domain.map import Problem
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers.content import Anchor
+from orchestrator.trackers.ids import id_key
 from orchestrator.trackers.mapbody import Entry, MapBody
-from orchestrator.trackers.markdown.ids import id_key
 from orchestrator.trackers.markdown.names import Names
 from orchestrator.trackers.markdown.reading import Reading, pending
-from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import lists_tickets
 
 

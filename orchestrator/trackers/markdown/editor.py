@@ -8,7 +8,7 @@ from orchestrator.trackers.content import KEY, has_block, protect
 from orchestrator.trackers.document import HEADING, RULES, TEXT, Document, Section
 from orchestrator.trackers.fields import BULLET, Field, quote
 from orchestrator.trackers.markdown.style import Style, anchor_field, cased, field_line
-from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import read_status
 
 

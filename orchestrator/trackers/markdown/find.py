@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,13 +13,12 @@ from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import AmbiguousEffort, UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text, fold
 from orchestrator.trackers.document import Document
+from orchestrator.trackers.files import NEVER_ENTERED, folder_name, inside
 from orchestrator.trackers.markdown import places
-from orchestrator.trackers.markdown.files import inside
 from orchestrator.trackers.markdown.places import LAYOUTS, MAP_FILES, Layout, effort_name, is_home, own_name
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 from orchestrator.trackers.words import map_role
 
-NEVER_ENTERED = {"node_modules", ".git", ".hg", ".svn", "__pycache__", "site-packages", "bower_components"}
 # An effort may have one of these names, so they are entered inside a folder of efforts.
 SELDOM_ENTERED = {
     *("vendor", "third_party", "target", "dist", "build", "out", "coverage", "venv", "Pods", "runs", "worktrees"),
@@ -162,17 +160,6 @@ def _by_path(root: Path, name: str, cwd: Path) -> list[MarkdownTracker]:
     else:
         maps = [path] if _is_map(root, path) else []
     return [MarkdownTracker(root, map) for map in sorted(set(maps))]
-
-
-def folder_name(name: str) -> str:
-    name = unicodedata.normalize("NFC", name.strip())
-    reserved = re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name) or name in NEVER_ENTERED
-    unsafe = any(char in '/\\:*?"<>|' or unicodedata.category(char) in ("Cc", "Cs") for char in name)
-    if reserved or unsafe or not name or name != name.strip(".") or len(name.encode()) > 200:
-        raise UsageError(
-            Text("“{name}” cannot be a folder's name. Call the effort something like billing-redesign.", name=name)
-        )
-    return name
 
 
 def _homes_in_use(root: Path) -> list[tuple[str, Layout]]:

@@ -11,10 +11,10 @@ from orchestrator.domain.ticket import TicketType, mode_of
 from orchestrator.trackers.content import clean_line, protect
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.fields import Field, is_table_rule, quote
-from orchestrator.trackers.markdown.ids import id_in, id_key, split_id
+from orchestrator.trackers.ids import id_in, id_key, split_id
 from orchestrator.trackers.markdown.style import Style, anchor_field, cased, commonest, field_line
-from orchestrator.trackers.markdown.ticketfile import TicketFile
 from orchestrator.trackers.markdown.transitions import heading_line
+from orchestrator.trackers.ticketfile import TicketFile
 
 SLUG_BYTES = 60
 COPIED = ("id", "title", "type", "label", "mode", "status", "claim", "blockers", "parent")

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.text import Text
+from orchestrator.trackers.files import inside, unreadable
+from orchestrator.trackers.ids import id_in, id_key, split_id
 from orchestrator.trackers.mapbody import MapBody
-from orchestrator.trackers.markdown.files import inside, unreadable
-from orchestrator.trackers.markdown.ids import id_in, id_key, split_id
-from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import map_role
 
 MAX_TICKETS = 5000

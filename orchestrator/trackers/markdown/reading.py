@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from orchestrator.domain.ticket import Status, Ticket, Waiting
 from orchestrator.trackers.mapbody import Entry, MapBody
 from orchestrator.trackers.markdown.names import Named, Names
-from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.ticketfile import TicketFile
 
 # The values of a ticket's `pending` field, which says what the map has yet to be told.
 DECIDED, RULED_OUT, REOPENED = "decided", "ruled out", "reopened"

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from orchestrator.disk import writing
 from orchestrator.domain.encoding import decode
+from orchestrator.trackers import files
 from orchestrator.trackers.content import anchors
-from orchestrator.trackers.markdown import files
-from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.ticketfile import TicketFile
 
 
 def keep_report(root: Path, folder: str, stem: str, text: str) -> str:

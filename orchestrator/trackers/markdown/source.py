@@ -12,13 +12,13 @@ from orchestrator.domain.errors import NoSuchEffort
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text
 from orchestrator.trackers.document import Document
+from orchestrator.trackers.files import Cache
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.defects import defects
-from orchestrator.trackers.markdown.files import Cache
 from orchestrator.trackers.markdown.places import LAYOUTS, Layout, effort_name, ticket_files
 from orchestrator.trackers.markdown.reading import Reading
-from orchestrator.trackers.markdown.ticketfile import TicketFile
 from orchestrator.trackers.proposals import parse_proposals
+from orchestrator.trackers.ticketfile import TicketFile
 
 
 class Loaded(NamedTuple):

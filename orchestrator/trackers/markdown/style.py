@@ -11,10 +11,10 @@ from orchestrator.domain.ticket import Status, TicketType
 from orchestrator.trackers.content import href, link
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.fields import Field, quote
-from orchestrator.trackers.markdown.ids import id_in, id_key
+from orchestrator.trackers.ids import id_in, id_key
 from orchestrator.trackers.markdown.names import Names
 from orchestrator.trackers.markdown.places import Layout
-from orchestrator.trackers.markdown.ticketfile import TicketFile
+from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import field_key, plain, starts_with_nothing
 
 # A map without tickets takes after one of these.

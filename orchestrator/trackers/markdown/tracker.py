@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.ticket import Status
+from orchestrator.trackers import files
 from orchestrator.trackers.content import href
-from orchestrator.trackers.markdown import files
 from orchestrator.trackers.markdown.places import Layout
 from orchestrator.trackers.markdown.source import Source
 
@@ -27,21 +27,11 @@ if TYPE_CHECKING:
 class MarkdownTracker:
     def __init__(self, root: Path, path: str, planned: Layout | None = None) -> None:
         """`path` leads from the project's root to the map's file. `planned` is the layout of a map yet to be made."""
-        self.root, self.path = root, path
+        self.root, self.path, self.planned = root, path, planned
         self._source = Source(root, path, planned)
+        self.effort, self.folder = self._source.effort, self._source.folder
+        self.key = unicodedata.normalize("NFC", path)
         self._turn = threading.RLock()  # so that no thread of ours reads a change half made
-
-    @property
-    def effort(self) -> str:
-        return self._source.effort
-
-    @property
-    def key(self) -> str:
-        return unicodedata.normalize("NFC", self.path)
-
-    @property
-    def folder(self) -> str:
-        return self._source.folder
 
     @property
     def title(self) -> str:
@@ -49,7 +39,7 @@ class MarkdownTracker:
 
     @property
     def layout(self) -> Layout:
-        return self._source.planned or self._source.layout(self._source.load()[0])
+        return self.planned or self._source.layout(self._source.load()[0])
 
     def exists(self) -> bool:
         return (self.root / self.path).is_file()

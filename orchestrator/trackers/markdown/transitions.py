@@ -12,7 +12,7 @@ from orchestrator.trackers.content import VERBATIM, clean, clean_line, protect, 
 from orchestrator.trackers.fields import quote
 from orchestrator.trackers.markdown.editor import Editor
 from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT
-from orchestrator.trackers.markdown.ticketfile import TicketFile, split_heading
+from orchestrator.trackers.ticketfile import TicketFile, split_heading
 from orchestrator.trackers.words import is_name, is_unanswered, ticket_role
 
 CLAIM_FIELDS = ("claim", "claimed_at", "checkout")

@@ -10,17 +10,18 @@ from typing import assert_never
 
 from orchestrator.disk import writing
 from orchestrator.domain import changes
+from orchestrator.domain.checks import refuse_circular_blockers
 from orchestrator.domain.claims import require_available, why_unavailable
-from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable, WayfinderError
+from orchestrator.domain.errors import BrokenRule, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Problem, Proposal
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
-from orchestrator.trackers import mapedit
+from orchestrator.trackers import files, mapedit
 from orchestrator.trackers.content import clean, clean_line, href, link, opening
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody, checksum
-from orchestrator.trackers.markdown import files, transitions
-from orchestrator.trackers.markdown.adding import Addition, refuse_new_cycle
+from orchestrator.trackers.markdown import transitions
+from orchestrator.trackers.markdown.adding import Addition
 from orchestrator.trackers.markdown.editor import Editor
 from orchestrator.trackers.markdown.entries import Entries
 from orchestrator.trackers.markdown.places import unfinished
@@ -28,20 +29,8 @@ from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT,
 from orchestrator.trackers.markdown.reports import keep_report
 from orchestrator.trackers.markdown.source import Source
 from orchestrator.trackers.markdown.style import Style
-from orchestrator.trackers.markdown.ticketfile import TicketFile
 from orchestrator.trackers.proposals import dump_proposals, with_proposal, without_proposal
-
-TicketChange = (
-    changes.Take
-    | changes.Release
-    | changes.Resolve
-    | changes.Dismiss
-    | changes.Wait
-    | changes.Resume
-    | changes.Remark
-    | changes.Rewrite
-    | changes.Reopen
-)
+from orchestrator.trackers.ticketfile import TicketFile
 
 
 def create(source: Source, draft: changes.MapDraft) -> None:
@@ -106,9 +95,9 @@ class Writer:
             case changes.Withdraw(proposal):
                 self._queue(without_proposal(self._map.proposals, proposal))
             case _:
-                self._change_ticket(self._ticket(change.ref), change)
+                self._change_ticket(self._map.ticket(change.ref), change)
 
-    def _change_ticket(self, ticket: Ticket, change: TicketChange) -> None:
+    def _change_ticket(self, ticket: Ticket, change: changes.TicketChange) -> None:
         ref = ticket.ref
         match change:
             case changes.Take(_, claim):
@@ -176,14 +165,12 @@ class Writer:
         if change.title is not None and not clean_line(change.title):
             raise BrokenRule(Text("A ticket needs a title."))
         by_ref = self._reading.files
-        blockers = [by_ref[self._ticket(ref).ref] for ref in dict.fromkeys(change.blocked_by or ())]
+        blockers = [by_ref[self._map.ticket(ref).ref] for ref in dict.fromkeys(change.blocked_by or ())]
         rewire = change.blocked_by is not None and (
             change.blocked_by != ticket.blocked_by or ticket.ref in self._reading.unresolved
         )
         if rewire:
-            graph = {t.location: [by_ref[ref].path for ref in t.blocked_by] for t in self._map.tickets}
-            graph[ticket.location] = [blocker.path for blocker in blockers]
-            refuse_new_cycle(graph, self._reading, {file.path: file for file in by_ref.values()})
+            refuse_circular_blockers(self._map, ticket.ref, change.blocked_by or ())
 
         def rewrite(editor: Editor) -> None:
             if change.title is not None:
@@ -221,13 +208,9 @@ class Writer:
         self.finish_writes()
         for problem in fixable:
             if problem.kind == "resolved-not-in-map":
-                self._edit_map(partial(self._entries.decided, problem.ref, opening(self._ticket(problem.ref).answer)))
+                gist = opening(self._map.ticket(problem.ref).answer)
+                self._edit_map(partial(self._entries.decided, problem.ref, gist))
         return fixable
-
-    def _ticket(self, ref: str) -> Ticket:
-        if ref not in self._map.by_ref:
-            raise NoSuchTicket(Text("{path} has no ticket {ref} any more.", path=self._source.path, ref=ref))
-        return self._map.by_ref[ref]
 
     def _require_unfinished(self, ticket: Ticket) -> None:
         if ticket.closed:

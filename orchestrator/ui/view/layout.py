@@ -16,7 +16,7 @@ from heapq import heappop, heappush
 from itertools import combinations, count
 from typing import NamedTuple
 
-from orchestrator.domain.checks import blockers_first
+from orchestrator.domain.graph import blockers_first
 
 MOST_COLUMNS = 5
 TICKET_HEIGHT = 0.64
