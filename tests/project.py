@@ -24,8 +24,10 @@ from orchestrator.engine.loop.run import work
 from orchestrator.engine.services import Options
 from orchestrator.ports import Notice, Passage
 from orchestrator.trackers.markdown import find
+from tests import forked
 from tests.standin.brain.reading import Seen
 from tests.standin.server import StandIn
+from tests.terminal import ForkedTerminal
 
 CHECKOUT = Path(__file__).parent.parent
 PROGRAM = (sys.executable, "-m", "orchestrator")
@@ -118,13 +120,19 @@ class Project:
     def env(self):
         return {**os.environ, "ANTHROPIC_BASE_URL": self.server.url, "WAYFINDER_BACKOFF": "0.01"}
 
-    def cli(self, *args, input="", env=None, program=PROGRAM):
+    def cli(self, *args, input="", env=None, program=None):
+        """Forked, unless a `program` is given: that is for tests of start-up, imports and installation."""
         env = {name: value for name, value in (self.env | (env or {})).items() if value is not None}
-        done = subprocess.run(
-            [*program, *args], cwd=self.root, env=env, input=input, capture_output=True, encoding="utf-8", timeout=200
-        )
+        if program:
+            captured = {"capture_output": True, "encoding": "utf-8"}
+            done = subprocess.run([*program, *args], cwd=self.root, env=env, input=input, timeout=200, **captured)
+        else:
+            done = forked.run(args, self.root, env, input, timeout=200)
         assert "Traceback" not in done.stderr, done.stderr
         return done
+
+    def terminal(self, *args, env=None, **options):
+        return ForkedTerminal(args, self.root, self.env | (env or {}), **options)
 
     def status(self, effort="plan"):
         return json.loads(self.cli("status", effort, "--json").stdout)

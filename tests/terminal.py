@@ -2,15 +2,20 @@
 
 import os
 import re
+import termios
 import time
 
 import pexpect
 import pyte
+from pexpect.fdpexpect import fdspawn
+
+from tests import forked
 
 # Hyperlinks, which pyte does not know, and every other escape sequence.
 OSC = re.compile(r"\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)")
 ESCAPE = re.compile(OSC.pattern + r"|\x1b\[[0-?]*[ -/]*[@-~]")
 UNFINISHED = re.compile(r"\x1b(?:\][^\x07\x1b]*\x1b?|\[[0-?]*[ -/]*)?\Z")
+DECODING = {"encoding": "utf-8", "codec_errors": "replace"}
 
 
 class Terminal:
@@ -18,17 +23,8 @@ class Terminal:
 
     def __init__(self, argv, cwd=None, env=None, columns=100, rows=40, timeout=60):
         merged = {**os.environ, "TERM": "xterm-256color", "TERM_PROGRAM": None, "PYTHONUTF8": "1", **(env or {})}
-        program, *arguments = map(str, argv)
-        self.child = pexpect.spawn(
-            program,
-            arguments,
-            cwd=cwd and str(cwd),
-            env={name: str(value) for name, value in merged.items() if value is not None},
-            dimensions=(rows, columns),
-            encoding="utf-8",
-            codec_errors="replace",
-        )
-        self.child.delaybeforesend = None
+        env = {name: str(value) for name, value in merged.items() if value is not None}
+        self.child = self._start([*map(str, argv)], cwd and str(cwd), env, (rows, columns))
         self.raw = ""
         self._timeout = timeout
         self._unmatched = self._unfinished = ""
@@ -36,6 +32,9 @@ class Terminal:
         self._screen = pyte.HistoryScreen(columns, rows, history=100_000)
         self._screen.write_process_input = self.send  # answers cursor position requests
         self._stream = pyte.Stream(self._screen)
+
+    def _start(self, argv, cwd, env, size):
+        return pexpect.spawn(argv[0], argv[1:], cwd=cwd, env=env, dimensions=size, **DECODING)
 
     def __enter__(self):
         return self
@@ -68,6 +67,9 @@ class Terminal:
     def wait_exit(self):
         """The exit code, as a shell gives it: 128 plus the number of a fatal signal."""
         self._wait(lambda: self._ended, "the program to end")
+        return self._exit_code()
+
+    def _exit_code(self):
         self.child.wait()
         return self.child.exitstatus if self.child.signalstatus is None else 128 + self.child.signalstatus
 
@@ -110,3 +112,22 @@ class Terminal:
         data, self._unfinished = data[:cut], data[cut:]
         self._stream.feed(OSC.sub("", data))
         self._unmatched += "".join(ESCAPE.sub("", data).split())
+
+
+class ForkedTerminal(Terminal):
+    """For Wayfinder itself, with the SDKs already imported. `argv` holds only its arguments."""
+
+    def _start(self, argv, cwd, env, size):
+        ours, theirs = os.openpty()
+        termios.tcsetwinsize(theirs, size)
+        self.process = forked.start(argv, cwd, env, (theirs,) * 3)
+        return fdspawn(ours, **DECODING)
+
+    def __exit__(self, *exception):
+        self.process.kill()
+        self.process.join()
+        self.child.close()
+
+    def _exit_code(self):
+        self.process.join()
+        return self.process.exitcode if self.process.exitcode >= 0 else 128 - self.process.exitcode

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from orchestrator.cli import main
+from tests.forked import Forked
 from tests.project import CHECKOUT, ONES, PROGRAM, Project, agreeable, draft
 
 EXAMPLES = sorted(path.parent for path in (CHECKOUT / "tests/maps").glob("*/expected.json"))
@@ -90,9 +91,8 @@ def test_an_answer_given_by_hand_is_scanned_by_the_next_run(project):
 
 def test_of_racing_claims_exactly_one_succeeds(project):
     project.chart(draft("Rent"))
-    commands = ([*PROGRAM, "claim", "plan", "1", "--by", f"racer {n}"] for n in range(8))
-    racers = [subprocess.Popen(command, cwd=project.root, stderr=subprocess.DEVNULL) for command in commands]
-    codes = [racer.wait() for racer in racers]
+    racers = [Forked(project, "claim", "plan", "1", "--by", f"racer {n}") for n in range(8)]
+    codes = [racer.finish()[0] for racer in racers]
     assert sorted(codes) == [0, *[1] * 7]
     assert project.ticket("Rent").claim.by == f"racer {codes.index(0)}"
 

@@ -4,13 +4,13 @@ import json
 import os
 import signal
 import socket
-import subprocess
 
 import pytest
 
 from orchestrator.domain.changes import MapDraft
 from tests.fake_github.server import FakeGitHub
-from tests.project import ONES, PROGRAM, Project, draft
+from tests.forked import Forked, start
+from tests.project import ONES, Project, draft
 from tests.trackers.hub import Hub
 
 CHART = ("plan", "--plain", "--idea", "Charge the plot holders once a year, says @ana in #7")
@@ -106,10 +106,8 @@ def test_a_prototypes_files_are_local_and_linked_into_the_repository(project, hu
 
 def test_of_eight_racing_commands_one_claims_and_the_rest_of_the_bookkeeping_follows(project, hub):
     chart(hub, draft("Rent"))
-    commands = [[*PROGRAM, "claim", "plan", "Rent", "--by", f"racer {n}"] for n in range(8)]
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    racers = [subprocess.Popen(command, cwd=project.root, env=project.env, **quiet) for command in commands]
-    codes = [racer.wait() for racer in racers]
+    racers = [Forked(project, "claim", "plan", "Rent", "--by", f"racer {n}") for n in range(8)]
+    codes = [racer.finish()[0] for racer in racers]
     assert sorted(codes) == [0] + [1] * 7 and hub.issue("Rent").assignees == ["ana"]
     assert project.status()["tickets"][0]["claimed_by"] == f"racer {codes.index(0)}"
     succeeds(project.cli("release", "plan", "Rent"))
@@ -183,13 +181,15 @@ def test_gh_is_the_last_resort_and_never_serves_a_url_from_dotenv(project, hub, 
 def test_a_wait_for_the_rate_limit_is_shown_and_ctrl_c_ends_it(project, hub, command, writes_only, stream):
     url = chart(hub, draft("Rent"))
     hub.github.limit(wait=3000, writes_only=writes_only)
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*PROGRAM, command, url, "--plain"], cwd=project.root, env=project.env, **pipes) as process:
+    (stdin, typed), (output, stdout), (errors, stderr) = os.pipe(), os.pipe(), os.pipe()
+    process = start([command, url, "--plain"], project.root, project.env, (stdin, stdout, stderr))
+    with open(typed, "w"), open(output) as output, open(errors) as errors:
         try:
-            assert any("Waiting 3000 s" in line for line in getattr(process, stream))
-            process.send_signal(signal.SIGINT)
-            assert process.wait(60) == 130
-            assert "Traceback" not in process.stderr.read()
+            assert any("Waiting 3000 s" in line for line in {"stdout": output, "stderr": errors}[stream])
+            os.kill(process.pid, signal.SIGINT)
+            process.join(60)
+            assert process.exitcode == 130
+            assert "Traceback" not in errors.read()
         finally:
             process.kill()
     assert hub.github.log[-1].status == 403

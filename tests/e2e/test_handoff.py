@@ -6,10 +6,9 @@ import pytest
 from orchestrator.domain.handoff import sensitive
 from orchestrator.ui.documents.handoff import front_matter_of
 from tests.e2e.test_exports import decided
-from tests.project import ONES, PROGRAM, Person
+from tests.project import ONES, Person
 from tests.standin.brain import answer
 from tests.standin.replies import Fault
-from tests.terminal import Terminal
 
 FILE = "docs/wayfinder/plan/handoff.md"
 DRAFTED = "Undoing a decision by hand"
@@ -17,7 +16,7 @@ DRAFTED = "Undoing a decision by hand"
 
 def in_a_terminal(project, tmp_path, **env):
     (tmp_path / "tmp").mkdir()
-    return Terminal([*PROGRAM, "handoff", "plan"], project.root, project.env | {"TMPDIR": tmp_path / "tmp", **env})
+    return project.terminal("handoff", "plan", env={"TMPDIR": tmp_path / "tmp", **env})
 
 
 def no_draft_on_disk(tmp_path):

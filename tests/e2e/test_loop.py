@@ -1,11 +1,12 @@
 """The whole program, as a process, through the real SDK and the stand-in."""
 
+import os
 import re
 import signal
-import subprocess
 
 import pytest
 
+from tests.forked import Forked
 from tests.project import ONES, PROGRAM, Project, draft
 from tests.terminal import Terminal
 
@@ -57,6 +58,7 @@ def test_an_idea_becomes_a_cleared_map_in_line_mode(project):
 def test_an_idea_becomes_a_cleared_map_in_a_terminal(project):
     dirty(project)
     before = theirs(project)
+    # A fresh interpreter, so that the first question is asked while the SDKs load.
     with Terminal([*PROGRAM, "run", "plan"], project.root, project.env) as terminal:
         interview = ("How far should", "Which matters more", "When do we look", "Record this decision?")
         terminal.wait_for("or type or paste the idea")
@@ -73,7 +75,7 @@ def test_an_idea_becomes_a_cleared_map_in_a_terminal(project):
 
 def test_ctrl_c_then_run_shows_the_same_question_without_a_model_call(project):
     project.chart(draft("Rent"))
-    with Terminal([*PROGRAM, "run", "plan"], project.root, project.env) as terminal:
+    with project.terminal("run", "plan") as terminal:
         terminal.wait_for("/help")
         terminal.answer("only the front plots")
         terminal.wait_for("Which matters more here: Rent?")
@@ -91,13 +93,13 @@ def test_ctrl_c_then_run_shows_the_same_question_without_a_model_call(project):
 
 def test_an_interrupt_in_line_mode_gives_the_claim_back(project):
     project.chart(draft("Rent"))
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*PROGRAM, "run", "plan", "--plain"], cwd=project.root, env=project.env, **pipes) as process:
-        next(line for line in process.stdout if line.startswith("1. "))
-        assert project.statuses == {"Rent": "claimed"}
-        process.send_signal(signal.SIGINT)
-        assert process.wait() == 130
-        assert "Traceback" not in process.stderr.read()
+    program = Forked(project, "run", "plan", "--plain")
+    next(line for line in program.lines if line.startswith("1. "))
+    assert project.statuses == {"Rent": "claimed"}
+    os.kill(program.process.pid, signal.SIGINT)
+    program.process.join()
+    code, output = program.finish()
+    assert code == 130 and "Traceback" not in output
     assert project.statuses == {"Rent": "open"}
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from orchestrator.cli import main
-from tests.project import CHECKOUT, draft
+from tests.project import CHECKOUT, PROGRAM, draft
 
 EXAMPLES = sorted(path.parent for path in (CHECKOUT / "tests/maps").glob("*/expected.json"))
 PAGE = "docs/wayfinder/plan/map.html"
@@ -16,11 +16,12 @@ def test_view_writes_the_same_page_beside_the_map_each_time(project):
     project.chart(draft("Rates", "research"), draft("Rent", after=["Rates"]), fog=("Sheds",))
     assert project.cli("resolve", "plan", "Rates", "--answer", "At most **40** a year.").returncode == 0
     project.write(f"docs/wayfinder/plan/research/{project.ticket('Rates').ref}", "Three sites were compared.\n")
-    done = project.cli("view", "plan", env={"ANTHROPIC_API_KEY": None, "PYTHONHASHSEED": "1"})
+    done = project.cli("view", "plan", env={"ANTHROPIC_API_KEY": None, "PYTHONHASHSEED": "1"}, program=PROGRAM)
     assert done.returncode == 0 and PAGE in done.stdout
     html = project.read(PAGE)
     assert all(part in html for part in ("At most <strong>40</strong>", "Three sites were compared.", "Sheds"))
-    assert project.cli("view", "plan", env={"PYTHONHASHSEED": "2"}).returncode == 0 and project.read(PAGE) == html
+    again = project.cli("view", "plan", env={"PYTHONHASHSEED": "2"}, program=PROGRAM)  # the seed is read at start-up
+    assert again.returncode == 0 and project.read(PAGE) == html
     assert not project.server.requests
 
 
