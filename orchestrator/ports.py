@@ -104,8 +104,16 @@ class Workspace(Protocol):
     def read_file(self, path: str, start_line: int) -> str:
         """A page of the file, each line as its number, a tab and its text."""
 
-    def hide(self, paths: Sequence[str]) -> None:
-        """Fences off these paths too, in place of those given last time."""
+    def hide(self, patterns: Sequence[str]) -> None:
+        """Fences off what these globs match too, in place of those given last time."""
+
+    def is_free(self, path: str, text: str) -> bool:
+        """Whether writing this text there would destroy nothing."""
+
+    def skills(self, bundled: bool = True) -> list[str]:
+        """The names of the project's skills, and of ours."""
+
+    def skill(self, name: str) -> str: ...
 
     def glossary(self) -> str:
         """The text of CONTEXT.md, or nothing."""
@@ -170,18 +178,23 @@ class Journal(Protocol):
 class Records(Protocol):
     """The effort's folder under runs/. A thread's journal is written only by the holder of its lock."""
 
-    @property
-    def checkpoints(self) -> str:
-        """The path of the checkpoint database; its folder exists."""
-
     def journal(self, thread: str) -> Journal:
         """Read afresh from disk. Creates nothing until the first append."""
 
     def threads(self) -> list[str]:
         """The threads that have a live journal."""
 
-    def archive(self, thread: str) -> None:
-        """Sets a finished journal aside as a transcript, so that the thread's next one starts empty."""
+    def location(self, thread: str) -> str:
+        """Its journal's path from the project's root."""
+
+    def archive(self, thread: str) -> str:
+        """Sets a finished journal aside as a transcript, so that the thread's next starts empty. Returns its path."""
+
+    def take(self, source: Records, thread: str, name: str) -> None:
+        """Moves a journal here, as the thread `name`."""
+
+    def of_missing_maps(self) -> Sequence[Records]:
+        """The records of the project's other maps, where the map's file is gone."""
 
     def lock(self, thread: str) -> Callable[[], None] | None:
         """Takes the thread's OS lock without waiting. Returns its release, or None if it is held."""

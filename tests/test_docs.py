@@ -1,12 +1,14 @@
-"""docs/commands.md holds a reference generated from the parser. `python -m tests.test_docs` renews it."""
+"""The command reference and the loop's diagram are generated. `python -m tests.test_docs` renews them."""
 
 import argparse
 import re
 
 from orchestrator.commands.parser import build_parser
+from orchestrator.engine.loop import graph
 from tests.project import CHECKOUT
 
 PAGE = CHECKOUT / "docs/commands.md"
+ARCHITECTURE = CHECKOUT / "docs/architecture.md"
 MARK = "<!-- Generated from the parser by `python -m tests.test_docs`. -->\n"
 
 
@@ -29,6 +31,17 @@ def renewed():
     return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "\n" + reference()
 
 
+def redrawn():
+    edges = graph.build().compile().get_graph().edges
+    lines = [f"  {edge.source} {'-.->' if edge.conditional else '-->'} {edge.target}" for edge in edges]
+    diagram = "\n".join(["```mermaid", "flowchart LR", *lines, "```"])
+    return re.sub(r"(?s)```mermaid\n.*?```", diagram, ARCHITECTURE.read_text(encoding="utf-8"), count=1)
+
+
+def test_the_diagram_matches_the_graph():
+    assert "wait --> write_resolution" in ARCHITECTURE.read_text(encoding="utf-8") == redrawn()
+
+
 def test_the_command_reference_matches_the_parser():
     assert PAGE.read_text(encoding="utf-8") == renewed()
 
@@ -42,3 +55,4 @@ def test_links_between_pages_lead_somewhere():
 
 if __name__ == "__main__":
     PAGE.write_text(renewed(), encoding="utf-8")
+    ARCHITECTURE.write_text(redrawn(), encoding="utf-8")

@@ -17,8 +17,7 @@ from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.handoff import sensitive
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
-from orchestrator.engine.conversation.turn import noted
-from orchestrator.engine.flows.idea import CHART
+from orchestrator.engine.flows.idea import CHART, ChartMemory
 from orchestrator.engine.interview.saved_answers import unfinished_interviews
 from orchestrator.ports import Notice, Tracker
 from orchestrator.ui.characters import clean
@@ -101,7 +100,7 @@ def _tracker(session: Session) -> Tracker:
     if found := look_up(session.args):
         return found
     if tracker := in_charting(session):
-        lang = session.settings.lang or noted(session.records(tracker).journal(CHART), "lang")
+        lang = session.settings.lang or ChartMemory.of(session.records(tracker).journal(CHART)).lang
         session.settings = replace(session.settings, lang=lang)
         return tracker
     return existing(session.args)

@@ -9,7 +9,7 @@ from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
 from orchestrator.domain.language import language_of
 from orchestrator.domain.text import Text
-from orchestrator.engine.interview.revision import reopening, revision_prompt
+from orchestrator.engine.interview.revision import revision_prompt, write_reopening
 from orchestrator.ports import Language, Notice
 from orchestrator.ui.next_steps import command
 
@@ -31,12 +31,7 @@ async def revise(session: Session) -> bool:
     if answer.option == 2:
         emit(Notice(Text("Stopped. Nothing was written.")))
         return False
-    session.records(tracker).archive(ticket.ref)
-    tracker.apply(*reopening(tracker.load(), ticket))
-    emit(Notice(Text("Reopened {ticket}.", ticket=ticket.link), "good"))
-    emit(
-        Notice(
-            Text("Decide it anew with: {command}", command=f"{command('run', map.effort)} --ticket {quote(ticket.ref)}")
-        )
-    )
+    emit(write_reopening(tracker, session.records(tracker), ticket.ref))
+    again = f"{command('run', map.effort)} --ticket {quote(ticket.ref)}"
+    emit(Notice(Text("Decide it anew with: {command}", command=again)))
     return True

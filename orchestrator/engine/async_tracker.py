@@ -30,6 +30,11 @@ class AsyncTracker:
         self.map = await self.call(lambda real: real.load())
         return self.map
 
+    async def refresh(self) -> None:
+        """Reads the map again, if there is one yet."""
+        if self.map.location:
+            await self.read()
+
     async def apply(self, *changes: Change) -> Map:
         if changes:
             await self.call(lambda real: real.apply(*changes))

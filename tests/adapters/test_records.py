@@ -1,10 +1,7 @@
-import contextlib
 import shutil
-import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -74,7 +71,6 @@ def test_threads_and_maps_are_kept_apart(tmp_path):
     assert [len(folder(tmp_path).journal(thread).entries) for thread in threads] == [1] * 6
     assert list(tmp_path.glob("runs/billing/01-费率-*.jsonl"))
     assert folder(tmp_path, "other").threads() == folder(tmp_path, "other").journal("a.md").entries == []
-    assert folder(tmp_path, "other").checkpoints != folder(tmp_path).checkpoints
 
 
 @pytest.mark.parametrize("effort", ["..", "../x", "", "长" * 200])
@@ -167,7 +163,7 @@ except WayfinderError as error:
 def test_a_folder_that_cannot_be_made_gives_a_message(tmp_path):
     (tmp_path / "runs").write_text("a file")
     records = folder(tmp_path)
-    attempts = [lambda: journal_of(tmp_path, "a"), lambda: records.lock("t"), lambda: records.checkpoints]
+    attempts = [lambda: journal_of(tmp_path, "a"), lambda: records.lock("t")]
     for attempt in (*attempts, lambda: records.book(CALL)):
         with pytest.raises(WayfinderError, match="Could not write"):
             attempt()
@@ -191,23 +187,6 @@ def test_a_killed_process_frees_its_lock(tmp_path):
         assert folder(tmp_path).lock("t") is None
         holder.kill()
     assert folder(tmp_path).lock("t")
-
-
-@pytest.mark.parametrize("damage", ["none", "header", "middle", "cut"])
-def test_a_damaged_database_is_set_aside_once(tmp_path, damage):
-    path = Path(folder(tmp_path).checkpoints)
-    with contextlib.closing(sqlite3.connect(path)) as database, database:
-        database.execute("PRAGMA journal_mode=WAL")
-        database.execute("CREATE TABLE t (x)")
-        database.executemany("INSERT INTO t VALUES (?)", [("x" * 500,)] * 100)
-    data = path.read_bytes()
-    junk = b"\xff" * 4096
-    spoilt = {"header": junk + data[4096:], "middle": data[:8192] + junk + data[12288:], "cut": data[:9000]}
-    path.write_bytes(spoilt.get(damage, data))
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(lambda _: folder(tmp_path).checkpoints, range(4))) == {str(path)}
-    assert path.exists() == (damage == "none")
-    assert len(list(path.parent.glob("damaged/*.sqlite"))) == (damage != "none")
 
 
 def test_spending_adds_up_across_processes_and_torn_lines(tmp_path):

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sqlite3
 import sys
 from collections import Counter
 
@@ -71,19 +70,7 @@ def tear(runs):
     journal.write_bytes(journal.read_bytes() + b'{"kind": "answer", "ke')
 
 
-def spoil(runs):
-    (database,) = runs.glob("*.sqlite")
-    database.write_bytes(b"not a database" * 500)
-
-
-def spoil_the_rows(runs):
-    (database,) = runs.glob("*.sqlite")
-    with sqlite3.connect(database) as connection:
-        assert connection.execute("UPDATE checkpoints SET checkpoint = x'c1c1'").rowcount
-    connection.close()
-
-
-@pytest.mark.parametrize("damage", [tear, spoil, spoil_the_rows, shutil.rmtree])
+@pytest.mark.parametrize("damage", [tear, shutil.rmtree])
 def test_damage_to_runs_ends_in_recovery(project, damage):
     project.chart(draft("Rent"))
     assert not project.run(Person("by area"))

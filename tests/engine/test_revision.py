@@ -91,15 +91,14 @@ def test_a_term_defined_by_the_old_answer_is_shown_and_then_withheld(project):
     assert OLD not in glossary and "some ground" in glossary
 
 
-def test_research_that_ends_on_an_overturned_premise_is_rechecked(project):
+def test_research_that_ends_on_an_overturned_premise_is_done_again(project):
     decided(project, draft("Rates", "research", ["Rent"]), draft("Gate"))
     asked, revised = Event(), Event()
 
     def research(seen):
         asked.set()
-        return revised.wait(60) and report()
+        return revised.wait(60) and report(gist="on the old rent" if OLD in seen.opening else "on the new rent")
 
     project.on(research=research)
-    person = agreeable(lambda _: asked.wait(60) and "/revise rent", "1", lambda _: revised.set() or "1")
-    assert project.run(person)
-    assert "Rates" in [prompt.about for prompt in person.prompts if prompt.question == "Does this still hold?"]
+    assert project.run(agreeable(lambda _: asked.wait(60) and "/revise rent", "1", lambda _: revised.set() or "1"))
+    assert project.ticket("Rates").gist == "[assumed] on the new rent"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import glob
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from orchestrator import assets
 from orchestrator.adapters.files.contents import LARGEST_FILE, is_binary, load_text
 from orchestrator.adapters.files.fence import Entry, Fence, refusal
 from orchestrator.adapters.files.glossary import terms, with_terms
@@ -76,8 +78,20 @@ class ProjectFiles:
                 page += f"\n[Cut: only the first {LARGEST_FILE:,} bytes of this file can be read.]"
             return page
 
-    def hide(self, paths: Sequence[str]) -> None:
-        self._hidden = tuple(paths)
+    def hide(self, patterns: Sequence[str]) -> None:
+        self._hidden = tuple(path for pattern in patterns for path in glob.glob(pattern, root_dir=self._root))
+
+    def is_free(self, path: str, text: str) -> bool:
+        there = self._root / path
+        return not there.exists() or (there.is_file() and there.read_bytes() == text.encode(errors="replace"))
+
+    def skills(self, bundled: bool = True) -> list[str]:
+        return sorted(
+            n for n, file in assets.find_skills(self._root).items() if bundled or file.is_relative_to(self._root)
+        )
+
+    def skill(self, name: str) -> str:
+        return assets.skill_body(assets.find_skills(self._root)[name])
 
     def glossary(self) -> str:
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,12 @@ class JournalFile:
                 self._rewrite(contents, line)
             self._contents = _Contents([*contents.entries, json.loads(line)], stamp=_stamp(self.path))
             self._archived = False
+
+    def write(self, entries: Sequence[Json]) -> None:
+        """Begins the file with the entries of another."""
+        with self._guard, writing(self.path):
+            self._rewrite(_Contents(list(entries)), b"")
+            self._contents = _read(self.path)
 
     def mark_archived(self) -> None:
         """The file was set aside on purpose, so the next append must not bring its entries back."""

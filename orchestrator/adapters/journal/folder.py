@@ -6,11 +6,10 @@ import contextlib
 import hashlib
 import os
 import re
-import sqlite3
 import threading
 import unicodedata
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
@@ -19,7 +18,7 @@ from orchestrator.adapters.journal.file import JournalFile, aside
 from orchestrator.adapters.journal.lines import encode, now, parse, redacted
 from orchestrator.adapters.spending import SPEND_FILE, run_folder
 from orchestrator.disk import append_whole, make_ignored_folder, sync_folder, writing
-from orchestrator.ports import Json
+from orchestrator.ports import Json, Records
 
 _PATIENCE = 60  # seconds to wait for a lock that is only ever held for a moment
 
@@ -27,23 +26,11 @@ _PATIENCE = 60  # seconds to wait for a lock that is only ever held for a moment
 class RunFolder:
     def __init__(self, root: Path, effort: str, map_key: str, redact: Callable[[str], str]) -> None:
         self.path = run_folder(root, effort)
-        self._map_key = map_key
+        self._root, self._map_key = root, map_key
         self._redact = redact
         self._guard = threading.RLock()
         self._held: dict[str, BaseFileLock] = {}
         self._journals: weakref.WeakSet[JournalFile] = weakref.WeakSet()
-
-    @property
-    def checkpoints(self) -> str:
-        database = self.path / f"{self._name('checkpoints')}.sqlite"
-        with writing(database), self._file_lock(database.name):
-            if database.exists() and _is_damaged(database):
-                target = aside(database, "damaged")
-                # The database goes last: a new one must never meet the old one's log.
-                for suffix in ("-wal", "-shm", "-journal", ""):
-                    with contextlib.suppress(FileNotFoundError):
-                        os.replace(f"{database}{suffix}", f"{target}{suffix}")
-        return str(database)
 
     def journal(self, thread: str) -> JournalFile:
         journal = JournalFile(self._journal_path(thread), {"map": self._map_key, "thread": thread}, self._redact)
@@ -53,24 +40,33 @@ class RunFolder:
 
     def threads(self) -> list[str]:
         """The threads of this map that have a live journal."""
-        threads = []
-        for path in self.path.glob("*.jsonl"):
-            with contextlib.suppress(OSError), path.open("rb") as file:
-                thread = (parse(file.readline()) or {}).get("thread")
-                if isinstance(thread, str) and self._journal_path(thread).exists():
-                    threads.append(thread)
-        return sorted(set(threads))
+        threads = {thread for _, _, thread in _headers(self.path.glob("*.jsonl"))}
+        return sorted(thread for thread in threads if self._journal_path(thread).exists())
 
-    def archive(self, thread: str) -> None:
-        path = self._journal_path(thread)
+    def of_missing_maps(self) -> list[RunFolder]:
+        maps = {(path.parent.name, key) for path, key, _ in _headers(self.path.parent.glob("*/*.jsonl"))}
+        gone = (found for found in sorted(maps) if found[1].lower().endswith(".md") and found[1] != self._map_key)
+        return [RunFolder(self._root, name, key, self._redact) for name, key in gone if not (self._root / key).exists()]
+
+    def location(self, thread: str) -> str:
+        return self._journal_path(thread).relative_to(self._root).as_posix()
+
+    def take(self, source: Records, thread: str, name: str) -> None:
+        self.archive(name)
+        self.journal(name).write(source.journal(thread).entries)
+        source.archive(thread)
+
+    def archive(self, thread: str) -> str:
+        path = kept = self._journal_path(thread)
         with writing(path):
             if path.exists():
-                path.replace(aside(path, "transcripts"))
+                path.replace(kept := aside(path, "transcripts"))
                 sync_folder(self.path)
         with self._guard:
             for journal in self._journals:
                 if journal.path == path:
                     journal.mark_archived()
+        return kept.relative_to(self._root).as_posix()
 
     def lock(self, thread: str) -> Callable[[], None] | None:
         with self._guard, writing(self.path):
@@ -116,17 +112,10 @@ class RunFolder:
         return f"{words or 'thread'}-{digest[:12]}"
 
 
-def _is_damaged(database: Path) -> bool:
-    try:
-        with contextlib.closing(sqlite3.connect(database, timeout=5)) as connection:
-            connection.text_factory = bytes
-            return bool(connection.execute("PRAGMA integrity_check(1)").fetchone()[0] != b"ok")
-    except UnicodeDecodeError:  # SQLite's complaint quoted a garbled schema
-        return True
-    except sqlite3.Error as error:
-        code = error.sqlite_errorcode & 0xFF
-        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):  # another process is using it
-            return False
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
-            return True
-        raise OSError(str(error)) from error
+def _headers(paths: Iterable[Path]) -> Iterator[tuple[Path, str, str]]:
+    """Each journal with its map's key and its thread."""
+    for path in paths:
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            header = parse(file.readline()) or {}
+            if isinstance(key := header.get("map", ""), str) and isinstance(thread := header.get("thread"), str):
+                yield path, key, thread

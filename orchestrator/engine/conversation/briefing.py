@@ -117,10 +117,9 @@ async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange]
 
 
 def decision_news(map: Map) -> dict[str, str]:
-    """A decision's key changes only when it is overturned."""
-    return {
-        DECISION + digest(t.ref + t.superseded): assets.phrase("news_decision", line=gist_line(t)) for t in map.resolved
-    }
+    """A decision that is overturned ends a conversation that knew of it. One that is corrected is only news."""
+    told = {digest(t.ref + t.gist + t.answer): assets.phrase("news_decision", line=gist_line(t)) for t in map.resolved}
+    return told | {DECISION + digest(t.ref + t.superseded): "" for t in map.resolved}
 
 
 def news(map: Map, ref: str) -> dict[str, str]:
@@ -128,7 +127,6 @@ def news(map: Map, ref: str) -> dict[str, str]:
     items = decision_news(map)
     for name, text in (("destination", map.destination), ("notes", map.notes)):
         items[digest(name + text)] = tagged(name, text)
-    if ticket:
-        asked = QUESTION + digest(repr((ticket.title, ticket.question, ticket.blocked_by)))
-        items[asked] = assets.phrase("news_question", title=ticket.title, question=ticket.question)
+    if ticket:  # format 1 knew a ticket's wording by this key alone
+        items[QUESTION + digest(repr((ticket.title, ticket.question, ticket.blocked_by)))] = ""
     return items

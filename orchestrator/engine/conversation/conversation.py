@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -29,11 +30,14 @@ def result(call: Json, text: str, error: bool = False) -> Json:
     return {**block, "is_error": True} if error else block
 
 
+@dataclass
 class Conversation:
     """It holds no state of its own. Every step is in the journal before the next begins."""
 
-    def __init__(self, flow: Flow) -> None:
-        self.flow = flow
+    flow: Flow
+
+    def __post_init__(self) -> None:
+        flow = self.flow
         self.journal = flow.journal
         self.moves = {move.name: move for move in flow.moves()}
         self.lookups = {lookup.name: lookup for lookup in flow.lookups()}
@@ -46,18 +50,19 @@ class Conversation:
     async def begin(self) -> None:
         """Opens the conversation, or a fresh one if the stored one no longer fits the map."""
         await self.flow.set_up()
-        history, news = self.history, self.flow.news()
-        if not history.entries or history.header["step"] != self.flow.step or self._knows_overturned(history):
-            return await self.open()
-        if history.move and history.move["name"] not in self.moves:  # the ticket's mode was changed by hand
-            return await self.open()
-        reworded = any(key.startswith(QUESTION) and key not in history.seen for key in news)
+        history = self.history
+        other_flow = not history.entries or history.header["step"] != self.flow.step
         gave_up = len(history.failures) > 1 or any(failure["final"] for failure in history.failures)
-        if gave_up or reworded:
+        if (
+            other_flow
+            or gave_up
+            or self._outdated(history)
+            or (history.move and history.move["name"] not in self.moves)
+        ):
             await self.open()
 
-    def _knows_overturned(self, history: History) -> bool:
-        return any(key.startswith(DECISION) for key in history.seen - self.flow.news().keys())
+    def _outdated(self, history: History) -> bool:
+        return any(key.startswith((DECISION, QUESTION)) for key in history.seen - self.flow.news().keys())
 
     async def open(self) -> None:
         flow = self.flow
@@ -72,7 +77,7 @@ class Conversation:
             tools=flow.services.model.tools(flow.model, specs, flow.web),
             content=[{"type": "text", "text": await flow.opening()}],
             seen=seen,
-            notes={"wrapped": False},  # what was left open then may now need asking
+            notes=replace(flow.memory, wrapped=False).unsaved(self.journal),  # what was left open may now need asking
         )
 
     async def advance(self) -> tuple[Move, Any]:
@@ -98,16 +103,17 @@ class Conversation:
         must_call, nudge = (list(tell.must_call), "") if from_person else self._at_a_limit(history)
         self._say(
             [*move["results"], result(move, tell.text)],
-            paragraphs(tagged("news", "\n".join(unseen.values())), nudge),
+            paragraphs(tagged("news", "\n".join(filter(None, unseen.values()))), nudge),
             seen=list(unseen),
-            notes=tell.notes,
+            notes=tell.memory.unsaved(self.journal) if tell.memory else {},
             must_call=must_call,
             from_person=from_person,
         )
 
     async def _call(self, history: History) -> None:
         flow, header = self.flow, history.header
-        if header["model"] != flow.model or (header["web"] and not flow.web) or self._knows_overturned(history):
+        flow.require_unchanged()
+        if header["model"] != flow.model or (header["web"] and not flow.web) or self._outdated(history):
             return await self.open()
         if len(history.replies) >= flow.max_turns + GRACE or self._tokens(history) > flow.max_tokens * 1.5:
             raise self._give_up(Text("The model did not finish within its limit of turns and tokens."))

@@ -5,17 +5,19 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from dataclasses import replace
 
 from orchestrator import assets
 from orchestrator.domain.decision import Exchange
+from orchestrator.domain.identity import basis, identity
 from orchestrator.domain.text import digest
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
+from orchestrator.engine.conversation.memory import Memory, TicketMemory
 from orchestrator.engine.conversation.skills import with_skills
 from orchestrator.engine.conversation.tools import Lookup, Move
-from orchestrator.engine.conversation.turn import exchanges_in, noted
+from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.services import Services
 from orchestrator.ports import Activity, Journal
 
@@ -35,7 +37,6 @@ class Flow(ABC):
         self.web = False
         self.attended = False
         self.ticket: Ticket | None = None
-        self.premises: dict[str, str] = {}  # each blocker's superseded answers, as they stood at the start
 
     @abstractmethod
     def moves(self) -> Sequence[Move]: ...
@@ -47,19 +48,29 @@ class Flow(ABC):
     async def set_up(self) -> None:  # noqa: B027
         """Runs each time the conversation is taken up."""
 
+    def require_unchanged(self) -> None:  # noqa: B027
+        """Raises TicketChanged if this work can no longer answer what the map asks."""
+
+    def subject(self) -> str:
+        """What the conversation is about, for another one that helps with it."""
+        return briefing.described(self.ticket) if self.ticket else ""
+
     def premature(self) -> dict[str, str]:
         """The moves that may not be made yet, or any more, each with the reason."""
-        return {"ask": assets.phrase("no_more_questions")} if self.noted("wrapped") else {}
+        return {"ask": assets.phrase("no_more_questions")} if self.memory.wrapped else {}
 
     def lookups(self) -> Sequence[Lookup]:
         return [*project_lookups(self.services), ticket_lookup(self.services)]
 
     def system(self) -> list[str]:
         instructions = assets.prompt("common") + "\n\n" + assets.prompt(self.step)
-        return with_skills(instructions, self.skills, self.services.root, self.services.tracker.map.notes)
+        return with_skills(instructions, self.skills, self.services.workspace, self.services.tracker.map.notes)
 
     def news(self) -> dict[str, str]:
-        """What the model should know of the map, each item under a key that changes when it does."""
+        """What the model should know of the map, each item under a key that changes when it does.
+
+        If a DECISION or QUESTION key is gone, the conversation was built on something false, and starts afresh.
+        """
         return {}
 
     @contextmanager
@@ -78,8 +89,13 @@ class Flow(ABC):
     def exchanges(self) -> list[Exchange]:
         return exchanges_in(self.journal.entries)
 
-    def noted(self, name: str, default: Any = None) -> Any:
-        return noted(self.journal, name, default)
+    @property
+    def memory(self) -> Memory:
+        return Memory.of(self.journal)
+
+
+class TicketChanged(Exception):
+    """The ticket, or an answer that it rests on, is no longer as it was when this work began."""
 
 
 class TicketFlow(Flow):
@@ -87,15 +103,33 @@ class TicketFlow(Flow):
 
     def __init__(self, services: Services, ticket: Ticket) -> None:
         super().__init__(services, ticket.ref, ticket.link)
-        self.ticket = ticket
-        self.premises = {ref: services.tracker.map.by_ref[ref].superseded for ref in ticket.blocked_by}
+        map = services.tracker.map
+        self.ticket, self._identity, self._basis = ticket, identity(map, ticket), basis(map, ticket.ref)
+
+    @property
+    def memory(self) -> TicketMemory:
+        return TicketMemory.of(self.journal)
+
+    @property
+    def answered_as_it_stands(self) -> bool:
+        return len(self.exchanges) > self.memory.carried
+
+    async def set_up(self) -> None:
+        self.require_unchanged()
+        memory = self.memory
+        carried = memory.carried if memory.basis in ("", self._basis) else len(self.exchanges)
+        replace(memory, identity=self._identity, basis=self._basis, carried=carried).save(self.journal)
+
+    def require_unchanged(self) -> None:
+        if basis(self.services.tracker.map, self.ticket.ref) != self._basis:
+            raise TicketChanged
 
     async def opening(self) -> str:
         return await briefing.for_ticket(self.services, self.ticket.ref, self.exchanges, self.web)
 
     def news(self) -> dict[str, str]:
-        terms = briefing.QUESTION + digest(self.terms())
-        return {**briefing.news(self.services.tracker.map, self.ticket.ref), terms: ""}
+        begun_on = {briefing.QUESTION + key: "" for key in (digest(self.terms()), self._basis)}
+        return briefing.news(self.services.tracker.map, self.ticket.ref) | begun_on
 
     def terms(self) -> str:
         """What else the conversation was begun on. When it changes, a fresh one is needed."""

@@ -63,10 +63,7 @@ def ticket_lookup(services: Services) -> Lookup:
 def _overturned_files(services: Services) -> list[str]:
     """Files that hold a superseded answer. open_ticket gives what is still live in them."""
     overturned = [ticket for ticket in services.tracker.map.tickets if ticket.superseded]
-    folder = services.root / services.tracker.folder
-    patterns = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
-    files = (file for pattern in (*patterns, *(EXPORTS if overturned else ())) for file in folder.glob(pattern))
-    return [
-        *(ticket.location for ticket in overturned),
-        *(file.relative_to(services.root).as_posix() for file in files),
-    ]
+    reports = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
+    folder = glob.escape(services.tracker.folder)
+    beside = [f"{folder}/{pattern}" for pattern in (*reports, *(EXPORTS if overturned else ()))]
+    return [*(glob.escape(ticket.location) for ticket in overturned), *beside]

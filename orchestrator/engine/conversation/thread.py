@@ -1,119 +1,114 @@
-"""One conversation as a checkpointed LangGraph thread.
+"""One conversation as a LangGraph thread. It pauses with a card, resumes with the answer, and returns its outcome.
 
     think --> <a node for each move> --> END
       ^          |        ^
       +----------+--> person
 
 The model call and the interrupt are separate nodes, because a resumed node runs again from its first line.
-Node names and state keys are a stored format.
+Checkpoints are kept in memory: after a restart, the journal leads the thread back to the same card.
 """
 
 from __future__ import annotations
 
-import sqlite3
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
 
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
-from orchestrator.engine.conversation.checkpoints import Checkpoints
+from orchestrator.domain.answers import Answer
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.turn import Finish, NeedsAnswer, Turn
-
-Asker = Callable[[NeedsAnswer], Awaitable[None]]  # gets an answer into the journal
+from orchestrator.engine.conversation.turn import Card, Finish, NeedsAnswer, Turn
 
 
-class State(TypedDict):
-    next: str
-    asking: str
-
-
-@dataclass
-class Thread:
-    flow: Flow
-    checkpoints: Checkpoints
-    question: NeedsAnswer | None = None
+@dataclass(frozen=True)
+class State:
+    move: str = ""  # the model's move that awaits our reply
+    card: Card | None = None  # what that move needs answered
     outcome: Finish | None = None
 
-    def __post_init__(self) -> None:
-        self.conversation = Conversation(self.flow)
 
-    async def run(self, ask: Asker | None) -> Finish | None:
-        """Runs to the end. With nobody to ask it stops at the first question, and returns None."""
-        await self.conversation.begin()
-        start = State(next="think", asking="")
-        step: Any = None if await self.checkpoints.has(self.flow.thread) else start
-        while self.outcome is None:
-            paused = await self._invoke(step)
-            # A thread found paused has no question in hand: its move reads the journal first, and asks again.
-            if question := self.question:
-                if ask is None:
-                    return None
-                await ask(question)
-                self.question = None
-            step = Command(resume=True) if paused else start
-        return self.outcome
-
-    async def _invoke(self, step: Any) -> bool:
-        flow = self.flow
-        graph = self.checkpoints.compiled(
-            "-".join([flow.step, *self.conversation.moves]), lambda: build(self.conversation.moves)
-        )
-        config = {"configurable": {"thread_id": flow.thread}, "recursion_limit": 10_000}
-        try:
-            return "__interrupt__" in await graph.ainvoke(step, config, context=self, durability="sync")
-        except sqlite3.Error:
-            self.checkpoints.fall_back()
-            return False
+async def think(state: State, runtime: Runtime[Conversation]) -> State:
+    move, _ = await runtime.context.advance()
+    return State(move.name)
 
 
-def build(moves: Iterable[str]) -> StateGraph[State, Thread]:
-    graph = StateGraph(State, context_schema=Thread)
-    graph.add_node("think", think)
-    graph.add_node("person", person)
-    graph.add_edge(START, "think")
-    for name in moves:
-        graph.add_node(name, handle)
-        graph.add_conditional_edges(name, _next, ["think", "person", END])
-    graph.add_conditional_edges("think", _next, list(moves))
-    graph.add_conditional_edges("person", _next, ["think", *moves])
-    return graph
-
-
-async def _next(state: State) -> str:
-    return state["next"]
-
-
-async def think(state: State, runtime: Runtime[Thread]) -> State:
-    move, _ = await runtime.context.conversation.advance()
-    return State(next=move.name, asking="")
-
-
-async def handle(state: State, runtime: Runtime[Thread]) -> State:
-    thread, conversation = runtime.context, runtime.context.conversation
-    history = conversation.history
-    if history.move is None:  # the journal is ahead of the checkpoint, or was lost
-        return State(next="think", asking="")
+async def handle(state: State, runtime: Runtime[Conversation]) -> State:
+    conversation = runtime.context
     move, proposed = await conversation.advance()
     assert move.handle
+    turn = Turn(conversation.journal, conversation.history.place)
     try:
-        outcome = await move.handle(proposed, Turn(thread.flow.journal, history.place))
-    except NeedsAnswer as question:
-        thread.question = question
-        return State(next="person", asking=question.key)
-    if isinstance(outcome, Finish):
-        thread.outcome = outcome
-        return State(next=END, asking="")
-    answered = any(entry["kind"] == "answer" for entry in thread.flow.journal.entries[history.place :])
-    conversation.tell(outcome, from_person=answered)
-    return State(next="think", asking="")
+        result = await move.handle(proposed, turn)
+    except NeedsAnswer as needed:
+        return replace(state, card=needed.card)
+    if isinstance(result, Finish):
+        return State(outcome=result)
+    if turn.heard_the_person:  # they may have edited the map while they thought
+        await conversation.flow.services.tracker.refresh()
+    conversation.tell(result, from_person=turn.heard_the_person)
+    return State()
 
 
-async def person(state: State, runtime: Runtime[Thread]) -> State:
-    interrupt(state["asking"])
-    move = runtime.context.conversation.history.move
-    return State(next=move["name"] if move else "think", asking="")
+async def person(state: State, runtime: Runtime[Conversation]) -> State:
+    assert state.card
+    state.card.save(runtime.context.journal, interrupt(state.card))
+    return State(state.move)
+
+
+async def _to_the_move(state: State) -> str:
+    return state.move
+
+
+async def _after_a_move(state: State) -> str:
+    return END if state.outcome else "person" if state.card else "think"
+
+
+@cache
+def _compiled(moves: tuple[str, ...]) -> CompiledStateGraph[State, Conversation]:
+    graph = StateGraph(State, context_schema=Conversation)
+    graph.add_edge(START, "think")
+    for node in (think, person):
+        graph.add_node(node).add_conditional_edges(node.__name__, _to_the_move, list(moves))
+    for name in moves:
+        graph.add_node(name, handle).add_conditional_edges(name, _after_a_move, ["think", "person", END])
+    return graph.compile()
+
+
+class _AsItIs:
+    """Checkpoints never leave this process, and serialising a card would strip its sentences of their templates."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, Any]:
+        return "object", obj
+
+    def loads_typed(self, data: tuple[str, Any]) -> Any:
+        return data[1]
+
+
+def graph_for(conversation: Conversation) -> CompiledStateGraph[State, Conversation]:
+    """Invoke it with the conversation as its context, once that has begun."""
+    graph = _compiled(tuple(conversation.moves)).copy({"checkpointer": InMemorySaver(serde=_AsItIs())})
+    return graph.with_config(configurable={"thread_id": conversation.flow.thread}, recursion_limit=10_000)
+
+
+async def run_thread(flow: Flow, ask: Callable[[Card], Awaitable[Answer]] | None) -> Finish | None:
+    """Runs to the end. With nobody to ask it stops at the first card, and returns None."""
+    conversation = Conversation(flow)
+    await conversation.begin()
+    graph = graph_for(conversation)
+    step: State | Command[Any] = State()
+    while "__interrupt__" in (output := await graph.ainvoke(step, context=conversation, durability="exit")):
+        if ask is None:
+            return None
+        card: Card = output["__interrupt__"][0].value
+        answer = await ask(card)
+        card.save(flow.journal, answer)  # at once: resuming yields to other tasks, and one of them may end the run
+        step = Command(resume=answer)
+    outcome: Finish = output["outcome"]
+    return outcome

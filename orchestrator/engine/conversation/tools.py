@@ -48,7 +48,7 @@ def _nothing_wrong(_: Any) -> list[str]:
 
 @dataclass(frozen=True)
 class Move:
-    """A tool that ends the model's turn. Its name is also a node of the thread's graph, and so a stored format."""
+    """A tool that ends the model's turn. Its name and input are journalled, and so a stored format."""
 
     name: str
     shape: type[Shape]

@@ -15,6 +15,7 @@ from orchestrator.domain.answers import Answer
 from orchestrator.domain.changes import Change, MapDraft, Resolution, Resolve
 from orchestrator.domain.decision import Exchange
 from orchestrator.domain.prompt import Prompt
+from orchestrator.engine.conversation.memory import Memory
 from orchestrator.ports import Journal, Json
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ class Tell:
     """Go back to the model with this."""
 
     text: str
-    notes: Json = field(default_factory=dict)  # to be remembered for the rest of the thread
+    memory: Memory | None = None  # saved with the message, so that a crash keeps both or neither
     must_call: tuple[str, ...] = ()
 
 
@@ -43,15 +44,22 @@ class Finish:
         return next((change.resolution for change in self.changes if isinstance(change, Resolve)), None)
 
 
+@dataclass(frozen=True)
+class Card:
+    """A prompt that a thread is paused at."""
+
+    prompt: Prompt
+    key: str  # its name within the move
+    place: int  # the journal's length when it was asked
+
+    def save(self, journal: Journal, answer: Answer) -> None:
+        if not any(entry["kind"] == "answer" for entry in journal.entries[self.place :]):
+            journal.append("answer", key=self.key, answer=asdict(answer))
+
+
+@dataclass
 class NeedsAnswer(Exception):
-    def __init__(self, key: str, prompt: Prompt) -> None:
-        self.key, self.prompt = key, prompt
-
-
-def noted(journal: Journal, name: str, default: Any = None) -> Any:
-    """The latest value that the thread has noted under this name."""
-    notes = (entry.get("notes", {}) for entry in reversed(journal.entries))
-    return next((note[name] for note in notes if name in note), default)
+    card: Card
 
 
 def exchanges_in(entries: Sequence[Json]) -> list[Exchange]:
@@ -73,9 +81,13 @@ class Turn:
     def ask(self, key: str, prompt: Prompt) -> Answer:
         given = self._since("answer", key)
         if self._asked[key] >= len(given):
-            raise NeedsAnswer(key, prompt)
+            raise NeedsAnswer(Card(prompt, key, len(self._journal.entries)))
         self._asked[key] += 1
         return Answer(**given[self._asked[key] - 1]["answer"])
+
+    @property
+    def heard_the_person(self) -> bool:
+        return any(self._asked.values())
 
     def was_answered(self, key: str) -> bool:
         return bool(self._since("answer", key))

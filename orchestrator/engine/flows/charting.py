@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
@@ -18,10 +19,9 @@ from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.lookups import project_lookups
-from orchestrator.engine.conversation.skills import skill_names
 from orchestrator.engine.conversation.tools import ONE_LINE, Line, Lookup, Move, Prose, Shape, Title
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
-from orchestrator.engine.flows.idea import CHART
+from orchestrator.engine.flows.idea import CHART, ChartMemory
 from orchestrator.engine.flows.new_tickets import NewTicket, drafts_of, ticket_faults
 from orchestrator.engine.interview.confirming import confirm, confirmation
 from orchestrator.engine.interview.rounds import ask_move
@@ -54,8 +54,12 @@ class Charting(Flow):
         self.attended = True
 
     @property
+    def memory(self) -> ChartMemory:
+        return ChartMemory.of(self.journal)
+
+    @property
     def lang(self) -> str:
-        return self.services.options.lang or str(self.noted("lang", ""))
+        return self.services.options.lang or self.memory.lang
 
     def lookups(self) -> Sequence[Lookup]:
         return project_lookups(self.services)
@@ -69,28 +73,30 @@ class Charting(Flow):
         ]
 
     async def opening(self) -> str:
-        documents: dict[str, str] = self.noted("documents", {})
         return paragraphs(
             briefing.setting(self.lang),
             await briefing.project(self.services),
-            tagged("available_skills", ", ".join(skill_names(self.services.root))),
-            *(tagged("document", text, name=name) for name, text in documents.items()),
-            tagged("idea", self.noted("idea", ""), effort=self.services.tracker.effort),
-            tagged("confirmed_destination", self.noted("destination", "")),
+            tagged("available_skills", ", ".join(self.services.workspace.skills(bundled=False))),
+            *(tagged("document", text, name=name) for name, text in self.memory.documents.items()),
+            tagged("idea", self.memory.idea, effort=self.services.tracker.effort),
+            tagged("confirmed_destination", self.memory.destination),
             briefing.earlier_answers(self.exchanges),
             phrase("begin_charting"),
         )
 
+    def subject(self) -> str:
+        return tagged("idea", self.memory.idea)
+
     def news(self) -> dict[str, str]:
-        return {briefing.QUESTION + digest(repr((self.noted("idea"), self.noted("documents")))): ""}
+        return {briefing.QUESTION + digest(repr((self.memory.idea, self.memory.documents))): ""}
 
     def premature(self) -> dict[str, str]:
         closed = super().premature()
-        if not self.noted("destination"):
+        if not self.memory.destination:
             closed |= dict.fromkeys(("propose_map", "no_map_needed"), phrase("destination_first"))
-        elif self.noted("confirmed_after") == len(self.exchanges):
+        elif self.memory.confirmed_after == len(self.exchanges):
             closed["name_destination"] = phrase("destination_confirmed")
-        if self.noted("map_wanted"):
+        if self.memory.map_wanted:
             closed["no_map_needed"] = phrase("map_wanted")
         return closed
 
@@ -102,15 +108,16 @@ class Charting(Flow):
         if answer.option != 1:
             return Finish(cancelled=True)
         return Tell(
-            phrase("destination_confirmed"), {"destination": named.destination, "confirmed_after": len(turn.exchanges)}
+            phrase("destination_confirmed"),
+            replace(self.memory, destination=named.destination, confirmed_after=len(turn.exchanges)),
         )
 
     async def _propose_map(self, proposal: ProposeMap, turn: Turn) -> Tell | Finish:
         draft = MapDraft(
             proposal.title,
-            self.noted("destination"),
+            self.memory.destination,
             bullets(proposal.notes),
-            tuple(dict.fromkeys([*proposal.fog, *self.noted("parked", [])])),
+            tuple(dict.fromkeys([*proposal.fog, *self.memory.parked])),
             tuple(proposal.out_of_scope),
             drafts_of(proposal.tickets),
             self.lang,
@@ -122,7 +129,7 @@ class Charting(Flow):
         return answer
 
     async def _no_map_needed(self, verdict: NoMapNeeded, turn: Turn) -> Tell | Finish:
-        parked = self.noted("parked", [])
+        parked = self.memory.parked
         prompt = Prompt(
             Text("The route looks clear enough for one conversation. Go without a map?"),
             (Option(Text("Yes, no map is needed")), Option(Text("Chart one anyway"))),
@@ -134,7 +141,9 @@ class Charting(Flow):
         answer = turn.ask("no map", prompt)
         if answer.option == 1:
             return Finish()
-        return Tell(paragraphs(phrase("map_wanted"), tagged("request", answer.text)), {"map_wanted": True})
+        return Tell(
+            paragraphs(phrase("map_wanted"), tagged("request", answer.text)), replace(self.memory, map_wanted=True)
+        )
 
 
 def _cancel() -> Option:

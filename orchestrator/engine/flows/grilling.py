@@ -57,7 +57,7 @@ class Grilling(TicketFlow):
         return [ask_move(self), self._conclusion()]
 
     def premature(self) -> dict[str, str]:
-        return super().premature() if self.exchanges else {"conclude": phrase("ask_first")}
+        return super().premature() if self.answered_as_it_stands else {"conclude": phrase("ask_first")}
 
     def _conclusion(self) -> Move:
         return Move("conclude", Conclude, self._conclude, self._faults)
@@ -82,7 +82,7 @@ class Grilling(TicketFlow):
     def _fog(self, conclusion: Conclude) -> tuple[str, ...]:
         """Whatever /wrap left unanswered and the model made no ticket of."""
         ticketed = {ticket.number for ticket in conclusion.follow_ups}
-        unanswered = enumerate(self.noted("unanswered", []) if self.noted("wrapped") else [], 1)
+        unanswered = enumerate(self.memory.unanswered if self.memory.wrapped else [], 1)
         return tuple(f"{question} ({self.ticket.title})" for number, question in unanswered if number not in ticketed)
 
     async def _conclude(self, conclusion: Conclude, turn: Turn) -> Tell | Finish:

@@ -2,15 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.language import detect
 from orchestrator.domain.text import Text, digest
-from orchestrator.engine.conversation.turn import noted
+from orchestrator.engine.conversation.memory import Memory
 from orchestrator.ports import Records
 
 CHART = "chart"
+
+
+@dataclass(frozen=True)
+class ChartMemory(Memory):
+    idea: str = ""
+    documents: dict[str, str] = field(default_factory=dict)
+    given: Sequence[str] = ("", "")  # digests of those two as they were typed, since the journal redacts
+    lang: str = ""
+    destination: str = ""  # once confirmed
+    confirmed_after: int = -1  # this many answers
+    map_wanted: bool = False
 
 
 def lock_chart(records: Records) -> Callable[[], None]:
@@ -24,12 +36,10 @@ def save_idea(records: Records, idea: str, documents: dict[str, str], lang: str)
     unlock = lock_chart(records)
     try:
         journal = records.journal(CHART)
-        given = [digest(idea), digest(repr(documents))]  # the saved texts may have been redacted
-        saved = noted(journal, "given", ["", ""])
-        if (idea and given[0] != saved[0]) or (documents and given[1] != saved[1]):
-            idea, documents = idea or noted(journal, "idea", ""), documents or noted(journal, "documents", {})
+        given, saved = [digest(idea), digest(repr(documents))], ChartMemory.of(journal)
+        if (idea and given[0] != saved.given[0]) or (documents and given[1] != saved.given[1]):
+            idea, documents = idea or saved.idea, documents or saved.documents
             lang = lang or detect(idea or " ".join(documents.values()))
-            notes = {"idea": idea, "documents": documents, "given": given, "lang": lang}
-            journal.append("note", notes={**notes, "destination": ""})
+            replace(saved, idea=idea, documents=documents, given=given, lang=lang, destination="").save(journal)
     finally:
         unlock()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count
 from pathlib import PurePosixPath
 from typing import Annotated
@@ -17,6 +18,7 @@ from orchestrator.domain.text import Link, Text
 from orchestrator.domain.ticket import Mode
 from orchestrator.domain.variants import variant_faults
 from orchestrator.engine.conversation.briefing import tagged
+from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.tools import Key, Move, Shape
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.grilling import Conclude, Grilling
@@ -40,29 +42,39 @@ class OfferVariants(Shape):
     reason: Short
 
 
+@dataclass(frozen=True)
+class PrototypeMemory(TicketMemory):
+    files: dict[str, str] = field(default_factory=dict)  # of the last round
+    variants: str = ""  # their links, once one is chosen
+
+
 class Prototype(Grilling):
     step = "prototype"
     skills = ()
+
+    @property
+    def memory(self) -> PrototypeMemory:
+        return PrototypeMemory.of(self.journal)
 
     def moves(self) -> Sequence[Move]:
         offer = Move("offer_variants", OfferVariants, self._offer, self._offer_faults)
         return [offer] if self.ticket.mode is Mode.AFK else [offer, self._conclusion()]
 
     def premature(self) -> dict[str, str]:
-        return {} if self.noted("variants") else {"conclude": phrase("choose_first")}
+        return {} if self.memory.variants and self.answered_as_it_stands else {"conclude": phrase("choose_first")}
 
     def _appendix(self) -> str:
-        return str(self.noted("variants", ""))
+        return self.memory.variants
 
     async def _conclude(self, conclusion: Conclude, turn: Turn) -> Tell | Finish:
         outcome = await super()._conclude(conclusion, turn)
         if isinstance(outcome, Tell):  # the change may be a change of mind, and only the person can say which variant
-            return Tell(paragraphs(outcome.text, phrase("choose_again")), {"variants": ""})
+            return Tell(paragraphs(outcome.text, phrase("choose_again")), replace(self.memory, variants=""))
         return outcome
 
     def _files(self, offer: OfferVariants) -> dict[str, str]:
         """A variant sent without content is the one of that name from the last round."""
-        before = self.noted("files", {})
+        before = self.memory.files
         return {variant.file: variant.content or before.get(variant.file, "") for variant in offer.variants}
 
     def _offer_faults(self, offer: OfferVariants) -> list[str]:
@@ -77,7 +89,7 @@ class Prototype(Grilling):
         built = await turn.once("built", lambda: self._build(offer))
         if self.ticket.mode is Mode.AFK:
             return self._chosen_alone(offer, built)
-        notes: Json = {"files": self._files(offer)}
+        memory = replace(self.memory, files=self._files(offer), variants="")
         question = Text("Which variant do you choose?")
         options = tuple(
             Option(Link(variant.name, path), variant.summary)
@@ -99,13 +111,13 @@ class Prototype(Grilling):
             pass  # these name neither a variant nor a change
         if answer.text and not answer.command:
             turn.record(Exchange(f"{turn.start}:change", label("Change asked for", self.lang), answer.text, typed=True))
-            return Tell(phrase("change_variants", request=tagged("request", answer.text)), {**notes, "variants": ""})
+            return Tell(phrase("change_variants", request=tagged("request", answer.text)), memory)
         number = answer.option or offer.recommended
         chosen = offer.variants[number - 1]
         how = "delegated" if answer.command else "accepted" if number == offer.recommended else "chose"
         turn.record(Exchange(f"{turn.start}:choice", question, f"{chosen.name} — {chosen.summary}", how))
-        notes["variants"] = self._listed(offer, built, number)
-        return Tell(phrase("variant_chosen", name=chosen.name, how=how), notes, ("conclude",))
+        memory = replace(memory, variants=self._listed(offer, built, number))
+        return Tell(phrase("variant_chosen", name=chosen.name, how=how), memory, ("conclude",))
 
     def _chosen_alone(self, offer: OfferVariants, built: Json) -> Finish:
         chosen = offer.variants[offer.recommended - 1]
@@ -141,8 +153,6 @@ class Prototype(Grilling):
     def _store(self, tracker: Tracker, file: str, text: str) -> str:
         """Never over a different file: the person may have edited it, or want to compare."""
         first = PurePosixPath("prototypes", self.ticket.stem, file)
-        for name in (first.with_stem(f"{first.stem}-{n}") if n > 1 else first for n in count(1)):
-            there = self.services.root / tracker.folder / name
-            if not there.exists() or (there.is_file() and there.read_bytes() == text.encode(errors="replace")):
-                break
-        return tracker.store(str(name), text)
+        names = (str(first.with_stem(f"{first.stem}-{n}") if n > 1 else first) for n in count(1))
+        name = next(name for name in names if self.services.workspace.is_free(f"{tracker.folder}/{name}", text))
+        return tracker.store(name, text)

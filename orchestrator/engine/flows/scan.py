@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -18,6 +19,7 @@ from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, described, tagged
 from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Move, Shape
 from orchestrator.engine.flows.new_tickets import Name, NewTicket, ticket_faults
 from orchestrator.engine.services import Services
@@ -57,6 +59,14 @@ class UpdateMap(Shape):
     note: MaybeLine = ""
 
 
+@dataclass(frozen=True)
+class ScanMemory(Memory):
+    covers: Sequence[str] = ()  # the resolutions under review; none in a last look at the fog
+    fog: Sequence[str] = ()
+    destination: str = ""
+    last: bool = False  # nothing else could move
+
+
 class Scan(Flow):
     step = "scan"
 
@@ -64,26 +74,29 @@ class Scan(Flow):
         super().__init__(services, SCAN, Text("Re-scanning the map"))
 
     @property
-    def covers(self) -> tuple[str, ...]:
-        """The resolutions under review. A scan that covers none is a last look at the fog."""
-        return tuple(self.noted("covers", ()))
+    def memory(self) -> ScanMemory:
+        return ScanMemory.of(self.journal)
 
     @property
     def patches(self) -> dict[int, str]:
         """The fog as it was numbered for the model."""
-        return dict(enumerate(self.noted("fog", ()), 1))
+        return dict(enumerate(self.memory.fog, 1))
 
     def moves(self) -> Sequence[Move]:
         return [Move("update_map", UpdateMap, faults=self._faults, warnings=self._fog_passed_over)]
 
     def news(self) -> dict[str, str]:
-        return briefing.decision_news(self.services.tracker.map)
+        """It hears no news, so any change to a decision starts it afresh."""
+        news = briefing.decision_news(self.services.tracker.map)
+        return {key if key.startswith(briefing.DECISION) else briefing.DECISION + key: "" for key in news}
 
     async def opening(self) -> str:
         glossary = await briefing.glossary(self.services)
         map = self.services.tracker.map
         covers = owed(map)[:AT_ONCE]
-        self.journal.append("note", notes={"covers": list(covers), "fog": list(map.fog), "last": nothing_can_move(map)})
+        ScanMemory(covers=covers, fog=map.fog, destination=map.destination, last=nothing_can_move(map)).save(
+            self.journal
+        )
         raised = (
             phrase("refused" if p.refused else "queued", kind=p.kind, about=" ".join((p.target, p.other, p.text)))
             for p in map.proposals
@@ -98,8 +111,9 @@ class Scan(Flow):
             tagged("already_raised", bullets(raised)),
             *(described(map.by_ref[ref], "new_resolution") for ref in covers),
             phrase("scan_resolutions") if covers else "",
+            phrase("scan_new_destination") if map.destination_changed else "",
             phrase("scan_destination") if covers and not map.unfinished else "",
-            phrase("scan_fog") if map.fog and self.noted("last") else "",
+            phrase("scan_fog") if map.fog and self.memory.last else "",
         )
 
     def _faults(self, update: UpdateMap) -> list[str]:
@@ -116,7 +130,7 @@ class Scan(Flow):
         return faults
 
     def _fog_passed_over(self, update: UpdateMap) -> list[str]:
-        if self.covers or update.new_tickets:
+        if self.memory.covers or update.new_tickets or not self.memory.last:
             return []
         numbers = {n for n, patch in self.patches.items() if patch in open_fog(self.services.tracker.map)}
         numbers -= {change.patch for change in update.fog}

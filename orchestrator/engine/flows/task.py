@@ -6,6 +6,7 @@ import asyncio
 import shlex
 import uuid
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
@@ -24,6 +25,7 @@ from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.evidence import gathered
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
+from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, Move, Prose, Shape
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.interview.cards import Short
@@ -59,6 +61,11 @@ class HandOver(Shape):
     resume_when: Line
 
 
+@dataclass(frozen=True)
+class TaskMemory(TicketMemory):
+    commands: Sequence[str] = ()  # each with how it ended
+
+
 class Task(TicketFlow):
     step = "task"
     max_turns = 25
@@ -69,6 +76,10 @@ class Task(TicketFlow):
         self._copy = services.task_checkout(ticket.stem)  # an earlier run may have left changes in it
         self.task_checkout = self._copy if permitted else None
         self._attempt = uuid.uuid4().hex
+
+    @property
+    def memory(self) -> TaskMemory:
+        return TaskMemory.of(self.journal)
 
     def moves(self) -> Sequence[Move]:
         return [
@@ -94,6 +105,7 @@ class Task(TicketFlow):
         return f"{super().terms()} {bool(self.task_checkout)}"
 
     async def set_up(self) -> None:
+        await super().set_up()
         try:
             if self.task_checkout:
                 await asyncio.to_thread(self.task_checkout.open)
@@ -132,7 +144,7 @@ class Task(TicketFlow):
                 return Tell(paragraphs(phrase("command_declined"), tagged("request", answer.text)))
         ran = await turn.once("ran", lambda: self._execute(call.command, turn))
         report = paragraphs(ran["ending"], tagged("output", ran["output"]))
-        return Tell(report, {"commands": [*self.noted("commands", []), f"`{line}`: {ran['ending']}"]})
+        return Tell(report, replace(self.memory, commands=[*self.memory.commands, f"`{line}`: {ran['ending']}"]))
 
     async def _execute(self, command: list[str], turn: Turn) -> Json:
         if turn.fixed("started by", self._attempt) != self._attempt:  # one approval is for one run of it
@@ -143,7 +155,7 @@ class Task(TicketFlow):
         return {"ending": ran.ending, "output": ran.output}
 
     def _commands(self) -> str:
-        return section("Commands run", self.noted("commands", []), self.lang)
+        return section("Commands run", self.memory.commands, self.lang)
 
     async def _branch(self) -> str:
         """Commits what the task changed, and names the branch."""
@@ -168,7 +180,7 @@ class Task(TicketFlow):
             if isinstance(reply, Tell):
                 return reply
             by, how = self.services.options.user, "confirmed"
-        elif not (self.noted("commands") or self.ticket.remarks or gathered(self.journal).files):
+        elif not (self.memory.commands or self.ticket.remarks or gathered(self.journal).files):
             gist = f"[{label(Mark.ASSUMED, self.lang)}] {gist}"
         answer = paragraphs(answer, await turn.once("branch", self._branch))
         resolution = Resolution(answer, gist, by, how, decision.transcript(turn.exchanges, self.lang))

@@ -41,7 +41,7 @@ class Explain(Flow):
         return paragraphs(
             briefing.setting(interview.lang),
             briefing.index(self.services.tracker.map),
-            briefing.described(interview.ticket) if interview.ticket else tagged("idea", interview.noted("idea", "")),
+            interview.subject(),
             tagged("answers_so_far", report(interview.exchanges)),
             tagged("card", paragraphs(*prompt.body, prompt.question, prompt.why, bullets(options), advice)),
             tagged("person_asks", self.asked or phrase("why_this")),

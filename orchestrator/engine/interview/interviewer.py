@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.authority import due
@@ -15,7 +15,7 @@ from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import Waiting
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.turn import NeedsAnswer
+from orchestrator.engine.conversation.turn import Card
 from orchestrator.engine.interview.asking import ask
 from orchestrator.engine.interview.explain import Explain
 from orchestrator.engine.interview.proposals import review
@@ -35,27 +35,30 @@ class Leave(Exception):
 
 
 class Interviewer:
-    def __init__(self, flow: Flow, on_input: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, flow: Flow, on_input: Callable[[], None]) -> None:
         self.flow = flow
         self.services = flow.services
         self.on_input = on_input
         self._greeted = False
 
-    async def __call__(self, question: NeedsAnswer) -> None:
-        """Gets the answer into the journal."""
+    async def __call__(self, card: Card) -> Answer:
         flow = self.flow
         await self._review_proposals()
+        flow.require_unchanged()
         if not self._greeted:
             self._greeted = True
-            self._recap(question.prompt)
-            flow.journal.append("note", notes={"on_screen": True})
-        prompt = replace(question.prompt, commands=(*question.prompt.commands, *(ON_A_TICKET if flow.ticket else PARK)))
+            self._recap(card.prompt)
+            self._put_on_screen(True)
+        prompt = replace(card.prompt, commands=(*card.prompt.commands, *(ON_A_TICKET if flow.ticket else PARK)))
         answer = await ask(self.services, prompt, lambda command: self._aside(command, prompt))
-        flow.journal.append("answer", key=question.key, answer=asdict(answer))
         self.on_input()
+        return answer
+
+    def _put_on_screen(self, on_screen: bool) -> None:
+        replace(self.flow.memory, on_screen=on_screen).save(self.flow.journal)
 
     def _recap(self, prompt: Prompt) -> None:
-        if self.flow.noted("on_screen") is None:
+        if self.flow.memory.on_screen is None:
             return
         given = self.flow.exchanges
         so_far = Text("Nothing is answered yet.")
@@ -73,13 +76,8 @@ class Interviewer:
         for proposal in due(tracker.map):
             if ticket and proposal.target == ticket.ref:
                 await review(self.services, proposal)
-                now = tracker.map.find(ticket.ref)
-                if now.closed:
+                if tracker.map.find(ticket.ref).closed:
                     raise Leave()
-                if tracker.map.open_blockers(now):
-                    raise Leave(for_this_run=False)
-                if (now.title, now.question) != (ticket.title, ticket.question):  # what was to be asked next is stale
-                    raise Leave(then=ticket.ref, for_this_run=False)
 
     async def _aside(self, command: Answer, prompt: Prompt) -> bool:
         try:
@@ -109,7 +107,7 @@ class Interviewer:
         if self.flow.ticket:
             await self.services.tracker.apply(EditFog(add=(idea,)))
         else:
-            self.flow.journal.append("note", notes={"parked": [*self.flow.noted("parked", []), idea]})
+            replace(self.flow.memory, parked=[*self.flow.memory.parked, idea]).save(self.flow.journal)
         self.services.emit(Notice(Text("Parked in the fog: {idea}", idea=idea), "good"))
 
     async def _skip(self, name: str) -> None:
@@ -118,13 +116,13 @@ class Interviewer:
             map = await self.services.tracker.read()
             require_available(map, map.find(name))
             then = map.find(name).ref
-        self.flow.journal.append("note", notes={"on_screen": False})
+        self._put_on_screen(False)
         raise Leave(then=then)
 
     def _wait(self, who: str) -> None:
         assert self.flow.ticket
         ref = self.flow.ticket.ref
-        self.flow.journal.append("note", notes={"on_screen": False})
+        self._put_on_screen(False)
         raise Leave((*answers_kept(ref, self.flow.journal, self.flow.lang), Wait(ref, Waiting(who))))
 
     async def _revise(self, name: str) -> None:

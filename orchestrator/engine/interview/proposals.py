@@ -13,7 +13,7 @@ from orchestrator.domain.text import Text, shorten
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.interview.asking import ask
 from orchestrator.engine.interview.revision import reopen
-from orchestrator.engine.interview.saved_answers import answers_kept
+from orchestrator.engine.interview.saved_answers import answers_kept, follow_rewording
 from orchestrator.engine.services import Services
 
 Kind = ProposalKind
@@ -35,6 +35,8 @@ async def review(services: Services, proposal: Proposal) -> None:
         closes = proposal.kind in (Kind.DROP, Kind.RULE_OUT)
         kept = answers_kept(proposal.target, services.records.journal(proposal.target), services.lang) if closes else []
         await services.tracker.apply(*kept, *accept(services.tracker.map, proposal))
+        if proposal.kind is Kind.REWRITE:
+            follow_rewording(services, proposal.target)
     else:
         await services.tracker.apply(Propose(replace(proposal, refused=True)))
     return None

@@ -14,7 +14,7 @@ from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.interview.asking import ask
 from orchestrator.engine.services import Services
-from orchestrator.ports import Notice
+from orchestrator.ports import Notice, Records, Tracker
 
 
 def revision_prompt(map: Map, ticket: Ticket) -> Prompt:
@@ -36,12 +36,15 @@ def revision_prompt(map: Map, ticket: Ticket) -> Prompt:
     return Prompt(Text("Reopen this decision?"), options, ticket.link, tuple(body), confirmation=True)
 
 
-def reopening(map: Map, ticket: Ticket, reason: str = "") -> list[Change]:
+def write_reopening(tracker: Tracker, records: Records, ref: str, reason: str = "", *then: Change) -> Notice:
     """The rechecks are queued first, so that no crash can reopen a decision and forget what rests on it."""
-    resting = (other for other in dependents(map, ticket.ref) if other.status is Status.RESOLVED)
-    rechecks = (Propose(Proposal(ProposalKind.RECHECK, other.ref, other=ticket.ref)) for other in resting)
+    records.archive(ref)  # or a conversation left by a crash would replay the old answer
+    map = tracker.load()
+    resting = (other for other in dependents(map, ref) if other.status is Status.RESOLVED)
+    rechecks = (Propose(Proposal(ProposalKind.RECHECK, other.ref, other=ref)) for other in resting)
     remark = f"{REOPENED} {datetime.now(UTC).isoformat(timespec='seconds')} {reason}"
-    return [*rechecks, Reopen(ticket.ref), Remark(ticket.ref, remark.strip())]
+    tracker.apply(*rechecks, Reopen(ref), Remark(ref, remark.strip()), *then)
+    return Notice(Text("Reopened {ticket}.", ticket=map.find(ref).link), "good")
 
 
 async def revise(services: Services, ticket: Ticket) -> bool:
@@ -52,6 +55,6 @@ async def revise(services: Services, ticket: Ticket) -> bool:
 
 
 async def reopen(services: Services, ticket: Ticket, reason: str, *then: Change) -> None:
-    services.records.archive(ticket.ref)  # or a conversation left by a crash would replay the old answer
-    await services.tracker.apply(*reopening(services.tracker.map, ticket, reason), *then)
-    services.emit(Notice(Text("Reopened {ticket}.", ticket=ticket.link), "good"))
+    tracker = services.tracker
+    services.emit(await tracker.call(lambda real: write_reopening(real, services.records, ticket.ref, reason, *then)))
+    await tracker.read()

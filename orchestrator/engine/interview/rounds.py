@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain.answers import Answer, understand
@@ -97,7 +97,7 @@ class Round:
     def __post_init__(self) -> None:
         self.ready = self.ask.ready(_answered(self.turn.exchanges))
         self.before = len(self.turn.exchanges)
-        self.checked = self.flow.noted("checked", 0)
+        self.checked = self.flow.memory.checked
         self.whole = self.turn.fixed("whole rounds", self.flow.services.whole_rounds)
 
     def run(self) -> Tell:
@@ -114,7 +114,7 @@ class Round:
                 place -= 1
             elif command == "back" and (revised := go_back(self.flow, self.turn)):
                 return Tell(paragraphs(revised.text, self._report()))
-        return Tell(self._report(), {"checked": self.checked})
+        return Tell(self._report(), replace(self.flow.memory, checked=self.checked))
 
     def _single(self, place: int) -> tuple[str, int]:
         question = self.ready[place]
@@ -194,4 +194,4 @@ class Round:
         listed = "\n".join(f"{number}. {question}" for number, question in enumerate(self._open, 1))
         ways = tuple(move.name for move in self.flow.moves() if move.name != "ask" and not move.legwork)
         text = phrase("wrap", answers=self._given, unanswered=tagged("unanswered", listed))
-        return Tell(text, {"wrapped": True, "unanswered": self._open}, ways)
+        return Tell(text, replace(self.flow.memory, wrapped=True, unanswered=self._open), ways)

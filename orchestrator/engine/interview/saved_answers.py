@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from orchestrator.domain.changes import Change, Remark
 from orchestrator.domain.decision import Exchange, label, paragraphs, transcript
+from orchestrator.domain.identity import identity
 from orchestrator.domain.ticket import Ticket
+from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.turn import exchanges_in
+from orchestrator.engine.services import Services
 from orchestrator.ports import Journal, Records
+
+SET_ASIDE = " (set aside)"  # in the name of a thread whose ticket's name another has taken
 
 
 def has_begun(journal: Journal) -> bool:
-    return any(entry["kind"] == "answer" for entry in journal.entries)
+    return any(entry["kind"] in ("answer", "supplied") for entry in journal.entries)
 
 
 def answers_kept(ref: str, journal: Journal, lang: str) -> list[Change]:
@@ -33,5 +38,13 @@ def keep_supplied(records: Records, ticket: Ticket, fact: str, lang: str) -> Non
             unlock()
 
 
+def follow_rewording(services: Services, ref: str) -> None:
+    """For a ticket that is known to be the same one, however much of it has changed."""
+    journal, map = services.records.journal(ref), services.tracker.map
+    if has_begun(journal):
+        replace(TicketMemory.of(journal), identity=identity(map, map.find(ref))).save(journal)
+
+
 def unfinished_interviews(records: Records) -> dict[str, list[Exchange]]:
-    return {thread: given for thread in records.threads() if (given := exchanges_in(records.journal(thread).entries))}
+    threads = (thread for thread in records.threads() if SET_ASIDE not in thread)
+    return {thread: given for thread in threads if (given := exchanges_in(records.journal(thread).entries))}

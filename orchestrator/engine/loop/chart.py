@@ -4,104 +4,109 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from orchestrator import assets
+from langgraph.graph import END
+from langgraph.runtime import Runtime
+
 from orchestrator.domain.changes import Release, Resume, SetLanguage
 from orchestrator.domain.claims import require_available
 from orchestrator.domain.permissions import notes_permit_execution
 from orchestrator.domain.skills import missing_from
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, TicketType
-from orchestrator.engine.conversation.thread import Thread
-from orchestrator.engine.conversation.turn import noted
+from orchestrator.engine.conversation.memory import Memory
+from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.flows.charting import Charting
 from orchestrator.engine.flows.idea import CHART, lock_chart
 from orchestrator.engine.flows.scan import SCAN
 from orchestrator.engine.interview.interviewer import Interviewer
-from orchestrator.engine.loop.state import Run
+from orchestrator.engine.loop.journals import match_journals
+from orchestrator.engine.loop.state import State
 from orchestrator.engine.loop.tidy import tidy
+from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.services import Services
 from orchestrator.ports import Language, Notice
 
 
-async def chart(run: Run) -> str:
-    tracker = run.services.tracker
-    if not await tracker.call(lambda real: real.exists()):
-        unlock = lock_chart(run.services.records)
+async def chart(state: State, runtime: Runtime[Workers]) -> State:
+    services = runtime.context.services
+    if not await services.tracker.call(lambda real: real.exists()):
+        unlock = lock_chart(services.records)
         try:
-            if not await _chart(run):
-                return "stop"
+            state = await _chart(state, runtime.context)
         finally:
             unlock()
-    await _take_up(run)
-    return "pick"
+    return state if state.paused or state.no_map else await _take_up(state, services)
 
 
-async def _chart(run: Run) -> bool:
-    services = run.services
+async def charted(state: State) -> str:
+    return END if state.paused or state.no_map else "pick"
+
+
+async def _chart(state: State, workers: Workers) -> State:
+    services = workers.services
     flow = Charting(services)
-    thread = Thread(flow, run.checkpoints)
     services.emit(Language(flow.lang))
     if services.person is None:
-        run.halted = Text("Charting needs a person. The idea is saved: run this again in a terminal, or with --plain.")
-        return False
-    finish = await thread.run(Interviewer(flow, run.heard_from_person))
+        why = Text("Charting needs a person. The idea is saved: run this again in a terminal, or with --plain.")
+        return replace(state, paused=why)
+    finish = await run_thread(flow, Interviewer(flow, workers.heard.set))
     assert finish
     if draft := finish.draft:
         await services.tracker.call(lambda real: real.create(draft))
         services.emit(Notice(Text("Wrote the map: {path}", path=(await services.tracker.read()).location), "good"))
-    elif finish.cancelled:
-        run.halted = Text("Cancelled. No map was written.")
-    else:
-        run.no_map = True
-        services.emit(Notice(Text("No map needed, and none was written."), "good"))
-    await run.checkpoints.discard(CHART)
-    return finish.draft is not None
+        return replace(state, answered=True)
+    services.records.archive(CHART)
+    if finish.cancelled:
+        return replace(state, paused=Text("Cancelled. No map was written."))
+    services.emit(Notice(Text("No map needed, and none was written."), "good"))
+    return replace(state, no_map=True)
 
 
-async def _take_up(run: Run) -> None:
-    services, tracker, options = run.services, run.services.tracker, run.services.options
+async def _take_up(state: State, services: Services) -> State:
+    tracker, options = services.tracker, services.options
     await tracker.call(lambda real: real.finish_writes())
     map = await tracker.read()
     if options.lang and options.lang != map.lang:
         await tracker.apply(SetLanguage(options.lang))
     services.emit(Language(services.lang))
-    for name in missing_from(map.notes, assets.find_skills(services.root)):
+    for name in missing_from(map.notes, services.workspace.skills()):
         services.emit(Notice(Text("Notes name the skill “{name}”, but no skill folder has it.", name=name), "warning"))
     if options.allow_execution and not notes_permit_execution(map.notes):
         why = Text("--allow-execution has no effect until Notes say “Execution is allowed.” and nothing against it.")
         services.emit(Notice(why, "warning"))
-    await tidy(run)
-    await _sort_conversations(run)
-    if options.ticket:
-        await _name(run, options.ticket)
+    await tidy(services)
+    # Charting's journal is set aside only now, so that a crash cannot hide that the map is a new one.
+    state = match_journals(state, services, first=True, new_map=CHART in services.records.threads())
+    state = _sort_conversations(state, services)
     if options.chart_only:
-        run.only = {ticket.ref for ticket in tracker.map.frontier if ticket.type is TicketType.RESEARCH}
+        state = replace(state, only=frozenset(t.ref for t in tracker.map.frontier if t.type is TicketType.RESEARCH))
+    return replace(state, named=await _named(services)) if options.ticket else state
 
 
-async def _sort_conversations(run: Run) -> None:
+def _sort_conversations(state: State, services: Services) -> State:
     """Finds the interviews to resume, and sets aside those whose outcome was written just before a crash."""
-    records, tracker = run.services.records, run.services.tracker
+    records, tickets, resuming = services.records, services.tracker.map.by_ref, set()
     threads = records.threads()
-    run.scan_was_cut = SCAN in threads
     for thread in threads:
-        if (thread != CHART and thread not in tracker.map.by_ref) or not (unlock := records.lock(thread)):
+        if (thread != CHART and thread not in tickets) or not (unlock := records.lock(thread)):
             continue
         try:
-            ticket = tracker.map.by_ref.get(thread)
-            on_screen = noted(records.journal(thread), "on_screen")  # False if the person put it aside
+            ticket, on_screen = tickets.get(thread), Memory.of(records.journal(thread)).on_screen
             if ticket is None or ticket.closed or (ticket.status is Status.WAITING and on_screen is not False):
-                await run.checkpoints.discard(thread)
+                records.archive(thread)
             elif on_screen:
-                run.resuming.append(thread)
+                resuming.add(thread)
         finally:
             unlock()
+    return replace(state, resuming=frozenset(resuming), scan_was_cut=SCAN in threads)
 
 
-async def _name(run: Run, name: str) -> None:
-    tracker = run.services.tracker
-    ticket = tracker.map.find(name)
-    by_hand = ticket.claim and ticket.claim.by == run.services.options.user and not ticket.claim.checkout
+async def _named(services: Services) -> str:
+    tracker = services.tracker
+    ticket = tracker.map.find(services.options.ticket)
+    by_hand = ticket.claim and ticket.claim.by == services.options.user and not ticket.claim.checkout
     theirs_to_take = ticket.status is Status.WAITING or (ticket.status is Status.CLAIMED and by_hand)
     require_available(tracker.map, replace(ticket, status=Status.OPEN) if theirs_to_take else ticket)
     if theirs_to_take:
         await tracker.apply(Release(ticket.ref) if by_hand else Resume(ticket.ref))
-    run.named = ticket.ref
+    return ticket.ref

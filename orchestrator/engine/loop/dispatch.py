@@ -1,58 +1,87 @@
-"""Starts what was picked, each ticket by its type, and waits for the first job to finish."""
+"""Starts what was picked, each ticket as a thread of its type, and waits for the first job to finish."""
 
 from __future__ import annotations
 
 import asyncio
-import contextvars
+from dataclasses import replace
+from typing import Any
+
+from langgraph.graph import END
+from langgraph.runtime import Runtime
 
 from orchestrator.domain.changes import Take
+from orchestrator.domain.map import Proposal
 from orchestrator.domain.text import Text
-from orchestrator.domain.ticket import Claim, Mode, Ticket, TicketType
+from orchestrator.domain.ticket import Claim, Mode, Ticket
 from orchestrator.engine.conversation.flow import TicketFlow
-from orchestrator.engine.conversation.thread import Thread
+from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import Finish
-from orchestrator.engine.flows.grilling import Grilling
-from orchestrator.engine.flows.prototype import Prototype
-from orchestrator.engine.flows.research import Research
-from orchestrator.engine.flows.task import Task
+from orchestrator.engine.interview import proposals, stuck
 from orchestrator.engine.interview.interviewer import Interviewer
-from orchestrator.engine.loop.state import Job, Role, Run
+from orchestrator.engine.loop.rescan import scan_is_due
+from orchestrator.engine.loop.state import Role, State
+from orchestrator.engine.loop.workers import Worker, Workers
 from orchestrator.ports import Notice
 
-FLOWS: dict[TicketType, type[TicketFlow]] = {
-    TicketType.GRILLING: Grilling,
-    TicketType.RESEARCH: Research,
-    TicketType.PROTOTYPE: Prototype,
-    TicketType.TASK: Task,
-}
+
+async def dispatch(state: State, runtime: Runtime[Workers]) -> list[str]:
+    if state.picked:
+        return list(dict.fromkeys(job.branch for job in state.picked))
+    if scan_is_due(state, runtime.context.services):
+        return ["rescan"]
+    return ["wait" if state.running else END]
 
 
-async def dispatch(run: Run) -> None:
-    for job in run.jobs.values():
-        start(job)
-    woken = asyncio.ensure_future(run.wake.wait())
-    try:
-        tasks = [job.task for job in run.jobs.values() if job.task]
-        await asyncio.wait([woken, *tasks], return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        woken.cancel()
-        run.wake.clear()
+def start_threads(kind: type[TicketFlow]) -> Any:
+    """A node that does not wait for its threads, since a step of the graph ends only with its slowest branch."""
+
+    async def node(state: State, runtime: Runtime[Workers]) -> None:
+        workers = runtime.context
+        for job in state.picked:
+            if job.branch == kind.step and isinstance(job.subject, Ticket):
+                workers.busy[job.key].start(_work(workers, kind, job.subject, job.role))
+
+    return node
 
 
-def start(job: Job) -> None:
-    # In this node's context LangGraph would take the job's thread for a subgraph of the loop.
-    job.task = job.task or asyncio.create_task(job.work(job), name=job.key, context=contextvars.Context())
-
-
-async def work_ticket(run: Run, ticket: Ticket, job: Job) -> Finish | None:
-    services, options = run.services, run.services.options
-    if job.role is not Role.PREPARING:
-        job.claimed = True
-        await services.tracker.apply(Take(ticket.ref, Claim.now(options.user, options.checkout)))
-    flow = job.flow = FLOWS[ticket.type](services, services.tracker.map.find(ticket.ref))
-    if job.role is Role.ATTENDED:
+async def _work(workers: Workers, kind: type[TicketFlow], ticket: Ticket, role: Role) -> Finish | None:
+    services, worker = workers.services, workers.busy[ticket.ref]
+    flow = worker.flow = kind(services, ticket)
+    if role is not Role.PREPARING:
+        worker.claimed = True
+        await services.tracker.apply(Take(ticket.ref, Claim.now(services.options.user, services.options.checkout)))
+    if role is Role.ATTENDED:
         flow.attended = True
-        return await Thread(flow, run.checkpoints).run(Interviewer(flow, run.heard_from_person))
+        return await run_thread(flow, Interviewer(flow, workers.heard.set))
     if ticket.mode is Mode.AFK:
         services.emit(Notice(Text("Started in the background: {ticket}", ticket=ticket.link)))
-    return await Thread(flow, run.checkpoints).run(None)
+    return await run_thread(flow, None)
+
+
+async def review(state: State, runtime: Runtime[Workers]) -> None:
+    """Puts a proposal, or something that is stuck, to the person."""
+    services = runtime.context.services
+    (job,) = state.having(Role.REVIEW)
+    worker = runtime.context.busy[job.key] = Worker()
+    match job.subject:
+        case Proposal():
+            worker.start(proposals.review(services, job.subject))
+        case Ticket():
+            worker.start(stuck.offer_ticket(services, job.subject))
+        case patch:
+            worker.start(stuck.offer_fog(services, patch))
+
+
+async def wait(state: State, runtime: Runtime[Workers]) -> State:
+    """The person's first answer makes it worth preparing ahead, and any answer ends a stall, so those wake it too."""
+    workers = runtime.context
+    heard = asyncio.ensure_future(workers.heard.wait())
+    tasks = [worker.task for worker in workers.busy.values() if worker.task]
+    try:
+        await asyncio.wait([*tasks, *[heard] * (state.stalled or not state.answered)], return_when="FIRST_COMPLETED")
+    finally:
+        heard.cancel()
+    if workers.heard.is_set():
+        workers.heard.clear()
+        state = replace(state, answered=True, unprompted=0)
+    return replace(state, picked=(), finished=tuple(job for job in state.running if workers.busy[job.key].done))

@@ -1,44 +1,37 @@
-"""The loop. The tracker is its state, so it needs no checkpointer."""
+"""The method as a state machine: chart, pick, dispatch by type, write the resolution, re-scan."""
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
-from typing import Any, TypedDict
-
 from langgraph.graph import END, START, StateGraph
-from langgraph.runtime import Runtime
 
-from orchestrator.engine.loop.chart import chart
-from orchestrator.engine.loop.dispatch import dispatch
+from orchestrator.engine.flows.grilling import Grilling
+from orchestrator.engine.flows.prototype import Prototype
+from orchestrator.engine.flows.research import Research
+from orchestrator.engine.flows.task import Task
+from orchestrator.engine.loop.chart import chart, charted
+from orchestrator.engine.loop.dispatch import dispatch, review, start_threads, wait
 from orchestrator.engine.loop.pick import pick
 from orchestrator.engine.loop.rescan import rescan
-from orchestrator.engine.loop.resolve import resolve
-from orchestrator.engine.loop.state import Run
+from orchestrator.engine.loop.state import State
+from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.loop.write import write_resolution
+
+BRANCHES = ["grilling", "research", "prototype", "task", "review"]
 
 
-class State(TypedDict):
-    next: str
+def build() -> StateGraph[State, Workers]:
+    graph = StateGraph(State, context_schema=Workers)
+    for node in (chart, pick, review, wait, write_resolution, rescan):
+        graph.add_node(node)
+    for flow in (Grilling, Research, Prototype, Task):
+        graph.add_node(flow.step, start_threads(flow))
 
-
-def build() -> StateGraph[State, Run]:
-    graph = StateGraph(State, context_schema=Run)
-    for step in (chart, pick, dispatch, resolve, rescan):
-        graph.add_node(step.__name__, _node(step))
     graph.add_edge(START, "chart")
-    graph.add_conditional_edges("chart", _next, {"pick": "pick", "stop": END})
-    graph.add_conditional_edges("pick", _next, {"dispatch": "dispatch", "rescan": "rescan", "stop": END})
-    graph.add_edge("dispatch", "resolve")
-    graph.add_edge("resolve", "rescan")
+    graph.add_conditional_edges("chart", charted, ["pick", END])
+    graph.add_conditional_edges("pick", dispatch, [*BRANCHES, "wait", "rescan", END])
+    for branch in BRANCHES:
+        graph.add_edge(branch, "wait")
+    graph.add_edge("wait", "write_resolution")
+    graph.add_edge("write_resolution", "rescan")
     graph.add_edge("rescan", "pick")
     return graph
-
-
-def _node(step: Callable[[Run], Awaitable[str | None]]) -> Any:
-    async def node(state: State, runtime: Runtime[Run]) -> State:
-        return State(next=await step(runtime.context) or "")
-
-    return node
-
-
-async def _next(state: State) -> str:
-    return state["next"]

@@ -2,121 +2,114 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Coroutine
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, replace
+
+from langgraph.runtime import Runtime
 
 from orchestrator.domain.authority import due
+from orchestrator.domain.map import Proposal
 from orchestrator.domain.schedule import open_fog, startable
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
-from orchestrator.engine.interview.proposals import review
-from orchestrator.engine.loop.dispatch import work_ticket
+from orchestrator.engine.loop.journals import match_journals
 from orchestrator.engine.loop.rescan import scan_is_due
-from orchestrator.engine.loop.state import Job, Role, Run
-from orchestrator.engine.loop.stuck import offer_fog, offer_ticket
+from orchestrator.engine.loop.state import Job, Role, State
 from orchestrator.engine.loop.tidy import tidy
+from orchestrator.engine.loop.workers import Workers
 from orchestrator.ports import Activity
 
-PERSON = "person"
+
+async def pick(state: State, runtime: Runtime[Workers]) -> State:
+    services = runtime.context.services
+    await services.tracker.read()
+    await tidy(services)
+    state = match_journals(state, services)
+    return state if state.paused or scan_is_due(state, services) else _Picker(state, runtime.context).choose()
 
 
-async def pick(run: Run) -> str:
-    await run.services.tracker.read()
-    await tidy(run)
-    if scan_is_due(run):
-        return "rescan"
-    if not run.halted:
-        tickets = _candidates(run)
-        if _person_is_free(run):
-            _for_the_person(run, tickets)
-        if not run.stalled:
-            _alone(run, tickets)
-        _prepare_ahead(run, tickets)
-        if not run.jobs and _person_is_free(run):
-            _offer_what_is_stuck(run)
-    return "dispatch" if run.jobs else "stop"
+@dataclass
+class _Picker:
+    state: State
+    workers: Workers
 
+    def __post_init__(self) -> None:
+        self.services = self.workers.services
+        self.map, self.options, state = self.services.tracker.map, self.services.options, self.state
+        tickets = [t for t in startable(self.map, state.left) if state.only is None or t.ref in state.only]
+        self.tickets = sorted(tickets, key=lambda t: (t.ref != state.named, t.ref not in state.resuming))
 
-def _candidates(run: Run) -> list[Ticket]:
-    tickets = [t for t in startable(run.services.tracker.map, run.left) if run.only is None or t.ref in run.only]
-    return sorted(tickets, key=lambda ticket: (ticket.ref != run.named, ticket.ref not in run.resuming))
+    def choose(self) -> State:
+        free = self.services.person and self.state.only is None and not self.state.having(Role.ATTENDED, Role.REVIEW)
+        if free:
+            self._for_the_person()
+        if not self.state.stalled:
+            self._alone()
+        self._prepare_ahead()
+        if free and not self.state.running:
+            self._offer_what_is_stuck()
+        return self.state
 
-
-def _person_is_free(run: Run) -> bool:
-    return run.services.person is not None and run.only is None and not run.having(Role.ATTENDED, Role.ASKING)
-
-
-def _needs_person(run: Run, ticket: Ticket) -> bool:
-    return ticket.mode is Mode.HITL or ticket.ref in run.supervised
-
-
-def _must_be_built(run: Run, ticket: Ticket) -> bool:
-    """A prototype is built in the background first, unless the person is here for that one ticket."""
-    waited_for = run.services.person and (run.services.options.once or ticket.ref == run.named)
-    return ticket.type is TicketType.PROTOTYPE and ticket.ref not in run.prepared and not waited_for
-
-
-def _for_the_person(run: Run, tickets: list[Ticket]) -> None:
-    map = run.services.tracker.map
-    ready = [ticket for ticket in tickets if _needs_person(run, ticket) and not _must_be_built(run, ticket)]
-    called_for = ready and ready[0].ref in (run.named, *run.resuming)
-    if not called_for and (proposals := due(map)):
-        return _ask(run, partial(review, run.services, proposals[0]))
-    if not called_for and _named_is_coming(run):
+    def _for_the_person(self) -> None:
+        ready = [ticket for ticket in self.tickets if self._needs_person(ticket) and not self._must_be_built(ticket)]
+        called_for = ready and ready[0].ref in (self.state.named, *self.state.resuming)
+        if not called_for and (proposals := due(self.map)):
+            return self._review(proposals[0])
+        if not called_for and self._named_is_coming():
+            return None
+        for ticket in ready:
+            if (worker := self.workers.busy.get(ticket.ref)) and worker.flow:
+                # Its first round is being prepared. That call is paid for, and the shortest wait is to let it end.
+                worker.flow.attended = True
+                return self.services.emit(Activity(ticket.ref, ticket.link, foreground=True))
+            if self._take(ticket, Role.ATTENDED):
+                break
         return None
-    for ticket in ready:
-        if (job := run.jobs.get(ticket.ref)) and job.flow:
-            # Its first round is being prepared. That call is paid for, and the shortest wait is to let it end.
-            job.flow.attended = True
-            return run.services.emit(Activity(job.key, ticket.link, foreground=True))
-        if _take(run, ticket, Role.ATTENDED):
-            break
-    return None
 
+    def _needs_person(self, ticket: Ticket) -> bool:
+        return ticket.mode is Mode.HITL or ticket.ref in self.state.supervised
 
-def _named_is_coming(run: Run) -> bool:
-    """Whether the ticket that was asked for is only waiting for a scan, or is the one ticket of --once."""
-    named = run.services.tracker.map.by_ref.get(run.named)
-    if named is None or named.closed or named.ref in run.left:
-        return False
-    return run.services.options.once or (named.mode is Mode.HITL and bool(run.having(Role.SCAN)))
+    def _must_be_built(self, ticket: Ticket) -> bool:
+        """A prototype is built in the background first, unless the person is here for that one ticket."""
+        waited_for = self.services.person and (self.options.once or ticket.ref == self.state.named)
+        return ticket.type is TicketType.PROTOTYPE and ticket.ref not in self.state.prepared and not waited_for
 
+    def _named_is_coming(self) -> bool:
+        """Whether the ticket that was asked for is only waiting for a scan, or is the one ticket of --once."""
+        named = self.map.by_ref.get(self.state.named)
+        if named is None or named.closed or named.ref in self.state.left:
+            return False
+        return self.options.once or (named.mode is Mode.HITL and bool(self.state.having(Role.SCAN)))
 
-def _alone(run: Run, tickets: list[Ticket]) -> None:
-    free = run.services.options.parallel - len(run.having(Role.ALONE, Role.BUILDING))
-    for ticket in tickets:
-        if free <= 0:
-            break
-        if not _needs_person(run, ticket):
-            free -= _take(run, ticket, Role.ALONE)
-        elif _must_be_built(run, ticket):
-            free -= _take(run, ticket, Role.BUILDING)
+    def _alone(self) -> None:
+        for ticket in self.tickets:
+            if len(self.state.having(Role.ALONE, Role.BUILDING)) >= self.options.parallel:
+                break
+            if not self._needs_person(ticket):
+                self._take(ticket, Role.ALONE)
+            elif self._must_be_built(ticket):
+                self._take(ticket, Role.BUILDING)
 
+    def _prepare_ahead(self) -> None:
+        """One interview ahead, once the person has shown that they are staying. A renamed one would look new."""
+        current = [job for job in self.state.having(Role.ATTENDED) if job.key in self.map.by_ref]
+        if not self.state.answered or not current or self.state.having(Role.PREPARING) or self.options.once:
+            return
+        upcoming = (t for t in self.tickets if t.type is TicketType.GRILLING and t.ref not in self.workers.busy)
+        if (ticket := next(upcoming, None)) and ticket.ref not in self.state.prepared:
+            self._take(ticket, Role.PREPARING)
 
-def _prepare_ahead(run: Run, tickets: list[Ticket]) -> None:
-    """One interview ahead, and only once the person has shown that they are staying."""
-    if not run.answers or not run.having(Role.ATTENDED) or run.having(Role.PREPARING) or run.services.options.once:
-        return
-    upcoming = (t for t in tickets if t.type is TicketType.GRILLING and t.ref not in run.jobs)
-    if (ticket := next(upcoming, None)) and ticket.ref not in run.prepared:
-        _take(run, ticket, Role.PREPARING)
+    def _offer_what_is_stuck(self) -> None:
+        if waiting := [t for t in self.map.tickets if t.status is Status.WAITING and t.ref not in self.state.left]:
+            self._review(waiting[0])
+        elif stuck := [patch for patch in open_fog(self.map) if patch in self.state.stuck_fog - self.state.left]:
+            self._review(stuck[0])
 
+    def _review(self, subject: Ticket | Proposal | str) -> None:
+        self._add(Job("review", Role.REVIEW, subject))
 
-def _offer_what_is_stuck(run: Run) -> None:
-    map = run.services.tracker.map
-    if waiting := [t for t in map.tickets if t.status is Status.WAITING and t.ref not in run.left]:
-        _ask(run, partial(offer_ticket, run, waiting[0]))
-    elif stuck := [patch for patch in open_fog(map) if patch in run.stuck_fog - run.left]:
-        _ask(run, partial(offer_fog, run, stuck[0]))
+    def _take(self, ticket: Ticket, role: Role) -> bool:
+        if locked := self.workers.lock(ticket.ref):
+            self._add(Job(ticket.ref, role, ticket))
+        return locked
 
-
-def _ask(run: Run, asking: Callable[[], Coroutine[Any, Any, None]]) -> None:
-    run.jobs[PERSON] = Job(PERSON, Role.ASKING, lambda _: asking())
-
-
-def _take(run: Run, ticket: Ticket, role: Role) -> bool:
-    """False if this run or another on this machine has the ticket already."""
-    if ticket.ref in run.jobs or not (unlock := run.services.records.lock(ticket.ref)):
-        return False
-    run.jobs[ticket.ref] = Job(ticket.ref, role, partial(work_ticket, run, ticket), unlock)
-    return True
+    def _add(self, job: Job) -> None:
+        self.state = replace(self.state, picked=(*self.state.picked, job), running=(*self.state.running, job))

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
+
+from langgraph.runtime import Runtime
 
 from orchestrator.domain.authority import due
 from orchestrator.domain.changes import AddTickets, Change, Dismiss, MarkScanned, Propose, Rewrite
+from orchestrator.domain.errors import BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
 from orchestrator.domain.map import Map
 from orchestrator.domain.schedule import nothing_can_move, open_fog, owed
 from orchestrator.domain.text import Text
@@ -17,104 +20,126 @@ from orchestrator.engine.conversation.history import History
 from orchestrator.engine.flows import scan_changes
 from orchestrator.engine.flows.scan import SCAN, Scan, UpdateMap
 from orchestrator.engine.interview.saved_answers import has_begun
-from orchestrator.engine.loop.state import Job, Role, Run
+from orchestrator.engine.loop.state import Job, Role, State
+from orchestrator.engine.loop.workers import Worker, Workers
+from orchestrator.engine.loop.write import failed
+from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
 
-async def rescan(run: Run) -> None:
-    if scan_is_due(run):
-        run.jobs[SCAN] = Job(SCAN, Role.SCAN, partial(_scan, run))
+async def rescan(state: State, runtime: Runtime[Workers]) -> State:
+    """It comes after the tickets are written, so that a scan cannot withdraw one that is already answered."""
+    workers = runtime.context
+    if state.finished:
+        state = await write_scan(state, workers)
+    if not scan_is_due(state, workers.services):
+        return state
+    worker = workers.busy[SCAN] = Worker()
+    worker.start(_scan(state, workers.services, worker))
+    return replace(state, running=(*state.running, Job(SCAN, Role.SCAN)), scan_was_cut=False)
 
 
-def scan_is_due(run: Run) -> bool:
-    return SCAN not in run.jobs and not run.halted and not run.stalled and (run.scan_was_cut or _has_work(run))
+def scan_is_due(state: State, services: Services) -> bool:
+    held = state.having(Role.SCAN) or state.paused or state.stalled
+    return not held and (state.scan_was_cut or _has_work(state, services))
 
 
-def _has_work(run: Run) -> bool:
-    map = run.services.tracker.map
-    if owing := set(owed(map)):
-        return run.unscannable is None or not owing <= run.unscannable
-    decided_first = run.services.person and due(map)
-    at_the_end = nothing_can_move(map) and run.only is None and run.unscannable is None and not decided_first
-    return at_the_end and not run.stuck_fog.issuperset(open_fog(map))
+def _owing(map: Map) -> frozenset[str]:
+    return frozenset([*owed(map), *[map.destination] * map.destination_changed])
 
 
-async def _scan(run: Run, job: Job) -> UpdateMap | None:
-    services = run.services
+def _has_work(state: State, services: Services) -> bool:
+    map = services.tracker.map
+    if owing := _owing(map):
+        return state.unscannable is None or not owing <= state.unscannable
+    decided_first = services.person and due(map)
+    at_the_end = nothing_can_move(map) and state.only is None and state.unscannable is None and not decided_first
+    return at_the_end and not state.stuck_fog.issuperset(open_fog(map))
+
+
+async def _scan(state: State, services: Services, worker: Worker) -> UpdateMap | None:
     while not (unlock := services.records.lock(SCAN)):  # another process is scanning this map
         await asyncio.sleep(0.1)
-    job.unlock = unlock
+    worker.unlock = unlock
     map = await services.tracker.read()
-    flow, run.scan_was_cut = Scan(services), False
-    if not _still_wanted(flow, map):
+    if not _still_wanted(Scan(services), map):
         services.records.archive(SCAN)
-        if not _has_work(run):
+        if not _has_work(state, services):
             return None
-        flow = Scan(services)
-    job.flow = flow
-    update: UpdateMap = await Conversation(flow).conclude()
+    worker.flow = Scan(services)
+    update: UpdateMap = await Conversation(worker.flow).conclude()
     return update
 
 
 def _still_wanted(interrupted: Scan, map: Map) -> bool:
-    history = History(interrupted.journal.entries)
-    if interrupted.covers:  # marking them as scanned is its last write
-        return not set(interrupted.covers).isdisjoint(owed(map))
+    history, memory = History(interrupted.journal.entries), interrupted.memory
+    if memory.covers:  # marking them as scanned is its last write
+        return not set(memory.covers).isdisjoint(owed(map))
     if history.move or not history.entries:  # one that was answered is finished, whatever has been applied of it
         return bool(history.move)
-    return not owed(map) and list(interrupted.patches.values()) == list(map.fog)
+    return not owed(map) and list(memory.fog) == list(map.fog)
 
 
-async def write_scan(run: Run, job: Job, update: UpdateMap | None) -> None:
-    if update is None:
-        return
-    assert isinstance(job.flow, Scan)
-    tracker, flow = run.services.tracker, job.flow
+async def write_scan(state: State, workers: Workers) -> State:
+    worker, state = workers.busy[SCAN], state.without(SCAN)
+    assert worker.task
+    try:
+        update = worker.task.result()
+        return await _apply(state, workers, worker.flow, update) if isinstance(worker.flow, Scan) else state
+    except BudgetReached as error:
+        return replace(state, paused=error.message)
+    except (StepFailed, TicketUnavailable, NoSuchTicket) as error:  # or someone changed a ticket at the same moment
+        return replace(failed(state, workers, SCAN, error.message), unscannable=_owing(workers.services.tracker.map))
+    finally:
+        await workers.end(SCAN)
+
+
+async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) -> State:
+    tracker, memory = workers.services.tracker, scan.memory
     before = await tracker.read()
     drafts = scan_changes.additions(before, update)
     map = await tracker.apply(*([AddTickets(drafts)] if drafts else []))
-    to_tickets = list(scan_changes.to_tickets(map, update, _protected(run, update)))
-    await _withdraw(run, to_tickets)
-    covered = [MarkScanned(tuple(ref for ref in flow.covers if ref in map.by_ref))] if flow.covers else []
-    after = await tracker.apply(*to_tickets, *scan_changes.to_the_map(map, update, flow.patches), *covered)
-    run.services.records.archive(SCAN)
-    run.failed.pop(SCAN, None)
-    run.unscannable = None
-    if not flow.covers and not drafts:
-        run.stuck_fog.update(after.fog)
-    elif flow.noted("last") and not drafts:
-        run.stuck_fog.update(flow.patches[change.patch] for change in update.fog if change.action == "stuck")
-    _announce(run, before, after, to_tickets)
-    run.unprompted += len(drafts)
+    to_tickets = list(scan_changes.to_tickets(map, update, _protected(workers, update)))
+    state = await _withdraw(state, workers, to_tickets)
+    scanned = MarkScanned(tuple(ref for ref in memory.covers if ref in map.by_ref), memory.destination)
+    after = await tracker.apply(*to_tickets, *scan_changes.to_the_map(map, update, scan.patches), scanned)
+    workers.services.records.archive(SCAN)
+    _announce(workers.services, before, after, to_tickets)
+    stuck = [scan.patches[fog.patch] for fog in update.fog if fog.action == "stuck"] if memory.covers else after.fog
+    return replace(
+        state,
+        failed={key: why for key, why in state.failed.items() if key != SCAN},
+        unscannable=None,
+        stuck_fog=state.stuck_fog.union(stuck if memory.last and not drafts else ()),
+        unprompted=state.unprompted + len(drafts),
+    )
 
 
-def _protected(run: Run, update: UpdateMap) -> set[str]:
+def _protected(workers: Workers, update: UpdateMap) -> set[str]:
     """Of the tickets that the scan touches, those that the person has begun or that somebody else holds."""
     touched = {change.ticket for change in update.changes} | {ref for t in update.new_tickets for ref in t.unblocks}
-    protected = set()
-    for ticket in (t for t in run.services.tracker.map.unfinished if t.ref in touched):
-        job = run.jobs.get(ticket.ref)
-        journal = job.flow.journal if job and job.flow else run.services.records.journal(ticket.ref)
-        if has_begun(journal) or (ticket.status is Status.CLAIMED and not job):
-            protected.add(ticket.ref)
-    return protected
+    return {
+        ticket.ref
+        for ticket in workers.services.tracker.map.unfinished
+        if ticket.ref in touched
+        if has_begun(workers.services.records.journal(ticket.ref))
+        or (ticket.status is Status.CLAIMED and ticket.ref not in workers.busy)
+    }
 
 
-async def _withdraw(run: Run, changes: Sequence[Change]) -> None:
+async def _withdraw(state: State, workers: Workers, changes: Sequence[Change]) -> State:
     """Stops work that the changes make pointless. `pick` starts it again if it is still wanted."""
     refs = {change.ref for change in changes if isinstance(change, Rewrite | Dismiss)}
     refs |= {change.proposal.target for change in changes if isinstance(change, Propose)}
-    jobs = [job for ref in refs if (job := run.jobs.get(ref)) and not (job.flow and has_begun(job.flow.journal))]
-    for job in jobs:  # all at once: an answer must not slip in between the check and the stop
-        if job.task:
-            job.task.cancel()
-    for job in jobs:
-        await run.end(job)
-    run.prepared -= refs
+    stopped = [ref for ref in refs & workers.busy.keys() if not has_begun(workers.services.records.journal(ref))]
+    await workers.cancel(*stopped)  # with no await before it: an answer must not slip in after the check
+    for ref in stopped:
+        await workers.end(ref)
+    return replace(state.without(*stopped), prepared=state.prepared - refs)
 
 
-def _announce(run: Run, before: Map, after: Map, changes: Sequence[Change]) -> None:
-    emit = run.services.emit
+def _announce(services: Services, before: Map, after: Map, changes: Sequence[Change]) -> None:
+    emit = services.emit
     for ticket in after.tickets:
         if ticket.ref not in before.by_ref:
             emit(Notice(Text("New ticket: {ticket}", ticket=ticket.link)))

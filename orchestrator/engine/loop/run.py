@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import asyncio
 from contextlib import suppress
+from dataclasses import replace
 
 from orchestrator.domain.authority import queued
 from orchestrator.domain.errors import BudgetReached, InputEnded, ModelUnavailable, WayfinderError
-from orchestrator.domain.schedule import owed
+from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
-from orchestrator.engine.conversation.checkpoints import Checkpoints
 from orchestrator.engine.loop import graph
-from orchestrator.engine.loop.resolve import resolve
-from orchestrator.engine.loop.state import Run
+from orchestrator.engine.loop.rescan import write_scan
+from orchestrator.engine.loop.state import Role, State
+from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.loop.write import write
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice, Overview
 
@@ -21,70 +22,73 @@ PASSES = 10_000_000  # the budget and stall detection bound the loop; LangGraph'
 
 async def work(services: Services) -> bool:
     """Returns whether the run did all that was asked. If not, it has said what is left."""
-    async with Checkpoints(services.records) as checkpoints:
-        run, stopped = Run(services, checkpoints), None
-        try:
-            await graph.build().compile().ainvoke({"next": ""}, {"recursion_limit": PASSES}, context=run)
-        except InputEnded:
-            run.halted = Text("Paused. Every answer is kept.")
-        except BudgetReached as error:
-            run.halted = error.message
-        except ModelUnavailable as error:
-            stopped = error  # raised once the person has been told where the map stands
-        finally:
-            await _clear_up(run)
-            _account(run)
+    state, workers, stopped = State(), Workers(services), None
+    loop = graph.build().compile().with_config(recursion_limit=PASSES)
+    try:
+        async for values in loop.astream(state, context=workers, stream_mode="values"):
+            state = State(**values)
+    except InputEnded:
+        state = replace(state, paused=Text("Paused. Every answer is kept."))
+    except BudgetReached as error:
+        state = replace(state, paused=error.message)
+    except ModelUnavailable as error:
+        stopped = error  # raised once the person has been told where the map stands
+    finally:
+        state = await _clear_up(state, workers)
+        _account(state, services)
     if services.tracker.map.location:
         services.emit(Overview(services.tracker.map))
     if stopped:
         raise stopped
-    return _close(run)
+    return _close(state, services)
 
 
-async def _clear_up(run: Run) -> None:
+async def _clear_up(state: State, workers: Workers) -> State:
     """What has finished is written and the rest is let go. The journals hold it for the next run."""
-    running = [job.task for job in run.jobs.values() if job.task and job.task.cancel()]
-    await asyncio.gather(*running, return_exceptions=True)
-    while run.jobs:
-        # The run is already ending, perhaps on this same error. The next one takes back any claim that stays.
+    await workers.cancel(*workers.busy)
+    # The run is already ending, perhaps on this same error. The next one takes back any claim that stays.
+    for job in sorted(state.running, key=lambda job: job.role is Role.SCAN):
         with suppress(WayfinderError, InputEnded, OSError):
-            await resolve(run)
-            for job in list(run.jobs.values()):
-                await run.end(job)
+            if job.key in workers.busy and workers.busy[job.key].done:
+                state = await (write_scan(state, workers) if job.role is Role.SCAN else write(state, workers, job))
+    for key in list(workers.busy):
+        with suppress(WayfinderError, OSError):
+            await workers.end(key)
+    return state
 
 
-def _account(run: Run) -> None:
-    emit, map = run.services.emit, run.services.tracker.map
-    learned = [map.by_ref[ref] for ref in dict.fromkeys(run.resolved) if ref in map.by_ref]
+def _account(state: State, services: Services) -> None:
+    emit, map = services.emit, services.tracker.map
+    learned = [map.by_ref[ref] for ref in dict.fromkeys(state.resolved) if ref in map.by_ref]
     if learned and not map.cleared:  # the view of a cleared map lists every decision
         emit(Notice(Text("Learned in this run:"), "good"))
         for ticket in learned:
             emit(Notice(Text("- {ticket} — {why}", ticket=ticket.link, why=ticket.gist)))
-    if run.failed:
+    if state.failed:
         emit(Notice(Text("Failed; the next run tries again:"), "warning"))
-        for key, why in run.failed.items():
+        for key, why in state.failed.items():
             what = map.by_ref[key].link if key in map.by_ref else Text("The re-scan")
             emit(Notice(Text("- {ticket} — {why}", ticket=what, why=why)))
 
 
-def _close(run: Run) -> bool:
-    emit, map, options = run.services.emit, run.services.tracker.map, run.services.options
-    finished = bool(map.location) and map.cleared and not owed(map) and not queued(map)
-    if run.no_map or finished:
+def _close(state: State, services: Services) -> bool:
+    emit, map, options = services.emit, services.tracker.map, services.options
+    finished = bool(map.location) and map.cleared and not scan_owed(map) and not queued(map)
+    if state.no_map or finished:
         return True
-    if run.halted:
-        emit(Notice(run.halted, "warning"))
-    if run.did_one and options.once:
+    if state.paused:
+        emit(Notice(state.paused, "warning"))
+    if state.did_one and options.once:
         return True
-    if options.chart_only and map.location and not run.halted and not run.failed:
+    if options.chart_only and map.location and not state.paused and not state.failed:
         return True
-    if not run.halted:
+    if not state.paused:
         why = Text("Paused: nothing more can be done in this run.")
-        if run.stalled:
+        if state.stalled:
             why = Text(
-                "Paused: scans added {count} tickets unattended. Check that they are wanted.", count=run.unprompted
+                "Paused: scans added {count} tickets unattended. Check that they are wanted.", count=state.unprompted
             )
-        elif map.fog and not map.unfinished and run.stuck_fog:
+        elif map.fog and not map.unfinished and state.stuck_fog:
             why = Text("Paused: the fog that is left cannot be put as a question yet.")
         emit(Notice(why, "warning"))
     return False

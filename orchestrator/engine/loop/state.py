@@ -1,61 +1,58 @@
-"""What one run knows beyond the map: its jobs, and what it will not try again."""
+"""What one run knows beyond the map. Nodes never change it: each returns the next state."""
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Callable, Coroutine
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import Any
 
-from orchestrator.domain.changes import Release
-from orchestrator.engine.conversation.checkpoints import Checkpoints
-from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.services import Services
+from orchestrator.domain.map import Proposal
+from orchestrator.domain.ticket import Ticket
 
 STALL = 25  # tickets that scans may add in a row before a person must look
 
 
 class Role(Enum):
     ATTENDED = auto()  # a ticket that holds the terminal
-    ASKING = auto()  # holds the terminal for a proposal, or for something stuck
+    REVIEW = auto()  # holds the terminal for a proposal, or for something stuck
     ALONE = auto()  # an AFK ticket
     BUILDING = auto()  # a HITL ticket's long first part, done alone
     PREPARING = auto()  # the next interview's first round, unclaimed
     SCAN = auto()
 
 
-@dataclass
+@dataclass(frozen=True)
 class Job:
     key: str  # a ticket's ref, or a step
     role: Role
-    work: Callable[[Job], Coroutine[Any, Any, Any]]
-    unlock: Callable[[], None] = lambda: None
-    flow: Flow | None = None
-    claimed: bool = False
-    task: asyncio.Task[Any] | None = None
+    subject: Ticket | Proposal | str = ""  # a string is a patch of fog
+
+    @property
+    def branch(self) -> str:
+        """The node that starts it."""
+        return self.subject.type if isinstance(self.subject, Ticket) and self.role is not Role.REVIEW else "review"
 
 
-@dataclass
-class Run:
-    services: Services
-    checkpoints: Checkpoints
-    jobs: dict[str, Job] = field(default_factory=dict)
-    wake: asyncio.Event = field(default_factory=asyncio.Event)  # makes `pick` look again
+@dataclass(frozen=True)
+class State:
+    running: tuple[Job, ...] = ()  # from being picked until its outcome is written
+    picked: tuple[Job, ...] = ()  # of those, the ones to start in this pass
+    finished: tuple[Job, ...] = ()  # and the ones that have an outcome
     named: str = ""  # the ticket to take next
-    resuming: list[str] = field(default_factory=list)  # interviews that were on the screen when a run ended
-    only: set[str] | None = None  # when set, no other ticket starts
-    left: set[str] = field(default_factory=set)  # tickets and patches not to be picked again
-    prepared: set[str] = field(default_factory=set)
-    supervised: set[str] = field(default_factory=set)  # AFK tasks to retry with the person there to approve
-    stuck_fog: set[str] = field(default_factory=set)
-    unscannable: set[str] | None = None  # what was owed when a scan failed
+    resuming: frozenset[str] = frozenset()  # interviews that were on the screen when a run ended
+    only: frozenset[str] | None = None  # when set, no other ticket starts
+    left: frozenset[str] = frozenset()  # tickets and patches not to be picked again
+    prepared: frozenset[str] = frozenset()
+    supervised: frozenset[str] = frozenset()  # AFK tasks to retry with the person there to approve
+    wordings: tuple[tuple[str, str, str], ...] = ()  # the tickets, when journals were last matched to them
+    stuck_fog: frozenset[str] = frozenset()
+    unscannable: frozenset[str] | None = None  # what was owed when a scan failed
     scan_was_cut: bool = False  # an earlier run may have applied only part of one
     unprompted: int = 0  # tickets that scans have added since the person last spoke
-    answers: int = 0
-    resolved: list[str] = field(default_factory=list)
-    failed: dict[str, str] = field(default_factory=dict)  # a job's key: why
-    halted: str = ""  # why nothing more may start
+    answered: bool = False
+    resolved: tuple[str, ...] = ()
+    failed: Mapping[str, str] = field(default_factory=dict)  # a job's key: why
+    paused: str = ""  # why nothing more may start
     no_map: bool = False
     did_one: bool = False
 
@@ -65,22 +62,8 @@ class Run:
         return self.unprompted > STALL
 
     def having(self, *roles: Role) -> list[Job]:
-        return [job for job in self.jobs.values() if job.role in roles]
+        return [job for job in self.running if job.role in roles]
 
-    def heard_from_person(self) -> None:
-        if self.stalled or not self.answers:  # the first answer makes it worth preparing ahead
-            self.wake.set()
-        self.unprompted = 0
-        self.answers += 1
-
-    async def end(self, job: Job) -> None:
-        """Stops the job if it is running, and gives back its claim and its lock."""
-        try:
-            if job.task:
-                job.task.cancel()
-                await asyncio.gather(job.task, return_exceptions=True)
-            if job.claimed and job.key in self.services.tracker.map.by_ref:
-                await self.services.tracker.apply(Release(job.key, self.services.options.checkout))
-        finally:
-            job.unlock()
-            self.jobs.pop(job.key, None)
+    def without(self, *keys: str) -> State:
+        running = tuple(job for job in self.running if job.key not in keys)
+        return replace(self, running=running, finished=tuple(job for job in self.finished if job in running))

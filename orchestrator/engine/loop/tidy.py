@@ -5,16 +5,15 @@ from __future__ import annotations
 from orchestrator.domain.authority import stale
 from orchestrator.domain.changes import Release, Withdraw
 from orchestrator.domain.ticket import Status
-from orchestrator.engine.loop.state import Run
+from orchestrator.engine.services import Services
 
 
-async def tidy(run: Run) -> None:
-    services, tracker = run.services, run.services.tracker
-    checkout = services.options.checkout
+async def tidy(services: Services) -> None:
+    tracker, checkout = services.tracker, services.options.checkout
     for ticket in tracker.map.tickets:
         ours = ticket.status is Status.CLAIMED and ticket.claim and ticket.claim.checkout == checkout
         # A live run holds the ticket's OS lock, so a claim from this checkout with a free lock is dead.
-        if ours and ticket.ref not in run.jobs and (unlock := services.records.lock(ticket.ref)):
+        if ours and (unlock := services.records.lock(ticket.ref)):
             try:
                 await tracker.apply(Release(ticket.ref, checkout))
             finally:

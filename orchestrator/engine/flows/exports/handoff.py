@@ -14,9 +14,8 @@ from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, described, tagged
 from orchestrator.engine.conversation.tools import ONE_LINE, Move, Prose, Shape
-from orchestrator.engine.conversation.turn import noted
 from orchestrator.engine.flows.exports.drafting import Drafting
-from orchestrator.engine.flows.idea import CHART
+from orchestrator.engine.flows.idea import CHART, ChartMemory
 from orchestrator.engine.flows.new_tickets import Name
 from orchestrator.engine.interview.saved_answers import unfinished_interviews
 from orchestrator.engine.services import Services
@@ -60,7 +59,7 @@ class Handing(Drafting):
         return paragraphs(
             briefing.setting(self.lang),
             await briefing.project(self.services),
-            tagged("idea", noted(records.journal(CHART), "idea", "")),
+            tagged("idea", ChartMemory.of(records.journal(CHART)).idea),
             briefing.clipped(briefing.index(map), map.location, ROOM),
             *self._resolutions(),
             tagged("open_tickets", bullets(still_open)),

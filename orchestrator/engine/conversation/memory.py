@@ -1,0 +1,38 @@
+"""What a flow remembers across restarts. Each field is stored in the journal under its name, so names are a format."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+from orchestrator.ports import Journal, Json
+
+
+@dataclass(frozen=True)
+class Memory:
+    on_screen: bool | None = None  # None until it is first shown; False once the person has put it aside
+    checked: int = 0  # answers given at the last check-in
+    wrapped: bool = False
+    unanswered: Sequence[str] = ()  # when it was wrapped
+    parked: Sequence[str] = ()  # fog for a map that is not written yet
+
+    @classmethod
+    def of(cls, journal: Journal) -> Self:
+        latest = {name: value for entry in journal.entries for name, value in entry.get("notes", {}).items()}
+        return cls(**{field.name: latest[field.name] for field in fields(cls) if field.name in latest})
+
+    def unsaved(self, journal: Journal) -> Json:
+        saved = vars(self.of(journal))
+        return {name: value for name, value in vars(self).items() if value != saved[name]}
+
+    def save(self, journal: Journal) -> None:
+        if notes := self.unsaved(journal):
+            journal.append("note", notes=notes)
+
+
+@dataclass(frozen=True)
+class TicketMemory(Memory):
+    identity: Sequence[str] = ()  # see domain/identity.py; format 1 has neither this nor a basis
+    basis: str = ""
+    carried: int = 0  # answers that were given before the basis last changed
