@@ -27,8 +27,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and args.command in BRIEF:
         gc.disable()
         atexit.register(gc.freeze)  # the collections at exit run even so
+    module = "run" if args.command == "chart" else args.command  # a run that stops after the first research
     try:
-        code: int = importlib.import_module(f"orchestrator.commands.{args.command}").main(args)
+        code: int = importlib.import_module(f"orchestrator.commands.{module}").main(args)
         sys.stdout.flush()
         return code
     except WayfinderError as error:
@@ -43,17 +44,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(args, Text("Stopped. Every answer given so far is kept."), INTERRUPTED)
 
 
-def _language(args: argparse.Namespace) -> str:
-    """That of the command's screen, which follows the effort. Before there is a screen, the one asked for."""
-    if screen := getattr(args, "screen", None):
-        return str(screen.lang)
-    return getattr(args, "lang", None) or os.environ.get("WAYFINDER_LANG", "")
-
-
 def _fail(args: argparse.Namespace, message: str, code: int) -> int:
     from orchestrator.adapters.secrets import KEY_NAMES, Redactor
+    from orchestrator.app.display import current_language
     from orchestrator.ui.messages import translate
 
-    message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(translate(message, _language(args)))
+    message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(translate(message, current_language(args)))
     print("".join(c for c in message if c in "\n\t" or c.isprintable() or c == "\u3000"), file=sys.stderr)
     return code

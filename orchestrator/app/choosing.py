@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from orchestrator.app.efforts import folder_of, is_url, named_on_github
+from orchestrator.app.efforts import did_you_mean, folder_of, is_url, named_on_github
 from orchestrator.app.github import GitHub
 from orchestrator.app.session import Session
 from orchestrator.domain.authority import queued
 from orchestrator.domain.errors import NoSuchEffort, UnreadableMap, UsageError
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.schedule import owed
+from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import CHART
-from orchestrator.ports import Notice, Tracker
+from orchestrator.ports import Tracker
 from orchestrator.trackers.markdown import find
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def _on_github(session: Session, github: GitHub) -> GitHubTracker | None:
     try:
         return named_on_github(github, name, at_a_glance=True)
     except NoSuchEffort as error:
-        session.screen.emit(Notice(error.message, "warning"))
+        session.warn(error.message)
         return None
 
 
@@ -64,9 +64,7 @@ async def _new_or_near(session: Session, github: GitHub) -> Tracker | None:
     if not near or being_charted(session, planned):
         return planned
     if session.person is None:
-        names = ", ".join(tracker.effort for tracker in near)
-        text = Text("There is no effort “{name}”. Did you mean: {names}?", name=args.effort, names=names)
-        session.screen.emit(Notice(text, "warning"))
+        session.warn(did_you_mean(args.effort, near))
         return None
     options = [Option(Text("Continue {effort}", effort=tracker.effort), tracker.folder) for tracker in near]
     options.append(Option(Text("Chart a new map, {effort}", effort=planned.effort)))
@@ -122,7 +120,7 @@ def _has_work(tracker: Tracker) -> bool:
         map = tracker.load()
     except UnreadableMap:
         return True  # choosing it will say what is wrong
-    return not map.cleared or bool(owed(map) or queued(map))
+    return not map.cleared or scan_owed(map) or bool(queued(map))
 
 
 def _half_charted(session: Session, mapped: list[Tracker]) -> list[Tracker]:

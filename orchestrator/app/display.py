@@ -1,24 +1,40 @@
-"""The screen that a command draws on."""
+"""The screen that a command draws on. Cheap to import."""
 
 from __future__ import annotations
 
 import os
 import sys
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 from orchestrator.app.efforts import root_of
-from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map
-from orchestrator.ui.console import Screen
+
+if TYPE_CHECKING:
+    from orchestrator.ui.console import Screen
+
+_current: Screen | None = None  # a process has one standard output, so it has one screen at a time
 
 
-def in_a_terminal() -> bool:
-    return bool(sys.stdin and sys.stdin.isatty() and sys.stdout.isatty())
+def current_screen() -> Screen | None:
+    """The last that `screen_for` opened. None until then, and for a command that prints JSON."""
+    return _current
+
+
+def current_language(args: Namespace) -> str:
+    """That of the screen, which follows the effort. Before there is a screen, the one asked for."""
+    return _current.lang if _current else _asked_language(args)
 
 
 def screen_for(args: Namespace, map: Map | None = None) -> Screen:
-    """Also left in `args.screen`, so that an error which ends the command is told in the same language."""
+    from orchestrator.domain.language import language_of
+    from orchestrator.ui.console import Screen
+
+    global _current
     plain = getattr(args, "plain", False) or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb"
-    lang = getattr(args, "lang", None) or os.environ.get("WAYFINDER_LANG") or (map and language_of(map))
-    args.screen = screen = Screen(root_of(args), plain=plain, lang=lang or "en")
-    return screen
+    _current = Screen(root_of(args), plain=plain, lang=_asked_language(args) or (map and language_of(map)) or "en")
+    return _current
+
+
+def _asked_language(args: Namespace) -> str:
+    return getattr(args, "lang", None) or os.environ.get("WAYFINDER_LANG", "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -30,14 +31,6 @@ def root_of(args: Namespace) -> Path:
 
 def is_url(name: str) -> bool:
     return name.lower().startswith(("https://", "http://"))
-
-
-def look_up(args: Namespace) -> Tracker | None:
-    """None also if only GitHub could have the name, and GitHub cannot be asked."""
-    try:
-        return existing(args)
-    except NoSuchEffort:
-        return None
 
 
 def existing(args: Namespace) -> Tracker:
@@ -72,10 +65,14 @@ def named_on_github(github: GitHub, name: str, at_a_glance: bool = False) -> Git
         raise NoSuchEffort(text) from error
 
 
+def did_you_mean(name: str, near: Sequence[Tracker]) -> Text:
+    names = ", ".join(tracker.effort for tracker in near)
+    return Text("There is no effort “{name}”. Did you mean: {names}?", name=name, names=names)
+
+
 def _not_found(args: Namespace) -> Text:
     if near := find.near_misses(root_of(args), args.effort):
-        names = ", ".join(tracker.effort for tracker in near)
-        return Text("There is no effort “{name}”. Did you mean: {names}?", name=args.effort, names=names)
+        return did_you_mean(args.effort, near)
     return Text(
         "There is no effort “{name}”. `wayfinder status` lists them; `wayfinder run` charts one.", name=args.effort
     )

@@ -24,6 +24,7 @@ from orchestrator.ports import Language, Notice, Tracker
 from orchestrator.trackers.files import locked
 from orchestrator.ui.documents.writing import Page
 
+SPEC, SLICES = "spec.md", "slices.md"
 # The last line of an export holds a digest of the rest, which tells our own file from one that was edited.
 SEAL = re.compile(r"\n(?:<!--|%%) wayfinder export, format 1, digest (\w+)(?: -->)?\s*\Z")
 
@@ -48,21 +49,25 @@ class Export:
             tempfile.TemporaryFile(dir=nearest).close()
         if (there := self._edited()) is None:
             return True
-        question = Text("{path} has edits that are not ours. Replace it?", path=self._shown(self.path))
+        path = self._shown(self.path)
         if self.session.person is None:
-            why = Text(
-                "{path} has edits that are not ours. Use --out, a terminal or --plain.", path=self._shown(self.path)
-            )
-            self.session.screen.emit(Notice(why, "warning"))
+            self.session.warn(Text("{path} has edits that are not ours. Use --out, a terminal or --plain.", path=path))
             return False
+        question = Text("{path} has edits that are not ours. Replace it?", path=path)
         options = (Option(Text("Replace it")), Option(Text("Keep it")))
         if (await self.session.ask(Prompt(question, options, confirmation=True))).option != 1:
             return self.cancel()
         self._may_replace = there
         return True
 
+    async def may_review_and_write(self) -> bool:
+        if self.session.person is None:
+            self.session.warn(Text("A person must review this: use a terminal or --plain."))
+            return False
+        return await self.may_write()
+
     def cancel(self) -> bool:
-        self.session.screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
+        self.session.warn(Text("Stopped. Nothing was written."))
         return False
 
     def write(self, text: str, ours: bool = True) -> bool:

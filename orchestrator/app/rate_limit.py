@@ -8,6 +8,7 @@ import sys
 import time
 from argparse import Namespace
 
+from orchestrator.app.display import current_language, current_screen
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
@@ -41,14 +42,14 @@ class RateLimitWait:
             self.check()
 
     def _announce(self, seconds: float) -> None:
-        screen = getattr(self._args, "screen", None)
+        screen = current_screen()
         if screen and not screen.plain and _current_task():  # the loop reads the keys, so Ctrl-C would go unheard
             refuse_to_wait(seconds)
         text = Text("GitHub's rate limit is reached. Waiting {seconds} s; Ctrl-C stops.", seconds=math.ceil(seconds))
         if screen and self._main:
             screen.emit(Notice(text, "warning"))
         else:  # standard output may be for JSON
-            print(translate(text, screen.lang if screen else self._args.lang or ""), file=sys.stderr, flush=True)
+            print(translate(text, current_language(self._args)), file=sys.stderr, flush=True)
 
 
 def refuse_to_wait(seconds: float) -> None:

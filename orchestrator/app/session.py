@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import gc
 import importlib
+import sys
 import threading
 from argparse import Namespace
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -19,7 +20,7 @@ from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.project import checkout_id, user_name
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import read_spending
-from orchestrator.app.display import in_a_terminal, screen_for
+from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import root_of
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import wire
@@ -53,6 +54,9 @@ class Session:
     async def ask(self, prompt: Prompt) -> Answer:
         assert self.person
         return await ask_person(self.person, self.screen.emit, prompt)
+
+    def warn(self, text: str) -> None:
+        self.screen.emit(Notice(text, "warning"))
 
     def records(self, tracker: Tracker) -> RunFolder:
         return RunFolder(self.root, tracker.effort, tracker.key, Redactor(self.settings.secrets))
@@ -146,7 +150,8 @@ def _import(names: tuple[str, ...]) -> None:
 
 
 def _person(args: Namespace, screen: Screen) -> AbstractAsyncContextManager[Person | None]:
-    if getattr(args, "afk", False) or not (args.plain or in_a_terminal()):
+    in_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+    if getattr(args, "afk", False) or not (args.plain or in_a_terminal):
         return nullcontext()
     if screen.plain:
         return PlainPerson(screen)

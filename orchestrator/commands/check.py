@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing
-from orchestrator.commands.status import FORMAT, print_json, problem_as_json
+from orchestrator.ui.as_json import FORMAT, print_json, problem_as_json
 
 
 def main(args: Namespace) -> int:
@@ -16,7 +17,6 @@ def main(args: Namespace) -> int:
         listed = {"problems": map.problems, "fixed": fixed}
         print_json({"format": FORMAT, **{name: [problem_as_json(p) for p in found] for name, found in listed.items()}})
     else:
-        from orchestrator.app.display import screen_for
         from orchestrator.ui.problems import show_problems
 
         show_problems(screen_for(args, map), map.problems, fixed)

@@ -19,19 +19,19 @@ def main(args: Namespace) -> int:
     opened, root = OpenMap.open(args), root_of(args)
     branches = GitBranches(root, opened.tracker.effort)
     ours, safe, kept = branches.ours(), _kept_with_the_map(opened, root), 0
-    for branch in ours:
+    for branch, files in ours.items():
+        missing = [name for name, data in files.items() if _plain(data.decode(errors="replace")) not in safe]
         try:
-            if missing := [
-                name for name, data in branch.files.items() if _plain(data.decode(errors="replace")) not in safe
-            ]:
-                why = Text(
-                    "Kept {branch}: its {file} has no identical copy beside the map.",
-                    branch=branch.name,
-                    file=missing[0],
+            if missing:
+                raise GitFailed(
+                    Text(
+                        "Kept {branch}: its {file} has no identical copy beside the map.",
+                        branch=branch,
+                        file=missing[0],
+                    )
                 )
-                raise GitFailed(why)
-            branches.delete(branch.name)
-            opened.say(Text("Removed {branch}.", branch=branch.name))
+            branches.delete(branch)
+            opened.say(Text("Removed {branch}.", branch=branch))
         except GitFailed as error:
             kept += 1
             opened.say(error.message, "warning")

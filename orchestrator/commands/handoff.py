@@ -10,10 +10,11 @@ from datetime import UTC, datetime
 from orchestrator.adapters.project import head_commit
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.choosing import in_charting
-from orchestrator.app.efforts import existing, look_up
-from orchestrator.app.exports import Export, review, unused
+from orchestrator.app.display import current_screen
+from orchestrator.app.efforts import existing
+from orchestrator.app.exports import SLICES, SPEC, Export, review, unused
 from orchestrator.app.session import DONE, PAUSED, Session, in_session
-from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.errors import NoSuchEffort, WayfinderError
 from orchestrator.domain.handoff import sensitive
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
@@ -49,7 +50,7 @@ class Draft:
 
     def point_out(self) -> None:
         for warning in sensitive(self.text):
-            self.export.session.screen.emit(Notice(warning, "warning"))
+            self.export.session.warn(warning)
 
 
 def main(args: Namespace) -> int:
@@ -59,7 +60,7 @@ def main(args: Namespace) -> int:
         # An editor needs the terminal to itself, so it runs once the session's prompt has gone.
         return (DONE if _edit(to_edit[0]) else PAUSED) if to_edit else code
     except KeyboardInterrupt:
-        if screen := getattr(args, "screen", None):
+        if screen := current_screen():
             screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
         return INTERRUPTED
 
@@ -67,20 +68,14 @@ def main(args: Namespace) -> int:
 async def _draft(session: Session, to_edit: list[Draft]) -> bool:
     tracker = _tracker(session)
     export = Export(session, tracker, unused(session.root / tracker.folder / "handoff.md").name)
-    if session.person is None:
-        session.screen.emit(Notice(Text("A person must review this: use a terminal or --plain."), "warning"))
-        return False
-    if not await export.may_write():
+    if not await export.may_review_and_write():
         return False
     async with session.services(tracker) as services:
         from orchestrator.engine.flows.exports.handoff import Handing
 
         map = await services.tracker.read() if tracker.exists() else export.map
-        written = [
-            f"{tracker.folder}/{name}"
-            for name in ("spec.md", "slices.md")
-            if (session.root / tracker.folder / name).is_file()
-        ]
+        exports = (f"{tracker.folder}/{name}" for name in (SPEC, SLICES))
+        written = [path for path in exports if (session.root / path).is_file()]
         handing, change = Handing(services, session.args.intent or "", written), ""
         while True:
             text = render_handoff(
@@ -97,13 +92,14 @@ async def _draft(session: Session, to_edit: list[Draft]) -> bool:
 
 def _tracker(session: Session) -> Tracker:
     """A handoff can be made at any time, also in the middle of charting."""
-    if found := look_up(session.args):
-        return found
-    if tracker := in_charting(session):
-        lang = session.settings.lang or ChartMemory.of(session.records(tracker).journal(CHART)).lang
-        session.settings = replace(session.settings, lang=lang)
-        return tracker
-    return existing(session.args)
+    try:
+        return existing(session.args)
+    except NoSuchEffort:
+        if not (tracker := in_charting(session)):
+            raise
+    lang = session.settings.lang or ChartMemory.of(session.records(tracker).journal(CHART)).lang
+    session.settings = replace(session.settings, lang=lang)
+    return tracker
 
 
 def _edit(draft: Draft) -> bool:

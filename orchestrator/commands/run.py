@@ -15,7 +15,7 @@ from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import detect, language_of
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import save_idea
-from orchestrator.ports import Language, Notice, Overview, Tracker
+from orchestrator.ports import Language, Overview, Tracker
 from orchestrator.ui.documents.handoff import front_matter_of
 
 
@@ -57,12 +57,12 @@ async def run(session: Session) -> bool:
                     "{effort} has no map, and charting needs a person: use a terminal or --plain.",
                     effort=tracker.effort,
                 )
-                session.screen.emit(Notice(text, "warning"))
+                session.warn(text)
                 return False
             idea = await ask_for_idea(session, tracker.effort)
         save_idea(session.records(tracker), idea, documents, session.settings.lang or "")
     if args.push:
-        tracker = shared(tracker, lambda text: session.screen.emit(Notice(text, "warning")))
+        tracker = shared(tracker, session.warn)
     async with session.services(
         tracker,
         ticket=ticket,
@@ -94,4 +94,4 @@ def _show(session: Session, tracker: Tracker, ticket: str, with_idea: bool) -> N
     if not map.cleared:
         emit(Overview(map, at_start=True))
     if with_idea:
-        emit(Notice(Text("This effort has a map already, so --idea and --from are not used."), "warning"))
+        session.warn(Text("This effort has a map already, so --idea and --from are not used."))

@@ -6,14 +6,13 @@ from argparse import Namespace
 from pathlib import Path
 
 from orchestrator.app.efforts import existing, folder_of
-from orchestrator.app.exports import Export, review
+from orchestrator.app.exports import SLICES, SPEC, Export, review
 from orchestrator.app.session import Session, in_session
-from orchestrator.commands import spec
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.text import Text
-from orchestrator.ports import Notice
+from orchestrator.ui.documents.premises import PREMISES, premises, revisions
 from orchestrator.ui.documents.slices import outline, render_slices
 from orchestrator.ui.documents.spec import requirements_in
 from orchestrator.ui.next_steps import command
@@ -24,15 +23,12 @@ def main(args: Namespace) -> int:
 
 
 async def cut(session: Session) -> bool:
-    export = Export(session, existing(session.args), "slices.md")
+    export = Export(session, existing(session.args), SLICES)
     path, text = _spec(session, export)
     requirements = requirements_in(text)
-    behind = spec.PREMISES in text and spec.premises(export.map) not in text
+    behind = PREMISES in text and premises(export.map) not in text
     cautions = [Text("**The map has changed since this spec was written.**")] if behind else []
-    if session.person is None:
-        session.screen.emit(Notice(Text("A person must review this: use a terminal or --plain."), "warning"))
-        return False
-    if not await export.may_write():
+    if not await export.may_review_and_write():
         return False
     async with session.services(export.tracker) as services:
         from orchestrator.engine.flows.exports.slices import Slicing
@@ -50,7 +46,7 @@ async def cut(session: Session) -> bool:
 
 def _spec(session: Session, export: Export) -> tuple[Path, str]:
     given, remedy = session.args.spec, command("spec", export.map.effort)
-    path = folder_of(session.args) / given if given else session.root / export.tracker.folder / spec.NAME
+    path = folder_of(session.args) / given if given else session.root / export.tracker.folder / SPEC
     text = decode(read_regular(path), str(path)).text if path.is_file() else ""
     if not requirements_in(text):
         raise BrokenRule(
@@ -60,7 +56,7 @@ def _spec(session: Session, export: Export) -> tuple[Path, str]:
                 command=remedy,
             )
         )
-    if spec.PREMISES in text and spec.revisions(export.map) not in text:
+    if PREMISES in text and revisions(export.map) not in text:
         raise BrokenRule(
             Text("A decision was revised after the spec was written. Renew it with: {command}", command=remedy)
         )

@@ -5,17 +5,14 @@ from __future__ import annotations
 from argparse import Namespace
 
 from orchestrator.app.efforts import existing
-from orchestrator.app.exports import Export
+from orchestrator.app.exports import SPEC, Export
 from orchestrator.app.session import Session, in_session
 from orchestrator.domain.errors import BrokenRule, StepFailed
-from orchestrator.domain.map import Map
-from orchestrator.domain.text import Text, digest
+from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
+from orchestrator.ui.documents.premises import premises
 from orchestrator.ui.documents.spec import render_spec
 from orchestrator.ui.next_steps import command
-
-NAME = "spec.md"
-PREMISES = "<!-- wayfinder premises "
 
 
 def main(args: Namespace) -> int:
@@ -23,7 +20,7 @@ def main(args: Namespace) -> int:
 
 
 async def spec(session: Session) -> bool:
-    export = Export(session, existing(session.args), NAME)
+    export = Export(session, existing(session.args), SPEC)
     if not export.map.resolved:
         raise BrokenRule(Text("{effort} has no decisions yet, so there is nothing to fold.", effort=export.map.effort))
     if not await export.may_write():
@@ -39,14 +36,3 @@ async def spec(session: Session) -> bool:
         export.write(f"{render_spec(export.page(), map, written)}\n{premises(map)}\n")
     session.screen.emit(Notice(Text("To cut it into build tickets: {command}", command=command("slice", map.effort))))
     return True
-
-
-def revisions(map: Map) -> str:
-    """The start of `premises`, which changes when a decision is overturned."""
-    return PREMISES + digest("".join(ticket.superseded for ticket in map.tickets))
-
-
-def premises(map: Map) -> str:
-    """A line by which `slice` can tell a spec that is out of date."""
-    sources = (map.notes, *map.decisions, *map.out_of_scope, *(ticket.answer for ticket in map.resolved))
-    return f"{revisions(map)} {digest(''.join(sources))} -->"

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import json
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.adapters.spending import read_spending
+from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
-from orchestrator.domain.map import Map, Problem, ProposalKind
+from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.ticket import Ticket
 from orchestrator.trackers.markdown import find
+from orchestrator.ui.as_json import FORMAT, print_json, problem_as_json
 
 if TYPE_CHECKING:
     from orchestrator.ports import Json, Tracker
-
-FORMAT = 1
 
 
 def main(args: Namespace) -> int:
@@ -28,7 +27,6 @@ def main(args: Namespace) -> int:
         print_json(efforts[0] if args.effort else {"format": FORMAT, "efforts": efforts, "unreadable": unreadable})
         return 0
 
-    from orchestrator.app.display import screen_for
     from orchestrator.ui.status import show_efforts, show_status
 
     if args.effort:
@@ -58,14 +56,6 @@ def _on_github(args: Namespace, root: Path, unreadable: list[str]) -> list[Track
     except WayfinderError as error:
         unreadable.append(error.message)
         return []
-
-
-def print_json(document: Json) -> None:
-    print(json.dumps(document, indent=1))  # escaped to ASCII, so it survives any console's encoding
-
-
-def problem_as_json(problem: Problem) -> Json:
-    return {name: getattr(problem, name) for name in ("kind", "ref", "message", "remedy", "file", "line", "fixable")}
 
 
 def _as_json(root: Path, map: Map) -> Json:

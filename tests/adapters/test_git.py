@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.git import GitBranches, OurBranch
+from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.names import free_name
 from orchestrator.domain.errors import GitFailed
 from tests.adapters.repos import git, repository, write
@@ -46,9 +46,7 @@ def test_a_branch_holds_only_the_files_and_the_checkout_is_untouched(repo):
     assert git(repo, "status", "-sb") == status
     assert git(repo, "log", "--format=%P|%an|%s", NAME) == "|Wayfinder|Rates"
     assert head in git(repo, "log", "--format=%b", NAME)
-    assert branches.ours() == [
-        OurBranch(NAME, "research", "01-rates", {k: v.encode() for k, v in files.items()}, False)
-    ]
+    assert branches.ours() == {NAME: {k: v.encode() for k, v in files.items()}}
     git(repo, "fsck", "--strict")
 
 
@@ -101,7 +99,7 @@ def test_odd_and_long_names_get_distinct_branches(repo):
     names = [publish(repo, stem=stem, effort="计费" * 60) for stem in stems]
     assert len(set(names)) == len(stems)
     assert publish(repo, stem=unicodedata.normalize("NFD", "café"), effort="计费" * 60) == names[6]
-    assert {branch.stem for branch in GitBranches(repo, "计费" * 60).ours()} == set(stems)
+    assert len(GitBranches(repo, "计费" * 60).ours()) == len(set(stems))
 
 
 @given(st.lists(st.sampled_from([*"a.@{/ \\~-\0\n字", ".lock"])).map("".join) | st.text())
@@ -144,15 +142,13 @@ def test_without_git_there_is_no_branch(repo, tmp_path, monkeypatch):
     assert publish(tmp_path) is None
     monkeypatch.setenv("PATH", "")
     assert publish(repo) is None
-    assert GitBranches(repo, "billing").ours() == []
+    assert GitBranches(repo, "billing").ours() == {}
 
 
 def test_racing_writers_make_one_branch_a_ticket(repo):
     with ThreadPoolExecutor(8) as pool:
         names = list(pool.map(lambda n: publish(repo, stem=f"t{n % 2}"), range(8)))
-    assert (
-        set(names) == {b.name for b in GitBranches(repo, "billing").ours()} == {f"research/billing/t{n}" for n in "01"}
-    )
+    assert set(names) == set(GitBranches(repo, "billing").ours()) == {f"research/billing/t{n}" for n in "01"}
 
 
 def test_only_this_efforts_own_branches_are_listed_and_deleted(repo):
@@ -160,7 +156,7 @@ def test_only_this_efforts_own_branches_are_listed_and_deleted(repo):
     publish(repo, effort="other")
     git(repo, "branch", "keep", NAME)
     branches = GitBranches(repo, "billing")
-    assert [branch.name for branch in branches.ours()] == [NAME]
+    assert list(branches.ours()) == [NAME]
     branches.delete(NAME)
     assert git(repo, "branch", "--format=%(refname:short)").split() == ["keep", "main", "research/other/01-rates"]
 

@@ -24,15 +24,6 @@ _ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
-class OurBranch:
-    name: str
-    kind: str
-    stem: str
-    files: dict[str, bytes]
-    checked_out: bool
-
-
-@dataclass(frozen=True)
 class _Mark:
     """Our trailer. It names the branch and the tree, so a copy or an amended commit is the person's."""
 
@@ -88,13 +79,9 @@ class GitBranches:
         only_this = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
         self._git.run("push", *only_this, f"--force-with-lease={ref}:{theirs}", "--", remote, f"{commit}:{ref}")
 
-    def ours(self) -> list[OurBranch]:
-        """This effort's throwaway branches that nobody has changed."""
-        return [
-            OurBranch(branch.name, mark.kind, mark.stem, read_tree(self._git, mark.tree), branch.checked_out)
-            for branch in self._branches()
-            if (mark := branch.mark)
-        ]
+    def ours(self) -> dict[str, dict[str, bytes]]:
+        """This effort's throwaway branches that nobody has changed, with their files."""
+        return {branch.name: read_tree(self._git, branch.mark.tree) for branch in self._branches() if branch.mark}
 
     def delete(self, branch: str) -> None:
         """Removes a local branch of ours. Raises GitFailed for any other, and for one that is checked out."""
