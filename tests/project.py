@@ -149,7 +149,7 @@ class Project:
             "dummy-key", self.server.url, meter, self.events.append, chosen.parallel + 2, first_backoff=0.001
         )
         try:
-            yield wire(self.root, chosen, queued, model, records, redact, self.events.append, person)
+            yield wire(self.root, chosen, queued, model, records, redact, self.events.append, person, tracker.key)
         finally:
             await model.aclose()
             queued.close()

@@ -6,8 +6,11 @@ import json
 import math
 import unicodedata
 from collections.abc import Sequence
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
+
+from orchestrator.adapters.namesakes import is_anothers
 
 SPEND_FILE = "spend.jsonl"
 _TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
@@ -33,21 +36,23 @@ def run_folder(root: Path, effort: str) -> Path:
     return root / "runs" / (name if name and not name.startswith(".") else "_" + name)
 
 
-def read_spending(root: Path, effort: str) -> Spending:
-    """Adds up the spending record, passing over lines that a crash tore. Without one, nothing was spent."""
+def read_spending(root: Path, effort: str, map_key: str = "") -> Spending:
+    """Adds up the spending record, passing over a namesake's lines and torn ones. Without one, nothing was spent."""
     try:
         lines = (run_folder(root, effort) / SPEND_FILE).read_bytes().split(b"\n")
     except OSError:
         lines = []
     calls: dict[str, list[Totals]] = {}
-    for line in lines:
-        if booked := _parse(line):
-            calls.setdefault(booked[0], []).append(booked[1])
+    foreign = cache(partial(is_anothers, root, map_key))
+    for marked, account, totals in filter(None, map(_parse, lines)):
+        if not foreign(marked):
+            calls.setdefault(account, []).append(totals)
     by_account = {account: _add(totals) for account, totals in calls.items()}
     return Spending(*_add(list(by_account.values())), by_account)
 
 
-def _parse(line: bytes) -> tuple[str, Totals] | None:
+def _parse(line: bytes) -> tuple[str, str, Totals] | None:
+    """The map's key, the account, and the cost."""
     try:
         entry = json.loads(line)
         tokens = sum(int(entry.get(field) or 0) for field in _TOKEN_FIELDS)
@@ -55,7 +60,7 @@ def _parse(line: bytes) -> tuple[str, Totals] | None:
         totals = Totals(0.0, tokens, tokens) if usd is None else Totals(float(usd), tokens)
     except (ValueError, TypeError, AttributeError, OverflowError):
         return None
-    return (str(entry.get("account") or ""), totals) if math.isfinite(totals.usd) else None
+    return (str(entry.get("map") or ""), str(entry.get("account") or ""), totals) if math.isfinite(totals.usd) else None
 
 
 def _add(parts: Sequence[Totals]) -> Totals:

@@ -78,13 +78,14 @@ class Session:
             settings.parallel + BESIDE_TICKETS, settings.silence, settings.first_backoff,
         )  # fmt: skip
         try:
-            yield wire(root, chosen, queued, model, records, Redactor(settings.secrets), emit, self.person)
+            yield wire(root, chosen, queued, model, records, Redactor(settings.secrets), emit, self.person, tracker.key)
         finally:
             await model.aclose()
             queued.close()
             if meter.tokens:
                 emit(Notice(Text("This run. {cost}", cost=cost(meter))))
-                emit(Notice(Text("The whole effort. {cost}", cost=cost(read_spending(root, tracker.effort)))))
+                spent = read_spending(root, tracker.effort, tracker.key)
+                emit(Notice(Text("The whole effort. {cost}", cost=cost(spent))))
 
     async def _imported(self) -> None:
         self.screen.emit(Activity("starting", Text("Starting")))

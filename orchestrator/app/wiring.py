@@ -13,6 +13,7 @@ from orchestrator.adapters.shell import Subprocesses
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Emit, Model, Person, Records
+from orchestrator.trackers.markdown import find
 
 
 def wire(
@@ -24,17 +25,22 @@ def wire(
     redact: Callable[[str], str],
     emit: Emit,
     person: Person | None,
+    map_key: str = "",
 ) -> Services:
     effort = tracker.effort
+
+    def has_namesake() -> bool:
+        return any(other.effort == effort and other.key != map_key for other in find.discover(root))
+
     return Services(
         root=root,
         options=options,
         tracker=tracker,
         model=model,
         workspace=ProjectFiles(root, redact),
-        branches=GitBranches(root, effort),
+        branches=GitBranches(root, effort, map_key, has_namesake),
         shell=Subprocesses(redact),
-        task_checkout=partial(Worktree, root, effort, redact),
+        task_checkout=partial(Worktree, root, effort, map_key, redact),
         records=records,
         emit=emit,
         person=person,

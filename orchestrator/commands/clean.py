@@ -17,7 +17,7 @@ from orchestrator.domain.text import Text
 
 def main(args: Namespace) -> int:
     opened, root = OpenMap.open(args), root_of(args)
-    branches = GitBranches(root, opened.tracker.effort)
+    branches = GitBranches(root, opened.tracker.effort, opened.tracker.key)
     ours, safe, kept = branches.ours(), _kept_with_the_map(opened, root), 0
     for branch, files in ours.items():
         missing = [name for name, data in files.items() if _plain(data.decode(errors="replace")) not in safe]

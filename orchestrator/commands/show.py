@@ -14,6 +14,6 @@ def main(args: Namespace) -> int:
     tracker = existing(args)
     map = tracker.load()
     ticket = map.find(args.ticket)
-    spent = read_spending(root_of(args), map.effort).by_account.get(ticket.ref)
+    spent = read_spending(root_of(args), tracker.effort, tracker.key).by_account.get(ticket.ref)
     show_ticket(screen_for(args, map), map, ticket, tracker.findings(ticket.ref), spent)
     return 0

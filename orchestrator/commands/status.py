@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.adapters.spending import read_spending
+from orchestrator.adapters.spending import Spending, read_spending
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
@@ -21,30 +21,35 @@ if TYPE_CHECKING:
 
 def main(args: Namespace) -> int:
     root = root_of(args)
-    maps, unreadable = ([existing(args).load()], []) if args.effort else every_map(args, root)
+    efforts, unreadable = ([_read(root, existing(args))], []) if args.effort else _every_effort(args, root)
     if args.json:
-        efforts = [_as_json(root, map) for map in maps]
-        print_json(efforts[0] if args.effort else {"format": FORMAT, "efforts": efforts, "unreadable": unreadable})
+        shown = [_as_json(map, spent) for map, spent in efforts]
+        print_json(shown[0] if args.effort else {"format": FORMAT, "efforts": shown, "unreadable": unreadable})
         return 0
 
     from orchestrator.ui.status import show_efforts, show_status
 
     if args.effort:
-        show_status(screen_for(args, maps[0]), maps[0], read_spending(root, maps[0].effort))
+        map, spent = efforts[0]
+        show_status(screen_for(args, map), map, spent)
     else:
-        show_efforts(screen_for(args), maps, unreadable)
+        show_efforts(screen_for(args), [map for map, _ in efforts], unreadable)
     return 0
 
 
-def every_map(args: Namespace, root: Path) -> tuple[list[Map], list[str]]:
-    """The maps, and why each of the rest could not be read."""
-    maps, unreadable = [], list[str]()
+def _read(root: Path, tracker: Tracker) -> tuple[Map, Spending]:
+    return tracker.load(), read_spending(root, tracker.effort, tracker.key)
+
+
+def _every_effort(args: Namespace, root: Path) -> tuple[list[tuple[Map, Spending]], list[str]]:
+    """Those that can be read, and why each of the rest cannot."""
+    efforts, unreadable = [], list[str]()
     for tracker in find.discover(root) or _on_github(args, root, unreadable):
         try:
-            maps.append(tracker.load())
+            efforts.append(_read(root, tracker))
         except UnreadableMap as error:
             unreadable.append(error.message)
-    return maps, unreadable
+    return efforts, unreadable
 
 
 def _on_github(args: Namespace, root: Path, unreadable: list[str]) -> list[Tracker]:
@@ -58,8 +63,7 @@ def _on_github(args: Namespace, root: Path, unreadable: list[str]) -> list[Track
         return []
 
 
-def _as_json(root: Path, map: Map) -> Json:
-    spent = read_spending(root, map.effort)
+def _as_json(map: Map, spent: Spending) -> Json:
     return {
         "format": FORMAT,
         "effort": map.effort,

@@ -6,19 +6,21 @@ import contextlib
 import json
 import time
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from orchestrator.adapters.git.names import free_name
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.git.trees import read_tree, write_tree
+from orchestrator.adapters.namesakes import is_anothers
 from orchestrator.adapters.project import is_checkout
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text, shorten
 
 HEADS = "refs/heads/"
 TRAILER = "Wayfinder-Branch: "
+MAP_TRAILER = "Wayfinder-Map: "  # the line above it, where there is one
 _FIELDS = ("refname", "objectname", "tree", "parent", "worktreepath", "contents")
 _ATTEMPTS = 4
 
@@ -32,6 +34,7 @@ class _Mark:
     effort: str
     stem: str
     tree: str
+    map_key: str
 
 
 @dataclass(frozen=True)
@@ -43,8 +46,15 @@ class _Branch:
 
 
 class GitBranches:
-    def __init__(self, root: Path, effort: str, timeout: float = 60) -> None:
-        self._root = root
+    def __init__(
+        self,
+        root: Path,
+        effort: str,
+        map_key: str = "",
+        has_namesake: Callable[[], bool] = lambda: False,
+        timeout: float = 60,
+    ) -> None:
+        self._root, self._map_key, self._has_namesake = root, map_key, has_namesake
         self._effort = unicodedata.normalize("NFC", effort)
         self._git = Git(root, timeout)
 
@@ -99,13 +109,13 @@ class GitBranches:
         earlier = [b for b in branches if b.mark and (b.mark.kind, b.mark.stem) == (kind, stem)]
         if same := next((b for b in earlier if b.mark and b.mark.tree == tree), None):
             return same.name
-        if movable := next((b for b in earlier if not b.checked_out), None):
+        if movable := next((b for b in earlier if not b.checked_out and self._may_replace(b.mark)), None):
             name, expected = movable.name, movable.commit
         else:
             # An unborn branch has no ref yet, but creating it would move HEAD.
             current = (self._git.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix(HEADS)
             name, expected = free_name(kind, self._effort, stem, [current, *(b.name for b in branches)]), ""
-        commit = self._commit(_Mark(name, kind, self._effort, stem, tree), title)
+        commit = self._commit(_Mark(name, kind, self._effort, stem, tree, self._map_key), title)
         self._git.run("update-ref", "--no-deref", HEADS + name, commit, expected)
         return name
 
@@ -113,9 +123,9 @@ class GitBranches:
         subject = shorten(title.replace("\0", " "), 200) or mark.branch
         head = self._git.head()
         studied = f"Studied commit {head}." if head else "Studied a repository with no commits."
-        message = (
-            f"{subject}\n\n{studied}\nA throwaway branch: do not merge it.\n\n{TRAILER}{json.dumps(asdict(mark))}\n"
-        )
+        fields = asdict(mark)
+        trailers = f"{MAP_TRAILER}{json.dumps(fields.pop('map_key'))}\n{TRAILER}{json.dumps(fields)}"
+        message = f"{subject}\n\n{studied}\nA throwaway branch: do not merge it.\n\n{trailers}\n"
         name = self._git.ask("config", "user.name") or "Wayfinder"
         email = self._git.ask("config", "user.email") or "wayfinder@localhost"
         identity = {
@@ -152,19 +162,25 @@ class GitBranches:
         return names
 
     def _mark(self, branch: str, tree: str, message: str) -> _Mark | None:
-        last = message.rstrip().rpartition("\n")[2]
+        *_, above, last = f"\n{message.rstrip()}".split("\n")
         if not last.startswith(TRAILER):
             return None
         try:
-            mark = _Mark(**json.loads(last.removeprefix(TRAILER)))
+            key = json.loads(above.removeprefix(MAP_TRAILER)) if above.startswith(MAP_TRAILER) else ""
+            mark = _Mark(**json.loads(last.removeprefix(TRAILER)), map_key=str(key))
         except (ValueError, TypeError):
             return None
-        return mark if (mark.branch, mark.effort, mark.tree) == (branch, self._effort, tree) else None
+        fits = (mark.branch, mark.effort, mark.tree) == (branch, self._effort, tree)
+        return mark if fits and not is_anothers(self._root, self._map_key, mark.map_key) else None
+
+    def _may_replace(self, mark: _Mark | None) -> bool:
+        """Not if it may be a namesake's."""
+        return mark is not None and (mark.map_key == self._map_key or not self._has_namesake())
 
     def _made_by_us(self, branch: str, commit: str) -> bool:
         header, _, message = (self._git.ask("cat-file", "commit", commit) or "").partition("\n\n")
         tree = header.partition("\n")[0].removeprefix("tree ")
-        return "\nparent " not in header and self._mark(branch, tree, message) is not None
+        return "\nparent " not in header and self._may_replace(self._mark(branch, tree, message))
 
     def _own(self, name: str) -> _Branch:
         for branch in self._branches():

@@ -10,22 +10,37 @@ from orchestrator.adapters.files import ProjectFiles
 from orchestrator.adapters.files.fence import Fence
 from orchestrator.adapters.git.names import free_name, ref_part
 from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.namesakes import is_anothers
 from orchestrator.adapters.project import is_checkout, user_name
 from orchestrator.adapters.spending import run_folder
-from orchestrator.disk import make_ignored_folder, replace_file
+from orchestrator.disk import make_ignored_folder, replace_file, writing
 from orchestrator.domain.errors import GitFailed, ToolRefused
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, digest
 
 
 class Worktree:
-    def __init__(self, root: Path, effort: str, redact: Callable[[str], str], stem: str) -> None:
-        self._root, self._effort, self._stem, self._redact = root, effort, stem, redact
-        self.folder = run_folder(root, effort) / "worktrees" / ref_part(stem)
+    def __init__(self, root: Path, effort: str, map_key: str, redact: Callable[[str], str], stem: str) -> None:
+        self._root, self._effort, self._map_key, self._stem, self._redact = root, effort, map_key, stem, redact
+        home, name = run_folder(root, effort) / "worktrees", ref_part(stem)
+        own = home / f"{name}~{digest(map_key)}"
+        begun = (own, home / name, *sorted(home.glob(f"{name}~*")))  # also unmarked, or from before the map moved
+        self.folder = next(filter(self._may_continue, begun), own)
         self.files = ProjectFiles(self.folder, redact)
 
+    def _may_continue(self, folder: Path) -> bool:
+        try:
+            marked = _mark_of(folder).read_bytes().decode(errors="surrogateescape")
+        except OSError:
+            marked = ""
+        return is_checkout(folder) and not is_anothers(self._root, self._map_key, marked)
+
     def open(self) -> None:
-        if is_checkout(self.folder):
-            return
+        if not is_checkout(self.folder):
+            self._create()
+        with writing(mark := _mark_of(self.folder)):
+            replace_file(mark, self._map_key.encode(errors="surrogateescape"))
+
+    def _create(self) -> None:
         git = Git(self._root)
         if not is_checkout(self._root) or not git.head():
             raise GitFailed(Text("A task can change files only in a git repository that has a commit."))
@@ -55,6 +70,12 @@ class Worktree:
             git.run(*identity, "commit", "--no-gpg-sign", "--file=-", stdin=message.encode(errors="replace"))
         unchanged = git.head() == main.head()
         main.run("worktree", "remove", "--force", str(self.folder))
+        _mark_of(self.folder).unlink(missing_ok=True)
         if unchanged:
             main.run("branch", "--delete", branch)
         return "" if unchanged else branch
+
+
+def _mark_of(folder: Path) -> Path:
+    """The file that holds the key of the working copy's map. It is outside the copy, so no commit takes it."""
+    return folder.with_name(f"{folder.name}~map")

@@ -89,7 +89,7 @@ class RunFolder:
 
     def book(self, entry: Json) -> None:
         """Adds one model call to the spending record that every process on this effort shares."""
-        line = encode({"at": now(), **redacted(entry, self._redact)})
+        line = encode({"at": now(), "map": self._map_key, **redacted(entry, self._redact)})
         spend = self.path / SPEND_FILE
         with writing(spend), self._file_lock(SPEND_FILE):
             with spend.open("a+b") as file:
