@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Sequence
 
+from orchestrator.app.display import current_language, forget_screen
 from orchestrator.commands.parser import build_parser
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
@@ -27,6 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and args.command in BRIEF:
         gc.disable()
         atexit.register(gc.freeze)  # the collections at exit run even so
+    forget_screen()  # of an earlier command in this process
     module = "run" if args.command == "chart" else args.command  # a run that stops after the first research
     try:
         code: int = importlib.import_module(f"orchestrator.commands.{module}").main(args)
@@ -46,7 +48,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _fail(args: argparse.Namespace, message: str, code: int) -> int:
     from orchestrator.adapters.secrets import KEY_NAMES, Redactor
-    from orchestrator.app.display import current_language
     from orchestrator.ui.messages import translate
 
     message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(translate(message, current_language(args)))

@@ -21,6 +21,11 @@ def current_screen() -> Screen | None:
     return _current
 
 
+def forget_screen() -> None:
+    global _current
+    _current = None
+
+
 def current_language(args: Namespace) -> str:
     """That of the screen, which follows the effort. Before there is a screen, the one asked for."""
     return _current.lang if _current else _asked_language(args)
