@@ -7,7 +7,6 @@ from argparse import Namespace
 from dataclasses import dataclass
 
 from orchestrator.adapters.project import user_name
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
 from orchestrator.app.settings import load_settings
@@ -56,7 +55,7 @@ def given(args: Namespace, value: str, name: str) -> str:
         raise UsageError(Text("{name} is empty.", name=name))
     if any("\ud800" <= char <= "\udfff" or char == "\0" for char in value):
         raise UsageError(Text("{name} is not readable text. Pass it as UTF-8.", name=name))
-    return Redactor(load_settings(root_of(args)).secrets)(value)
+    return load_settings(root_of(args)).redact(value)
 
 
 def prose(args: Namespace, value: str, name: str) -> str:

@@ -41,13 +41,17 @@ def existing(args: Namespace) -> Tracker:
 
     github = GitHub(args, root)
     found = github.by_url(args.effort) if is_url(args.effort) else named_on_github(github, args.effort)
-    if found and not found.is_whole:
-        raise NoSuchEffort(
-            Text("The map of {effort} is half written. `wayfinder run` finishes it.", effort=found.effort)
+    if found and found.is_whole:
+        return found
+    if found:
+        why = Text("The map of {effort} is half written. `wayfinder run` finishes it.", effort=found.effort)
+    elif near := find.near_misses(root, args.effort):
+        why = did_you_mean(args.effort, near)
+    else:
+        why = Text(
+            "There is no effort “{name}”. `wayfinder status` lists them; `wayfinder run` charts one.", name=args.effort
         )
-    if not found:
-        raise NoSuchEffort(_not_found(args))
-    return found
+    raise NoSuchEffort(why)
 
 
 def named_on_github(github: GitHub, name: str, at_a_glance: bool = False) -> GitHubTracker | None:
@@ -68,11 +72,3 @@ def named_on_github(github: GitHub, name: str, at_a_glance: bool = False) -> Git
 def did_you_mean(name: str, near: Sequence[Tracker]) -> Text:
     names = ", ".join(tracker.effort for tracker in near)
     return Text("There is no effort “{name}”. Did you mean: {names}?", name=name, names=names)
-
-
-def _not_found(args: Namespace) -> Text:
-    if near := find.near_misses(root_of(args), args.effort):
-        return did_you_mean(args.effort, near)
-    return Text(
-        "There is no effort “{name}”. `wayfinder status` lists them; `wayfinder run` charts one.", name=args.effort
-    )

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-import sys
 import tempfile
-from argparse import Namespace
 from itertools import count
 from pathlib import Path
 
-from orchestrator.adapters.secrets import Redactor
-from orchestrator.app.efforts import folder_of, root_of
-from orchestrator.app.session import Session, in_session
-from orchestrator.app.settings import load_settings
+from orchestrator.app.efforts import folder_of
+from orchestrator.app.session import Session
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of
@@ -71,7 +67,7 @@ class Export:
         return False
 
     def write(self, text: str, ours: bool = True) -> bool:
-        text, path = Redactor(self.session.settings.secrets)(text), self.path
+        text, path = self.session.settings.redact(text), self.path
         text = sealed(text, self._is_mermaid) if ours else text
         with locked(self.session.root, self.tracker.effort, self.tracker.key), writing(path):
             if self._edited() not in (None, self._may_replace):  # edited while we worked, so both are kept
@@ -117,19 +113,6 @@ def _target(session: Session, tracker: Tracker, name: str) -> Path:
 
 def _places(map: Map) -> list[str]:
     return [place for place in (map.location, *(ticket.location for ticket in map.tickets)) if place]
-
-
-def export(args: Namespace, tracker: Tracker, default_name: str, text: str) -> int:
-    """For an export that needs no model."""
-    if args.out == "-":
-        sys.stdout.write(Redactor(load_settings(root_of(args)).secrets)(text))
-        return 0
-
-    async def work(session: Session) -> bool:
-        target = Export(session, tracker, default_name)
-        return await target.may_write() and target.write(text)
-
-    return in_session(args, work, calls_a_model=False)
 
 
 def review(question: str, *body: str) -> Prompt:

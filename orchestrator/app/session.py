@@ -37,7 +37,7 @@ from orchestrator.ui.messages import translate
 from orchestrator.ui.plain import PlainPerson
 from orchestrator.ui.spending import cost
 
-DONE, PAUSED = 0, 3
+DONE, PAUSED, INTERRUPTED = 0, 3, 130
 BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and the interview prepared ahead
 HEAVY = ("orchestrator.adapters.models.claude.client", "orchestrator.engine.loop.run")
 
@@ -59,7 +59,7 @@ class Session:
         self.screen.emit(Notice(text, "warning"))
 
     def records(self, tracker: Tracker) -> RunFolder:
-        return RunFolder(self.root, tracker.effort, tracker.key, Redactor(self.settings.secrets))
+        return RunFolder(self.root, tracker.effort, tracker.key, self.settings.redact)
 
     @asynccontextmanager
     async def services(self, tracker: Tracker, **options: Any) -> AsyncIterator[Services]:
@@ -78,7 +78,7 @@ class Session:
             settings.parallel + BESIDE_TICKETS, settings.silence, settings.first_backoff,
         )  # fmt: skip
         try:
-            yield wire(root, chosen, queued, model, records, Redactor(settings.secrets), emit, self.person, tracker.key)
+            yield wire(root, chosen, queued, model, records, settings.redact, emit, self.person, tracker.key)
         finally:
             await model.aclose()
             queued.close()
@@ -127,7 +127,7 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
         async with _person(args, screen) as person:
             # It starts once the first screen is drawn, which it would otherwise slow down.
             asyncio.get_running_loop().call_soon(importing.start)
-            heard = person and _Heard(person, screen, Redactor(settings.secrets))
+            heard = person and _Heard(person, screen, settings.redact)
             try:
                 return DONE if await work(Session(args, root, settings, screen, heard, importing)) else PAUSED
             except InputEnded:

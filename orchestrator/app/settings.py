@@ -24,10 +24,6 @@ _OUR_NAMES = r"(?:ANTHROPIC_API_KEY|ANTHROPIC_BASE_URL|GITHUB_TOKEN|GITHUB_API_U
 _SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
-class MissingKey(WayfinderError):
-    pass
-
-
 @dataclass(frozen=True)
 class Settings:
     api_key: str | None = field(default=None, repr=False)
@@ -48,9 +44,13 @@ class Settings:
     secrets: tuple[str, ...] = field(default=(), repr=False)
     warnings: tuple[str, ...] = ()
 
+    @property
+    def redact(self) -> Redactor:
+        return Redactor(self.secrets)
+
     def require_key(self) -> str:
         if not self.api_key:
-            raise MissingKey(
+            raise WayfinderError(
                 Text(
                     "This command calls Claude, and ANTHROPIC_API_KEY is not set. `wayfinder demo` needs no key.\n"
                     "Set it in the environment, or add the line ANTHROPIC_API_KEY=<your key> to the project's .env."

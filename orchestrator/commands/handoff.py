@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from orchestrator.adapters.project import head_commit
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.choosing import in_charting
 from orchestrator.app.display import current_screen
 from orchestrator.app.efforts import existing
 from orchestrator.app.exports import SLICES, SPEC, Export, review, unused
-from orchestrator.app.session import DONE, PAUSED, Session, in_session
+from orchestrator.app.session import DONE, INTERRUPTED, PAUSED, Session, in_session
 from orchestrator.domain.errors import NoSuchEffort, WayfinderError
 from orchestrator.domain.handoff import sensitive
 from orchestrator.domain.prompt import Option, Prompt
@@ -23,8 +22,6 @@ from orchestrator.engine.interview.saved_answers import unfinished_interviews
 from orchestrator.ports import Notice, Tracker
 from orchestrator.ui.characters import clean
 from orchestrator.ui.documents.handoff import render_handoff, with_front_matter
-
-INTERRUPTED = 130
 
 
 @dataclass
@@ -81,7 +78,7 @@ async def _draft(session: Session, to_edit: list[Draft]) -> bool:
             text = render_handoff(
                 export.page(), map, await handing.draft(change), unfinished_interviews(services.records), written
             )
-            draft = Draft(export, Redactor(session.settings.secrets)(text))
+            draft = Draft(export, session.settings.redact(text))
             if not session.screen.plain:
                 to_edit.append(draft)
                 return True
