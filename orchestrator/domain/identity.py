@@ -14,17 +14,12 @@ def identity(map: Map, ticket: Ticket) -> list[str]:
     return [digest(fold(text)) for text in (map.title, map.destination, ticket.title, ticket.question)]
 
 
-def differences(known: Sequence[str], map: Map, ticket: Ticket) -> int:
-    """One difference is an edit. With more, it may be another ticket that has taken the same name."""
-    return sum(old != new for old, new in zip(known, identity(map, ticket), strict=True))
-
-
-def moved_to(known: Sequence[str], map: Map) -> Ticket | None:
-    """The ticket that had this identity under another name, if exactly one fits best."""
-    for allowed in (0, 1):
-        if found := [t for t in map.tickets if t.question and differences(known, map, t) == allowed]:
-            return found[0] if len(found) == 1 else None
-    return None
+def fits(known: Sequence[str], map: Map, ticket: Ticket, elsewhere: bool = False) -> bool:
+    """A map is still itself with a new title or a new destination. One found `elsewhere` must have its destination."""
+    if not known or known[2] != digest(fold(ticket.title)):
+        return False
+    title, destination, _, question = (old == new for old, new in zip(known, identity(map, ticket), strict=True))
+    return question and (destination or (title and not elsewhere))
 
 
 def basis(map: Map, ref: str) -> str:

@@ -52,8 +52,8 @@ def test_old_answers_alone_cannot_close_a_reworded_ticket(project):
     paused(project)
     edit(project, RENT, ("What about Rent?", "Who holds the key?"))
     project.on(grilling=lambda seen: ask("key") if len(seen.calls) == 1 else conclude())
-    person = agreeable()
-    assert project.run(person) and person.asked[0] == "What about key?"
+    person = agreeable("2")
+    assert project.run(person) and person.asked[1] == "What about key?" and SAID in project.ticket("Rent").transcript
 
 
 @pytest.mark.parametrize("change", ["type: grilling", "type: research\nmode: hitl"])
@@ -92,15 +92,16 @@ def test_answers_that_fit_no_ticket_are_reported_with_their_file(project):
     assert SAID in project.read(warning.split()[-1]) and SAID not in everything(project)
 
 
-def test_another_branchs_ticket_of_the_same_name_gets_no_answers_and_loses_none(project):
+@pytest.mark.parametrize("title", ["Rent", "Keys"])
+def test_another_branchs_ticket_of_the_same_name_gets_no_answers_and_loses_none(project, title):
     paused(project)
     ours = project.read(RENT)
-    edit(project, RENT, ("What about Rent?", "Who holds the key?"), ("# Rent", "# Keys"))
+    edit(project, RENT, ("What about Rent?", "Who holds the key?"), ("# Rent", f"# {title}"))
     assert project.run(agreeable())
     assert "fit no ticket" in project.said
     assert SAID not in everything(project) + "".join(seen.said for seen in project.seen())
     project.write(RENT, ours)
-    edit(project, f"{HOME}/map.md", ("- [Keys]", "<!-- "), ("\n\n## Not yet", " -->\n\n## Not yet"))
+    edit(project, f"{HOME}/map.md", (f"- [{title}]", "<!-- "), ("\n\n## Not yet", " -->\n\n## Not yet"))
     assert project.run(agreeable()) and SAID in project.ticket("Rent").transcript
 
 
@@ -142,3 +143,34 @@ def test_a_format_1_journal_whose_ticket_was_renamed_is_reported(project):
     (project.root / HOME / "tickets/02-rent.md").rename(project.root / HOME / "tickets/02-dues.md")
     assert not project.run()
     assert "02-rent.md fit no ticket" in project.said
+
+
+@pytest.mark.parametrize("command", ["/skip", "/wait the treasurer"])
+def test_leaving_a_ticket_that_was_just_renamed_does_not_end_the_run(project, command):
+    project.chart(draft("Rent"))
+    renamed = project.root / HOME / "tickets/07-dues.md"
+    assert project.run(agreeable(SAID, lambda _: (project.root / RENT).rename(renamed) and command))
+    assert SAID in project.ticket("07-dues.md").transcript
+
+
+def test_another_effort_with_a_like_ticket_takes_no_answers_and_warns_once(project):
+    paused(project)
+    shutil.rmtree(project.root / HOME)
+    project.effort = "sheds"
+    project.tracker.create(MapDraft("A plan", "A plan for the sheds.", tickets=(draft("Rent"),)))
+    assert project.run(agreeable()) and project.run()
+    assert SAID not in everything(project) and project.said.count("fit no ticket") == 1
+
+
+def test_answers_to_a_ticket_closed_from_outside_are_kept_in_it(project):
+    paused(project)
+    project.tracker.apply(Resolve("01-rent.md", Resolution("It is 37 a year.", "A flat rent")))
+    assert project.run() and SAID in project.ticket("Rent").remarks
+
+
+def test_charting_abandoned_on_another_branch_costs_no_answers(project):
+    paused(project)
+    (project.root / HOME).rename(project.root / "away")
+    assert not project.run(Person(), idea="Something else")
+    (project.root / "away").rename(project.root / HOME)
+    assert project.run(agreeable()) and SAID in project.ticket("Rent").transcript

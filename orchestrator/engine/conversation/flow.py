@@ -13,6 +13,7 @@ from orchestrator.domain.identity import basis, identity
 from orchestrator.domain.text import digest
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.history import History
 from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
 from orchestrator.engine.conversation.memory import Memory, TicketMemory
 from orchestrator.engine.conversation.skills import with_skills
@@ -117,8 +118,10 @@ class TicketFlow(Flow):
     async def set_up(self) -> None:
         self.require_unchanged()
         memory = self.memory
-        carried = memory.carried if memory.basis in ("", self._basis) else len(self.exchanges)
-        replace(memory, identity=self._identity, basis=self._basis, carried=carried).save(self.journal)
+        asked = {key for key in History(self.journal.entries).seen if key.startswith(briefing.QUESTION)}
+        same = memory.basis == self._basis if memory.basis else asked <= self.news().keys()
+        carried = memory.carried if same else len(self.exchanges)
+        replace(memory, identity=self._identity, reported=False, basis=self._basis, carried=carried).save(self.journal)
 
     def require_unchanged(self) -> None:
         if basis(self.services.tracker.map, self.ticket.ref) != self._basis:

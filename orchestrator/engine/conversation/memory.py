@@ -34,5 +34,6 @@ class Memory:
 @dataclass(frozen=True)
 class TicketMemory(Memory):
     identity: Sequence[str] = ()  # see domain/identity.py; format 1 has neither this nor a basis
+    reported: bool = False  # as fitting no ticket
     basis: str = ""
     carried: int = 0  # answers that were given before the basis last changed

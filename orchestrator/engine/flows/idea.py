@@ -23,6 +23,7 @@ class ChartMemory(Memory):
     destination: str = ""  # once confirmed
     confirmed_after: int = -1  # this many answers
     map_wanted: bool = False
+    accepted: bool = False  # the map, which is about to be written
 
 
 def lock_chart(records: Records) -> Callable[[], None]:

@@ -41,8 +41,8 @@ def keep_supplied(records: Records, ticket: Ticket, fact: str, lang: str) -> Non
 def follow_rewording(services: Services, ref: str) -> None:
     """For a ticket that is known to be the same one, however much of it has changed."""
     journal, map = services.records.journal(ref), services.tracker.map
-    if has_begun(journal):
-        replace(TicketMemory.of(journal), identity=identity(map, map.find(ref))).save(journal)
+    if journal.entries:
+        replace(TicketMemory.of(journal), identity=identity(map, map.find(ref)), reported=False).save(journal)
 
 
 def unfinished_interviews(records: Records) -> dict[str, list[Exchange]]:

@@ -11,20 +11,22 @@ from orchestrator.domain.changes import Release, Resume, SetLanguage
 from orchestrator.domain.claims import require_available
 from orchestrator.domain.permissions import notes_permit_execution
 from orchestrator.domain.skills import missing_from
-from orchestrator.domain.text import Text
-from orchestrator.domain.ticket import Status, TicketType
+from orchestrator.domain.text import Text, fold
+from orchestrator.domain.ticket import Status, Ticket, TicketType
 from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.thread import run_thread
+from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.flows.charting import Charting
-from orchestrator.engine.flows.idea import CHART, lock_chart
+from orchestrator.engine.flows.idea import CHART, ChartMemory, lock_chart
 from orchestrator.engine.flows.scan import SCAN
 from orchestrator.engine.interview.interviewer import Interviewer
+from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.loop.journals import match_journals
 from orchestrator.engine.loop.state import State
 from orchestrator.engine.loop.tidy import tidy
 from orchestrator.engine.loop.workers import Workers
 from orchestrator.engine.services import Services
-from orchestrator.ports import Language, Notice
+from orchestrator.ports import Journal, Language, Notice
 
 
 async def chart(state: State, runtime: Runtime[Workers]) -> State:
@@ -52,6 +54,7 @@ async def _chart(state: State, workers: Workers) -> State:
     finish = await run_thread(flow, Interviewer(flow, workers.heard.set))
     assert finish
     if draft := finish.draft:
+        replace(flow.memory, accepted=True).save(flow.journal)
         await services.tracker.call(lambda real: real.create(draft))
         services.emit(Notice(Text("Wrote the map: {path}", path=(await services.tracker.read()).location), "good"))
         return replace(state, answered=True)
@@ -76,14 +79,16 @@ async def _take_up(state: State, services: Services) -> State:
         services.emit(Notice(why, "warning"))
     await tidy(services)
     # Charting's journal is set aside only now, so that a crash cannot hide that the map is a new one.
-    state = match_journals(state, services, first=True, new_map=CHART in services.records.threads())
-    state = _sort_conversations(state, services)
+    state = match_journals(
+        state, services, first=True, new_map=ChartMemory.of(services.records.journal(CHART)).accepted
+    )
+    state = await _sort_conversations(state, services)
     if options.chart_only:
         state = replace(state, only=frozenset(t.ref for t in tracker.map.frontier if t.type is TicketType.RESEARCH))
     return replace(state, named=await _named(services)) if options.ticket else state
 
 
-def _sort_conversations(state: State, services: Services) -> State:
+async def _sort_conversations(state: State, services: Services) -> State:
     """Finds the interviews to resume, and sets aside those whose outcome was written just before a crash."""
     records, tickets, resuming = services.records, services.tracker.map.by_ref, set()
     threads = records.threads()
@@ -93,12 +98,19 @@ def _sort_conversations(state: State, services: Services) -> State:
         try:
             ticket, on_screen = tickets.get(thread), Memory.of(records.journal(thread)).on_screen
             if ticket is None or ticket.closed or (ticket.status is Status.WAITING and on_screen is not False):
+                if ticket and ticket.closed and _lacks_answers(ticket, records.journal(thread)):  # closed from outside
+                    await services.tracker.apply(*answers_kept(thread, records.journal(thread), services.lang))
                 records.archive(thread)
             elif on_screen:
                 resuming.add(thread)
         finally:
             unlock()
     return replace(state, resuming=frozenset(resuming), scan_was_cut=SCAN in threads)
+
+
+def _lacks_answers(ticket: Ticket, journal: Journal) -> bool:
+    kept = fold(ticket.transcript + ticket.remarks)
+    return any(fold(exchange.answer) not in kept for exchange in exchanges_in(journal.entries))
 
 
 async def _named(services: Services) -> str:

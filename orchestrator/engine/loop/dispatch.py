@@ -18,6 +18,7 @@ from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import Finish
 from orchestrator.engine.interview import proposals, stuck
 from orchestrator.engine.interview.interviewer import Interviewer
+from orchestrator.engine.loop.journals import offer_old_answers
 from orchestrator.engine.loop.rescan import scan_is_due
 from orchestrator.engine.loop.state import Role, State
 from orchestrator.engine.loop.workers import Worker, Workers
@@ -46,6 +47,8 @@ def start_threads(kind: type[TicketFlow]) -> Any:
 
 async def _work(workers: Workers, kind: type[TicketFlow], ticket: Ticket, role: Role) -> Finish | None:
     services, worker = workers.services, workers.busy[ticket.ref]
+    if role is Role.ATTENDED:
+        await offer_old_answers(services, ticket)
     flow = worker.flow = kind(services, ticket)
     if role is not Role.PREPARING:
         worker.claimed = True

@@ -44,7 +44,7 @@ class State:
     left: frozenset[str] = frozenset()  # tickets and patches not to be picked again
     prepared: frozenset[str] = frozenset()
     supervised: frozenset[str] = frozenset()  # AFK tasks to retry with the person there to approve
-    wordings: tuple[tuple[str, str, str], ...] = ()  # the tickets, when journals were last matched to them
+    wordings: tuple[tuple[str, ...], ...] = ()  # of the map and its tickets, when journals were last matched to them
     stuck_fog: frozenset[str] = frozenset()
     unscannable: frozenset[str] | None = None  # what was owed when a scan failed
     scan_was_cut: bool = False  # an earlier run may have applied only part of one

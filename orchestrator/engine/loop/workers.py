@@ -5,10 +5,12 @@ from __future__ import annotations
 import asyncio
 import contextvars
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from orchestrator.domain.changes import Release
+from orchestrator.domain.errors import NoSuchTicket
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.services import Services
 
@@ -52,7 +54,8 @@ class Workers:
         """Gives back the claim and the lock of a job that has stopped."""
         worker, tracker = self.busy.pop(key), self.services.tracker
         try:
-            if worker.claimed and key in tracker.map.by_ref:
-                await tracker.apply(Release(key, self.services.options.checkout))
+            with suppress(NoSuchTicket):  # renamed or deleted by hand; `tidy` finds the claim if it is still there
+                if worker.claimed:
+                    await tracker.apply(Release(key, self.services.options.checkout))
         finally:
             worker.unlock()

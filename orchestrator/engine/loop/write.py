@@ -16,7 +16,7 @@ from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
 from orchestrator.engine.conversation.flow import TicketChanged, TicketFlow
 from orchestrator.engine.conversation.turn import Finish
 from orchestrator.engine.interview.interviewer import Leave
-from orchestrator.engine.interview.saved_answers import follow_rewording, has_begun
+from orchestrator.engine.interview.saved_answers import answers_kept, follow_rewording, has_begun
 from orchestrator.engine.interview.stuck import Way
 from orchestrator.engine.loop.state import Job, Role, State
 from orchestrator.engine.loop.workers import Workers
@@ -78,7 +78,8 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
         raise StepFailed(Text("It needs a person, and cannot close without their input."))
     await _define(services, finish.terms)
     try:
-        map = await services.tracker.apply(*finish.changes)
+        unused = answers_kept(job.key, flow.journal, flow.lang) if resolution and not resolution.transcript else []
+        map = await services.tracker.apply(*unused, *finish.changes)
     except TicketUnavailable:
         if resolution:
             await services.tracker.apply(Remark(job.key, paragraphs(resolution.answer, resolution.transcript)))
@@ -94,6 +95,8 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
 
 
 async def _left(state: State, services: Services, job: Job, leave: Leave) -> State:
+    if job.key not in (await services.tracker.read()).by_ref:
+        return await _changed(state, services, job)
     if (await services.tracker.apply(*leave.changes)).find(job.key).closed:
         services.records.archive(job.key)
     left = (state.left - {leave.then}) | ({job.key} if leave.for_this_run else set())
