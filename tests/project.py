@@ -18,7 +18,6 @@ from orchestrator.app.wiring import wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.ticket import TicketType
-from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.loop.run import work
 from orchestrator.engine.services import Options
@@ -140,7 +139,7 @@ class Project:
     @asynccontextmanager
     async def services(self, person=None, budget=20, idea="", **options):
         tracker, redact = self.tracker, Redactor([])
-        records, queued = RunFolder(self.root, tracker.effort, tracker.key, redact), AsyncTracker(tracker)
+        records = RunFolder(self.root, tracker.effort, tracker.key, redact)
         if idea:
             save_idea(records, idea, {}, "")
         chosen = Options("claude-opus-5-6", "claude-sonnet-5-6", "Tester", checkout_id(self.root), **options)
@@ -148,11 +147,12 @@ class Project:
         model = Claude(
             "dummy-key", self.server.url, meter, self.events.append, chosen.parallel + 2, first_backoff=0.001
         )
+        services = wire(self.root, chosen, tracker, model, records, redact, self.events.append, person)
         try:
-            yield wire(self.root, chosen, queued, model, records, redact, self.events.append, person, tracker.key)
+            yield services
         finally:
             await model.aclose()
-            queued.close()
+            services.tracker.close()
 
     def engine(self, step, person=None, **options):
         async def main():

@@ -16,9 +16,11 @@ from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, digest
+from orchestrator.domain.ticket import TicketType
 from orchestrator.ports import Language, Notice, Tracker
 from orchestrator.trackers.files import locked
 from orchestrator.ui.documents.writing import Page
+from orchestrator.ui.view import page
 
 SPEC, SLICES = "spec.md", "slices.md"
 # The last line of an export holds a digest of the rest, which tells our own file from one that was edited.
@@ -118,3 +120,9 @@ def _places(map: Map) -> list[str]:
 def review(question: str, *body: str) -> Prompt:
     options = (Option(Text("Write it")), Option(Text("Cancel")))
     return Prompt(question, options, body=body, free_text=Text("or type what should change"), confirmation=True)
+
+
+def page_of(tracker: Tracker, map: Map, lang: str) -> str:
+    # Each look-up checks the whole map for changes, so only the tickets that produce reports are asked about.
+    findings = {t.ref: tracker.findings(t.ref) for t in map.resolved if t.type is TicketType.RESEARCH}
+    return page(map, findings, lang)

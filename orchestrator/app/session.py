@@ -28,7 +28,6 @@ from orchestrator.domain.answers import Answer
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text, fold
-from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Activity, Notice, Person, Tracker
@@ -64,7 +63,7 @@ class Session:
     @asynccontextmanager
     async def services(self, tracker: Tracker, **options: Any) -> AsyncIterator[Services]:
         settings, root, emit = self.settings, self.root, self.screen.emit
-        records, queued = self.records(tracker), AsyncTracker(tracker)
+        records = self.records(tracker)
         meter = Meter(load_models(settings.prices), settings.budget, records.book, emit)
         chosen = Options(
             settings.model, settings.research_model, user_name(root), checkout_id(root),
@@ -77,11 +76,12 @@ class Session:
             settings.require_key(), settings.base_url, meter, emit,
             settings.parallel + BESIDE_TICKETS, settings.silence, settings.first_backoff,
         )  # fmt: skip
+        services = wire(root, chosen, tracker, model, records, settings.redact, emit, self.person)
         try:
-            yield wire(root, chosen, queued, model, records, settings.redact, emit, self.person, tracker.key)
+            yield services
         finally:
             await model.aclose()
-            queued.close()
+            services.tracker.close()
             if meter.tokens:
                 emit(Notice(Text("This run. {cost}", cost=cost(meter))))
                 spent = read_spending(root, tracker.effort, tracker.key)

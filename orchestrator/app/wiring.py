@@ -6,28 +6,27 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from orchestrator.adapters.files import ProjectFiles
+from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.worktree import Worktree
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.services import Options, Services
-from orchestrator.ports import Emit, Model, Person, Records
+from orchestrator.ports import Emit, Model, Person, Records, Tracker
 from orchestrator.trackers.markdown import find
 
 
 def wire(
     root: Path,
     options: Options,
-    tracker: AsyncTracker,
+    tracker: Tracker,
     model: Model,
     records: Records,
     redact: Callable[[str], str],
     emit: Emit,
     person: Person | None,
-    map_key: str = "",
 ) -> Services:
-    effort = tracker.effort
+    effort, map_key = tracker.effort, tracker.key
 
     def has_namesake() -> bool:
         return any(other.effort == effort and other.key != map_key for other in find.discover(root))
@@ -35,7 +34,7 @@ def wire(
     return Services(
         root=root,
         options=options,
-        tracker=tracker,
+        tracker=AsyncTracker(tracker),
         model=model,
         workspace=ProjectFiles(root, redact),
         branches=GitBranches(root, effort, map_key, has_namesake),

@@ -8,7 +8,7 @@ import shutil
 import sys
 import tempfile
 from argparse import Namespace
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.adapters.git.runner import Git
@@ -16,12 +16,10 @@ from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.replay.model import ReplayedModel, load_recording
 from orchestrator.adapters.project import checkout_id
 from orchestrator.app.display import screen_for
-from orchestrator.app.exports import sealed
+from orchestrator.app.exports import page_of, sealed
 from orchestrator.app.wiring import wire
-from orchestrator.commands.view import page_of
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text
-from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.services import Options
 from orchestrator.ports import Json, Notice, Passage
@@ -47,13 +45,12 @@ def main(args: Namespace) -> int:
     save_idea(records, recording["idea"], {}, "")
     options = Options("replay", "replay", "demo", checkout_id(root), web=False)
     model, person = ReplayedModel(recording["replies"], pace), ReplayedPerson(screen, recording["answers"], pace)
-    with closing(AsyncTracker(tracker)) as queued:
-        cleared = asyncio.run(work(wire(root, options, queued, model, records, str, screen.emit, person)))
-    page = root / tracker.store("map.html", sealed(page_of(tracker, queued.map, screen.lang)))
+    cleared = asyncio.run(work(wire(root, options, tracker, model, records, str, screen.emit, person)))
+    drawn = root / tracker.store("map.html", sealed(page_of(tracker, tracker.load(), screen.lang)))
     screen.emit(Passage(replay))
     left = (
-        Text("The map: {path}", path=str(root / queued.map.location)),
-        Text("Its page, for a browser: {path}", path=str(page)),
+        Text("The map: {path}", path=str(root / tracker.path)),
+        Text("Its page, for a browser: {path}", path=str(drawn)),
         Text("One decision in full: {command}", command=_command(root, "show", tracker.effort, "1")),
         Text("Your own idea, with ANTHROPIC_API_KEY set: {command}", command=_command(Path("PROJECT"), "run", "NAME")),
     )

@@ -7,13 +7,10 @@ from argparse import Namespace
 
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
-from orchestrator.app.exports import Export
+from orchestrator.app.exports import Export, page_of
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.settings import load_settings
-from orchestrator.domain.map import Map
-from orchestrator.domain.ticket import TicketType
-from orchestrator.ports import Tracker
-from orchestrator.ui.view import mermaid, page
+from orchestrator.ui.view import mermaid
 
 
 def main(args: Namespace) -> int:
@@ -31,9 +28,3 @@ def main(args: Namespace) -> int:
         return await export.may_write() and export.write(text)
 
     return in_session(args, write, calls_a_model=False)
-
-
-def page_of(tracker: Tracker, map: Map, lang: str) -> str:
-    # Each look-up checks the whole map for changes, so only the tickets that produce reports are asked about.
-    findings = {t.ref: tracker.findings(t.ref) for t in map.resolved if t.type is TicketType.RESEARCH}
-    return page(map, findings, lang)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.journal import RunFolder
+from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import Totals, read_spending
 from orchestrator.domain.errors import WayfinderError
@@ -16,7 +16,7 @@ from tests.adapters.repos import git, repository
 PRELUDE = """
 import sys
 from pathlib import Path
-from orchestrator.adapters.journal import RunFolder
+from orchestrator.adapters.journal.folder import RunFolder
 records = RunFolder(Path(sys.argv[1]), "billing", "map", str)
 """
 CALL = {"account": "a", "model": "m", "input": 1, "output": 2, "cache_read": 3, "cache_write": 4, "searches": 1}

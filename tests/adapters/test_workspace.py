@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.files import ProjectFiles
 from orchestrator.adapters.files.glossary import terms
+from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.errors import ToolRefused
 from tests.adapters.repos import git, repository, write

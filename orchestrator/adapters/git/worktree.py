@@ -6,8 +6,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from orchestrator.adapters.files import ProjectFiles
 from orchestrator.adapters.files.fence import Fence
+from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.names import free_name, ref_part
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.namesakes import is_anothers
