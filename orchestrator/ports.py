@@ -49,6 +49,12 @@ class Tracker(Protocol):
     def findings(self, ref: str) -> str:
         """The research report behind a ticket's live resolution, if there is one."""
 
+    def brief(self) -> str:
+        """The idea and the charting answers, or nothing if the map has no brief."""
+
+    def brief_path(self) -> str:
+        """The brief's file, as a path from the project's root, or nothing."""
+
     def store(self, name: str, text: str) -> str:
         """Writes a file below `folder`, atomically and under the write lock. Returns its path from the root."""
 

@@ -16,7 +16,7 @@ from orchestrator.domain.changes import (
     Withdraw,
 )
 from orchestrator.domain.drafts import new_cycle
-from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.map import NOTES_TARGET, Map, Proposal, ProposalKind
 from orchestrator.domain.ticket import Mode, Status
 
 Kind = ProposalKind
@@ -60,11 +60,15 @@ def accept(map: Map, proposal: Proposal) -> list[Change]:
     if proposal.kind is Kind.BLOCK:
         wiring = Rewrite(target, blocked_by=tuple(dict.fromkeys((*map.by_ref[target].blocked_by, proposal.other))))
         return [*([] if new_cycle(map, (), [wiring]) else [wiring]), Withdraw(proposal)]
+    if proposal.kind is Kind.UNBLOCK:
+        rest = tuple(ref for ref in map.by_ref[target].blocked_by if ref != proposal.other)
+        return [Rewrite(target, blocked_by=rest), Withdraw(proposal)]
     effects: dict[ProposalKind, list[Change]] = {
         Kind.DROP: [Dismiss(target, Status.DROPPED, reason)],
         Kind.RULE_OUT: [Dismiss(target, Status.OUT_OF_SCOPE, reason)],
         Kind.REWRITE: [Rewrite(target, proposal.other or None, proposal.text)],
         Kind.RULE_OUT_FOG: rule_out_fog(target, reason),
+        Kind.SETTLE_FOG: [EditFog(remove=(target,))],
         Kind.DESTINATION: [SetDestination(proposal.text)],
         Kind.NOTES: [AddNote(proposal.text)],
     }
@@ -87,8 +91,13 @@ def _applies(map: Map, proposal: Proposal) -> bool:
             return target is not None and not target.closed
         case Kind.BLOCK:
             return all(ticket and not ticket.closed for ticket in (target, other))
-        case Kind.RULE_OUT_FOG | Kind.MISSING_FACT:
+        case Kind.UNBLOCK:
+            unfinished = all(ticket and not ticket.closed for ticket in (target, other))
+            return unfinished and proposal.other in map.blockers[proposal.target]
+        case Kind.RULE_OUT_FOG | Kind.SETTLE_FOG | Kind.MISSING_FACT:
             return proposal.target in map.fog
+        case Kind.CONFLICT if proposal.target == NOTES_TARGET:
+            return other is not None and other.status is Status.RESOLVED and proposal.old in map.notes
         case Kind.CONFLICT:
             return all(ticket and ticket.status is Status.RESOLVED for ticket in (target, other))
         case Kind.RECHECK:

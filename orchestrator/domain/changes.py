@@ -45,6 +45,8 @@ class MapDraft:
     out_of_scope: tuple[str, ...] = ()
     tickets: tuple[TicketDraft, ...] = ()
     lang: str = ""
+    depth: str = ""
+    brief: str = ""  # the idea and the charting answers, kept beside the map
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,18 @@ class Resolve:
 
 
 @dataclass(frozen=True)
+class Amend:
+    """Rewrites a resolved ticket's answer, marks a scan as owed, then rewrites its gist where it stands in the map.
+
+    The old answer and gist become superseded; the rest stays. Raises TicketUnavailable if the ticket is not resolved.
+    """
+
+    ref: str
+    answer: str
+    gist: str
+
+
+@dataclass(frozen=True)
 class Dismiss:
     """Closes a ticket unanswered, as DROPPED or OUT_OF_SCOPE. Only the latter is listed in the map."""
 
@@ -116,6 +130,17 @@ class Resume:
 
 
 @dataclass(frozen=True)
+class Assume:
+    """Lets what a waiting ticket blocks go ahead on this assumption, or raises TicketUnavailable.
+
+    It stays on the ticket until an empty text removes it, which works whatever the status.
+    """
+
+    ref: str
+    text: str
+
+
+@dataclass(frozen=True)
 class Remark:
     ref: str
     text: str
@@ -123,7 +148,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Rewrite:
-    """Changes an open ticket. None keeps a part as it is. The ref never changes."""
+    """Changes an unfinished ticket. None keeps a part as it is. Its ref, claim and waiting never change."""
 
     ref: str
     title: str | None = None
@@ -169,8 +194,30 @@ class AddNote:
 
 
 @dataclass(frozen=True)
+class SetNotes:
+    """Makes Notes read as this text, touching only the lines that differ."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class SetBrief:
+    text: str
+
+
+@dataclass(frozen=True)
 class SetLanguage:
     lang: str
+
+
+@dataclass(frozen=True)
+class SetDepth:
+    depth: str
+
+
+@dataclass(frozen=True)
+class MarkReviewed:
+    """Records that the closing review has been held."""
 
 
 @dataclass(frozen=True)
@@ -186,5 +233,7 @@ class Withdraw:
 
 
 TicketChange = Take | Release | Resolve | Dismiss | Wait | Resume | Remark | Rewrite | Reopen
-MapChange = AddTickets | MarkScanned | EditFog | RuleOut | SetDestination | AddNote | SetLanguage | Propose | Withdraw
+TextChange = EditFog | RuleOut | SetDestination | AddNote | SetBrief
+StampChange = MarkScanned | MarkReviewed | SetLanguage | SetDepth
+MapChange = AddTickets | TextChange | StampChange | Propose | Withdraw
 Change = TicketChange | MapChange

@@ -10,16 +10,20 @@ from orchestrator.domain.errors import NoSuchTicket
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket
 
+NOTES_TARGET = "notes"  # in place of a ref, in a conflict that would amend Notes
+
 
 class ProposalKind(StrEnum):
     DROP = "drop"  # target: a ref
     RULE_OUT = "rule-out"  # target: a ref
     REWRITE = "rewrite"  # target: a ref; text: the new question; other: the new title, if any
     BLOCK = "block"  # target: a ref that should wait for `other`; text: the title of `other`
+    UNBLOCK = "unblock"  # target: a ref that should no longer wait for `other`
     RULE_OUT_FOG = "rule-out-fog"  # target: a patch
+    SETTLE_FOG = "settle-fog"  # target: a patch that decisions seem to have answered
     DESTINATION = "destination"  # text: the new destination
     NOTES = "notes"  # text: what to add to Notes
-    CONFLICT = "conflict"  # target and other: two decisions that disagree
+    CONFLICT = "conflict"  # target and other: two decisions that disagree; target may also be NOTES_TARGET
     RECHECK = "recheck"  # target: a decision that rests on `other`, which was reopened
     MISSING_FACT = "missing-fact"  # target: a patch; text: the fact that would let it be stated
 
@@ -34,12 +38,16 @@ class Proposal:
     other: str = ""
     reason: str = ""
     refused: bool = False
+    old: str = ""  # a conflict may suggest an amendment of its target: `text` in place of these words
+    gist: str = ""  # the target's gist after that amendment
 
     @property
     def key(self) -> tuple[str, ...]:
         """Equal for two proposals that ask the same thing."""
         if self.kind in (ProposalKind.CONFLICT, ProposalKind.BLOCK):
             return (self.kind, *sorted((self.target, self.other)))
+        if self.kind is ProposalKind.UNBLOCK:
+            return (self.kind, self.target, self.other)
         return (self.kind, fold(self.target or self.text))
 
 
@@ -71,6 +79,8 @@ class Map:
     problems: tuple[Problem, ...] = ()
     lang: str = ""  # as recorded; empty if the map does not say
     destination_changed: bool = False  # since the last scan that recorded it
+    depth: str = ""  # quick, normal or deep; empty if the map does not say
+    reviewed: bool = False  # the closing review has been held
 
     @cached_property
     def by_ref(self) -> dict[str, Ticket]:
@@ -98,7 +108,9 @@ class Map:
         return not (self.unfinished or self.fog or unread) and all(ticket.sound for ticket in self.tickets)
 
     def open_blockers(self, ticket: Ticket) -> list[Ticket]:
-        return [blocker for ref in ticket.blocked_by if not (blocker := self.by_ref[ref]).closed]
+        """Those that hold it back. One with an assumption does not."""
+        blockers = (self.by_ref[ref] for ref in ticket.blocked_by)
+        return [blocker for blocker in blockers if not blocker.closed and not blocker.assumption]
 
     def ticket(self, ref: str) -> Ticket:
         if ref not in self.by_ref:

@@ -56,7 +56,9 @@ class Claim:
 class Waiting:
     obstacle: str
     tried: str = ""
-    resume_when: str = ""
+    resume_when: str = ""  # may be several lines of Markdown, such as the pending card
+    who: str = ""  # the person who owes the answer
+    suggestion: str = ""  # an assumption to offer meanwhile
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,7 @@ class Ticket:
     superseded: str = ""  # overturned answers; for people only, never for a prompt
     scan_owed: bool = False
     sound: bool = True  # False if a defect keeps it off the frontier; the map's problems say which
+    assumption: str = ""  # on which what it blocks may go ahead; kept once it is closed, to compare with the fact
 
     @property
     def closed(self) -> bool:

@@ -102,7 +102,7 @@ class MapBody:
 
     @property
     def stamp(self) -> dict[str, str]:
-        """What we recorded about the map: format, layout, language and the destination that was last scanned."""
+        """What we recorded about the map: format, layout, language, depth, review and the last scanned destination."""
         words = [] if self.stamp_line is None else self.document.lines[self.stamp_line].split()
         stamp = {key: unquote(value) for key, equals, value in (word.partition("=") for word in words) if equals}
         if stamp.get("format", "1") not in [str(known) for known in range(1, FORMAT + 1)]:

@@ -10,7 +10,7 @@ from orchestrator.domain.map import Proposal, ProposalKind
 from orchestrator.domain.text import Text
 from orchestrator.trackers.mapbody import FORMAT, newer_format
 
-TEXTS = ("target", "text", "other", "reason")
+TEXTS = ("target", "text", "other", "reason", "old", "gist")
 
 
 def dump_proposals(proposals: Sequence[Proposal]) -> str:

@@ -60,6 +60,8 @@ class Reading:
             proposals=tuple({proposal.key: proposal for proposal in proposals}.values()),
             lang=body.stamp.get("lang", ""),
             destination_changed=body.differs_from_scanned(destination),
+            depth=body.stamp.get("depth", ""),
+            reviewed="reviewed" in body.stamp,
         )
 
     @cached_property

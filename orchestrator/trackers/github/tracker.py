@@ -13,6 +13,7 @@ from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status
 from orchestrator.trackers import files
+from orchestrator.trackers.brief import Brief
 from orchestrator.trackers.content import clean, clean_line, href
 from orchestrator.trackers.github.adding import Addition
 from orchestrator.trackers.github.defects import checked_map
@@ -36,6 +37,7 @@ class GitHubTracker:
         own = f"/{fold(listed.effort)}" if listed.named else f"#{listed.number}"
         self.key = f"github:{repository.name.lower()}{own}"
         self._source = Source(repository, listed.number)
+        self._brief = Brief(root, self.folder)
         self._last: Reading | None = None
         self._turn = threading.RLock()
 
@@ -76,6 +78,8 @@ class GitHubTracker:
         Addition(remote, Map(self.effort), draft.tickets)  # a faulty draft must leave no issue behind
         title, text = remote.title(draft.title), new_text(draft, home, effort=self.effort)
         begun = fitting(MapIssue(text, home).stamped(**{UNFINISHED: "1"}), draft.title)
+        if draft.brief or self.brief_path():
+            self._set_brief(draft.brief)
         if not self.is_begun:
             number = remote.once(lambda: remote.open_issue(title, begun, MAP_LABEL).number, self._number_if_begun)
             self._listed, self._source = self._listed._replace(number=number), Source(self.repository, number)
@@ -85,6 +89,10 @@ class GitHubTracker:
             text = MapIssue(text, home).with_task(issue.ref)
         remote.edit(snapshot.map, title=title, body=fitting(text, draft.title))
         self._listed = self._listed._replace(whole=True)
+
+    def _set_brief(self, text: str) -> None:
+        with files.locked(self.root, self.effort, self.key):
+            self._brief.write(text)
 
     def _number_if_begun(self) -> int:
         return found.number if (found := named(self.repository, self.effort)) else 0
@@ -100,7 +108,7 @@ class GitHubTracker:
             if self.exists():
                 snapshot = self._snapshot()
                 if self.repository.can_write:
-                    Writer(self._source, snapshot, self.effort).finish_writes()
+                    Writer(self._source, snapshot, self.effort, self._set_brief).finish_writes()
 
     def fix(self) -> list[Problem]:
         with self._turn:
@@ -115,6 +123,12 @@ class GitHubTracker:
             self._last, ticket = reading, reading.map.by_ref.get(ref)
         ending = reading.histories[ref].ending if ticket and ticket.status is Status.RESOLVED else None
         return ending.text("findings") if ticket and ticket.answer and ending else ""
+
+    def brief(self) -> str:
+        return self._brief.text()
+
+    def brief_path(self) -> str:
+        return self._brief.path()
 
     def store(self, name: str, text: str) -> str:
         path = files.below(self.root, self.folder, name)
@@ -137,4 +151,4 @@ class GitHubTracker:
     def _writer(self) -> Writer:
         snapshot = self._snapshot()
         self.repository.require_write()
-        return Writer(self._source, snapshot, self.effort)
+        return Writer(self._source, snapshot, self.effort, self._set_brief)

@@ -30,9 +30,9 @@ from orchestrator.trackers.proposals import TEXTS
 
 
 class Writer:
-    def __init__(self, source: Source, snapshot: Snapshot, effort: str) -> None:
+    def __init__(self, source: Source, snapshot: Snapshot, effort: str, set_brief: Callable[[str], None]) -> None:
         self._source, self._snapshot, self._effort = source, snapshot, effort
-        self._remote = Remote(source.repository)
+        self._remote, self._set_brief = Remote(source.repository), set_brief
 
     @property
     def _reading(self) -> Reading:
@@ -57,6 +57,12 @@ class Writer:
                 self._edit_map(lambda map: map.with_note(text))
             case changes.SetLanguage(lang):
                 self._edit_map(lambda map: map.stamped(lang=lang))
+            case changes.SetDepth(depth):
+                self._edit_map(lambda map: map.stamped(depth=depth))
+            case changes.MarkReviewed():
+                self._edit_map(lambda map: map.stamped(reviewed="1"))
+            case changes.SetBrief(text):
+                self._set_brief(text)
             case changes.Propose(proposal):
                 self._propose(proposal)
             case changes.Withdraw(proposal):

@@ -12,6 +12,7 @@ from pathlib import Path
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import AmbiguousEffort, UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text, fold
+from orchestrator.trackers.brief import is_brief
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import NEVER_ENTERED, folder_name, inside
 from orchestrator.trackers.markdown import places
@@ -117,6 +118,8 @@ def _is_map(root: Path, path: str) -> bool:
         text = decode(data, path).text
     except UnreadableMap:
         text = data.replace(b"\0", b"").decode("latin-1")
+    if is_brief(path, text):
+        return False
     roles = {map_role(name, level) for _, level, name in Document(text).headings()} - {""}
     if own_name(path):
         return {"destination", "decisions"} <= roles

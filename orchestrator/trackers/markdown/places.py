@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.text import Text
+from orchestrator.trackers.brief import is_brief
 from orchestrator.trackers.files import inside, unreadable
 from orchestrator.trackers.ids import id_in, id_key, split_id
 from orchestrator.trackers.mapbody import MapBody
@@ -115,7 +116,8 @@ def ticket_files(root: Path, body: MapBody, read: Callable[[str], TicketFile | N
 
 
 def _is_map(file: TicketFile) -> bool:
-    return any(map_role(section.name, section.level) == "destination" for section in file.sections)
+    headed = any(map_role(section.name, section.level) == "destination" for section in file.sections)
+    return headed and not is_brief(file.path, file.document.text)
 
 
 def _own_share(files: list[TicketFile], body: MapBody, rivals: list[TicketFile], further: bool) -> list[TicketFile]:
@@ -172,6 +174,7 @@ def _read(paths: list[str], map_path: str, read: Callable[[str], TicketFile | No
     if len(paths) > MAX_TICKETS:
         raise UnreadableMap(too_many_tickets(map_path))
     files: Iterator[TicketFile] = filter(None, (read(path) for path in paths if path != map_path))
+    files = (file for file in files if not is_brief(file.path, file.document.text))
     files = (file for file in files if file.marked_type or "wayfinder:map" not in file.value("label"))
     return sorted(files, key=lambda file: file.order)
 

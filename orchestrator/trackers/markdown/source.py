@@ -11,11 +11,12 @@ from orchestrator.domain.checks import checked
 from orchestrator.domain.errors import NoSuchEffort
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text
+from orchestrator.trackers.brief import Brief
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import Cache
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.defects import defects
-from orchestrator.trackers.markdown.places import LAYOUTS, Layout, effort_name, ticket_files
+from orchestrator.trackers.markdown.places import LAYOUTS, Layout, effort_name, own_name, ticket_files
 from orchestrator.trackers.markdown.reading import Reading
 from orchestrator.trackers.proposals import parse_proposals
 from orchestrator.trackers.ticketfile import TicketFile
@@ -34,6 +35,7 @@ class Source:
         self.folder = posixpath.dirname(path) or "."
         self.effort = effort_name(path)
         self.proposals_path = f"{path.rpartition('.')[0]}.proposals.json"
+        self.brief = Brief(root, self.folder, own_name(path))
         self._bodies = Cache(root, lambda text, name: MapBody(Document(text), name))
         self._proposals = Cache(root, parse_proposals)
         self.ticket = Cache(root, lambda text, name: TicketFile(Document(text), name)).get
@@ -76,6 +78,8 @@ class Source:
             problems=tuple(defects(reading, lambda path: links.setdefault(path, self.exists(path)))),
             lang=lang,
             destination_changed=body.differs_from_scanned(destination),
+            depth=body.stamp.get("depth", ""),
+            reviewed="reviewed" in body.stamp,
         )
         map = checked(map, {ref: file.line_of("blockers") for ref, file in reading.files.items()})
         self._last = Loaded(inputs, links, reading, map)

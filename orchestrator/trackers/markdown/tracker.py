@@ -87,6 +87,12 @@ class MarkdownTracker:
             return ""
         return read_report(self.root, self.folder, reading.files[ref])
 
+    def brief(self) -> str:
+        return self._source.brief.text()
+
+    def brief_path(self) -> str:
+        return self._source.brief.path()
+
     def store(self, name: str, text: str) -> str:
         path = files.below(self.root, self.folder, name)
         with self._writing():

@@ -46,6 +46,7 @@ def create(source: Source, draft: changes.MapDraft) -> None:
     style = Style(reading.names, source.layout(reading))
     addition = Addition(root, reading, style, draft.tickets)
     files.write(root, unfinished(path), files.encoded(path, document.text))
+    source.brief.write(draft.brief)
     addition.write(partial(_edit_ticket, source, style))
     with writing(path):
         os.replace(root / unfinished(path), root / path)
@@ -90,6 +91,12 @@ class Writer:
                 self._edit_map(lambda body: mapedit.add_note(body, text))
             case changes.SetLanguage(lang):
                 self._edit_map(lambda body: mapedit.stamp(body, lang=lang))
+            case changes.SetDepth(depth):
+                self._edit_map(lambda body: mapedit.stamp(body, depth=depth))
+            case changes.MarkReviewed():
+                self._edit_map(lambda body: mapedit.stamp(body, reviewed="1"))
+            case changes.SetBrief(text):
+                self._source.brief.write(text)
             case changes.Propose(proposal):
                 self._queue(with_proposal(self._map.proposals, proposal))
             case changes.Withdraw(proposal):
