@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol
 from orchestrator.domain.changes import Change, MapDraft
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.ticket import Ticket
 
 Json = dict[str, Any]
 Tone = Literal["info", "good", "warning"]
@@ -228,6 +229,16 @@ class Overview:
 
     map: Map
     at_start: bool = False  # a run is about to work it, so there is no next command to suggest
+    at_end: bool = False  # a run has ended: only the count, what is left and one next step
+
+
+@dataclass(frozen=True)
+class TicketShown:
+    """One ticket with its resolution, without its transcript and history."""
+
+    map: Map
+    ticket: Ticket
+    findings: str = ""
 
 
 @dataclass(frozen=True)
@@ -254,7 +265,7 @@ class Language:
     code: str
 
 
-Event = Notice | Passage | Overview | Activity | Spent | Language
+Event = Notice | Passage | Overview | TicketShown | Activity | Spent | Language
 Emit = Callable[[Event], None]
 
 
@@ -264,3 +275,6 @@ class Person(Protocol):
 
         Raises InputEnded. Cancelling it loses nothing that was typed.
         """
+
+    async def edit(self, text: str) -> str | None:
+        """The text as the person left it. None if they cancelled or have no editor; they have been told which."""

@@ -38,10 +38,16 @@ def draft(title, type="grilling", after=(), **fields):
 
 
 class Person:
-    """Gives the scripted lines in turn. A function in the script is given the prompt, and returns the line."""
+    """Gives the scripted lines in turn. A function in the script is given the prompt, and returns the line.
 
-    def __init__(self, *script, then=None):
-        self.script, self.then, self.prompts = list(script), then, []
+    `edit` is given the text that /edit opens, and returns it edited, or None to cancel.
+    """
+
+    def __init__(self, *script, then=None, edit=lambda text: None):
+        self.script, self.then, self.prompts, self._edit = list(script), then, [], edit
+
+    async def edit(self, text):
+        return self._edit(text)
 
     async def ask(self, prompt, *, again=False):
         self.prompts.append(prompt)

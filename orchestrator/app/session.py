@@ -110,6 +110,10 @@ class _Heard:
                 return option.label
         return self.redact(typed)  # a key pasted by mistake must reach neither the map nor the model
 
+    async def edit(self, text: str) -> str | None:
+        edited = await self.person.edit(text)
+        return edited and self.redact(edited)
+
 
 def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], calls_a_model: bool = True) -> int:
     """Runs the work, which returns whether it did all that was asked."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import uuid
 from argparse import Namespace
 from dataclasses import dataclass, replace
@@ -106,7 +107,8 @@ def _edit(draft: Draft) -> bool:
     while True:
         before = draft.text
         draft.point_out()
-        edited = edit_outside(before, editor) if editor else edit_built_in(before, sensitive, lang)
+        editing = edit_outside(before, editor, "handoff.md") if editor else edit_built_in(before, sensitive, lang)
+        edited = asyncio.run(editing)
         if not edited or not edited.strip():
             return draft.export.cancel()
         draft.text = edited

@@ -12,7 +12,7 @@ from orchestrator.domain.text import Text, fold
 YES = {"y", "yes", "yeah", "yep", "ok", "okay", "sure", "accept", "agree", "agreed", "confirm"}
 YES |= {"好", "好的", "是", "是的", "对", "对的", "行", "可以", "同意", "确认", "接受", "嗯"}
 NO = {"n", "no", "nope", "no thanks", "not yet", "还没有", "不", "否", "不是", "不对", "不行", "不好", "不要", "不同意"}
-COMMANDS = ("help", "why", "back", "skip", "park", "wait", "delegate", "wrap", "round", "map", "revise", "quit")
+COMMANDS = ("help", "why", "back", "skip", "park", "wait", "delegate", "wrap", "round", "map", "revise", "quit", "edit")
 
 
 @dataclass(frozen=True)

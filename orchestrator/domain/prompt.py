@@ -28,3 +28,7 @@ class Prompt:
     confirmation: bool = False
     commands: tuple[tuple[str, str], ...] = ()  # the slash commands that work here, each with its help
     paths: tuple[str, ...] = ()  # files to open, each on a line that is never wrapped
+    lead: str = ""  # a short reply to what was just said, shown first
+    lines: tuple[str, ...] = ()  # proposed rules, shown after the question and lettered a, b, c
+    footer: tuple[str, ...] = ()  # quiet lines before the options, such as a running total
+    editable: str = ""  # the text that /edit opens

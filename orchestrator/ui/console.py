@@ -12,11 +12,12 @@ from pathlib import Path
 from typing import Protocol, TextIO, assert_never
 
 from orchestrator.domain.text import Text
-from orchestrator.ports import Activity, Event, Language, Notice, Overview, Passage, Spent
+from orchestrator.ports import Activity, Event, Language, Notice, Overview, Passage, Spent, TicketShown
 from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule
 from orchestrator.ui.characters import encodable
 from orchestrator.ui.painter import Painter
 from orchestrator.ui.status import show_status
+from orchestrator.ui.ticket import show_ticket
 
 
 class LivePrompt(Protocol):
@@ -39,6 +40,7 @@ class Screen:
         self._activities: dict[str, Activity] = {}
         self._prompt: LivePrompt | None = None
         self._held: list[Block] = []
+        self._lent = False
         self._lock = threading.RLock()
 
     @property
@@ -54,6 +56,8 @@ class Screen:
                 self.show([BLANK, *([Rule(title)] if title else []), Prose(markdown)])
             case Overview(map, at_start):
                 show_status(self, map, suggest=not at_start)
+            case TicketShown(map, ticket, findings):
+                show_ticket(self, map, ticket, findings, history=False)
             case Activity():
                 self._track(event)
             case Spent():
@@ -74,9 +78,10 @@ class Screen:
     def show(self, blocks: Iterable[Block]) -> None:
         """Writes the blocks together, with nothing from another thread between them."""
         with self._lock:
-            blocks, self._held = [*self._held, *blocks], []
-            if not blocks:
+            self._held += blocks
+            if self._lent or not self._held:
                 return
+            blocks, self._held = self._held, []
             text = encodable(self._painter.paint(blocks, self.lang), self._out.encoding or "utf-8")
             if self._prompt:
                 self._prompt.write_above(text)
@@ -102,6 +107,18 @@ class Screen:
         finally:
             with self._lock:
                 self._prompt = None
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """While an editor has the terminal, output is kept for afterwards."""
+        with self._lock:
+            self._lent = True
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._lent = False
+                self.show([])
 
     def _notice(self, notice: Notice) -> Line:
         if notice.tone == "warning":

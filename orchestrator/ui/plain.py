@@ -16,10 +16,12 @@ from typing import Self
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
+from orchestrator.ports import Notice
 from orchestrator.ui.blocks import Line
 from orchestrator.ui.cards import card, hint
 from orchestrator.ui.characters import clean
 from orchestrator.ui.console import Screen
+from orchestrator.ui.editor import chosen_editor, edit_on, edit_outside
 
 
 class PlainPerson:
@@ -52,6 +54,14 @@ class PlainPerson:
                 self._screen.hold(Line(Text("Answer: {answer}", answer=answer)))
                 asyncio.get_running_loop().call_soon(self._screen.show, [])
             return answer
+
+    async def edit(self, text: str) -> str | None:
+        if not (editor := chosen_editor()):
+            self._screen.emit(Notice(Text("/edit needs an editor here. Set EDITOR, such as EDITOR=nano."), "warning"))
+            return None
+        async with self._turn:
+            # Piped input holds the answers to come, which the editor must not swallow.
+            return await edit_on(self._screen, edit_outside(text, editor, keyboard=os.isatty(self._fd)))
 
     async def _more(self) -> None:
         if not self._reading:

@@ -24,3 +24,6 @@ class ReplayedPerson:
         answer = self._answers.get(prompt.question, "1")
         self._screen.show([Line(answer, "cyan", marker="› ")])
         return answer
+
+    async def edit(self, text: str) -> str | None:
+        return None

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 from typing import Self
 
-from prompt_toolkit.application import Application, get_app_session
+from prompt_toolkit.application import Application, get_app_session, in_terminal
+from prompt_toolkit.application.current import set_app
 from prompt_toolkit.buffer import Buffer, CompletionState
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion
 from prompt_toolkit.document import Document
@@ -31,6 +32,7 @@ from orchestrator.ui.blocks import Line
 from orchestrator.ui.cards import card, hint
 from orchestrator.ui.characters import clean
 from orchestrator.ui.console import Screen
+from orchestrator.ui.editor import chosen_editor, edit_built_in, edit_on, edit_outside
 from orchestrator.ui.messages import translate
 from orchestrator.ui.painter import WIDEST
 from orchestrator.ui.strays import strays_shown_on
@@ -102,6 +104,18 @@ class TerminalPerson:
                 raise InputEnded
             self._screen.show([Line(answer, "cyan", marker="› ")])
             return answer
+
+    async def edit(self, text: str) -> str | None:
+        async with self._turn:
+            return await edit_on(self._screen, self._in_editor(text))
+
+    async def _in_editor(self, text: str) -> str | None:
+        self._flush()
+        with set_app(self._app):
+            async with in_terminal():
+                if editor := chosen_editor():
+                    return await edit_outside(text, editor)
+                return await edit_built_in(text, lambda edited: (), self._screen.lang)
 
     def write_above(self, text: str) -> None:
         self._output.append(text)

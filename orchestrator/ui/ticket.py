@@ -9,15 +9,16 @@ from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule, item, joined, listed, section
-from orchestrator.ui.console import Screen
 from orchestrator.ui.outcome import answer_heading, waiting_lines
 from orchestrator.ui.spending import Spending, cost
-from orchestrator.ui.status import holder
+from orchestrator.ui.status import Surface, holder
 
 LONGEST_LIST = 20
 
 
-def show_ticket(screen: Screen, map: Map, ticket: Ticket, findings: str, spent: Spending | None = None) -> None:
+def show_ticket(
+    screen: Surface, map: Map, ticket: Ticket, findings: str, spent: Spending | None = None, *, history: bool = True
+) -> None:
     blockers = [map.by_ref[ref] for ref in ticket.blocked_by]
     blocked = [other for other in map.tickets if ticket.ref in other.blocked_by]
     spending = cost(spent)
@@ -31,12 +32,18 @@ def show_ticket(screen: Screen, map: Map, ticket: Ticket, findings: str, spent: 
             *section(Text("Rests on"), listed(blockers, _neighbour, LONGEST_LIST)),
             *section(Text("Leads to"), listed(blocked, _neighbour, LONGEST_LIST)),
             *section(Text("Findings"), _prose(findings)),
-            *section(Text("Transcript"), _prose(ticket.transcript)),
-            *section(Text("Remarks"), _prose(ticket.remarks)),
-            *section(Text("Superseded: no longer in force"), _prose(ticket.superseded, "dim"), "bold yellow"),
+            *(_history(ticket) if history else []),
             *([BLANK, Line(spending, "dim")] if spending else []),
         ]
     )
+
+
+def _history(ticket: Ticket) -> list[Block]:
+    return [
+        *section(Text("Transcript"), _prose(ticket.transcript)),
+        *section(Text("Remarks"), _prose(ticket.remarks)),
+        *section(Text("Superseded: no longer in force"), _prose(ticket.superseded, "dim"), "bold yellow"),
+    ]
 
 
 def _facts(map: Map, ticket: Ticket) -> Iterator[Block]:
