@@ -11,21 +11,31 @@ HOW = (
     'Answer in {name}.reply.json with {{"tool": "NAME", "input": {{...}}}}, or with a list of such calls and '
     'content blocks, such as {{"type": "text", "text": "..."}}.'
 )
+OVER = "over"  # a file that tells the reader that no further request will come
 
 
 class Relay:
+    """As a context manager, it marks its folder when the run is over."""
+
     def __init__(self, folder):
         self._folder = Path(folder)
         self._folder.mkdir(parents=True, exist_ok=True)
         self._lock = threading.Lock()
         self._seen = {
-            int(number): _outline(json.loads(path.read_text(encoding="utf-8")))
+            int(number): outline_of(json.loads(path.read_text(encoding="utf-8")))
             for path in self._folder.glob("*.request.json")
             if (number := path.name.partition(".")[0]).isdecimal()
         }
 
+    def __enter__(self):
+        (self._folder / OVER).unlink(missing_ok=True)
+        return self
+
+    def __exit__(self, *_):
+        (self._folder / OVER).touch()
+
     def __call__(self, request):
-        outline = _outline(request)
+        outline = outline_of(request)
         with self._lock:
             earlier = [number for number, past in self._seen.items() if outline[: len(past)] == past]
             number = continued = max(earlier, key=lambda number: len(self._seen[number]), default=None)
@@ -44,9 +54,9 @@ class Relay:
         draft.replace(self._folder / f"{number:03}.{suffix}")
 
     def _reply(self, number):
+        (self._folder / f"{number:03}.request.json").touch()  # shows that its sender still waits
         try:
-            given = json.loads((self._folder / f"{number:03}.reply.json").read_bytes())
-            blocks = [_block(item) for item in (given if isinstance(given, list) else [given])]
+            blocks = reply_blocks(json.loads((self._folder / f"{number:03}.reply.json").read_bytes()))
         except FileNotFoundError:
             return None
         except ValueError as error:
@@ -55,6 +65,10 @@ class Relay:
             return None
         (self._folder / f"{number:03}.problem.txt").unlink(missing_ok=True)
         return blocks
+
+
+def reply_blocks(given):
+    return [_block(item) for item in (given if isinstance(given, list) else [given])]
 
 
 def _block(item):
@@ -71,7 +85,7 @@ def _block(item):
     raise ValueError(f"neither a tool call nor a content block: {json.dumps(item)[:200]}")
 
 
-def _outline(request):
+def outline_of(request):
     """A digest of what precedes the messages, then one of each message."""
 
     def bare(content):
@@ -89,24 +103,24 @@ def _readable(request, number, continued, known):
     else:
         lines.append("Starts a conversation. Read all of it.")
     lines.append(HOW.format(name=f"{number:03}"))
-    lines += ["# ===== SYSTEM =====", *map(_shown, prompt.blocks_of(request.get("system", [])))]
-    lines += ["# ===== TOOLS =====", *map(_tool, request.get("tools", []))]
+    lines += ["# ===== SYSTEM =====", *map(shown, prompt.blocks_of(request.get("system", [])))]
+    lines += ["# ===== TOOLS =====", *map(shown_tool, request.get("tools", []))]
     if known:
         lines += ["# ===== EARLIER MESSAGES =====", *messages[:known]]
     return "\n\n".join([*lines, "# ===== NEW =====", *messages[known:]]) + "\n"
 
 
-def _tool(tool):
+def shown_tool(tool):
     detail = json.dumps(tool.get("input_schema", tool), ensure_ascii=False)
     return f"## {tool['name']}\n\n{tool.get('description', 'Run by the API.')}\n\n{detail}"
 
 
 def _message(message):
     blocks = [block for block in prompt.blocks_of(message["content"]) if not prompt.is_thinking(block)]
-    return "\n\n".join([f"## ----- {message['role']} -----", *map(_shown, blocks)])
+    return "\n\n".join([f"## ----- {message['role']} -----", *map(shown, blocks)])
 
 
-def _shown(block):
+def shown(block):
     match block["type"]:
         case "text":
             return block["text"]
@@ -114,5 +128,5 @@ def _shown(block):
             return f"[call {block['id']}] {block['name']} {json.dumps(block['input'], ensure_ascii=False)}"
         case "tool_result":
             head = f"[{'error from' if block.get('is_error') else 'result of'} {block['tool_use_id']}]"
-            return "\n".join([head, *map(_shown, prompt.blocks_of(block.get("content", [])))])
+            return "\n".join([head, *map(shown, prompt.blocks_of(block.get("content", [])))])
     return json.dumps(block, ensure_ascii=False)

@@ -1,0 +1,84 @@
+"""The program as a process in a new project, with a model at the keyboard."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from benchmarks.planning.endpoints import Chat, Endpoint
+from benchmarks.planning.scenario import Scenario
+from benchmarks.planning.transcript import PROMPT, Turn, without_echo, written
+from orchestrator.adapters.spending import SPEND_FILE, run_folder
+
+CHECKOUT = Path(__file__).parents[2]
+MOST_PROMPTS = 150  # then the input ends, which pauses a run that would never stop
+
+
+class RunFailed(Exception):
+    pass
+
+
+def play(scenario: Scenario, out: Path, planner: Endpoint, person: Chat, flags: list[str]) -> None:
+    """Leaves project/, transcript.md and run.json in `out`."""
+    project = out / "project"
+    _create(project, scenario.snapshot)
+    # Started in the checkout, because Python would import a snapshot's package in place of ours.
+    command = [sys.executable, "-m", "orchestrator", "-C", str(project), "run", scenario.effort, "--plain", "--no-web"]
+    command += ["--idea", scenario.idea, *flags]
+    env = os.environ | planner.env | {"PYTHONIOENCODING": "utf-8"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, cwd=CHECKOUT, env=env, encoding="utf-8", **pipes) as process:
+        try:
+            turns = _converse(process, person, out / "transcript.md")
+        except BaseException:
+            process.kill()
+            raise
+    spent = run_folder(project, scenario.effort) / SPEND_FILE
+    calls = len(spent.read_bytes().splitlines()) if spent.exists() else 0
+    run = {"exit": process.returncode, "calls": calls, "flags": flags, "turns": [asdict(turn) for turn in turns]}
+    (out / "run.json").write_text(json.dumps(run, indent=1, ensure_ascii=False), encoding="utf-8")
+    if process.returncode not in (0, 3):
+        raise RunFailed(f"The program ended with {process.returncode}. See {out / 'transcript.md'}.")
+
+
+def _converse(process: subprocess.Popen[str], person: Chat, transcript: Path) -> list[Turn]:
+    turns, printed, answer = [], "", ""
+    for line in process.stdout:
+        printed += line
+        if not line.startswith(PROMPT) or process.stdin.closed:
+            continue
+        if len(turns) == MOST_PROMPTS:
+            process.stdin.close()
+            continue
+        screen, printed = without_echo(printed, answer), ""
+        blocks = person.send(written([Turn(screen)], first=len(turns) + 1))
+        answer = " ".join(word for block in blocks if block["type"] == "text" for word in block["text"].split())
+        if not answer:
+            raise RunFailed(f"The person typed nothing at screen {len(turns) + 1}.")
+        turns.append(Turn(screen, answer))
+        transcript.write_text(written(turns), encoding="utf-8")
+        print(answer, file=process.stdin, flush=True)
+    turns.append(Turn(without_echo(printed, answer)))
+    transcript.write_text(written(turns), encoding="utf-8")
+    return turns
+
+
+def _create(project: Path, snapshot: str) -> None:
+    project.mkdir(parents=True)
+    if snapshot:
+        archive = _run(CHECKOUT, "git", "archive", snapshot, "--", ".", ":!tests", ":!benchmarks")
+        _run(project, "tar", "-x", given=archive)
+    _run(project, "git", "init", "-q")
+    _run(project, "git", "config", "user.name", "Planner")
+    _run(project, "git", "config", "user.email", "planner@example.com")
+    _run(project, "git", "add", ".")
+    _run(project, "git", "commit", "-qm", "Start", "--allow-empty", "--no-gpg-sign")
+
+
+def _run(folder: Path, *command: str, given: bytes = b"") -> bytes:
+    done = subprocess.run(command, cwd=folder, input=given, capture_output=True)
+    if done.returncode:
+        raise RunFailed(f"`{' '.join(command)}` failed: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

@@ -1,0 +1,45 @@
+"""A scenario's data file, and the prompts that are filled from it."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from string import Template
+
+HERE = Path(__file__).parent
+
+
+@dataclass(frozen=True)
+class Reversal:
+    requirement: int  # counted from one; the list holds the final value
+    at_first: str
+    because: str
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    kind: str
+    effort: str
+    lang: str
+    idea: str
+    persona: str
+    limit: str
+    absent: str
+    requirements: list[str]
+    reversal: Reversal
+    snapshot: str = ""  # a commit of this repository, to plan in
+
+    def prompt(self, name: str, **more: str) -> str:
+        template = Template((HERE / "prompts" / f"{name}.md").read_text(encoding="utf-8"))
+        numbered = "\n".join(f"{number}. {text}" for number, text in enumerate(self.requirements, 1))
+        derived = {"requirements": numbered, "reversed": self.reversal.requirement}
+        return template.substitute(vars(self) | vars(self.reversal) | derived | more)
+
+
+def bundled() -> dict[str, Path]:
+    return {path.stem: path for path in sorted((HERE / "scenarios").glob("*.toml"))}
+
+
+def load(path: Path) -> Scenario:
+    data = tomllib.loads(path.read_text(encoding="utf-8"))
+    return Scenario(name=path.stem, reversal=Reversal(**data.pop("reversal", {})), **data)
