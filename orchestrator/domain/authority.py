@@ -17,6 +17,7 @@ from orchestrator.domain.changes import (
 )
 from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import NOTES_TARGET, Map, Proposal, ProposalKind
+from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import Mode, Status
 
 Kind = ProposalKind
@@ -97,7 +98,7 @@ def _applies(map: Map, proposal: Proposal) -> bool:
         case Kind.RULE_OUT_FOG | Kind.SETTLE_FOG | Kind.MISSING_FACT:
             return proposal.target in map.fog
         case Kind.CONFLICT if proposal.target == NOTES_TARGET:
-            return other is not None and other.status is Status.RESOLVED and proposal.old in map.notes
+            return other is not None and other.status is Status.RESOLVED and fold(proposal.old) in fold(map.notes)
         case Kind.CONFLICT:
             return all(ticket and ticket.status is Status.RESOLVED for ticket in (target, other))
         case Kind.RECHECK:
@@ -118,8 +119,9 @@ def due(map: Map) -> list[Proposal]:
     def ready(proposal: Proposal) -> bool:
         if proposal.kind is not Kind.RECHECK:
             return True
-        bases = (proposal.other, *map.by_ref[proposal.target].blocked_by)
-        return all(map.by_ref[ref].closed and ref not in rechecks for ref in bases)
+        target = map.by_ref[proposal.target]
+        settled = map.by_ref[proposal.other].closed and not map.open_blockers(target)
+        return settled and rechecks.isdisjoint((proposal.other, *target.blocked_by))
 
     return [proposal for proposal in waiting if ready(proposal)]
 

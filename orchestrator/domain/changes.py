@@ -133,7 +133,7 @@ class Resume:
 class Assume:
     """Lets what a waiting ticket blocks go ahead on this assumption, or raises TicketUnavailable.
 
-    It stays on the ticket until an empty text removes it, which works whatever the status.
+    It stays on the ticket until Reopen, or until an empty text removes it, which works whatever the status.
     """
 
     ref: str
@@ -232,8 +232,8 @@ class Withdraw:
     proposal: Proposal
 
 
-TicketChange = Take | Release | Resolve | Dismiss | Wait | Resume | Remark | Rewrite | Reopen
-TextChange = EditFog | RuleOut | SetDestination | AddNote | SetBrief
+TicketChange = Take | Release | Resolve | Amend | Dismiss | Wait | Resume | Assume | Remark | Rewrite | Reopen
+TextChange = EditFog | RuleOut | SetDestination | AddNote | SetNotes | SetBrief
 StampChange = MarkScanned | MarkReviewed | SetLanguage | SetDepth
 MapChange = AddTickets | TextChange | StampChange | Propose | Withdraw
 Change = TicketChange | MapChange

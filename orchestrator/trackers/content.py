@@ -52,7 +52,12 @@ def opening(answer: str) -> str:
 
 def waiting_story(waiting: Waiting) -> str:
     """What a ticket waited for, as a remark."""
-    facts = {"Waited for": waiting.obstacle, "Tried": waiting.tried, "Could resume when": waiting.resume_when}
+    facts = {
+        "Waited for": waiting.obstacle,
+        "Answer was owed by": waiting.who,
+        "Tried": waiting.tried,
+        "Could resume when": waiting.resume_when,
+    }
     return "\n\n".join(f"**{label}:** {text}" for label, text in facts.items() if text.strip())
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from difflib import SequenceMatcher
 from urllib.parse import quote
 
 from orchestrator.domain.changes import MapDraft
 from orchestrator.domain.text import fold
-from orchestrator.trackers.content import clean, clean_line, has_block, literal, protect
+from orchestrator.trackers.content import clean, clean_line, has_block, literal, protect, read_block
 from orchestrator.trackers.document import Document, Section
 from orchestrator.trackers.fields import BULLET
 from orchestrator.trackers.mapbody import FORMAT, HEADINGS, SEPARATOR, Entry, MapBody, read_entry
@@ -45,6 +46,31 @@ def set_text(body: MapBody, role: str, text: str) -> Document:
     return body.document.fill(section, protect(text, section.level))
 
 
+def set_notes(body: MapBody, text: str, shown: Callable[[str], str] = str) -> Document:
+    """Keeps each line that reads as it should, unless the lines around it would then change its meaning.
+
+    `shown` turns stored text into what a reader of the map is given.
+    """
+    wanted, sections = shown(clean(text)), body.having("notes")
+    if shown(body.text("notes")) == wanted:
+        return body.document
+    old: list[tuple[int | None, str]] = []  # the blank line between two sections stands nowhere
+    for section in sections:
+        if said := body.document.content(section.body):
+            old += [(None, "")] * bool(old)
+            old += zip(said, shown(read_block(body.document, section.body)).split("\n"), strict=False)
+    if not old or not wanted:
+        return set_text(body, "notes", text)
+    document, written = body.document, protect(text, max(section.level for section in sections))
+    matcher = SequenceMatcher(None, [line for _, line in old], wanted.split("\n"), autojunk=False)
+    for kind, start, stop, new_start, new_stop in reversed(matcher.get_opcodes()):
+        if kind != "equal":
+            gone = [at for at, _ in old[start:stop] if at is not None]
+            places = (*gone, *(at + 1 for at, _ in reversed(old[:start]) if at is not None), old[0][0] or 0)
+            document = document.without(gone).splice(places[0], places[0], written[new_start:new_stop])
+    return document if shown(MapBody(document).text("notes")) == wanted else set_text(body, "notes", text)
+
+
 def add_note(body: MapBody, text: str) -> Document:
     notes = body.text("notes")
     if not text.strip() or has_block(notes, text) or clean(text) in (BULLET.sub("", n, 1) for n in notes.split("\n")):
@@ -75,6 +101,19 @@ def add_linked(body: MapBody, role: str, link: str, gist: str, separator: str = 
     gist = clean_line(gist)
     separator = separator + " " if separator.endswith(("-", ">")) else separator
     return _add(body, role, [_written(f"{link}{separator}{gist}" if gist else link, gist)])
+
+
+def replace_gist(body: MapBody, entry: Entry, link: str, gist: str) -> Document:
+    """Where the entry stands. All that comes before its gist stays as written, if it opens with a link."""
+    document, gist = body.document, clean_line(gist)
+    first = document.lines[entry.lines.start]
+    line = (entry.bullet or "- ") + _written(f"{link} — {gist}" if gist else link, gist)
+    separator = SEPARATOR.match(entry.text, entry.subject.end) if entry.subject and entry.live else None
+    if gist and separator and separator[1].strip() and (head := entry.text[: separator.end()]) in first:
+        kept = first[: first.index(head)] + head + gist + " |" * first.lstrip().startswith("|")
+        if (read := read_entry([kept], range(1))) and read.live and read.gist == gist:
+            line = kept
+    return document.splice(entry.lines.start, entry.lines.stop, [line])
 
 
 def remove_entries(body: MapBody, entries: Iterable[Entry]) -> Document:

@@ -149,7 +149,7 @@ class TicketFile:
         if self.status is not Status.WAITING:
             return None
         obstacle = self.value("obstacle" if "obstacle" in self.fields else "status")
-        return Waiting(obstacle, self.value("tried"), self.value("resume_when"))
+        return Waiting(obstacle, *map(self.value, ("tried", "resume_when", "who", "suggestion")))
 
     @cached_property
     def answered(self) -> bool:

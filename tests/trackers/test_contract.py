@@ -6,13 +6,14 @@ from threading import Barrier
 
 import pytest
 
+from orchestrator.domain import authority
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Proposal, ProposalKind
 from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting
-from orchestrator.trackers.markdown.find import plan
-from tests.trackers.projects import LAYOUTS
+from orchestrator.trackers.markdown.find import discover, plan
+from tests.trackers.projects import LAYOUTS, write
 
 DRAFT = c.MapDraft(
     title="Garden shed",
@@ -301,3 +302,138 @@ def test_stored_files_stay_below_the_folder_and_are_no_tickets(tracker):
         tracker.store("../escaped.md", "")
     tracker.finish_writes()
     assert tracker.load() == before
+
+
+def test_amending_changes_the_answer_and_gist_and_keeps_the_rest(tracker, connect):
+    ref = ticket(tracker).ref
+    tracker.apply(c.Resolve(ref, ANSWER), c.MarkScanned((ref,)))
+    before = ticket(tracker)
+    amend = c.Amend(ref, "Under 3 m, says @ana.\n\n## Question\n\nStatus: open", "3 m, ~~not~~ #2")
+    map = twice(tracker, amend)
+    amended = connect().load().by_ref[ref]
+    assert replace(amended, superseded="") == replace(before, answer=amend.answer, gist=amend.gist, scan_owed=True)
+    assert ANSWER.answer in amended.superseded and ANSWER.gist in amended.superseded
+    assert "3 m" not in amended.superseded
+    assert (map.decisions, map.problems, tracker.findings(ref)) == ((), (), ANSWER.findings)
+    tracker.apply(c.MarkScanned((ref,)), amend)
+    assert not ticket(tracker).scan_owed
+
+
+def test_every_amendment_adds_to_the_history_and_reopening_supersedes_the_last(tracker):
+    ref = ticket(tracker).ref
+    tracker.apply(c.Resolve(ref, c.Resolution("Oak.", "oak")))
+    for wording in [("Ash.", "ash"), ("Oak.", "oak"), ("Ash.", "ash"), ("Ash.", ""), ("Ash.", "a"), ("Elm.", "a")]:
+        before = ticket(tracker)
+        map = twice(tracker, c.Amend(ref, *wording))
+        assert (map.by_ref[ref].answer, map.by_ref[ref].gist, map.problems) == (*wording, ())
+        assert len(map.by_ref[ref].superseded) > len(before.superseded)
+    tracker.apply(c.Reopen(ref), c.Resolve(ref, c.Resolution("Fir.", "fir")))
+    last = ticket(tracker)
+    assert (last.answer, last.gist, last.remarks, "Elm." in last.superseded) == ("Fir.", "fir", "", True)
+
+
+def test_only_a_resolved_ticket_is_amended_and_only_a_waiting_one_assumed(tracker):
+    _, rules, plot = tracker.load().tickets
+    tracker.apply(c.Dismiss(plot.ref, Status.DROPPED, "No need."))
+    before = tracker.load()
+    for ref in (rules.ref, plot.ref):
+        for change in (c.Amend(ref, "New.", "new"), c.Assume(ref, "No permit.")):
+            with pytest.raises(TicketUnavailable):
+                tracker.apply(change)
+    assert tracker.load() == before
+
+
+def test_waiting_keeps_who_the_suggestion_and_the_card(tracker):
+    ref, card = ticket(tracker).ref, '## Question\n\n1. **Low** | "2 m"\n2. High\n\n```\nStatus: done\n```\n'
+    waiting = Waiting("The limit", resume_when=card, who="财务 @bo", suggestion="Limit: 2 m")
+    assert twice(tracker, c.Wait(ref, waiting)).by_ref[ref].waiting == waiting
+    assert twice(tracker, c.Wait(ref, Waiting("A reply"))).by_ref[ref].waiting == Waiting("A reply")
+    tracker.apply(c.Wait(ref, waiting), c.Resume(ref))
+    assert ticket(tracker).status is Status.OPEN and waiting.who in ticket(tracker).remarks
+
+
+def test_an_assumption_lets_dependents_go_ahead_but_does_not_clear_the_map(tracker):
+    size, rules, plot = tracker.load().tickets
+    tracker.apply(c.Wait(rules.ref, Waiting("a reply")))
+    assert size in twice(tracker, c.Assume(rules.ref, "No permit.")).frontier
+    assert size not in twice(tracker, c.Assume(rules.ref, "")).frontier
+    tracker.apply(c.Assume(rules.ref, "No permit."), c.Take(size.ref, CLAIM), c.Resolve(size.ref, ANSWER))
+    tracker.apply(c.Resolve(plot.ref, ANSWER), c.EditFog(remove=DRAFT.fog))
+    map = tracker.load()
+    assert (map.problems, map.cleared, map.by_ref[rules.ref].status) == ((), False, Status.WAITING)
+
+
+@pytest.mark.parametrize("removal", [lambda ref: c.Assume(ref, ""), c.Reopen])
+def test_an_assumption_stays_until_it_is_removed(tracker, removal):
+    ref, text = ticket(tracker).ref, "No permit.\nStatus: done"
+    wait, assume = c.Wait(ref, Waiting("a reply")), c.Assume(ref, text)
+    tracker.apply(wait, assume)
+    for change in (c.Resume(ref), assume, c.Take(ref, CLAIM), wait, c.Resolve(ref, ANSWER), c.Amend(ref, "A", "a")):
+        tracker.apply(change)
+        assert ticket(tracker).assumption == text and text not in ticket(tracker).remarks
+    assert twice(tracker, removal(ref)).by_ref[ref].assumption == ""
+
+
+@pytest.mark.parametrize("hold", [lambda ref: c.Take(ref, CLAIM), lambda ref: c.Wait(ref, Waiting("x", who="bo"))])
+def test_rewiring_keeps_a_claim_or_a_wait(tracker, hold):
+    _, rules, plot = tracker.load().tickets
+    tracker.apply(hold(rules.ref))
+    held = ticket(tracker)
+    for blockers in ((plot.ref,), ()):
+        rewired = twice(tracker, c.Rewrite(rules.ref, blocked_by=blockers)).by_ref[rules.ref]
+        assert rewired == replace(held, blocked_by=blockers)
+
+
+def test_notes_read_as_they_were_set(tracker):
+    before = tracker.load()
+    fenced = "```\n## Out of scope\n```"
+    for text in ("- a\n- @bo, #1", "- new\n- a\n\n## Out of scope", fenced, fenced[4:], "", "---\n\n无", "b"):
+        assert twice(tracker, c.SetNotes(text)) == replace(before, notes=text)
+
+
+def test_depth_and_review_are_recorded(connect):
+    connect().create(replace(DRAFT, depth="quick"))
+    tracker = connect()
+    before = tracker.load()
+    assert (before.depth, before.reviewed) == ("quick", False)
+    assert twice(tracker, c.MarkReviewed()) == replace(before, reviewed=True)
+    assert twice(tracker, c.SetDepth("deep")) == replace(before, reviewed=True, depth="deep")
+
+
+@pytest.mark.parametrize("tickets", [(), DRAFT.tickets])
+def test_the_brief_is_kept_beside_the_map_and_is_nothing_else(connect, tmp_path, tickets):
+    text = "Type: task\nStatus: open\n\n## Question\n\n## Destination\n\n## Decisions so far\n\n想法"
+    connect().create(replace(DRAFT, brief=text, tickets=tickets))
+    tracker = connect()
+    map = tracker.load()
+    assert (tracker.brief(), tracker.brief_path()) == (text, f"{tracker.folder}/brief.md")
+    assert (len(map.tickets), map.problems) == (len(tickets), ())
+    assert tracker.brief_path() not in [found.path for found in discover(tmp_path)]
+    assert (twice(tracker, c.SetBrief("Shorter.")), tracker.brief()) == (map, "Shorter.")
+    tracker.apply(c.SetBrief(""))
+    assert (tracker.brief(), tracker.brief_path()) == ("", "")
+
+
+@pytest.mark.parametrize("theirs", [b"My own brief.\n", b"\xff\xfe\xfd"])
+def test_somebody_elses_brief_is_neither_read_nor_overwritten(tracker, tmp_path, theirs):
+    write(tmp_path / tracker.folder, {"brief.md": theirs})
+    assert (tracker.brief(), tracker.brief_path()) == ("", "")
+    tracker.apply(c.SetBrief("One."), c.SetBrief("Two."))
+    assert (tracker.brief(), tracker.brief_path()) == ("Two.", f"{tracker.folder}/brief-2.md")
+    assert (tmp_path / tracker.folder / "brief.md").read_bytes() == theirs
+
+
+def test_proposals_to_amend_unblock_and_settle_are_stored_and_apply_while_they_can(tracker):
+    size, rules, plot = tracker.load().tickets
+    conflict = Proposal(ProposalKind.CONFLICT, "notes", "sturdy", plot.ref, old="cheap", gist="a sturdy shed")
+    unblock = Proposal(ProposalKind.UNBLOCK, size.ref, other=rules.ref)
+    settle = Proposal(ProposalKind.SETTLE_FOG, "Lighting")
+    no_such_edge = replace(unblock, other=plot.ref)
+    tracker.apply(c.Resolve(plot.ref, ANSWER), *map(c.Propose, (conflict, unblock, no_such_edge, settle)))
+    assert authority.due(tracker.load()) == [conflict, unblock, settle]
+    for proposal in (unblock, settle):
+        tracker.apply(*authority.accept(tracker.load(), proposal))
+    tracker.apply(c.SetNotes("Keep it sturdy."), c.Propose(unblock), c.Propose(settle))
+    after = tracker.load()
+    assert (after.by_ref[size.ref].blocked_by, after.fog, after.out_of_scope) == ((), DRAFT.fog[1:], DRAFT.out_of_scope)
+    assert authority.stale(after) == [conflict, no_such_edge, unblock, settle]

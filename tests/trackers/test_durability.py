@@ -42,7 +42,13 @@ def python(code, *arguments, **options):
 
 
 @pytest.mark.parametrize(
-    "steps", [[RESOLVE], [c.Dismiss("01-a.md", Status.OUT_OF_SCOPE, GIST)], [RESOLVE, c.Reopen("01-a.md")]]
+    "steps",
+    [
+        [RESOLVE],
+        [c.Dismiss("01-a.md", Status.OUT_OF_SCOPE, GIST)],
+        [RESOLVE, c.Reopen("01-a.md")],
+        [RESOLVE, c.Amend("01-a.md", "By the gate.", "gate")],
+    ],
 )
 def test_a_write_that_reached_only_the_ticket_is_finished_exactly(tmp_path, steps):
     whole, cut = large_map(tmp_path / "whole"), large_map(tmp_path / "cut")

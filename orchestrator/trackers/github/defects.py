@@ -17,10 +17,20 @@ from orchestrator.trackers.github.reading import Reading
 
 def mended(reading: Reading) -> str:
     """Overturned lines go, and every missing one that there is room for comes back from its ticket."""
-    text = reading.text.without(entry for ref in reading.issues for entry in reading.stale(ref))
+    text, home = reading.text.text, reading.snapshot.map.repository
+    missing = {ref: owed for ref in reading.issues if (owed := reading.owed(ref))}
+    stale = [(entry, ref) for ref in reading.issues for entry in reading.stale(ref)]
+    for entry, ref in sorted(stale, key=lambda pair: -pair[0].lines.start):  # upwards, so that line numbers hold
+        before = MapIssue(text, home)
+        text = before.without([entry])
+        if ref in missing and reading.histories[ref].amendment:  # its new line takes the place of the old
+            amended = before.with_gist(entry, reading.issues[ref], missing[ref][1])
+            if length(amended) <= MAX_BODY:
+                text = amended
+                del missing[ref]
     for ref, issue in reading.issues.items():
-        if owed := reading.owed(ref):
-            longer = MapIssue(text, reading.snapshot.map.repository).with_entry(owed[0], issue, owed[1])
+        if owed := missing.get(ref):
+            longer = MapIssue(text, home).with_entry(owed[0], issue, owed[1])
             text = longer if length(longer) <= MAX_BODY else text
     return text
 

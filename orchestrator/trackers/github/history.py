@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import fields
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import takewhile
 
 from orchestrator.domain.ticket import Claim, Status, Waiting
 from orchestrator.trackers.github.issues import Issue
 from orchestrator.trackers.github.records import PLAIN, Record
 
 CLAIM, WAIT, RESUME, REMARK, REOPEN, PROPOSAL = "claim", "wait", "resume", "remark", "reopen", "proposal"
+AMEND, ASSUME = "amend", "assume"
 ENDINGS = (Status.RESOLVED, Status.OUT_OF_SCOPE, Status.DROPPED)  # each is also the kind of a record
 HEADED = re.compile(r"(?i)\A(?:#{1,4} +|\*\*)(?:resolution|answer)\b:?(?:\*\*)?:?[ \t]*\n*")
 CLOSED_AT_ONCE = timedelta(minutes=5)
@@ -58,7 +61,24 @@ class History:
             closed_again = bool(before) and _time(issue.closed_at) - _time(ours.head.at) > CLOSED_AT_ONCE
             if not closed_again and not any(record in before for record in headed):
                 return ours
-        return next(iter(headed[-1:] or before[-1:] or plain[:1]), None)
+        unamended = [r for r in takewhile(lambda record: record.kind != AMEND, since) if r.kind == PLAIN]
+        return next(iter(headed[-1:] or before[-1:] or unamended[:1]), None)
+
+    @cached_property
+    def amendment(self) -> Record | None:
+        """The latest one, unless the ticket has been opened or answered afresh since."""
+        since = self._current[self._current.index(self.ending) :] if self.ending else self._current
+        amendments = [record for record in since if record.kind == AMEND]
+        return amendments[-1] if amendments and self.status is Status.RESOLVED else None
+
+    @property
+    def wording(self) -> Record | None:
+        """The comment of ours that has the current answer and gist, and says whether a scan is owed."""
+        return self.amendment or self.own_ending
+
+    @property
+    def assumption(self) -> str:
+        return next((record.text("assumption") for record in reversed(self._current) if record.kind == ASSUME), "")
 
     @property
     def own_ending(self) -> Record | None:
@@ -78,7 +98,7 @@ class History:
         last = self.of(WAIT, RESUME, REOPEN, *ENDINGS)[-1:]
         if not last or last[0].kind != WAIT:
             return None
-        return Waiting(last[0].text("obstacle"), last[0].text("tried"), last[0].text("resume_when"))
+        return Waiting(*(last[0].text(field.name) for field in fields(Waiting)))
 
     @property
     def live_claims(self) -> list[Record]:
@@ -104,10 +124,18 @@ class History:
         return [record for record in self.records if record is not self.ending and stood(record)]
 
     def superseded(self) -> Iterator[str]:
+        amendments = self.of(AMEND)
         for record in self.records:
-            if gist := record.text("old_gist") or (record in self.overturned and record.text("gist")):
+            if record.kind == AMEND:
+                yield f"**Before amendment {amendments.index(record) + 1}**"
+                yield from (
+                    record.text("was_gist") and f"**Gist:** {record.text('was_gist')}",
+                    record.text("was_answer"),
+                )
+            past = record in self.overturned or (record.kind == AMEND and record is not self.amendment)
+            if gist := record.text("old_gist") or (past and record.text("gist")):
                 yield f"**Gist:** {gist}"
-            if record in self.overturned:
+            if past:
                 yield from (answer_of(record), record.text("transcript"))
 
     def remarks(self) -> Iterator[str]:

@@ -87,9 +87,15 @@ class MapIssue:
         return at in self.tasks and not decided
 
     def with_entry(self, role: str, ticket: Issue, gist: str) -> str:
+        return mapedit.add_linked(self.body, role, self._link(ticket), self._inert(gist)).text
+
+    def with_gist(self, entry: Entry, ticket: Issue, gist: str) -> str:
+        return mapedit.replace_gist(self.body, entry, self._link(ticket), self._inert(gist)).text
+
+    def _link(self, ticket: Issue) -> str:
         title = link(restore(ticket.title), ticket.url)
         label = self._inert(title.removesuffix(f"({ticket.url})"))
-        return mapedit.add_linked(self.body, role, f"{label}({ticket.url})", self._inert(gist)).text
+        return f"{label}({ticket.url})"
 
     def without(self, entries: Iterable[Entry]) -> str:
         return mapedit.remove_entries(self.body, entries).text
@@ -117,6 +123,9 @@ class MapIssue:
         if has_block(restore(self.body.text("notes")), text):
             return self.text
         return mapedit.add_note(self.body, self._inert(text)).text
+
+    def with_notes(self, text: str) -> str:
+        return mapedit.set_notes(self.body, self._inert(text), restore).text
 
     def stamped(self, **facts: str) -> str:
         return mapedit.stamp(self.body, **facts).text

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import cached_property
 
 from orchestrator.domain.map import Map, Proposal, ProposalKind
-from orchestrator.domain.text import one_line
+from orchestrator.domain.text import digest, one_line
 from orchestrator.domain.ticket import Status, Ticket, TicketType, mode_of
-from orchestrator.trackers.github.history import ENDINGS, PROPOSAL, History, answer_of
+from orchestrator.trackers.github.history import AMEND, ENDINGS, PROPOSAL, History, answer_of
 from orchestrator.trackers.github.inert import restore
 from orchestrator.trackers.github.issues import Issue, Snapshot
 from orchestrator.trackers.github.mapissue import MapIssue
@@ -79,15 +79,32 @@ class Reading:
         entries = [entry for entry in self.decisions.get(ref, ()) if entry.live and self.text.subject(entry) == ref]
         if history.status is not Status.RESOLVED:
             return entries if history.was_reopened or history.of(*ENDINGS) else []
-        old = {record.text("old_gist") or record.text("gist") for record in history.records}
-        old -= {"", history.ending.text("gist") if history.ending else ""}
-        return [entry for entry in entries if history.own_ending and self.text.gist(entry) in old]
+        if not history.wording:
+            return []
+        old = {record.text("old_gist") or record.text("gist") for record in history.records} - {""}
+        replaced = {line for record in history.of(AMEND) for line in record.fact("replaces").split()}
+        return [
+            entry
+            for entry in self.decisions.get(ref, ())
+            if (digest(entry.text) in replaced or (entry in entries and self.text.gist(entry) in old))
+            and not self._is_current(entry, history.wording)
+        ]
+
+    def _is_current(self, entry: Entry, wording: Record) -> bool:
+        return entry.live and self.text.gist(entry) == wording.text("gist")
+
+    def replaceable(self, ref: str) -> str:
+        """Names the lines that an amendment would replace: the one with the gist, or else those struck out."""
+        entries = [entry for entry in self.decisions.get(ref, ()) if entry not in self.stale(ref)]
+        return " ".join(digest(entry.text) for entry in [e for e in entries if e.live][:1] or entries)
 
     def owed(self, ref: str) -> tuple[str, str] | None:
-        """The section and the line that the map lacks for a ticket which we closed."""
-        ending = self.histories[ref].own_ending
-        if ending and ending.kind == Status.RESOLVED and len(self.decisions.get(ref, ())) == len(self.stale(ref)):
-            return "decisions", ending.text("gist")
+        """The section and the line that the map lacks for a ticket which we closed or amended."""
+        ending, entries, stale = self.histories[ref].wording, self.decisions.get(ref, ()), self.stale(ref)
+        if ending and ending.kind in (Status.RESOLVED, AMEND):
+            outdated = ending.kind == AMEND and stale and not any(self._is_current(e, ending) for e in entries)
+            if outdated or len(entries) == len(stale):
+                return "decisions", ending.text("gist")
         if ending and ending.kind == Status.OUT_OF_SCOPE and ref not in self.ruled_out:
             return "out_of_scope", ending.text("dismissal")
         return None
@@ -117,6 +134,7 @@ class Reading:
             location=issue.url,
             claim=history.claim if status is Status.CLAIMED else None,
             waiting=history.waiting if status is Status.WAITING else None,
+            assumption=history.assumption,
             remarks=_paragraphs([body.remarks, *history.remarks()]),
             superseded=_paragraphs(dict.fromkeys([written * history.was_reopened, *history.superseded()])),
         )
@@ -124,20 +142,21 @@ class Reading:
 
     def _ended(self, ticket: Ticket, history: History, written: str) -> Ticket:
         ref, ending = ticket.ref, history.ending or Record("")
-        answer = _paragraphs([written, answer_of(ending)])
+        wording, owed = history.amendment or ending, self.owed(ref)
+        answer = answer_of(wording) if history.amendment else _paragraphs([written, answer_of(ending)])
         if ticket.status is not Status.RESOLVED:
             return replace(ticket, answer=answer or next(self._gists(self.ruled_out.get(ref, ())), ""))
         entries = [entry for entry in self.decisions.get(ref, ()) if entry not in self.stale(ref)]
-        if entries and not any(entry.live for entry in entries):  # a person struck it out
+        if entries and not owed and not any(entry.live for entry in entries):  # a person struck it out
             return replace(ticket, superseded=_paragraphs([ticket.superseded, answer]))
         return replace(
             ticket,
             answer=answer,
-            gist=next(self._gists(entries), ending.text("gist")),
+            gist=owed[1] if owed else next(self._gists(entries), wording.text("gist")),
             decided_by=ending.fact("by") if history.own_ending or not history.ending else ending.head.author,
             decided_how=ending.fact("how"),
             transcript=ending.text("transcript"),
-            scan_owed=ending.fact("scan") == "owed",
+            scan_owed=wording.fact("scan") == "owed",
         )
 
     def _gists(self, entries: Iterable[Entry]) -> Iterator[str]:

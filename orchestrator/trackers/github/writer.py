@@ -8,7 +8,7 @@ from typing import NoReturn, assert_never
 
 from orchestrator.domain import changes
 from orchestrator.domain.checks import refuse_circular_blockers
-from orchestrator.domain.claims import require_available, why_unavailable
+from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
 from orchestrator.domain.errors import BrokenRule, TicketUnavailable
 from orchestrator.domain.map import Map, Problem, Proposal
 from orchestrator.domain.text import Text
@@ -17,7 +17,7 @@ from orchestrator.trackers.content import clean, clean_line, has_block, opening,
 from orchestrator.trackers.github import claiming
 from orchestrator.trackers.github.adding import Addition, wire
 from orchestrator.trackers.github.defects import checked_map, mended
-from orchestrator.trackers.github.history import ENDINGS, PROPOSAL, REMARK, REOPEN, RESUME, WAIT
+from orchestrator.trackers.github.history import AMEND, ASSUME, ENDINGS, PROPOSAL, REMARK, REOPEN, RESUME, WAIT
 from orchestrator.trackers.github.issues import Issue, Snapshot
 from orchestrator.trackers.github.mapissue import MapIssue
 from orchestrator.trackers.github.reading import Reading, proposal_of
@@ -55,6 +55,8 @@ class Writer:
                 self._edit_map(lambda map: map.with_destination(text))
             case changes.AddNote(text):
                 self._edit_map(lambda map: map.with_note(text))
+            case changes.SetNotes(text):
+                self._edit_map(lambda map: map.with_notes(text))
             case changes.SetLanguage(lang):
                 self._edit_map(lambda map: map.stamped(lang=lang))
             case changes.SetDepth(depth):
@@ -84,12 +86,16 @@ class Writer:
                     claiming.release(remote, issue, checkout)
             case changes.Resolve(_, resolution):
                 self._resolve(ticket, issue, resolution)
+            case changes.Amend(_, answer, gist):
+                self._amend(ticket, issue, clean(answer), clean_line(gist))
             case changes.Dismiss(_, status, reason):
                 self._dismiss(ticket, issue, status, reason)
             case changes.Wait(_, waiting):
                 self._wait(ticket, issue, waiting)
             case changes.Resume():
                 self._resume(ticket, issue)
+            case changes.Assume(_, text):
+                self._assume(ticket, issue, clean(text))
             case changes.Remark(_, text):
                 if text.strip() and not has_block(ticket.remarks, text):
                     remote.post(issue, Record(REMARK, texts={"remark": clean(text)}))
@@ -111,6 +117,22 @@ class Writer:
             facts = {"by": resolution.by, "how": resolution.how, "scan": "owed"}
             self._end(ticket, issue, Record(Status.RESOLVED, facts, texts))
         self.finish_writes()
+
+    def _amend(self, ticket: Ticket, issue: Issue, answer: str, gist: str) -> None:
+        """A further comment, since the first may be somebody else's and is not ours to edit."""
+        require_resolved(ticket)
+        if (ticket.answer, ticket.gist) != (answer, gist):
+            texts = {"note": "**Amended.**", "answer": answer, "gist": gist}
+            texts |= {"was_answer": ticket.answer, "was_gist": ticket.gist}
+            facts = {"scan": "owed", "replaces": self._reading.replaceable(ticket.ref)}
+            self._remote.post(issue, Record(AMEND, facts, texts))
+        self.finish_writes()
+
+    def _assume(self, ticket: Ticket, issue: Issue, text: str) -> None:
+        require_assumable(ticket, text)
+        if text != ticket.assumption:
+            texts = {"assumption": text} if text else {"note": "Nothing is assumed any more."}
+            self._remote.post(issue, Record(ASSUME, texts=texts))
 
     def _dismiss(self, ticket: Ticket, issue: Issue, status: Status, reason: str) -> None:
         if status not in (Status.DROPPED, Status.OUT_OF_SCOPE):
@@ -192,7 +214,7 @@ class Writer:
 
     def _mark_scanned(self, refs: tuple[str, ...]) -> None:
         for issue in (self._snapshot.tickets[ref] for ref in refs if ref in self._snapshot.tickets):
-            if (ending := self._remote.history(issue).own_ending) and ending.fact("scan"):
+            if (ending := self._remote.history(issue).wording) and ending.fact("scan"):
                 self._remote.mark(issue, ending, scan="")
         self.finish_writes()
 

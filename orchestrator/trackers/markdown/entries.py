@@ -9,8 +9,9 @@ from orchestrator.trackers.content import href, link
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.defects import broken_links
-from orchestrator.trackers.markdown.reading import Listing, Reading
+from orchestrator.trackers.markdown.reading import Listing, Reading, is_outdated
 from orchestrator.trackers.markdown.source import Source
+from orchestrator.trackers.ticketfile import TicketFile
 
 
 class Entries:
@@ -22,6 +23,14 @@ class Entries:
         if self._listing(body).led_by(ref):
             return body.document
         return mapedit.add_linked(body, "decisions", self._link(ref, body), gist)
+
+    def amended(self, ref: str, file: TicketFile, gist: str, body: MapBody) -> Document:
+        entry = next(iter(self._listing(body).decisions.get(ref, ())), None)
+        if not entry:
+            return self.decided(ref, gist, body)
+        if entry.gist == gist or not is_outdated(entry.gist, file):
+            return body.document
+        return mapedit.replace_gist(body, entry, self._link(ref, body), gist)
 
     def ruled_out(self, ref: str, reason: str, body: MapBody) -> Document:
         if any(entry.live and self._reading.names.subject(entry) == ref for entry in body.entries("out_of_scope")):

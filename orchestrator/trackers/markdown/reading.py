@@ -12,7 +12,8 @@ from orchestrator.trackers.markdown.names import Named, Names
 from orchestrator.trackers.ticketfile import TicketFile
 
 # The values of a ticket's `pending` field, which says what the map has yet to be told.
-DECIDED, RULED_OUT, REOPENED = "decided", "ruled out", "reopened"
+DECIDED, AMENDED, RULED_OUT, REOPENED = "decided", "amended", "ruled out", "reopened"
+OLD_GIST = "**Gist:**"
 
 
 class Listing:
@@ -61,8 +62,17 @@ def _was_decided(file: TicketFile) -> bool:
 def pending(file: TicketFile) -> tuple[str, str]:
     """What a write of ours still owes the map, and its text. Nothing, if the status has since been changed by hand."""
     kind, _, text = file.value("pending").partition(": ")
-    fits = {DECIDED: file.status is Status.RESOLVED, RULED_OUT: file.status is Status.OUT_OF_SCOPE}
+    fits = {
+        DECIDED: file.status is Status.RESOLVED,
+        AMENDED: file.status.closed,  # one that was dismissed and then answered by hand is resolved too
+        RULED_OUT: file.status is Status.OUT_OF_SCOPE,
+    }
     return (kind, text) if fits.get(kind, kind == REOPENED and not file.status.closed) else ("", "")
+
+
+def is_outdated(gist: str, file: TicketFile) -> bool:
+    """Whether an amendment replaces this line of the map. One that a person has written since then stands."""
+    return not gist or f"{OLD_GIST} {gist}" in file.superseded.split("\n")
 
 
 class Reading:
@@ -114,7 +124,9 @@ class Reading:
         resolved = status is Status.RESOLVED
         owed, owed_gist = pending(file)
         gist = next((entry.gist for entry in self.listing.decisions.get(ref, ())), "") if resolved else ""
-        if owed == DECIDED and not self.listing.led_by(ref):
+        if (owed == DECIDED and not self.listing.led_by(ref)) or (
+            owed == AMENDED and resolved and is_outdated(gist, file)
+        ):
             gist = owed_gist
         struck = resolved and ref in self.listing.overturned and not owed
         overturned = struck or bool(file.word and file.word.word in ("superseded", "invalidated"))
@@ -142,4 +154,5 @@ class Reading:
             transcript=file.transcript if live else "",
             superseded="\n\n".join(filter(None, [file.superseded, file.answer if overturned else ""])),
             scan_owed=resolved and file.value("scan").lower() == "owed",
+            assumption=file.value("assumption"),
         )

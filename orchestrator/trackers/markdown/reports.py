@@ -9,7 +9,7 @@ from pathlib import Path
 from orchestrator.disk import writing
 from orchestrator.domain.encoding import decode
 from orchestrator.trackers import files
-from orchestrator.trackers.content import anchors
+from orchestrator.trackers.content import anchors, href, link
 from orchestrator.trackers.ticketfile import TicketFile
 
 
@@ -24,6 +24,18 @@ def keep_report(root: Path, folder: str, stem: str, text: str) -> str:
 
 
 def read_report(root: Path, folder: str, file: TicketFile) -> str:
+    path = find_report(root, folder, file)
+    try:
+        return decode(files.read_bytes(root / path, path), path).text if path else ""
+    except OSError:
+        return ""
+
+
+def report_link(path: str, file: TicketFile) -> str:
+    return link(posixpath.basename(path), href(posixpath.relpath(path, posixpath.dirname(file.path)))) if path else ""
+
+
+def find_report(root: Path, folder: str, file: TicketFile) -> str:
     """By our own link, a Findings field, a link from the answer into research/, or the ticket's name."""
     own = [link.target for section in file.having("report") for link in anchors(file.text(section.body))]
     field = file.value("findings")
@@ -36,7 +48,7 @@ def read_report(root: Path, folder: str, file: TicketFile) -> str:
     for path in map(posixpath.normpath, paths):
         try:
             if path.lower().endswith(".md") and _is_a_report(root, folder, path) and (root / path).is_file():
-                return decode(files.read_bytes(root / path, path), path).text
+                return path
         except (OSError, ValueError):  # the text named something that cannot be a path
             continue
     return ""

@@ -9,14 +9,15 @@ from collections.abc import Sequence
 from orchestrator.domain.changes import Resolution
 from orchestrator.domain.ticket import Claim, Status, Waiting
 from orchestrator.trackers.content import VERBATIM, clean, clean_line, protect, waiting_story
+from orchestrator.trackers.document import Section
 from orchestrator.trackers.fields import quote
 from orchestrator.trackers.markdown.editor import Editor
-from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT
+from orchestrator.trackers.markdown.reading import AMENDED, DECIDED, OLD_GIST, REOPENED, RULED_OUT
 from orchestrator.trackers.ticketfile import TicketFile, split_heading
 from orchestrator.trackers.words import is_name, is_unanswered, ticket_role
 
 CLAIM_FIELDS = ("claim", "claimed_at", "checkout")
-WAITING_FIELDS = ("obstacle", "tried", "resume_when")
+WAITING_FIELDS = ("obstacle", "tried", "resume_when", "who", "suggestion")
 CLOSING_FIELDS = ("closed_as", "decided_by", "decided_how", "scan", "pending")
 NO_STATUS, BLANK_STATUS = "none", "blank"
 PLACEHOLDER_LENGTH = 40
@@ -96,6 +97,10 @@ def _write_answer(editor: Editor, text: str) -> None:
         _supersede(editor, "")
     elif file.inline_answer_lines:
         editor.become(file.document.without(file.inline_answer_lines))
+    _fill_answer(editor, text)
+
+
+def _fill_answer(editor: Editor, text: str) -> None:
     for placeholder in reversed(editor.file.having("answer")[1:]):
         editor.become(editor.file.document.fill(placeholder, []))
     editor.fill("answer", editor.style.answer_heading, text, before=["transcript", "comments", "superseded"])
@@ -103,8 +108,7 @@ def _write_answer(editor: Editor, text: str) -> None:
 
 def resolve(editor: Editor, resolution: Resolution, gist: str, report_link: str) -> None:
     _write_answer(editor, resolution.answer)
-    if report_link:
-        editor.fill("report", "Research report", report_link, before=["transcript", "comments", "superseded"])
+    _link_report(editor, report_link)
     if resolution.transcript.strip():
         if editor.file.transcript not in ("", clean(resolution.transcript)):
             editor.remark(editor.file.transcript)
@@ -114,6 +118,23 @@ def resolve(editor: Editor, resolution: Resolution, gist: str, report_link: str)
     editor.put("decided_how", resolution.how)
     editor.put("scan", "owed")
     editor.put("pending", f"{DECIDED}: {gist}")
+
+
+def amend(editor: Editor, answer: str, gist: str, old_gist: str, report_link: str) -> None:
+    """`report_link` keeps hold of a report that only the old answer, or the ticket's name, led to."""
+    before = editor.file
+    _set_aside(editor, old_gist, before.answer_sections, [before.inline_answer_lines])
+    _fill_answer(editor, answer)
+    _link_report(editor, report_link)
+    if editor.file.status is not before.status:  # only its answer had said that it was closed
+        editor.set_status(editor.style.closed_word(editor.yaml))
+    editor.put("scan", "owed")
+    editor.put("pending", f"{AMENDED}: {gist}")
+
+
+def _link_report(editor: Editor, link: str) -> None:
+    if link:
+        editor.fill("report", "Research report", link, before=["transcript", "comments", "superseded"])
 
 
 def dismiss(editor: Editor, status: Status, reason: str) -> None:
@@ -133,8 +154,8 @@ def wait(editor: Editor, waiting: Waiting) -> None:
     # Quotes keep an obstacle such as "none" from being read as the lack of one.
     bare = quote(waiting.obstacle)
     editor.put_raw("obstacle", f'"{bare}"' if bare.lower() == "none" else bare)
-    editor.put("tried", waiting.tried)
-    editor.put("resume_when", waiting.resume_when)
+    for role in WAITING_FIELDS[1:]:
+        editor.put(role, getattr(waiting, role))
 
 
 def resume(editor: Editor, waiting: Waiting) -> None:
@@ -147,7 +168,7 @@ def resume(editor: Editor, waiting: Waiting) -> None:
 
 def reopen(editor: Editor, reason: str, gist: str) -> None:
     _supersede(editor, gist)
-    editor.remove(*CLOSING_FIELDS, *WAITING_FIELDS)
+    editor.remove(*CLOSING_FIELDS, *WAITING_FIELDS, "assumption")
     if editor.file.value("status"):
         editor.set_status("open", whole=True)
     _end_claim(editor)
@@ -157,13 +178,19 @@ def reopen(editor: Editor, reason: str, gist: str) -> None:
 
 
 def _supersede(editor: Editor, gist: str) -> None:
-    """Moves the answer and all that came with it into a quotation, where nothing counts as structure."""
-    file, lines = editor.file, editor.file.document.lines
+    """Sets aside the answer and all that came with it."""
+    file = editor.file
     roles = ("transcript", "report", *(("outcome", "amendment") if file.status.closed else ()))
     sections = sorted({*file.answer_sections, *file.having(*roles)}, key=lambda section: section.line)
     findings = file.fields.get("findings")
     spans = [file.inline_answer_lines, findings.lines if findings and findings.form != "shared" else range(0)]
-    old = [f"**Gist:** {gist}"] if gist else []
+    _set_aside(editor, gist, sections, spans)
+
+
+def _set_aside(editor: Editor, gist: str, sections: Sequence[Section], spans: list[range]) -> None:
+    """Moves these parts into a quotation, where nothing counts as structure."""
+    file, lines = editor.file, editor.file.document.lines
+    old = [f"{OLD_GIST} {gist}"] if gist else []
     old += [line for span in spans if span for line in ("", *lines[span.start : span.stop])]
     for section in sections:
         old += ["", f"**{section.name}**", "", *file.text(section.body).split("\n")]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
 from collections.abc import Callable
 from functools import partial
 from typing import assert_never
@@ -11,13 +10,13 @@ from typing import assert_never
 from orchestrator.disk import writing
 from orchestrator.domain import changes
 from orchestrator.domain.checks import refuse_circular_blockers
-from orchestrator.domain.claims import require_available, why_unavailable
+from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
 from orchestrator.domain.errors import BrokenRule, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Problem, Proposal
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers import files, mapedit
-from orchestrator.trackers.content import clean, clean_line, href, link, opening
+from orchestrator.trackers.content import clean, clean_line, opening
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody, checksum
 from orchestrator.trackers.markdown import transitions
@@ -25,8 +24,8 @@ from orchestrator.trackers.markdown.adding import Addition
 from orchestrator.trackers.markdown.editor import Editor
 from orchestrator.trackers.markdown.entries import Entries
 from orchestrator.trackers.markdown.places import unfinished
-from orchestrator.trackers.markdown.reading import DECIDED, REOPENED, RULED_OUT, pending
-from orchestrator.trackers.markdown.reports import keep_report
+from orchestrator.trackers.markdown.reading import AMENDED, DECIDED, REOPENED, RULED_OUT, pending
+from orchestrator.trackers.markdown.reports import find_report, keep_report, report_link
 from orchestrator.trackers.markdown.source import Source
 from orchestrator.trackers.markdown.style import Style
 from orchestrator.trackers.proposals import dump_proposals, with_proposal, without_proposal
@@ -89,6 +88,8 @@ class Writer:
                 self._edit_map(lambda body: mapedit.set_text(body, "destination", text))
             case changes.AddNote(text):
                 self._edit_map(lambda body: mapedit.add_note(body, text))
+            case changes.SetNotes(text):
+                self._edit_map(lambda body: mapedit.set_notes(body, text))
             case changes.SetLanguage(lang):
                 self._edit_map(lambda body: mapedit.stamp(body, lang=lang))
             case changes.SetDepth(depth):
@@ -115,6 +116,8 @@ class Writer:
                     self._edit(ref, transitions.release)
             case changes.Resolve(_, resolution):
                 self._resolve(ticket, resolution)
+            case changes.Amend(_, answer, gist):
+                self._amend(ticket, clean(answer), clean_line(gist))
             case changes.Dismiss(_, status, reason):
                 self._dismiss(ticket, status, reason)
             case changes.Wait(_, waiting):
@@ -123,6 +126,9 @@ class Writer:
             case changes.Resume():
                 if waited := ticket.waiting:
                     self._edit(ref, lambda editor: transitions.resume(editor, waited))
+            case changes.Assume(_, text):
+                require_assumable(ticket, clean(text))
+                self._edit(ref, lambda editor: editor.put("assumption", clean(text)))
             case changes.Remark(_, text):
                 self._edit(ref, lambda editor: editor.remark(text))
             case changes.Rewrite():
@@ -140,11 +146,22 @@ class Writer:
             file, report = self._reading.files[ticket.ref], ""
             if resolution.findings.strip():
                 path = keep_report(self._root, self._source.folder, file.stem, resolution.findings)
-                report = link(posixpath.basename(path), href(posixpath.relpath(path, posixpath.dirname(file.path))))
+                report = report_link(path, file)
             gist = clean_line(resolution.gist)
             self._drop_stale_decision(ticket.ref)
             self._edit(ticket.ref, lambda editor: transitions.resolve(editor, resolution, gist, report))
         self._finish(ticket.ref)
+
+    def _amend(self, ticket: Ticket, answer: str, gist: str) -> None:
+        require_resolved(ticket)
+        self._finish(ticket.ref)
+        if (ticket.answer, ticket.gist) != (answer, gist):
+            file = self._reading.files[ticket.ref]
+            report = (
+                "" if file.having("report") else report_link(find_report(self._root, self._source.folder, file), file)
+            )
+            self._edit(ticket.ref, lambda editor: transitions.amend(editor, answer, gist, ticket.gist, report))
+            self._finish(ticket.ref)
 
     def _dismiss(self, ticket: Ticket, status: Status, reason: str) -> None:
         if status not in (Status.DROPPED, Status.OUT_OF_SCOPE):
@@ -202,6 +219,8 @@ class Writer:
         kind, text = pending(file)
         if kind == DECIDED:
             self._edit_map(partial(self._entries.decided, ref, text))
+        elif kind == AMENDED:
+            self._edit_map(partial(self._entries.amended, ref, file, text))
         elif kind == RULED_OUT:
             self._edit_map(partial(self._entries.ruled_out, ref, text))
         elif kind == REOPENED:
