@@ -31,13 +31,14 @@ def current_language(args: Namespace) -> str:
     return _current.lang if _current else _asked_language(args)
 
 
-def screen_for(args: Namespace, map: Map | None = None) -> Screen:
+def screen_for(args: Namespace, map: Map | None = None, *, paths: bool = True) -> Screen:
     from orchestrator.domain.language import language_of
     from orchestrator.ui.console import Screen
 
     global _current
     plain = getattr(args, "plain", False) or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb"
-    _current = Screen(root_of(args), plain=plain, lang=_asked_language(args) or (map and language_of(map)) or "en")
+    lang = _asked_language(args) or (map and language_of(map)) or "en"
+    _current = Screen(root_of(args), plain=plain, lang=lang, paths=paths)
     return _current
 
 

@@ -83,9 +83,10 @@ class Session:
             await model.aclose()
             services.tracker.close()
             if meter.tokens:
-                emit(Notice(Text("This run. {cost}", cost=cost(meter))))
-                spent = read_spending(root, tracker.effort, tracker.key)
-                emit(Notice(Text("The whole effort. {cost}", cost=cost(spent))))
+                now, in_all = cost(meter), cost(read_spending(root, tracker.effort, tracker.key))
+                both = (Text("This run. {cost}", cost=now), Text("The whole effort. {cost}", cost=in_all))
+                for line in (now,) if now == in_all else both:
+                    emit(Notice(line))
 
     async def _imported(self) -> None:
         self.screen.emit(Activity("starting", Text("Starting")))
@@ -119,7 +120,7 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
     """Runs the work, which returns whether it did all that was asked."""
     root = root_of(args)
     settings = load_settings(root, **vars(args))
-    screen = screen_for(args)
+    screen = screen_for(args, paths=False)
     screen.lang = settings.lang or screen.lang
     for warning in settings.warnings:
         screen.emit(Notice(warning, "warning"))

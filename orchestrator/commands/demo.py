@@ -32,7 +32,7 @@ def main(args: Namespace) -> int:
     recording, pace = load_recording(), 0 if args.fast else 1
     root = _project(recording)
     args.directory = str(root)
-    screen, tracker = screen_for(args), find.plan(root, recording["effort"], None)
+    screen, tracker = screen_for(args, paths=False), find.plan(root, recording["effort"], None)
     replay = Text(
         "This is a replay, and no model is called. Its replies and answers are model-written; the loop is real."
     )

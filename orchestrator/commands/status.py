@@ -11,7 +11,7 @@ from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
 from orchestrator.domain.map import Map, ProposalKind
-from orchestrator.domain.ticket import Ticket
+from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers.markdown import find
 from orchestrator.ui.as_json import FORMAT, print_json, problem_as_json
 
@@ -69,6 +69,7 @@ def _as_json(map: Map, spent: Spending) -> Json:
         "effort": map.effort,
         "map": map.location,
         "destination": map.destination,
+        "depth": map.depth or None,
         "cleared": map.cleared,
         "fog": map.fog,
         "frontier": [ticket.ref for ticket in map.frontier],
@@ -90,4 +91,12 @@ def _as_json(map: Map, spent: Spending) -> Json:
 
 def _ticket(ticket: Ticket) -> Json:
     shown = {name: getattr(ticket, name) for name in ("ref", "id", "title", "type", "mode", "status", "blocked_by")}
-    return {**shown, "gist": ticket.gist, "claimed_by": ticket.claim and ticket.claim.by, "scan_owed": ticket.scan_owed}
+    who = ticket.waiting.who if ticket.waiting and ticket.status is Status.WAITING else ""
+    return {
+        **shown,
+        "waiting_for": who or None,
+        "assumption": ticket.assumption or None,
+        "gist": ticket.gist,
+        "claimed_by": ticket.claim and ticket.claim.by,
+        "scan_owed": ticket.scan_owed,
+    }

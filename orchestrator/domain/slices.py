@@ -1,4 +1,4 @@
-"""Build tickets, and what a cut of the spec must satisfy. Each fault is worded for the model."""
+"""Build tickets, and what a cut of the spec must satisfy. Faults go to the model, or to a person who edits."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 from orchestrator.domain.graph import find_cycle
+from orchestrator.domain.text import Text
 
 
 @dataclass(frozen=True)
@@ -21,21 +22,25 @@ class Slice:
 
 def slice_faults(slices: Sequence[Slice], requirements: Collection[str]) -> list[str]:
     edges = {piece.key: piece.blocked_by for piece in slices}
-    faults = ["Two slices share a key."] if len(edges) < len(slices) else []
+    faults: list[str] = [Text("Two slices share a key.")] if len(edges) < len(slices) else []
+    if not slices:
+        faults.append(Text("There are no slices."))
     for piece in slices:
         faults += [
-            f"“{piece.title}” is blocked by “{key}”, which is no slice." for key in piece.blocked_by if key not in edges
+            Text("“{title}” is blocked by “{key}”, which is no slice.", title=piece.title, key=key)
+            for key in piece.blocked_by
+            if key not in edges
         ]
         faults += [
-            f"“{piece.title}” cites {id}, which is not in the spec."
+            Text("“{title}” cites {id}, which is not in the spec.", title=piece.title, id=id)
             for id in piece.requirements
             if id not in requirements
         ]
     covered = {id for piece in slices for id in piece.requirements}
     if missed := [id for id in requirements if id not in covered and not id.startswith("N")]:
-        faults.append(f"No slice covers: {', '.join(missed)}.")
+        faults.append(Text("No slice covers: {ids}.", ids=", ".join(missed)))
     if cycle := find_cycle(edges):
-        faults.append(f"These slices wait for each other: {', '.join(cycle)}.")
+        faults.append(Text("These slices wait for each other: {keys}.", keys=", ".join(cycle)))
     return faults
 
 

@@ -16,7 +16,7 @@ from orchestrator.ports import Activity, Event, Language, Notice, Overview, Pass
 from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule
 from orchestrator.ui.characters import encodable
 from orchestrator.ui.painter import Painter
-from orchestrator.ui.status import show_status
+from orchestrator.ui.status import show_end, show_start, show_status
 from orchestrator.ui.ticket import show_ticket
 
 
@@ -29,18 +29,24 @@ class LivePrompt(Protocol):
 
 
 class Screen:
-    """Draws events and blocks, from any thread. Output that is not a terminal is drawn as in plain mode."""
+    """Draws events and blocks, from any thread. Output that is not a terminal is drawn as in plain mode.
 
-    def __init__(self, root: Path, *, plain: bool, lang: str = "en", out: TextIO | None = None) -> None:
+    With `paths`, a link's target is spelled out where it cannot be clicked.
+    """
+
+    def __init__(
+        self, root: Path, *, plain: bool, lang: str = "en", out: TextIO | None = None, paths: bool = True
+    ) -> None:
         self.root, self.plain, self.lang = root, plain, lang
         self.spent: Spent | None = None
         self._out = out or sys.stdout or io.StringIO()
-        self._painter = Painter(root, self._out, plain=plain)
+        self._painter = Painter(root, self._out, plain=plain, paths=paths)
         self.decorated, self.links = self._painter.decorated, self._painter.links
         self._activities: dict[str, Activity] = {}
         self._prompt: LivePrompt | None = None
         self._held: list[Block] = []
         self._lent = False
+        self._said_working = False  # and nothing since
         self._lock = threading.RLock()
 
     @property
@@ -54,8 +60,12 @@ class Screen:
                 self.show([self._notice(event)])
             case Passage(markdown, title):
                 self.show([BLANK, *([Rule(title)] if title else []), Prose(markdown)])
-            case Overview(map, at_start):
-                show_status(self, map, suggest=not at_start)
+            case Overview(map, at_start=True):
+                show_start(self, map)
+            case Overview(map, at_end=True):
+                show_end(self, map)
+            case Overview(map):
+                show_status(self, map, suggest=False)
             case TicketShown(map, ticket, findings):
                 show_ticket(self, map, ticket, findings, history=False)
             case Activity():
@@ -81,7 +91,7 @@ class Screen:
             self._held += blocks
             if self._lent or not self._held:
                 return
-            blocks, self._held = self._held, []
+            blocks, self._held, self._said_working = self._held, [], False
             text = encodable(self._painter.paint(blocks, self.lang), self._out.encoding or "utf-8")
             if self._prompt:
                 self._prompt.write_above(text)
@@ -135,7 +145,14 @@ class Screen:
             if activity.label:
                 self._activities[activity.key] = activity
                 if activity.foreground and activity != before and not self._prompt:
-                    self.show([Line(Text("Working: {what}", what=activity.label), "dim")])
+                    self._say_working(activity.label)
+
+    def _say_working(self, what: str) -> None:
+        if self.decorated:
+            self.show([Line(Text("Working: {what}", what=what), "dim")])
+        elif not self._said_working:
+            self.show([Line(Text("Working…"))])
+            self._said_working = True
 
     def _discard_output(self) -> None:
         """Python flushes once more at exit, and would turn that failure into a complaint and an exit code."""

@@ -4,34 +4,35 @@ from __future__ import annotations
 
 import shlex
 
-from orchestrator.domain.authority import queued
+from orchestrator.domain.authority import due
 from orchestrator.domain.map import Map
 from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
-from orchestrator.domain.ticket import Mode
+from orchestrator.domain.ticket import Mode, Status
 
 Step = tuple[str, str]  # a command, and what it is for
 
 
 def next_steps(map: Map) -> list[Step]:
+    """The most pressing first."""
     steps: list[Step] = []
     if map.problems or not all(ticket.sound for ticket in map.tickets):
         steps.append((command("check", map.effort), Text("explains the problems")))
-    if not map.cleared or queued(map) or scan_owed(map):
-        steps.append((command("run", map.effort), Text("goes on from here")))
+    if (map.cleared or only_waits(map)) and not due(map) and not scan_owed(map):
+        if map.resolved:
+            return [*steps, (command("spec", map.effort), Text("folds the decisions into one document"))]
+        if map.cleared:
+            return steps
+    steps.append((command("run", map.effort), Text("goes on from here")))
     if any(ticket.mode is Mode.AFK for ticket in map.frontier):
         steps.append((command("run --afk", map.effort), Text("does only what can run alone")))
-    return steps + (ways_out(map) if map.cleared else [])
+    return steps
 
 
-def ways_out(map: Map) -> list[Step]:
-    """What to do with a cleared map."""
-    return [
-        (command("spec", map.effort), Text("folds the decisions into one document")),
-        (command("slice", map.effort), Text("then cuts that into build tickets")),
-        (command("handoff", map.effort), Text("drafts a file for whoever takes over")),
-        (command("view", map.effort), Text("draws the map as a page")),
-    ]
+def only_waits(map: Map) -> bool:
+    """Whether every unfinished ticket waits for somebody, or is blocked by one that does."""
+    statuses = {ticket.status for ticket in map.unfinished}
+    return Status.WAITING in statuses and Status.CLAIMED not in statuses and not map.frontier
 
 
 def command(verb: str, *arguments: str) -> str:

@@ -13,8 +13,17 @@ def answer_heading(ticket: Ticket) -> Text:
     return dismissed.get(ticket.status, Text("Resolution") if ticket.closed else Text("Answer so far, not final"))
 
 
+def assumed(assumption: str) -> Text:
+    return Text("Assumed meanwhile: {assumption}", assumption=assumption)
+
+
 def waiting_lines(ticket: Ticket) -> Iterator[Text]:
-    if ticket.status is not Status.WAITING or not (waiting := ticket.waiting):
+    waiting = ticket.waiting if ticket.status is Status.WAITING else None
+    if waiting and waiting.who:
+        yield Text("Waiting for: {who}", who=waiting.who)
+    if ticket.assumption and not ticket.closed:
+        yield assumed(ticket.assumption)
+    if not waiting:
         return
     if waiting.obstacle:
         yield Text("Obstacle: {obstacle}", obstacle=waiting.obstacle)

@@ -28,8 +28,8 @@ _LIKE_A_PROMPT = re.compile(r">|\d+\. ")
 
 
 class Painter:
-    def __init__(self, root: Path, out: TextIO, *, plain: bool) -> None:
-        self._root = root.absolute()
+    def __init__(self, root: Path, out: TextIO, *, plain: bool, paths: bool) -> None:
+        self._root, self._paths = root.absolute(), paths
         self._console = Console(file=out, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self.decorated = not plain and self._console.is_terminal and not self._console.is_dumb_terminal
         # These terminals would drop a link's target without a trace.
@@ -101,7 +101,7 @@ class Painter:
             title, target = one_line(clean(piece)), clean(piece.target).replace("\n", " ")
             if target and self.links:
                 styled.append(title or target, Style(link=self._url(target)))
-            elif target and title not in ("", target):
+            elif target and self._paths and title not in ("", target):
                 styled.append(title).append(f" ({target})", "dim")
             else:
                 styled.append(title or target)

@@ -18,7 +18,7 @@ from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
 from orchestrator.ui.blocks import Line
-from orchestrator.ui.cards import card, hint
+from orchestrator.ui.cards import Hints, card
 from orchestrator.ui.characters import clean
 from orchestrator.ui.console import Screen
 from orchestrator.ui.editor import chosen_editor, edit_on, edit_outside
@@ -29,6 +29,7 @@ class PlainPerson:
 
     def __init__(self, screen: Screen, *, fd: int = 0) -> None:
         self._screen, self._fd = screen, fd
+        self._hints = Hints()
         self._lines = _Lines()
         self._reading = False
         self._arrived = asyncio.Event()
@@ -43,7 +44,7 @@ class PlainPerson:
     async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
         async with self._turn:
             blocks = [] if again else card(prompt, decorated=False)
-            self._screen.show([*blocks, Line(hint(prompt), marker="> ")])
+            self._screen.show([*blocks, Line(self._hints.line(prompt, again=again, terse=True), marker="> ")])
             while not self._lines.answers:
                 if self._lines.ended:
                     raise InputEnded

@@ -8,12 +8,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
 from orchestrator.domain.authority import queued
-from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.map import NOTES_TARGET, Map, Proposal, ProposalKind
 from orchestrator.domain.progress import claim_age, unblocks
 from orchestrator.domain.text import Link, Text, fold, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.ui.blocks import BLANK, Block, Line, Rule, detail, item, joined, listed, section
 from orchestrator.ui.next_steps import command, next_steps
+from orchestrator.ui.outcome import assumed
 from orchestrator.ui.spending import Spending, cost
 
 LONGEST_LIST = 8
@@ -43,7 +44,7 @@ def show_status(
     screen.show(
         [
             *_heading(map, screen.decorated),
-            *section(Text("Warning: the map has defects"), _defects(map), "bold yellow"),
+            *_warnings(map),
             *section(Text("Needs a person"), _for_a_person(map, counts)),
             *section(Text("Can run alone"), _frontier(map, Mode.AFK, counts)),
             *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
@@ -53,6 +54,29 @@ def show_status(
             *section(Text("Decisions"), listed(decided, _decision, LONGEST_LIST)),
             *([BLANK, Line(spent, "dim")] if spent else []),
             *section(Text("Next"), [_step(line, purpose) for line, purpose in steps]),
+        ]
+    )
+
+
+def show_start(screen: Surface, map: Map) -> None:
+    screen.show([*_title(map), Line(_summary(map), "dim"), *_warnings(map)])
+
+
+def show_end(screen: Surface, map: Map) -> None:
+    """The count, whom the rest waits for, and one next step."""
+    now = datetime.now(UTC)
+    claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
+    fog = () if map.frontier else map.fog  # while tickets are open, it is not what holds the map up
+    count = joined([Text("The map is cleared"), _closed(map)]) if map.cleared else _summary(map)
+    screen.show(
+        [
+            BLANK,
+            Line(count, "bold green" if map.cleared else "bold"),
+            *_warnings(map),
+            *section(Text("Needs a person"), _for_a_person(map, unblocks(map), in_full=False)),
+            *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
+            *section(Text("Not yet specified"), listed(fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
+            *section(Text("Next"), [_step(line, purpose) for line, purpose in next_steps(map)[:1]]),
         ]
     )
 
@@ -89,10 +113,14 @@ def _duration(age: timedelta) -> str:
     return Text("{count} min", count=minutes) if minutes else Text("under a minute")
 
 
-def _heading(map: Map, decorated: bool) -> Iterator[Block]:
+def _title(map: Map) -> Iterator[Block]:
     yield Rule(Link(map.title or map.effort, map.location))
     if map.destination:
         yield Line(Text("Destination: {destination}", destination=shorten(map.destination, 2 * LONGEST_DETAIL)))
+
+
+def _heading(map: Map, decorated: bool) -> Iterator[Block]:
+    yield from _title(map)
     total = len(map.tickets)
     filled = BAR * (total - len(map.unfinished)) // total if total else 0
     statuses = Counter(ticket.status for ticket in map.tickets)
@@ -133,7 +161,7 @@ def _summary(map: Map) -> str:
     )
 
 
-def _defects(map: Map) -> list[Block]:
+def _warnings(map: Map) -> list[Block]:
     unsound = [ticket for ticket in map.tickets if not ticket.sound]
     first = {problem.ref: problem.message for problem in reversed(map.problems)}
     refs = {ticket.ref for ticket in unsound}
@@ -144,14 +172,15 @@ def _defects(map: Map) -> list[Block]:
         if ticket.ref in first:
             yield detail(first[ticket.ref])
 
-    return [*listed(unsound, held, 4), *listed(others, lambda p: [item(p.message, p.ref)], 3)]
+    defects = [*listed(unsound, held, 4), *listed(others, lambda p: [item(p.message, p.ref)], 3)]
+    return section(Text("Warning: the map has defects"), defects, "bold yellow")
 
 
-def _for_a_person(map: Map, counts: dict[str, int]) -> list[Block]:
+def _for_a_person(map: Map, counts: dict[str, int], in_full: bool = True) -> list[Block]:
     waiting = [ticket for ticket in map.tickets if ticket.status is Status.WAITING]
     return [
         *_frontier(map, Mode.HITL, counts),
-        *listed(waiting, _waiting, LONGEST_LIST),
+        *listed(waiting, lambda ticket: _waiting(ticket, in_full), LONGEST_LIST),
         *listed(queued(map), lambda proposal: _proposal(map, proposal), LONGEST_LIST),
     ]
 
@@ -164,11 +193,14 @@ def _frontier(map: Map, mode: Mode, counts: dict[str, int]) -> list[Block]:
     return listed([ticket for ticket in map.frontier if ticket.mode is mode], draw, LONGEST_LIST)
 
 
-def _waiting(ticket: Ticket) -> Iterator[Block]:
-    yield item(ticket.link, ticket.status)
+def _waiting(ticket: Ticket, in_full: bool) -> Iterator[Block]:
+    who = ticket.waiting and ticket.waiting.who
+    yield item(ticket.link, Text("waiting for {who}", who=_brief(who)) if who else ticket.status)
     if ticket.waiting and ticket.waiting.obstacle:
         yield detail(Text("Obstacle: {obstacle}", obstacle=_brief(ticket.waiting.obstacle)))
-    if ticket.waiting and ticket.waiting.resume_when:
+    if ticket.assumption:
+        yield detail(assumed(_brief(ticket.assumption)))
+    if ticket.waiting and ticket.waiting.resume_when and (in_full or not who):
         yield detail(Text("Resumes when: {condition}", condition=_brief(ticket.waiting.resume_when)))
 
 
@@ -176,6 +208,8 @@ def _proposal(map: Map, proposal: Proposal) -> Iterator[Block]:
     target, other = (
         map.by_ref[name].link if name in map.by_ref else _brief(name) for name in (proposal.target, proposal.other)
     )
+    if proposal.kind is ProposalKind.CONFLICT and proposal.target == NOTES_TARGET:
+        target = Text("Notes")
     text = _brief(proposal.text)
     wording = {
         ProposalKind.DROP: Text("Drop {ticket}", ticket=target),
@@ -183,6 +217,8 @@ def _proposal(map: Map, proposal: Proposal) -> Iterator[Block]:
         ProposalKind.RULE_OUT_FOG: Text("Rule out of scope: {what}", what=target),
         ProposalKind.REWRITE: Text("Rewrite {ticket}", ticket=target),
         ProposalKind.BLOCK: Text("Make {ticket} wait for {other}", ticket=target, other=other),
+        ProposalKind.UNBLOCK: Text("Let {ticket} go ahead without {other}", ticket=target, other=other),
+        ProposalKind.SETTLE_FOG: Text("Clear from the fog, as answered: {what}", what=target),
         ProposalKind.DESTINATION: Text("Change the destination to: {text}", text=text),
         ProposalKind.NOTES: Text("Add to the notes: {text}", text=text),
         ProposalKind.CONFLICT: Text("Settle the conflict between {ticket} and {other}", ticket=target, other=other),

@@ -29,7 +29,7 @@ from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.ui import tty
 from orchestrator.ui.blocks import Line
-from orchestrator.ui.cards import card, hint
+from orchestrator.ui.cards import Hints, card
 from orchestrator.ui.characters import clean
 from orchestrator.ui.console import Screen
 from orchestrator.ui.editor import chosen_editor, edit_built_in, edit_on, edit_outside
@@ -56,6 +56,7 @@ class TerminalPerson:
 
     def __init__(self, screen: Screen) -> None:
         self._screen = screen
+        self._hints = Hints()
         self._commands = _Commands()
         self._buffer = Buffer(completer=self._commands, complete_while_typing=Condition(self._typing_command))
         self._enter = _Enter(self._buffer, lambda: self._pending, self._submit)
@@ -93,7 +94,7 @@ class TerminalPerson:
             if self._ended:
                 raise InputEnded
             if not again:
-                self._screen.show([*card(prompt, decorated=True), Line(hint(prompt), "dim")])
+                self._screen.show([*card(prompt, decorated=True), Line(self._hints.line(prompt, again=False), "dim")])
                 if self._app.current_buffer.text.strip():
                     self._screen.show(
                         [Line(Text("You typed this earlier. Enter sends it; Ctrl-U clears a line."), "dim")]

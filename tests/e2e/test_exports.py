@@ -195,6 +195,36 @@ def test_a_cut_with_a_cycle_or_a_gap_is_never_shown(project, spec, fields, fault
     assert done.returncode == 1 and fault in done.stderr and not (project.root / SLICES).exists()
 
 
+def editing(project, *keys, editor):
+    return project.cli("slice", "plan", "--plain", input="\n".join(keys), env={"VISUAL": None, "EDITOR": editor})
+
+
+def test_a_cut_is_edited_by_hand_and_a_faulty_edit_is_kept_to_be_mended(project, spec):
+    decided(project)
+    spec()
+    editor = "sed -i -e 's/, R404//;t' -e 's/^## S1 .*/& mine/' -e 's/^Requirements.*/&, R404/'"
+    done = editing(project, "/edit", "/edit", "1", editor=editor)
+    assert done.returncode == 0 and "cites R404, which is not in the spec" in done.stdout
+    assert " mine mine\n" in project.read(SLICES) and len(project.seen("slice")) == 1
+
+
+def test_a_change_asked_for_after_an_edit_starts_from_the_edit(project, spec):
+    decided(project)
+    spec()
+    editing(project, "/edit", "Smaller.", "2", editor="sed -i 's/^## S1 .*/## S1 My own title/'")
+    assert "My own title" in str(project.seen("slice")[-1].request["messages"][-1])
+
+
+@pytest.mark.parametrize(
+    ("editor", "said"), [(None, "Set EDITOR"), ("false", "Edit cancelled"), ("no-such-editor", "Could not start")]
+)
+def test_an_edit_that_cannot_be_made_leaves_the_cut_as_it_was(project, spec, editor, said):
+    decided(project)
+    spec()
+    done = editing(project, "/edit", "1", editor=editor)
+    assert done.returncode == 0 and said in done.stdout and (project.root / SLICES).exists()
+
+
 def test_a_spec_from_before_a_revision_is_not_cut(project, spec):
     decided(project)
     spec()

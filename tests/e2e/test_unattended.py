@@ -113,7 +113,7 @@ def test_the_budget_pauses_the_run_within_its_cap_and_the_next_goes_on(project):
     project.chart(*(draft(f"Fact {n}", "research") for n in range(30)))
     done = project.cli("run", "plan", "--no-web", "--budget", "0.15")
     spend = project.status()["spend"]
-    assert done.returncode == 3 and "--budget" in done.stdout and "This run. Spent" in done.stdout
+    assert done.returncode == 3 and "--budget" in done.stdout and done.stdout.count("Spent: ") == 1
     assert 0 < spend["usd"] <= 0.15 and "01-fact-0.md" in spend["by_account"]
     assert "claimed" not in project.statuses.values()
     assert project.run() and len(project.seen("research")) == 90

@@ -29,6 +29,9 @@ class Steps:
             print(json.dumps(answer), file=file)
         self.emit(Notice("Noted.", "good"))
 
+    async def edit(self):
+        self.emit(Notice(f"Edited: {await self.person.edit('A draft')!r}"))
+
     async def chinese(self):
         self.emit(Language("zh-CN"))
         await self.ask(CHINESE_CARD)

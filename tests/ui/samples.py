@@ -41,10 +41,10 @@ class FakeTerminal(io.StringIO):
         return True
 
 
-def drawn(draw, *, lang="en", plain=True, out=None):
+def drawn(draw, *, lang="en", plain=True, out=None, paths=True):
     """What `draw(screen)` writes."""
     out = out or io.StringIO()
-    draw(Screen(Path("/project"), plain=plain, lang=lang, out=out))
+    draw(Screen(Path("/project"), plain=plain, lang=lang, out=out, paths=paths))
     return out.getvalue()
 
 

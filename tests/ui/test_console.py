@@ -180,8 +180,15 @@ def test_outside_text_keeps_its_letters_and_loses_its_control_characters(text):
 def test_plain_mode_neither_wraps_nor_reports_background_work():
     long = "word " * 50 + "end"
     thinking = Activity("model", "Thinking", foreground=True)
-    events = (Activity("a", "Reading"), thinking, thinking, Activity("model"), Spent(1, 2), Notice(long, "good"))
-    assert emitted(*events, out=FakeTerminal()) == f"Working: Thinking\n{long}\n"
+    events = (
+        Activity("a", "Reading"),
+        thinking,
+        Activity("model", "Still thinking", True),
+        Activity("model"),
+        Spent(1, 2),
+        Notice(long, "good"),
+    )
+    assert emitted(*events, out=FakeTerminal()) == f"Working…\n{long}\n"
 
 
 def test_what_the_encoding_lacks_is_escaped():

@@ -101,15 +101,14 @@ def test_only_options_and_the_prompt_start_a_line_as_they_do(pipe):
         r"    ls\r\x1b[2K \u202e",
         "  1. Which?",
         "  > Really?",
-        "Why it matters: Checkout cannot show a total without it.",
+        "Checkout cannot show a total without it.",
         "1. One flat fee",
         "   Simple to explain, but far addresses lose money on every order.",
-        "2. By area [recommended]",
+        "2. By area [recommended: A third of orders go out of town.]",
         "   Fairer, and needs a table of postcodes.",
-        "   Why this one: A third of orders go out of town.",
         "> Type 1-2 · or answer in your own words · /help",
         "Answer: x",
-        "> Type 1-2 · or answer in your own words · /help",
+        "> 1-2 · or answer in your own words",
         "Answer: 2",
     ]
 

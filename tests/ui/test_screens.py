@@ -7,11 +7,12 @@ from types import SimpleNamespace
 import pytest
 
 from orchestrator.domain.map import Map, Problem, Proposal, ProposalKind
-from orchestrator.domain.ticket import Status
-from orchestrator.ports import Overview
+from orchestrator.domain.ticket import Status, Waiting
+from orchestrator.ports import Overview, TicketShown
 from orchestrator.ui.problems import show_problems
 from orchestrator.ui.status import show_efforts, show_status
 from orchestrator.ui.ticket import show_ticket
+from orchestrator.ui.view import page
 from tests.ui.samples import BUSY, NOW, drawn, ticket
 
 DONE = ticket(1, "Nearby rates", status=Status.RESOLVED, gist="Rivals charge 4 to 6.")
@@ -76,9 +77,65 @@ def test_status():
     ]
 
 
-def test_a_run_that_is_starting_suggests_no_command():
-    output = drawn(lambda screen: screen.emit(Overview(BUSY, at_start=True)))
-    assert "Needs a person" in output and "wayfinder" not in output
+ASKED = Waiting("The budget.", resume_when="How much is there?", who="the treasurer")
+WAITS = Map(
+    "fees",
+    "m/map.md",
+    tickets=(DONE, ticket(2, "Budget", status=Status.WAITING, waiting=ASKED), ticket(3, "Vendor", 2)),
+)
+ASSUMES = replace(WAITS, tickets=(DONE, replace(WAITS.tickets[1], assumption="500 a year.")))
+
+
+def in_a_run(event):
+    return drawn(lambda screen: screen.emit(event), paths=False)
+
+
+def test_a_run_starts_with_a_few_lines():
+    assert in_a_run(Overview(replace(WAITS, destination="A fee rule."), at_start=True)).splitlines() == [
+        "fees",
+        "Destination: A fee rule.",
+        "1 of 3 tickets closed · 1 for a person",
+    ]
+
+
+def test_a_run_ends_with_the_count_who_is_waited_for_and_one_step():
+    assert in_a_run(Overview(ASSUMES, at_end=True)).strip().split("\n\n") == [
+        "1 of 2 tickets closed · 1 for a person",
+        "Needs a person\n  - Budget [waiting for the treasurer]\n"
+        "    Obstacle: The budget.\n    Assumed meanwhile: 500 a year.",
+        "Next\n  wayfinder spec fees  # folds the decisions into one document",
+    ]
+    assert "Rivals" not in in_a_run(Overview(CLEARED, at_end=True))
+    busy = in_a_run(Overview(BUSY, at_end=True))
+    assert busy.count("wayfinder ") == 1 and "统一收费" in busy and "Area borders" not in busy and ".md" not in busy
+
+
+@pytest.mark.parametrize(
+    ("map", "steps"),
+    [
+        (CLEARED, ["spec"]),
+        (WAITS, ["spec"]),
+        (ASSUMES, ["spec"]),
+        (replace(ASSUMES, tickets=(*ASSUMES.tickets, ticket(3, "Vendor", 2))), ["run"]),
+        (replace(WAITS, tickets=WAITS.tickets[1:]), ["run"]),
+        (replace(WAITS, destination_changed=True), ["run"]),
+        (replace(WAITS, proposals=(Proposal(ProposalKind.DROP, "3.md"),)), ["run"]),
+    ],
+)
+def test_the_spec_is_next_once_nothing_can_move_and_something_is_decided(map, steps):
+    assert [line.split()[1] for line in status(map).partition("Next\n")[2].splitlines()] == steps
+
+
+def test_who_is_waited_for_and_what_is_assumed_is_in_every_view():
+    shown = drawn(lambda screen: show_ticket(screen, ASSUMES, ASSUMES.tickets[1], ""))
+    for output in (status(ASSUMES), shown, page(ASSUMES, {}, "en")):
+        assert "the treasurer" in output and "Assumed meanwhile: 500 a year." in output
+
+
+def test_a_ticket_shown_in_a_run_has_no_history_and_no_path():
+    output = in_a_run(TicketShown(BUSY, replace(DONE, transcript="Chatter", superseded="Stale"), "A report."))
+    assert "Rivals charge 4 to 6." in output and "A report." in output
+    assert not any(text in output for text in ("Chatter", "Stale", ".md"))
 
 
 def test_status_in_chinese():

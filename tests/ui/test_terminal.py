@@ -1,6 +1,7 @@
 """The live prompt, in a real pseudo-terminal."""
 
 import json
+import os
 import re
 import signal
 import sys
@@ -11,7 +12,7 @@ import pytest
 
 from tests.terminal import Terminal
 
-HINT = "own words · /help"
+HINT = "Type 1-2"
 COLOUR = re.compile(r"\x1b\[(?:\d+;)*(?:3[0-8]|4[0-8]|9\d|10\d)(?:;\d+)*m")
 
 
@@ -62,14 +63,14 @@ def test_cards_at_sixty_columns_in_both_languages(start, answers):
             "",
             "Should delivery cost the same everywhere, or depend on the",
             "area?",
-            "Why it matters: Checkout cannot show a total without it.",
+            "Checkout cannot show a total without it.",
             "",
             "  1. One flat fee",
             "     Simple to explain, but far addresses lose money on",
             "     every order.",
             "  2. By area  ★ recommended",
             "     Fairer, and needs a table of postcodes.",
-            "     Why this one: A third of orders go out of town.",
+            "     A third of orders go out of town.",
             "",
             "Type 1-2 · or answer in your own words · /help",
             "› 2",
@@ -81,7 +82,7 @@ def test_cards_at_sixty_columns_in_both_languages(start, answers):
             "",
             "  1. 统一收费  ★ 推荐",
             "     容易解释，但远的地址每单都亏。",
-            "     推荐理由：订单大多在城里。",
+            "     订单大多在城里。",
             "  2. 按区域",
             "     更公平。",
             "",
@@ -173,7 +174,7 @@ def test_background_output_does_not_garble_typing(start, answers, go):
         shows(terminal, "> " + "区" * 10 + "\n")
         terminal.answer("")
         assert terminal.wait_exit() == 0
-        after = terminal.history().partition(HINT + "\n")[2].splitlines()
+        after = terminal.history().partition("/help\n")[2].splitlines()
     assert after.count("A stray warning.") == 1
     after.remove("A stray warning.")
     assert after == [*(f"Finding {number} is in." for number in range(40)), "› " + "区" * 10, "✓ Noted."]
@@ -282,3 +283,28 @@ def test_the_helper_answers_cursor_requests_and_matches_only_new_output():
         terminal.wait_for("1;3R")
         with pytest.raises(AssertionError, match="The screen:\nab1;3R"):
             terminal.wait_for("ab")
+
+
+@pytest.mark.parametrize(("key", "result"), [("\x13", "'My A draft'"), ("\x1b", "None")])
+def test_the_built_in_editor_borrows_the_terminal_from_the_prompt(start, answers, key, result):
+    with start("edit", "ask", env={**os.environ, "VISUAL": "", "EDITOR": ""}) as terminal:
+        terminal.wait_for("Ctrl-S saves")
+        terminal.send("My ")
+        shows(terminal, "My A draft")
+        terminal.send(key)
+        terminal.wait_for(f"Edited: {result}")
+        terminal.wait_for(HINT)
+        terminal.answer("2")
+        assert terminal.wait_exit() == 0
+        assert_restored(terminal)
+    assert answers() == ["2"]
+
+
+def test_background_output_waits_for_an_outside_editor(start, tmp_path):
+    editor = f"""sh -c 'touch {tmp_path}/go; sleep 1; echo Ready; read line; echo Leaving; echo $line >$0'"""
+    with start("chatter", "edit", env={**os.environ, "VISUAL": editor}) as terminal:
+        terminal.wait_for("Ready")
+        terminal.send("Mine\r")
+        assert terminal.wait_exit() == 0
+        shown = terminal.history()
+    assert shown.index("Leaving") < shown.index("Finding 0 is in.") and "Edited: 'Mine" in shown

@@ -17,7 +17,8 @@ Aside = Callable[[Answer], Awaitable[bool]]  # handles a command and returns Tru
 
 
 async def ask_person(person: Person, emit: Emit, prompt: Prompt, aside: Aside | None = None) -> Answer:
-    prompt = replace(prompt, commands=(*prompt.commands, *ALWAYS))
+    editing = (("/edit", Text("Change it by hand")),) if prompt.editable else ()
+    prompt = replace(prompt, commands=(*prompt.commands, *editing, *ALWAYS))
     again = False
     while True:
         answer = understand(await person.ask(prompt, again=again), prompt)
@@ -25,6 +26,9 @@ async def ask_person(person: Person, emit: Emit, prompt: Prompt, aside: Aside | 
             emit(Notice(problem, "warning"))
         elif answer.command == "quit":
             raise InputEnded
+        elif answer.command == "edit":
+            if (edited := await person.edit(prompt.editable)) is not None:
+                return Answer(command="edit", text=edited)
         elif answer.command == "help":
             for name, purpose in prompt.commands:
                 emit(Notice(Text("  {name} {purpose}", name=name.ljust(10), purpose=purpose)))

@@ -37,7 +37,7 @@ async def work(services: Services) -> bool:
         state = await _clear_up(state, workers)
         _account(state, services)
     if services.tracker.map.location:
-        services.emit(Overview(services.tracker.map))
+        services.emit(Overview(services.tracker.map, at_end=True))
     if stopped:
         raise stopped
     return _close(state, services)

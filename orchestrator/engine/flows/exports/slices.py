@@ -7,6 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from orchestrator.assets import phrase
 from orchestrator.domain import slices as rules
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.text import Text
@@ -53,5 +54,8 @@ class Slicing(Drafting):
         project = await briefing.project(self.services)
         return paragraphs(briefing.setting(self.lang), project, briefing.tagged("spec", self.spec))
 
-    async def cut(self, change: str = "") -> list[rules.Slice]:
+    async def cut(self, change: str = "", by_hand: str = "") -> list[rules.Slice]:
+        """`by_hand` is the last cut as the person edited it, which the change starts from."""
+        if by_hand:
+            change = paragraphs(change, phrase("edited_cut", cut=briefing.tagged("cut", by_hand)))
         return rules.in_build_order((await self.propose(change)).values())

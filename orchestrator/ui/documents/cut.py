@@ -1,0 +1,73 @@
+"""A proposed cut as Markdown that a person edits, and that reads back."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+
+from orchestrator.domain.slices import Slice, slice_faults
+from orchestrator.domain.text import Text, fold, one_line
+from orchestrator.ui.messages import translate
+
+DELIVERS, REQUIREMENTS, BLOCKED_BY = LABELS = (Text("Delivers"), Text("Requirements"), Text("Blocked by"))
+_HEADING = re.compile(r"#+\s*(?:(S\d+)\b[.:：]?)?\s*(.*)", re.IGNORECASE)
+_CRITERION = re.compile(r"[-*+]\s+(?:\[[ xX]\]\s+)?(.+)")
+_FIELD = re.compile(r"([^:：]+)[:：]\s*(.*)")
+
+
+def cut_as_markdown(slices: Sequence[Slice], lang: str) -> str:
+    numbers = {piece.key: f"S{number}" for number, piece in enumerate(slices, 1)}
+    lines = []
+    for piece in slices:
+        values = (piece.delivers, ", ".join(piece.requirements), ", ".join(numbers[key] for key in piece.blocked_by))
+        lines.append(f"## {numbers[piece.key]} {one_line(piece.title)}")
+        lines += [f"{translate(label, lang)}: {one_line(value)}" for label, value in zip(LABELS, values, strict=True)]
+        lines += [*(f"- {one_line(check)}" for check in piece.acceptance), ""]
+    return "\n".join(lines)
+
+
+def read_cut(markdown: str, requirements: Collection[str], lang: str) -> tuple[list[Slice], list[str]]:
+    """The slices, and what is wrong with them. No line is passed over in silence."""
+    sections: list[list[str]] = []
+    faults: list[str] = []
+    for line in filter(None, map(str.strip, markdown.splitlines())):
+        if line.startswith("#"):
+            sections.append([line])
+        elif sections:
+            sections[-1].append(line)
+        else:
+            faults.append(Text("“{line}” is under no heading. Start each slice like this: ## S1 Title", line=line))
+    slices = [_slice(heading, lines, lang) for heading, *lines in sections]
+    faults += [
+        Text("“{title}” needs a title, what it delivers, a requirement and a “- ” criterion.", title=heading)
+        for piece, (heading, *_) in zip(slices, sections, strict=True)
+        if not (piece.title and piece.delivers and piece.requirements and piece.acceptance)
+    ]
+    return slices, faults + slice_faults(slices, requirements)
+
+
+def _slice(heading: str, lines: Sequence[str], lang: str) -> Slice:
+    labels = {fold(name): label for label in LABELS for name in (label, translate(label, lang))}
+    fields: dict[str, list[str]] = {label: [] for label in LABELS}
+    criteria: list[str] = []
+    last = fields[DELIVERS]  # what a line with no mark of its own continues
+    for line in lines:
+        if criterion := _CRITERION.fullmatch(line):
+            last = criteria
+            last.append(criterion[1])
+        elif (field := _FIELD.fullmatch(line)) and fold(field[1]) in labels:
+            last = fields[labels[fold(field[1])]]
+            last.append(field[2])
+        elif last:
+            last[-1] += f" {line}"
+        else:
+            last.append(line)
+    named = _HEADING.fullmatch(heading)
+    assert named
+    key, title = (named[1] or "").upper(), named[2]
+    delivers = one_line(" ".join(fields[DELIVERS]))
+    return Slice(key or title, title, delivers, tuple(criteria), _ids(fields[REQUIREMENTS]), _ids(fields[BLOCKED_BY]))
+
+
+def _ids(lines: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(re.findall(r"[^\s,;，、；]+", " ".join(lines).upper())))
