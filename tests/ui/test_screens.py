@@ -166,6 +166,7 @@ def test_the_next_command_can_be_pasted(name, words):
 @pytest.mark.parametrize("kind", sorted(set(ProposalKind) - {ProposalKind.MISSING_FACT}))
 def test_each_kind_of_proposal_is_put_in_words_with_titles(kind):
     about = DONE if kind in (ProposalKind.CONFLICT, ProposalKind.RECHECK) else replace(DONE, status=Status.OPEN)
+    about = replace(about, blocked_by=("1.md",)) if kind is ProposalKind.UNBLOCK else about
     output = status(
         replace(CLEARED, tickets=(about,), fog=("1.md",), proposals=(Proposal(kind, "1.md", "New words", "1.md"),))
     )
