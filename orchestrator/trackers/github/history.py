@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import fields
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import takewhile
 
 from orchestrator.domain.ticket import Claim, Status, Waiting
 from orchestrator.trackers.github.issues import Issue
@@ -54,15 +53,16 @@ class History:
         if not issue.closed:
             return None if issue.reason == "reopened" else ours
         since = self._current[self._current.index(ours) + 1 :] if ours else self._current
-        plain = [record for record in since if record.kind == PLAIN]
-        headed = [record for record in plain if HEADED.match(record.added)]
+        headed = [record for record in since if record.kind == PLAIN and HEADED.match(record.added)]
+        # Once it is amended, a mere comment is no answer unless the issue has been closed again.
+        amended = (at for at, r in enumerate(since) if r.kind == AMEND and r.head.at >= issue.closed_at)
+        plain = [record for record in since[: next(amended, None)] if record.kind == PLAIN]
         before = [record for record in plain if record.head.at <= issue.closed_at]
         if ours and (ours.kind == Status.RESOLVED) == (issue.reason in ("completed", "")):
             closed_again = bool(before) and _time(issue.closed_at) - _time(ours.head.at) > CLOSED_AT_ONCE
-            if not closed_again and not any(record in before for record in headed):
+            if not closed_again and not any(record.head.at <= issue.closed_at for record in headed):
                 return ours
-        unamended = [r for r in takewhile(lambda record: record.kind != AMEND, since) if r.kind == PLAIN]
-        return next(iter(headed[-1:] or before[-1:] or unamended[:1]), None)
+        return next(iter(headed[-1:] or before[-1:] or plain[:1]), None)
 
     @cached_property
     def amendment(self) -> Record | None:

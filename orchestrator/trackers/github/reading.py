@@ -143,7 +143,11 @@ class Reading:
     def _ended(self, ticket: Ticket, history: History, written: str) -> Ticket:
         ref, ending = ticket.ref, history.ending or Record("")
         wording, owed = history.amendment or ending, self.owed(ref)
-        answer = answer_of(wording) if history.amendment else _paragraphs([written, answer_of(ending)])
+        answer = _paragraphs([written, answer_of(ending)])
+        if history.amendment:
+            if answer not in ticket.superseded:  # it had been struck out, so the amendment did not quote it
+                ticket = replace(ticket, superseded=_paragraphs([answer, ticket.superseded]))
+            answer = answer_of(history.amendment)
         if ticket.status is not Status.RESOLVED:
             return replace(ticket, answer=answer or next(self._gists(self.ruled_out.get(ref, ())), ""))
         entries = [entry for entry in self.decisions.get(ref, ()) if entry not in self.stale(ref)]
