@@ -32,6 +32,10 @@ def _tickets(tickets: tuple[Ticket, ...]) -> list[str]:
             continue
         parts.append(f"Question: {ticket.question}")
         if ticket.waiting:
-            parts += [f"Waiting, {name}: {value}" for name, value in vars(ticket.waiting).items() if value]
-            parts.append(ticket.remarks)
+            parts += [
+                f"Waiting, {name}: {value}"
+                for name, value in vars(ticket.waiting).items()
+                if value and name != "suggestion"
+            ]
+            parts += [ticket.assumption and f"Assumed meanwhile: {ticket.assumption}", ticket.remarks]
     return parts

@@ -63,7 +63,9 @@ def build_parser() -> argparse.ArgumentParser:
         signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
     for shared in (claim, release, resolve):
         shared.add_argument("--push", action="store_true", default=None, help=PUSH)
-    revise = command("revise", "Reopen a decision, after showing what rests on it.", ticket=True)
+    revise = command("revise", "Reopen a decision, after showing what rests on it, or amend it.", ticket=True)
+    revise.add_argument("--change", metavar="TEXT", help="amend it, and keep the rest; this calls a model")
+    _calling(revise)
     spec = command("spec", "Fold the live decisions into one document, checked in both directions.")
     cut = command("slice", "Cut the spec into thin end-to-end build tickets, for you to review.")
     cut.add_argument("--from", dest="spec", metavar="FILE", help="the spec, if it is not beside the map")
@@ -81,7 +83,7 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("--fast", action="store_true", help="without the pauses for reading")
     demo.add_argument("--plain", action="store_true", help="line mode, for screen readers and scripts")
     clean = command("clean", "Remove our throwaway branches whose content is safe beside the map.")
-    for modelless in (status, show, check, add, claim, release, resolve, revise, doctor, clean):
+    for modelless in (status, show, check, add, claim, release, resolve, doctor, clean):
         _display(modelless)
     return parser
 
@@ -106,6 +108,8 @@ def _charting(parser: argparse.ArgumentParser) -> None:
         "--from", dest="documents", metavar="FILE", nargs="+", action=_Several, help="documents to start from"
     )
     parser.set_defaults(doubtful=())
+    depths = ("quick", "normal", "deep")
+    parser.add_argument("--depth", choices=depths, help="about 15, 35 or 70 prompts; kept with the map (normal)")
     parser.add_argument("--layout", choices=("frontmatter", "bullets", "plain"), help="for a new map")
     parser.add_argument("--tracker", choices=("markdown", "github"), help="where a new map is kept (markdown)")
 

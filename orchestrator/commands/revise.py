@@ -1,21 +1,28 @@
-"""wayfinder revise. It calls no model: the next run asks the question again."""
+"""wayfinder revise. Reopening calls no model: the next run asks the question again. Amending does."""
 
 from __future__ import annotations
 
 from argparse import Namespace
+from contextlib import suppress
 from shlex import quote
 
 from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
+from orchestrator.assets import phrase
+from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of
 from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Ticket
+from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.revision import revision_prompt, write_reopening
-from orchestrator.ports import Language, Notice
+from orchestrator.ports import Language, Notice, Tracker
 from orchestrator.ui.next_steps import command
 
 
 def main(args: Namespace) -> int:
-    return in_session(args, revise, calls_a_model=False)
+    if args.change is not None and not args.change.strip():
+        raise UsageError(Text("{name} is empty.", name="--change"))
+    return in_session(args, revise, calls_a_model=args.change is not None)
 
 
 async def revise(session: Session) -> bool:
@@ -25,8 +32,10 @@ async def revise(session: Session) -> bool:
     prompt = revision_prompt(map, ticket)
     emit(Language(session.settings.lang or language_of(map)))
     if session.person is None:
-        emit(Notice(Text("Only a person can reopen a decision: use a terminal or --plain."), "warning"))
+        emit(Notice(Text("Only a person can change a decision: use a terminal or --plain."), "warning"))
         return False
+    if session.args.change:
+        return await _amend(session, tracker, ticket)
     answer = await session.ask(prompt)
     if answer.option == 2:
         emit(Notice(Text("Stopped. Nothing was written.")))
@@ -35,3 +44,21 @@ async def revise(session: Session) -> bool:
     again = f"{command('run', map.effort)} --ticket {quote(ticket.ref)}"
     emit(Notice(Text("Decide it anew with: {command}", command=again)))
     return True
+
+
+async def _amend(session: Session, tracker: Tracker, ticket: Ticket) -> bool:
+    async with session.services(tracker) as services:
+        from orchestrator.engine.interview.aside import Aside
+
+        await services.tracker.read()
+        aside = Aside(services, ticket.link)
+        with suppress(Leave):
+            await aside.hear(
+                phrase("revise_card", title=ticket.title), session.settings.redact(session.args.change), [ticket.ref]
+            )
+    if not aside.changed:
+        session.screen.emit(Notice(Text("Stopped. Nothing was written.")))
+    elif services.tracker.map.resolved[1:]:
+        again = command("run", tracker.effort)
+        session.screen.emit(Notice(Text("To check the other decisions against it: {command}", command=again)))
+    return aside.changed

@@ -66,6 +66,7 @@ async def run(session: Session) -> bool:
     async with session.services(
         tracker,
         ticket=ticket,
+        depth=args.depth or "",
         once=args.once,
         chart_only=args.command == "chart",
         allowed_commands=allowed,

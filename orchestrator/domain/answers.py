@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from difflib import get_close_matches
 
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text, fold
@@ -12,7 +11,6 @@ from orchestrator.domain.text import Text, fold
 YES = {"y", "yes", "yeah", "yep", "ok", "okay", "sure", "accept", "agree", "agreed", "confirm"}
 YES |= {"好", "好的", "是", "是的", "对", "对的", "行", "可以", "同意", "确认", "接受", "嗯"}
 NO = {"n", "no", "nope", "no thanks", "not yet", "还没有", "不", "否", "不是", "不对", "不行", "不好", "不要", "不同意"}
-COMMANDS = ("help", "why", "back", "skip", "park", "wait", "delegate", "wrap", "round", "map", "revise", "quit", "edit")
 
 
 @dataclass(frozen=True)
@@ -41,16 +39,13 @@ def understand(typed: str, prompt: Prompt) -> Answer:
     if typed.startswith("//"):
         return Answer(text=typed[1:])
     if match := re.fullmatch(r"(?s)[/／](\w+)(?:\s+(.*))?", typed):
-        name, argument = fold(match[1]), match[2] or ""
-        # "/billing is the route" is an answer; "/prak this" is a slip, and must not be recorded as one.
-        if not argument or get_close_matches(name, COMMANDS, cutoff=0.75):
-            return Answer(command=name, text=argument)
+        return Answer(command=fold(match[1]), text=match[2] or "")
     word = _bare(typed)
     numbers = [str(number) for number in range(1, len(prompt.options) + 1)]
     for names in (numbers, [_bare(option.label) for option in prompt.options]):
         if word in names:
             return Answer(option=names.index(word) + 1)
-    if prompt.confirmation and word in YES | NO:
+    if prompt.confirmation and (word in YES or (word in NO and len(prompt.options) > 1)):
         return Answer(option=1 if word in YES else 2)
     return Answer(text=typed)
 
@@ -67,7 +62,7 @@ def objection(answer: Answer, prompt: Prompt) -> Text | None:
     lines = [_bare(line) for line in answer.text.splitlines() if line.strip()]
     if len(lines) > 1 and all(line in YES or (len(line) == 1 and line.isdigit()) for line in lines):
         return Text("That was several answers at once; some were typed before the question came. Please give one.")
-    slip = prompt.confirmation and _bare(answer.text).isdigit()
+    slip = prompt.confirmation and re.fullmatch(r"\d", _bare(answer.text))
     if not answer.option and (slip or not prompt.free_text):
         return Text("Please answer with a number from 1 to {count}.", count=len(prompt.options))
     return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from orchestrator.domain.language import base
@@ -16,6 +16,21 @@ CHINESE = {
     "Constraints, word for word": "约束（原话）",
     "Terms for the glossary": "写入术语表",
     "Kept for later": "留待以后",
+    "Also said": "另外提到",
+    "Brief": "缘起",
+    "All of these": "都可以",
+    "Left unanswered": "尚未回答的问题",
+    "Closing review": "收尾复核",
+    "What do the decisions, taken together, get wrong or leave out?": "把所有决定放在一起看，有什么冲突或遗漏？",
+    "Nothing further": "没有别的了",
+    "Suggested on finishing": "收尾时的建议",
+    "Recorded so far": "已记下的内容",
+    "nothing to add": "没有补充",
+    "does not know": "不知道",
+    "said": "本人所说",
+    "chosen": "本人选定",
+    "accepted default": "接受的默认",
+    "found": "查到",
     "Facts": "事实",
     "Commands run": "执行过的命令",
     "It was waiting for": "此前在等待",
@@ -38,6 +53,7 @@ CHINESE = {
     "assumed": "未证实",
 }
 CONSTRAINTS = "Constraints, word for word"
+ALSO_SAID = "Also said"
 REOPENED = "**Reopened**"
 ABOUT = " ← "
 BINDING = re.compile(
@@ -58,8 +74,9 @@ class Exchange:
     id: str
     question: str
     answer: str
-    how: str = "chose"  # or accepted, or delegated
+    how: str = "chose"  # or accepted, delegated or edited; on an open card, "nothing to add" or "does not know"
     typed: bool = False  # their own words rather than an option
+    lines: Sequence[str] = ()  # what the card proposed, each after its letter or number
 
     @property
     def manner(self) -> str:
@@ -81,7 +98,11 @@ def paragraphs(*parts: str) -> str:
 
 
 def transcript(exchanges: Sequence[Exchange], lang: str) -> str:
-    return paragraphs(*(f"**{one_line(e.question)}** ({label(e.manner, lang)})\n\n{e.answer}" for e in exchanges))
+    parts = []
+    for e in exchanges:
+        proposed = "  \n".join(f"> {line}" for line in e.lines)
+        parts += [f"**{one_line(e.question)}** ({label(e.manner, lang)})", proposed, e.answer]
+    return paragraphs(*parts)
 
 
 def how_decided(exchanges: Sequence[Exchange]) -> str:
@@ -105,21 +126,6 @@ def quotes(quotation: str, text: str) -> bool:
     before = r"(?<!\d)(?<!\d[.,])" if words[:1].isdigit() else r"(?<![a-z])" * bool(re.match("[a-z]", words))
     after = r"(?![.,]?\d)" if words[-1:].isdigit() else r"(?![a-z])" * bool(re.match("[a-z]", words[-1:]))
     return bool(words) and re.search(before + re.escape(words) + after, fold(text)) is not None
-
-
-def own_words(exchanges: Sequence[Exchange], recorded: Mapping[str, str], set_aside: Sequence[str]) -> list[str]:
-    """The constraints, each followed by what it is about. `recorded` maps a quotation to its subject.
-
-    Every typed sentence with a number or a prohibition is kept whole, unless it was expressly set aside: a part of
-    one can say the opposite of the whole.
-    """
-    kept = dict(recorded)
-    for exchange in (exchange for exchange in exchanges if exchange.typed):
-        for sentence in binding_sentences(exchange.answer):
-            if not any(quotes(sentence, known) for known in (*kept, *set_aside)):
-                subjects = [kept.pop(part) for part in list(kept) if quotes(part, sentence)]
-                kept[sentence] = "; ".join(dict.fromkeys(subjects)) or exchange.question
-    return [f"{words}{ABOUT}{subject}" for words, subject in kept.items()]
 
 
 def listed(heading: str, answer: str) -> list[str]:

@@ -28,10 +28,11 @@ def is_build_step(text: str, type: TicketType) -> bool:
 
 
 def wording_faults(title: str, question: str, type: TicketType) -> list[str]:
+    """Words cannot prove it, so this is a warning, never a reason to refuse."""
     asks = "?" in fold(question)
     a_topic = asks and TOPIC.fullmatch(fold(title))
     if (is_build_step(title, type) and not a_topic) or (not asks and is_build_step(question, type)):
-        return [f"“{title}” reads as a build step. Ask the question that must be decided first, or leave it out."]
+        return [f"“{title}” reads as a build step. If it is one, ask what must be decided first, or leave it out."]
     return []
 
 
@@ -48,7 +49,6 @@ def draft_faults(map: Map, drafts: Sequence[TicketDraft], rewrites: Sequence[Rew
     titles = Counter(fold(draft.title) for draft in drafts)
     faults = [f"The key “{key}” is used twice." for key, count in keys.items() if count > 1 or key in map.by_ref]
     for draft in drafts:
-        faults += wording_faults(draft.title, draft.question, draft.type)
         if titles[fold(draft.title)] > 1:
             faults.append(f"Two tickets are titled “{draft.title}”. Merge them.")
         faults += title_faults(map, draft.title)

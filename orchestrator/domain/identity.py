@@ -26,5 +26,5 @@ def basis(map: Map, ref: str) -> str:
     """What an answer to the ticket rests on. Work that was begun on another basis cannot close it."""
     if (ticket := map.by_ref.get(ref)) is None:
         return ""
-    premises = sorted(one_line(map.by_ref[blocker].answer) for blocker in ticket.blocked_by)
+    premises = sorted(one_line(b.answer or b.assumption) for b in (map.by_ref[ref] for ref in ticket.blocked_by))
     return digest(repr((ticket.title, one_line(ticket.question), ticket.type.value, ticket.mode.value, premises)))

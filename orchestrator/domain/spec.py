@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from orchestrator.domain.decision import binding_sentences, constraints_of, quotes, sentences, substance
+from orchestrator.domain.decision import CHINESE, binding_sentences, constraints_of, quotes, sentences, substance
 from orchestrator.domain.map import Map
+from orchestrator.domain.statements import unmarked
 from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import Ticket
 
@@ -50,7 +51,7 @@ class Duty:
 
 
 def must_survive(ticket: Ticket) -> list[str]:
-    kept = constraints_of(ticket.answer) or binding_sentences(substance(ticket.answer) or ticket.gist)
+    kept = constraints_of(ticket.answer) or binding_sentences(unmarked(substance(ticket.answer)) or ticket.gist)
     return [
         part
         for words in dict.fromkeys(kept)
@@ -60,11 +61,16 @@ def must_survive(ticket: Ticket) -> list[str]:
 
 def batches(map: Map) -> list[list[Duty]]:
     packed: list[list[Duty]] = []
-    for duty in (duty for ticket in map.resolved for duty in _duties(ticket)):
+    for duty in (duty for ticket in map.resolved if not _decides_nothing(ticket) for duty in _duties(ticket)):
         if not packed or not _fits([*packed[-1], duty]):
             packed.append([])
         packed[-1].append(duty)
     return packed
+
+
+def _decides_nothing(ticket: Ticket) -> bool:
+    """A closing review that found nothing."""
+    return ticket.answer in ("Nothing further", CHINESE["Nothing further"])
 
 
 def _duties(ticket: Ticket) -> Iterator[Duty]:
@@ -114,7 +120,7 @@ def supports(basis: str, source: str) -> bool:
 
 def decided(ticket: Ticket) -> str:
     """What a requirement may rest on. A rejected option is no part of it."""
-    return "\n".join((ticket.title, ticket.gist, substance(ticket.answer)))
+    return "\n".join((ticket.title, ticket.gist, unmarked(substance(ticket.answer))))
 
 
 def requirement_faults(duties: Sequence[Duty], requirements: Sequence[Requirement], notes: str) -> list[str]:

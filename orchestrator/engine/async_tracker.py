@@ -21,13 +21,14 @@ class AsyncTracker:
         self._tracker = tracker
         self.effort, self.folder = tracker.effort, tracker.folder
         self.map = Map(tracker.effort)  # as last read; empty until there is a map
+        self.brief = self.brief_path = ""
         self._worker = ThreadPoolExecutor(1, "tracker")
 
     async def call(self, work: Callable[[Tracker], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._worker, work, self._tracker)
 
     async def read(self) -> Map:
-        self.map = await self.call(lambda real: real.load())
+        self.map, self.brief, self.brief_path = await self.call(lambda t: (t.load(), t.brief(), t.brief_path()))
         return self.map
 
     async def refresh(self) -> None:

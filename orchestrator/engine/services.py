@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.domain.language import language_of
 from orchestrator.engine.async_tracker import AsyncTracker
+from orchestrator.engine.pace import DEPTHS, Pace
 from orchestrator.ports import Branches, Emit, Model, Person, Records, Shell, TaskCheckout, Workspace
 
 
@@ -21,6 +22,7 @@ class Options:
     web: bool = True
     push: bool = False
     lang: str = ""
+    depth: str = ""
     ticket: str = ""
     once: bool = False
     chart_only: bool = False
@@ -42,6 +44,17 @@ class Services:
     emit: Emit
     person: Person | None  # None when unattended
     whole_rounds: bool = False  # the person's preference, switched by /round
+
+    def __post_init__(self) -> None:
+        self.pace = Pace(self.records)
+
+    @property
+    def depth(self) -> str:
+        return next(depth for depth in (self.options.depth, self.tracker.map.depth, "normal") if depth in DEPTHS)
+
+    @property
+    def prompts_allowed(self) -> int:
+        return DEPTHS[self.depth]
 
     @property
     def lang(self) -> str:

@@ -116,7 +116,7 @@ def _is_header(header: Json | None, path: Path) -> bool:
         raise UnreadableJournal(
             Text("{path} was written by a newer Wayfinder. Upgrade to carry on with it.", path=str(path))
         )
-    return version == FORMAT
+    return version in range(1, FORMAT + 1)
 
 
 def _bytes(path: Path) -> bytes:

@@ -9,7 +9,7 @@ from typing import Any
 
 from orchestrator.ports import Json
 
-FORMAT = 1
+FORMAT = 2  # it adds entries, moves and notes to format 1, and so reads that as it is
 
 
 def now() -> str:

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 
 from orchestrator import assets
+from orchestrator.domain.brief import live
 from orchestrator.domain.decision import Exchange, live_remarks, paragraphs, transcript
 from orchestrator.domain.map import Map
+from orchestrator.domain.statements import statements_in, written
 from orchestrator.domain.text import digest, shorten
-from orchestrator.domain.ticket import Ticket
+from orchestrator.domain.ticket import Mode, Ticket
+from orchestrator.domain.wording import words
 from orchestrator.engine.services import Services
 
 NEIGHBOURS = 12  # open tickets listed to a ticket's conversation, so that its prompt does not grow with the map
 LONGEST = 24_000  # characters of one ticket; real ones reach 269 KB, and read_file pages through the rest
+ROOM = 14_000  # characters of whole decisions for an interview or a scan; the rest are a gist each
 DECISION = "decision:"
 QUESTION = "question:"
 
@@ -40,12 +44,34 @@ def gist_line(ticket: Ticket) -> str:
     return f"[{ticket.ref}] {ticket.title}: {ticket.gist or shorten(ticket.answer, 200)}"
 
 
-def index(map: Map) -> str:
+def bearing_on(map: Map, subject: str, refs: Collection[str], room: int = ROOM) -> list[Ticket]:
+    """All the decisions if they fit. Otherwise those named, and then those that share most words with the subject."""
+    chosen, wanted = set(), words(subject)
+    tickets = list(map.resolved)
+    if sum(len(ticket.answer) + 100 for ticket in tickets) > room:
+        tickets.sort(key=lambda t: (t.ref not in refs, -len(wanted & words(f"{t.title} {t.answer[:2000]}"))))
+    for ticket in tickets:
+        if ticket.ref in refs or (room := room - len(ticket.answer) - 100) >= 0:
+            chosen.add(ticket.ref)
+    return [ticket for ticket in map.resolved if ticket.ref in chosen]
+
+
+def decided(ticket: Ticket) -> str:
+    tag = "decision" if ticket.mode is Mode.HITL else "finding"
+    return tagged(tag, clipped(ticket.answer, ticket.location), ref=ticket.ref, title=ticket.title, gist=ticket.gist)
+
+
+def index(map: Map, in_full: Sequence[Ticket] = ()) -> str:
     """The map's five sections."""
+    whole = {ticket.ref for ticket in in_full}
     return paragraphs(
         tagged("destination", map.destination),
         tagged("notes", map.notes),
-        tagged("decisions", bullets([*map.decisions, *(gist_line(ticket) for ticket in map.resolved)])),
+        tagged(
+            "decisions",
+            bullets([*map.decisions, *(gist_line(ticket) for ticket in map.resolved if ticket.ref not in whole)]),
+        ),
+        *(decided(ticket) for ticket in in_full),
         tagged("fog", "\n".join(f"{number}. {patch}" for number, patch in enumerate(map.fog, 1))),
         tagged("out_of_scope", bullets(map.out_of_scope)),
     )
@@ -61,6 +87,7 @@ def described(ticket: Ticket, tag: str = "ticket") -> str:
         tagged("question", clipped(ticket.question, ticket.location)),
         tagged("answer", clipped(ticket.answer, ticket.location)),
         tagged("waiting_for", ticket.waiting.obstacle if ticket.waiting else ""),
+        tagged("assumed_meanwhile", ticket.assumption),
         tagged("remarks", clipped(live_remarks(ticket.remarks), ticket.location)),
     )
     return tagged(tag, "\n".join(filter(None, parts)), ref=ticket.ref, type=ticket.type, status=ticket.status)
@@ -69,7 +96,7 @@ def described(ticket: Ticket, tag: str = "ticket") -> str:
 def opened(ticket: Ticket, findings: str) -> str:
     return paragraphs(
         described(ticket),
-        tagged("interview", clipped(ticket.transcript, ticket.location)),
+        tagged("interview", "" if ticket.superseded else clipped(ticket.transcript, ticket.location)),
         tagged("findings", clipped(findings, ticket.location)),
     )
 
@@ -96,19 +123,59 @@ async def project(services: Services) -> str:
     return paragraphs(tagged("project", overview), await glossary(services))
 
 
-async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange], web: bool) -> str:
-    map = services.tracker.map
-    ticket = map.find(ref)
-    others = sorted((t for t in map.unfinished if t.ref != ref), key=lambda other: ref not in other.blocked_by)
+def research_tools(services: Services) -> str:
+    web = services.options.web and services.model.tools(services.options.research_model, [], True)
+    return assets.phrase("research_has_web" if web else "research_has_no_web")
+
+
+def _other_tickets(map: Map, ref: str) -> str:
+    others = sorted(
+        (t for t in map.unfinished if t.ref != ref and not t.waiting), key=lambda t: ref not in t.blocked_by
+    )
     listed = (
         f"[{other.ref}] {other.title}" + (" " + assets.phrase("waits_for_this") if ref in other.blocked_by else "")
         for other in others[:NEIGHBOURS]
     )
+    return tagged("other_open_tickets", bullets(listed))
+
+
+def waiting(map: Map, but: str = "") -> str:
+    """The tickets that wait for somebody, with what is assumed meanwhile and what they had established."""
+    lines = []
+    for t in [t for t in map.unfinished if (t.waiting or t.assumption) and t.ref != but][:NEIGHBOURS]:
+        assumed = tagged("assumed_meanwhile", t.assumption)
+        so_far = written(statements_in(live_remarks(t.remarks)), "en")
+        lines.append("\n".join(filter(None, (t.waiting.obstacle if t.waiting else t.title, assumed, so_far))))
+        lines[-1] = tagged("waiting", lines[-1], ref=t.ref, title=t.title)
+    return paragraphs(*lines)
+
+
+async def for_an_interview(
+    services: Services, subject: str, refs: Collection[str], ref: str = "", room: int = ROOM
+) -> str:
+    """All that the person has said or decided, so that nothing is asked twice."""
+    first_look, map = await project(services), services.tracker.map
+    brief = live(services.tracker.brief, assets.phrase("since_changed"))
+    return paragraphs(
+        setting(services.lang),
+        research_tools(services),
+        first_look,
+        tagged("brief", clipped(brief, services.tracker.brief_path)),
+        index(map, bearing_on(map, subject, refs, room)),
+        waiting(map, but=ref),
+        _other_tickets(map, ref),
+    )
+
+
+async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange], web: bool) -> str:
+    """For research and legwork."""
+    map = services.tracker.map
+    ticket = map.find(ref)
     background = paragraphs(
         setting(services.lang),
         await project(services),
         index(map),
-        tagged("other_open_tickets", bullets(listed)),
+        _other_tickets(map, ref),
         *(described(map.by_ref[blocker], "blocker") for blocker in ticket.blocked_by),
     )
     if web:  # fetch may open any address in a message, and one here may have come from a local file
@@ -118,7 +185,12 @@ async def for_ticket(services: Services, ref: str, exchanges: Sequence[Exchange]
 
 def decision_news(map: Map) -> dict[str, str]:
     """A decision that is overturned ends a conversation that knew of it. One that is corrected is only news."""
-    told = {digest(t.ref + t.gist + t.answer): assets.phrase("news_decision", line=gist_line(t)) for t in map.resolved}
+    told = {
+        digest(t.ref + t.gist + t.answer): assets.phrase(
+            "news_decision", line=f"{gist_line(t)}\n{shorten(t.answer, 2000)}"
+        )
+        for t in map.resolved
+    }
     return told | {DECISION + digest(t.ref + t.superseded): "" for t in map.resolved}
 
 

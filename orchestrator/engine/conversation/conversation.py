@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,12 +17,14 @@ from orchestrator.domain.text import Text, shorten
 from orchestrator.engine.conversation.briefing import DECISION, QUESTION, bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.history import History, awaits_server, calls_in
-from orchestrator.engine.conversation.tools import Move, explain, spec
-from orchestrator.engine.conversation.turn import Tell
+from orchestrator.engine.conversation.style import style_warnings
+from orchestrator.engine.conversation.tools import Move, explain, schema_of, spec
+from orchestrator.engine.conversation.turn import Tell, keep_stray_answers
 from orchestrator.ports import Json, Request
 
 REPAIRS = 2
 REPEATS = 3
+VERSION = 2  # of the interviews' prompts and tools
 GRACE = REPAIRS + 1  # calls left for finishing, once a limit is reached
 
 
@@ -53,24 +56,27 @@ class Conversation:
         history = self.history
         other_flow = not history.entries or history.header["step"] != self.flow.step
         gave_up = len(history.failures) > 1 or any(failure["final"] for failure in history.failures)
-        if (
-            other_flow
-            or gave_up
-            or self._outdated(history)
-            or (history.move and history.move["name"] not in self.moves)
-        ):
+        if other_flow or gave_up or self._outdated(history) or (history.move and not self._is_valid(history.move)):
             await self.open()
+
+    def _is_valid(self, call: Json) -> bool:
+        """A move that is pending may have been made under an earlier release's tools, or before a change of mode."""
+        with suppress(KeyError, ValidationError):
+            return bool(self.moves[call["name"]].shape.model_validate(call["input"]))
+        return False
 
     def _outdated(self, history: History) -> bool:
         return any(key.startswith((DECISION, QUESTION)) for key in history.seen - self.flow.news().keys())
 
     async def open(self) -> None:
         flow = self.flow
+        keep_stray_answers(self.journal, flow.lang)
         specs = [*map(spec, self.lookups.values()), *map(spec, self.moves.values())]
         seen = list(flow.news())
         self.journal.append(
             "open",
             step=flow.step,
+            version=VERSION,
             model=flow.model,
             web=flow.web,
             system=flow.system(),
@@ -113,7 +119,8 @@ class Conversation:
     async def _call(self, history: History) -> None:
         flow, header = self.flow, history.header
         flow.require_unchanged()
-        if header["model"] != flow.model or (header["web"] and not flow.web) or self._outdated(history):
+        older = flow.interviews and header.get("version") != VERSION
+        if older or header["model"] != flow.model or (header["web"] and not flow.web) or self._outdated(history):
             return await self.open()
         if len(history.replies) >= flow.max_turns + GRACE or self._tokens(history) > flow.max_tokens * 1.5:
             raise self._give_up(Text("The model did not finish within its limit of turns and tokens."))
@@ -146,10 +153,13 @@ class Conversation:
         if move is None:
             must_call, nudge = self._at_a_limit(history)
             return self._say(results, nudge, must_call=must_call)
-        if faults := self._faults(move, last_try=history.repairs >= REPAIRS):
+        if faults := self._faults(move):
             instead = self._ways_on(history) if move["name"] in self.flow.premature() else []
             refusal = result(move, phrase("repair", faults=bullets(faults)), error=True)
             return self._repair(history, [*results, refusal], shorten(" ".join(faults), 400), "", instead)
+        if not history.warned and len(history.replies) < self.flow.max_turns and (warnings := self._warnings(move)):
+            advice = result(move, phrase("warning", faults=bullets(warnings)), error=True)
+            return self._say([*results, advice], warning=True)
         self.journal.append("move", id=move["id"], name=move["name"], input=move["input"], results=results)
 
     def _at_a_limit(self, history: History) -> tuple[list[str], str]:
@@ -176,7 +186,7 @@ class Conversation:
         except ToolRefused as error:
             return result(call, error.message, error=True)
 
-    def _faults(self, call: Json, last_try: bool) -> list[str]:
+    def _faults(self, call: Json) -> list[str]:
         move = self.moves[call["name"]]
         if reason := self.flow.premature().get(move.name):
             return [reason]
@@ -184,7 +194,12 @@ class Conversation:
             proposed = move.shape.model_validate(call["input"])
         except ValidationError as error:
             return explain(error)
-        return move.faults(proposed) + ([] if last_try else move.warnings(proposed))
+        return move.faults(proposed)
+
+    def _warnings(self, call: Json) -> list[str]:
+        move = self.moves[call["name"]]
+        style = style_warnings(call["input"], schema_of(move.shape), self.flow.lang)
+        return move.warnings(move.shape.model_validate(call["input"])) + style
 
     def _repair(
         self, history: History, results: list[Json], why: str, text: str = "", must_call: Sequence[str] = ()

@@ -26,6 +26,7 @@ from orchestrator.ports import Activity, Journal
 class Flow(ABC):
     step: str  # names its prompt; stored in the journal
     skills: tuple[str, ...] = ()
+    interviews = False  # it puts cards to the person
     max_turns = 12  # model calls between two inputs of the person's
     max_tokens = 400_000
 
@@ -52,6 +53,9 @@ class Flow(ABC):
     def require_unchanged(self) -> None:  # noqa: B027
         """Raises TicketChanged if this work can no longer answer what the map asks."""
 
+    def accept_own_changes(self) -> None:  # noqa: B027
+        """After this conversation has itself changed what it rests on."""
+
     def subject(self) -> str:
         """What the conversation is about, for another one that helps with it."""
         return briefing.described(self.ticket) if self.ticket else ""
@@ -64,7 +68,7 @@ class Flow(ABC):
         return [*project_lookups(self.services), ticket_lookup(self.services)]
 
     def system(self) -> list[str]:
-        instructions = assets.prompt("common") + "\n\n" + assets.prompt(self.step)
+        instructions = "\n\n".join(map(assets.prompt, ("common", *["interview"] * self.interviews, self.step)))
         return with_skills(instructions, self.skills, self.services.workspace, self.services.tracker.map.notes)
 
     def news(self) -> dict[str, str]:
@@ -122,6 +126,10 @@ class TicketFlow(Flow):
         same = memory.basis == self._basis if memory.basis else asked <= self.news().keys()
         carried = memory.carried if same else len(self.exchanges)
         replace(memory, identity=self._identity, reported=False, basis=self._basis, carried=carried).save(self.journal)
+
+    def accept_own_changes(self) -> None:
+        self._basis = basis(self.services.tracker.map, self.ticket.ref)
+        replace(self.memory, basis=self._basis).save(self.journal)
 
     def require_unchanged(self) -> None:
         if basis(self.services.tracker.map, self.ticket.ref) != self._basis:

@@ -77,6 +77,10 @@ class History:
         return sum(bool(entry.get("repair")) for entry in self.stretch)
 
     @property
+    def warned(self) -> bool:
+        return any(entry.get("warning") for entry in self.stretch)
+
+    @property
     def must_call(self) -> list[str]:
         return next((entry["must_call"] for entry in reversed(self.stretch) if entry.get("must_call")), [])
 

@@ -66,4 +66,5 @@ def _overturned_files(services: Services) -> list[str]:
     reports = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
     folder = glob.escape(services.tracker.folder)
     beside = [f"{folder}/{pattern}" for pattern in (*reports, *(EXPORTS if overturned else ()))]
-    return [*(glob.escape(ticket.location) for ticket in overturned), *beside]
+    struck = [services.tracker.brief_path] * ("~~" in services.tracker.brief)
+    return [*map(glob.escape, [*struck, *(ticket.location for ticket in overturned)]), *beside]

@@ -12,10 +12,11 @@ from orchestrator.ports import Journal, Json
 @dataclass(frozen=True)
 class Memory:
     on_screen: bool | None = None  # None until it is first shown; False once the person has put it aside
-    checked: int = 0  # answers given at the last check-in
     wrapped: bool = False
-    unanswered: Sequence[str] = ()  # when it was wrapped
-    parked: Sequence[str] = ()  # fog for a map that is not written yet
+    pending: Sequence[Json] = ()  # the card that last got the person's own words, and those behind it
+    parked: Sequence[str] = ()  # from /park, /note and /research, for a map that is not written yet
+    notes: Sequence[str] = ()
+    research: Sequence[str] = ()
 
     @classmethod
     def of(cls, journal: Journal) -> Self:
@@ -36,4 +37,5 @@ class TicketMemory(Memory):
     identity: Sequence[str] = ()  # see domain/identity.py; format 1 has neither this nor a basis
     reported: bool = False  # as fitting no ticket
     basis: str = ""
+    heard: int = 0  # how often the person had used their own words when its first card was drawn up
     carried: int = 0  # answers that were given before the basis last changed

@@ -24,14 +24,14 @@ from langgraph.types import Command, interrupt
 from orchestrator.domain.answers import Answer
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.turn import Card, Finish, NeedsAnswer, Turn
+from orchestrator.engine.conversation.turn import Card, Finish, Leave, NeedsAnswer, Turn
 
 
 @dataclass(frozen=True)
 class State:
     move: str = ""  # the model's move that awaits our reply
     card: Card | None = None  # what that move needs answered
-    outcome: Finish | None = None
+    outcome: Finish | Leave | None = None
 
 
 async def think(state: State, runtime: Runtime[Conversation]) -> State:
@@ -53,7 +53,7 @@ async def handle(state: State, runtime: Runtime[Conversation]) -> State:
     if turn.heard_the_person:  # they may have edited the map while they thought
         await conversation.flow.services.tracker.refresh()
     conversation.tell(result, from_person=turn.heard_the_person)
-    return State()
+    return State(outcome=result.leave)
 
 
 async def person(state: State, runtime: Runtime[Conversation]) -> State:
@@ -110,5 +110,7 @@ async def run_thread(flow: Flow, ask: Callable[[Card], Awaitable[Answer]] | None
         answer = await ask(card)
         card.save(flow.journal, answer)  # at once: resuming yields to other tasks, and one of them may end the run
         step = Command(resume=answer)
-    outcome: Finish = output["outcome"]
+    outcome: Finish | Leave = output["outcome"]
+    if isinstance(outcome, Leave):
+        raise outcome
     return outcome

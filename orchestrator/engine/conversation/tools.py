@@ -25,14 +25,23 @@ def _text(change: Callable[[str], str]) -> BeforeValidator:
     return BeforeValidator(lambda value: change(value) if isinstance(value, str) else value)
 
 
+def about(characters: int) -> Any:
+    """A length to keep to. What is longer goes back to the model once, and is then taken as it is."""
+    return Field(json_schema_extra={"maxLength": characters})
+
+
+def few(items: int) -> Any:
+    return Field(json_schema_extra={"maxItems": items})
+
+
 ONE_LINE = _text(one_line)
 ANY_CASE = _text(str.lower)  # some models change the case of an enum's value
 Key = Annotated[str, Field(min_length=1, max_length=40), ONE_LINE]
-Title = Annotated[str, Field(min_length=1, max_length=100), ONE_LINE]
-Line = Annotated[str, Field(min_length=1, max_length=300), ONE_LINE]
-MaybeLine = Annotated[str, Field(max_length=400), ONE_LINE]
-Gist = Annotated[str, Field(min_length=1, max_length=200), ONE_LINE]
-Prose = Annotated[str, Field(min_length=1, max_length=1500)]
+Title = Annotated[str, Field(min_length=1), about(100), ONE_LINE]
+Line = Annotated[str, Field(min_length=1), about(300), ONE_LINE]
+MaybeLine = Annotated[str, about(400), ONE_LINE]
+Gist = Annotated[str, Field(min_length=1), about(200), ONE_LINE]
+Prose = Annotated[str, Field(min_length=1), about(1500)]
 
 
 @dataclass(frozen=True)
@@ -54,25 +63,26 @@ class Move:
     shape: type[Shape]
     handle: Callable[[Any, Turn], Awaitable[Tell | Finish]] | None = None  # None: the caller takes the input as it is
     faults: Callable[[Any], list[str]] = _nothing_wrong
-    warnings: Callable[[Any], list[str]] = _nothing_wrong  # sent back too, but let through when repairs run out
+    warnings: Callable[[Any], list[str]] = _nothing_wrong  # sent back once, and then let through
     legwork: bool = False  # like a lookup, it is no way to finish
 
 
 def spec(tool: Lookup | Move) -> ToolSpec:
     return ToolSpec(
-        tool.name, assets.table("tools")["tools"][tool.name].strip(), _schema(tool.shape), type(tool) is Move
+        tool.name, assets.table("tools")["tools"][tool.name].strip(), schema_of(tool.shape), type(tool) is Move
     )
 
 
 @cache
-def _schema(shape: type[Shape]) -> Json:
-    schema = shape.model_json_schema()
+def schema_of(shape: type[Shape]) -> Json:
+    schema, table = shape.model_json_schema(), assets.table("tools")
     for name, part in {shape.__name__: schema, **schema.get("$defs", {})}.items():
+        owners = [base.__name__ for base in shape.__mro__] if part is schema else [name]
         part.pop("title", None)
         part.pop("description", None)
         for field, details in part.get("properties", {}).items():
             details.pop("title", None)
-            if description := assets.table("tools").get(name, {}).get(field):
+            if description := next(filter(None, (table.get(owner, {}).get(field) for owner in owners)), None):
                 details["description"] = description
     return schema
 

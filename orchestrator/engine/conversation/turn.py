@@ -13,12 +13,28 @@ from typing import Any, TypeVar
 
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.changes import Change, MapDraft, Resolution, Resolve
-from orchestrator.domain.decision import Exchange
+from orchestrator.domain.decision import Exchange, label
 from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.statements import Statement
+from orchestrator.domain.ticket import Waiting
 from orchestrator.engine.conversation.memory import Memory
 from orchestrator.ports import Journal, Json
 
 T = TypeVar("T")
+
+
+@dataclass
+class Leave(Exception):
+    """The person is going from this conversation before its end. It is kept, to be resumed.
+
+    A thread returns it as its outcome; a slash command raises it.
+    """
+
+    come_back: bool = False  # in this run, as soon as the ticket is free again
+    then: str = ""  # the ticket that they asked for
+    revise: str = ""  # the decision that they want to change
+    held: str = ""  # a waiting ticket about which they would assume nothing
+    finish: bool = False
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,7 @@ class Tell:
     text: str
     memory: Memory | None = None  # saved with the message, so that a crash keeps both or neither
     must_call: tuple[str, ...] = ()
+    leave: Leave | None = None  # the model reads the message only when the conversation is taken up again
 
 
 @dataclass(frozen=True)
@@ -37,6 +54,7 @@ class Finish:
     changes: tuple[Change, ...] = ()
     terms: dict[str, str] = field(default_factory=dict)
     draft: MapDraft | None = None
+    waits: dict[str, Waiting] = field(default_factory=dict)  # of the draft's tickets, by title
     cancelled: bool = False
 
     @property
@@ -67,6 +85,14 @@ def exchanges_in(entries: Sequence[Json]) -> list[Exchange]:
     return [Exchange(**fields) for fields in latest.values()]
 
 
+def keep_stray_answers(journal: Journal, lang: str) -> None:
+    """Before a conversation starts afresh: words that a crash cut off between being saved and being recorded."""
+    last = next((entry for entry in reversed(journal.entries) if entry["kind"] in ("answer", "exchange")), None)
+    if last and last["kind"] == "answer" and not last["answer"]["command"] and (text := last["answer"]["text"]):
+        stray = Exchange(f"{len(journal.entries)}:stray", label("Also said", lang), text, typed=True)
+        journal.append("exchange", exchange=asdict(stray), card=None)
+
+
 class Turn:
     def __init__(self, journal: Journal, start: int) -> None:
         self.start = start
@@ -74,6 +100,7 @@ class Turn:
         self._before = list(journal.entries[:start])
         self._recorded: list[Json] = []
         self._asked: Counter[str] = Counter()
+        self._said = False
 
     def _since(self, kind: str, key: str | None = None) -> list[Json]:
         return [e for e in self._journal.entries[self.start :] if e["kind"] == kind and e.get("key") == key]
@@ -88,6 +115,14 @@ class Turn:
     @property
     def heard_the_person(self) -> bool:
         return any(self._asked.values())
+
+    def say_once(self, text: str) -> str:
+        """The model's reply to the person leads the first thing that they are shown, and nothing after it."""
+        said, self._said = self._said, True
+        return "" if said else text
+
+    def done(self, key: str) -> Any:
+        return next((entry["result"] for entry in self._since("done", key)), None)
 
     def was_answered(self, key: str) -> bool:
         return bool(self._since("answer", key))
@@ -104,8 +139,8 @@ class Turn:
         result: T = self._since("done", key)[0]["result"]
         return result
 
-    def record(self, exchange: Exchange, card: Json | None = None) -> None:
-        entry: dict[str, Any] = {"exchange": asdict(exchange), "card": card}
+    def record(self, exchange: Exchange, card: Json | None = None, statements: Sequence[Statement] = ()) -> None:
+        entry: Json = {"exchange": asdict(exchange), "card": card, "statements": list(map(asdict, statements))}
         self._recorded.append({"kind": "exchange", **entry})
         if len(self._recorded) > len(self._since("exchange")):
             self._journal.append("exchange", **entry)
@@ -118,4 +153,4 @@ class Turn:
     @property
     def earlier_cards(self) -> dict[str, Json]:
         """The question cards answered in earlier turns, by exchange id."""
-        return {e["exchange"]["id"]: e["card"] for e in self._before if e["kind"] == "exchange" and e["card"]}
+        return {e["exchange"]["id"]: e["card"] for e in self._before if "kind" in (e.get("card") or {})}

@@ -1,4 +1,4 @@
-"""From a loose idea to a map that the person has accepted."""
+"""From a loose idea to a map that the person has accepted: listen, name the destination, propose the map."""
 
 from __future__ import annotations
 
@@ -9,48 +9,62 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.assets import phrase
-from orchestrator.domain.answers import Answer
+from orchestrator.domain.brief import carrying, striking, write_brief
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
-from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.text import Text, digest
+from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.statements import Statement, Whose, written
+from orchestrator.domain.text import Text, digest, fold, shorten
+from orchestrator.domain.ticket import TicketType, Waiting
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.lookups import project_lookups
-from orchestrator.engine.conversation.tools import ONE_LINE, Line, Lookup, Move, Prose, Shape, Title
+from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Lookup, Move, Prose, Shape, Title, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.flows import map_text
 from orchestrator.engine.flows.idea import CHART, ChartMemory
-from orchestrator.engine.flows.new_tickets import NewTicket, drafts_of, ticket_faults
-from orchestrator.engine.interview.confirming import confirm, confirmation
-from orchestrator.engine.interview.rounds import ask_move
+from orchestrator.engine.flows.new_tickets import NewTicket, build_steps, drafts_of, ticket_faults
+from orchestrator.engine.interview.confirming import CHANGE, confirm, confirmation
+from orchestrator.engine.interview.listening import misquoted, record_of, so_far, standing, take_in
+from orchestrator.engine.interview.reply import Ask, Heard
+from orchestrator.engine.interview.rounds import Round, card_faults, card_warnings, cards_for
 from orchestrator.engine.services import Services
 
 
-class NameDestination(Shape):
-    destination: Annotated[str, Field(min_length=1, max_length=400), ONE_LINE]
+class NameDestination(Heard):
+    destination: Annotated[str, Field(min_length=1), about(400), ONE_LINE]
 
 
-class ProposeMap(Shape):
+class Owed(Shape):
+    key: Key
+    who: Line
+    assume: Line
+
+
+class ProposeMap(Heard):
     title: Title
-    notes: list[Line] = Field(default=[], max_length=15)
-    tickets: list[NewTicket] = Field(min_length=1, max_length=30)
-    fog: list[Line] = Field(default=[], max_length=12)
-    out_of_scope: list[Line] = Field(default=[], max_length=12)
+    notes: Annotated[list[Line], few(6)] = []
+    tickets: Annotated[list[NewTicket], few(24), Field(min_length=1)]
+    waiting: list[Owed] = []
+    fog: Annotated[list[Line], few(8)] = []
+    out_of_scope: Annotated[list[Line], few(8)] = []
 
 
-class NoMapNeeded(Shape):
+class NoMapNeeded(Heard):
     route: Prose
 
 
 class Charting(Flow):
     step = "chart"
     skills = ("grilling", "domain-modeling")
+    interviews = True
     max_turns = 20
 
     def __init__(self, services: Services) -> None:
-        super().__init__(services, CHART, Text("Charting {effort}", effort=services.tracker.effort))
+        super().__init__(services, CHART, services.tracker.effort)
         self.attended = True
 
     @property
@@ -66,115 +80,149 @@ class Charting(Flow):
 
     def moves(self) -> Sequence[Move]:
         return [
-            ask_move(self),
-            Move("name_destination", NameDestination, self._name_destination),
-            Move("propose_map", ProposeMap, self._propose_map, lambda map: ticket_faults(Map(""), map.tickets)),
+            Move("ask", Ask, self._ask, self._ask_faults, self._ask_warnings),
+            Move("name_destination", NameDestination, self._name_destination, warnings=lambda n: misquoted(self, n)),
+            Move("propose_map", ProposeMap, self._propose_map, _map_faults, lambda map: build_steps(map.tickets)),
             Move("no_map_needed", NoMapNeeded, self._no_map_needed),
         ]
 
     async def opening(self) -> str:
+        services, memory = self.services, self.memory
         return paragraphs(
             briefing.setting(self.lang),
-            await briefing.project(self.services),
-            tagged("available_skills", ", ".join(self.services.workspace.skills(bundled=False))),
-            *(tagged("document", text, name=name) for name, text in self.memory.documents.items()),
-            tagged("idea", self.memory.idea, effort=self.services.tracker.effort),
-            tagged("confirmed_destination", self.memory.destination),
-            briefing.earlier_answers(self.exchanges),
-            phrase("begin_charting"),
+            await briefing.project(services),
+            tagged("available_skills", ", ".join(services.workspace.skills(bundled=False))),
+            briefing.research_tools(services),
+            *(tagged("document", text, name=name) for name, text in memory.documents.items()),
+            tagged("idea", memory.idea, effort=services.tracker.effort),
+            tagged("confirmed_destination", memory.destination),
+            so_far(self),
+            phrase(f"chart_{services.depth}"),
         )
 
     def subject(self) -> str:
         return tagged("idea", self.memory.idea)
 
     def news(self) -> dict[str, str]:
-        return {briefing.QUESTION + digest(repr((self.memory.idea, self.memory.documents))): ""}
+        memory = self.memory
+        filed = {
+            digest(text): tagged("already_filed", text) for text in (*memory.notes, *memory.parked, *memory.research)
+        }
+        return filed | {briefing.QUESTION + digest(repr((memory.idea, memory.documents))): ""}
 
     def premature(self) -> dict[str, str]:
-        closed = super().premature()
-        if not self.memory.destination:
+        closed, memory = super().premature(), self.memory
+        if not memory.destination:
             closed |= dict.fromkeys(("propose_map", "no_map_needed"), phrase("destination_first"))
-        elif self.memory.confirmed_after == len(self.exchanges):
+        elif memory.confirmed_after == len(self.exchanges):
             closed["name_destination"] = phrase("destination_confirmed")
-        if self.memory.map_wanted:
+        if not self.exchanges and not memory.wrapped and not memory.destination:
+            closed["name_destination"] = phrase("listen_first")
+        if memory.map_wanted:
             closed["no_map_needed"] = phrase("map_wanted")
         return closed
 
+    def _ask_faults(self, ask: Ask) -> list[str]:
+        return card_faults(self, ask) if ask.cards or ask.stay else ["`ask` needs a card."]
+
+    def _ask_warnings(self, ask: Ask) -> list[str]:
+        deaf = not self.exchanges and ask.cards[0].kind != "open"
+        return misquoted(self, ask) + card_warnings(ask) + [phrase("listen_first")] * deaf
+
+    async def _ask(self, ask: Ask, turn: Turn) -> Tell:
+        round = Round(self, turn, cards_for(self, ask, take_in(self, turn, ask)), ask.say).run()
+        return round.tell(phrase("wrap_charting") if round.wrapped else "")
+
+    def _confirmation(self, heard: Heard, question: str, body: tuple[str, ...], accept: str) -> Prompt:
+        return confirmation(self, question, body, accept, CHANGE, Text("Cancel"), lead=heard.say)
+
     async def _name_destination(self, named: NameDestination, turn: Turn) -> Tell | Finish:
-        question = Text("Is this the destination? It fixes the scope of everything after it.")
-        answer = confirm(self, turn, confirmation(self, question, (named.destination,), Text("Yes"), _cancel()))
-        if isinstance(answer, Tell):
+        unseen = [rule.text for rule in take_in(self, turn, named)]
+        prompt = self._confirmation(
+            named, Text("Is this where planning should end?"), (named.destination,), Text("Yes")
+        )
+        if isinstance(answer := confirm(self, turn, replace(prompt, editable=named.destination)), Tell):
             return answer
-        if answer.option != 1:
+        if answer.option == 3:
             return Finish(cancelled=True)
+        destination = " ".join(answer.text.split()) or named.destination
+        told = (phrase("destination_confirmed"), destination, tagged("not_recorded", bullets(unseen)), standing(self))
         return Tell(
-            phrase("destination_confirmed"),
-            replace(self.memory, destination=named.destination, confirmed_after=len(turn.exchanges)),
+            paragraphs(*told), replace(self.memory, destination=destination, confirmed_after=len(turn.exchanges))
+        )
+
+    def _draft(self, proposal: ProposeMap, proposed_notes: list[Statement]) -> MapDraft:
+        memory, record, lang = self.memory, record_of(self), self.lang
+        notes = [*record.decided, *(Statement(note, Whose.SAID) for note in memory.notes), *proposed_notes]
+        brief = write_brief(proposal.title, memory.idea, record.exchanges, lang)
+        for statement in record.retracted:
+            brief = striking(brief, statement.text)
+        titles = {fold(ticket.title) for ticket in proposal.tickets}
+        asked = {shorten(text, 100): text for text in memory.research if fold(shorten(text, 100)) not in titles}
+        research = (
+            TicketDraft(f"/research {title}", title, text, TicketType.RESEARCH) for title, text in asked.items()
+        )
+        return MapDraft(
+            proposal.title,
+            memory.destination,
+            written(notes, lang),
+            tuple(dict.fromkeys([*proposal.fog, *memory.parked])),
+            tuple(proposal.out_of_scope),
+            (*drafts_of(proposal.tickets), *research),
+            lang,
+            brief=carrying(brief, record.unused, lang),
+            depth=self.services.depth,
         )
 
     async def _propose_map(self, proposal: ProposeMap, turn: Turn) -> Tell | Finish:
-        draft = MapDraft(
-            proposal.title,
-            self.memory.destination,
-            bullets(proposal.notes),
-            tuple(dict.fromkeys([*proposal.fog, *self.memory.parked])),
-            tuple(proposal.out_of_scope),
-            drafts_of(proposal.tickets),
-            self.lang,
+        notes = [Statement(rule.text, Whose.DEFAULT, rule.tally) for rule in take_in(self, turn, proposal)]
+        known = {fold(statement.text) for statement in record_of(self).decided}
+        notes += [Statement(note, Whose.DEFAULT) for note in proposal.notes if fold(note) not in known]
+        draft = self._draft(proposal, notes)
+        waits = {
+            w.key: Text("waits for {who}; assumed meanwhile: {text}", who=w.who, text=w.assume)
+            for w in proposal.waiting
+        }
+        lines = map_text.outline(draft, [note.text for note in notes], dict(waits))
+        prompt = self._confirmation(
+            proposal, Text("Start with this map?"), map_text.preview(lines, self.memory.shown), Text("Yes")
         )
-        prompt = confirmation(self, Text("Write this map?"), _preview(draft), Text("Write it"), _cancel())
-        answer = confirm(self, turn, prompt)
-        if isinstance(answer, Answer):
-            return Finish(draft=draft) if answer.option == 1 else Finish(cancelled=True)
-        return answer
+        prompt = replace(prompt, editable=map_text.as_text(draft))
+        while not isinstance(answer := confirm(self, turn, prompt), Tell):
+            try:
+                final = map_text.from_text(answer.text, draft) if answer.command else draft
+            except BrokenRule as error:
+                lead = Text("{fault} Your edits are kept for /edit; 1 takes the map without them.", fault=error.message)
+                prompt = replace(prompt, lead=lead, editable=answer.text)
+                continue
+            return Finish(cancelled=True) if answer.option == 3 else Finish(draft=final, waits=_waits(proposal, final))
+        return replace(answer, memory=replace(self.memory, shown=[line for part in lines.values() for line in part]))
 
     async def _no_map_needed(self, verdict: NoMapNeeded, turn: Turn) -> Tell | Finish:
-        parked = self.memory.parked
-        prompt = Prompt(
-            Text("The route looks clear enough for one conversation. Go without a map?"),
-            (Option(Text("Yes, no map is needed")), Option(Text("Chart one anyway"))),
-            about=self.label,
-            body=(verdict.route, *([Text("**Parked**"), bullets(parked)] if parked else [])),
-            free_text=Text("or type what it has missed"),
-            confirmation=True,
-        )
-        answer = turn.ask("no map", prompt)
-        if answer.option == 1:
-            return Finish()
-        return Tell(
-            paragraphs(phrase("map_wanted"), tagged("request", answer.text)), replace(self.memory, map_wanted=True)
-        )
+        take_in(self, turn, verdict)
+        filed = [*self.memory.parked, *self.memory.notes, *self.memory.research]
+        body = (verdict.route, *([Text("**Parked**"), bullets(filed)] if filed else []))
+        question = Text("The route looks clear enough for one conversation. Go without a map?")
+        options = (Text("Yes, no map is needed"), Text("Chart one anyway"))
+        if isinstance(answer := confirm(self, turn, confirmation(self, question, body, *options), "no map"), Tell):
+            return answer
+        return Finish() if answer.option == 1 else Tell(phrase("map_wanted"), replace(self.memory, map_wanted=True))
 
 
-def _cancel() -> Option:
-    return Option(Text("Cancel"), Text("No map is written."))
-
-
-def _preview(draft: MapDraft) -> tuple[str, ...]:
-    """Everything that would be written, since that is what the person accepts."""
-    titles = {ticket.key: ticket.title for ticket in draft.tickets}
-    body = [f"**{draft.title}**", Text("**Destination:** {text}", text=draft.destination)]
-    if draft.notes:
-        body += [Text("**Notes**"), draft.notes]
-    body += [
-        Text("**Tickets** (a grilling is an interview with you; research runs alone)"),
-        *(_previewed(ticket, titles) for ticket in draft.tickets),
+def _map_faults(proposal: ProposeMap) -> list[str]:
+    keys = {ticket.key for ticket in proposal.tickets}
+    strays = [
+        f"`waiting` names “{owed.key}”, which is no ticket's key." for owed in proposal.waiting if owed.key not in keys
     ]
-    for heading, items in (
-        (Text("**Not yet specified** (the fog: in scope, but not yet a precise question)"), draft.fog),
-        (Text("**Out of scope**"), draft.out_of_scope),
-    ):
-        body += [heading, bullets(items)] if items else []
-    return tuple(body)
+    return ticket_faults(Map(""), proposal.tickets) + strays
 
 
-def _previewed(ticket: TicketDraft, titles: dict[str, str]) -> Text:
-    after = "; ".join(titles[key] for key in ticket.blocked_by)
-    return Text(
-        "- **{title}** ({type}{alone}{after}) {question}",
-        title=ticket.title,
-        type=ticket.type,
-        alone=Text(", runs alone") if ticket.mode else "",
-        after=Text(", after: {titles}", titles=after) if after else "",
-        question=" ".join(ticket.linked_question({key: f"“{title}”" for key, title in titles.items()}).split()),
-    )
+def _waits(proposal: ProposeMap, draft: MapDraft) -> dict[str, Waiting]:
+    return {
+        ticket.title: Waiting(
+            f"{owed.who}: {ticket.title}", resume_when=ticket.question, who=owed.who, suggestion=owed.assume
+        )
+        for owed in proposal.waiting
+        for ticket in draft.tickets
+        if ticket.key == owed.key
+    }

@@ -1,126 +1,127 @@
-"""A grilling ticket: rounds of questions, then a resolution that the person confirms."""
+"""A grilling ticket: an interview, whose record is its resolution."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Annotated
-
-from pydantic import Field
+from dataclasses import replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain import decision
-from orchestrator.domain.changes import AddTickets, Change, EditFog, Resolution, Resolve, TicketDraft
-from orchestrator.domain.decision import Exchange, paragraphs, quotes, section
-from orchestrator.domain.drafts import draft_faults
+from orchestrator.domain.changes import Resolution, Resolve, Rewrite
+from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.spec import invented_numbers
+from orchestrator.domain.statements import gist_of
 from orchestrator.domain.text import Text, fold
+from orchestrator.domain.wording import does_not_know
+from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.flow import TicketFlow
-from orchestrator.engine.conversation.tools import ONE_LINE, Gist, Line, Move, Prose, Shape, Title
-from orchestrator.engine.conversation.turn import Finish, Tell, Turn
-from orchestrator.engine.interview.confirming import confirm, confirmation
-from orchestrator.engine.interview.rounds import ask_move
-
-Quotation = Annotated[str, Field(min_length=1, max_length=600), ONE_LINE]
-
-
-class Term(Shape):
-    term: Annotated[str, Field(min_length=1, max_length=60), ONE_LINE]
-    definition: Line
-
-
-class Constraint(Shape):
-    about: Annotated[str, Field(min_length=1, max_length=80), ONE_LINE]
-    quote: Quotation
-
-
-class FollowUp(Shape):
-    number: int
-    title: Title
-    question: Prose
-
-
-class Conclude(Shape):
-    decision: Prose
-    gist: Gist
-    reasons: list[Line] = Field(min_length=1, max_length=6)
-    rejected: list[Line] = Field(default=[], max_length=8)
-    constraints: list[Constraint] = Field(default=[], max_length=20)
-    set_aside: list[Quotation] = Field(default=[], max_length=20)
-    terms: list[Term] = Field(default=[], max_length=6)
-    follow_ups: list[FollowUp] = Field(default=[], max_length=6)
+from orchestrator.engine.conversation.tools import Move
+from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
+from orchestrator.engine.interview.cards import Question, Rule
+from orchestrator.engine.interview.listening import record_of, so_far, take_in
+from orchestrator.engine.interview.reply import Respond
+from orchestrator.engine.interview.requests import add_ticket
+from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
+from orchestrator.engine.interview.rounds import Round, cards_for
+from orchestrator.engine.interview.saved_answers import has_begun
+from orchestrator.ports import Notice
 
 
 class Grilling(TicketFlow):
     step = "grilling"
     skills: tuple[str, ...] = ("grilling", "domain-modeling")
+    interviews = True
 
     def moves(self) -> Sequence[Move]:
-        return [ask_move(self), self._conclusion()]
+        return [Move("respond", Respond, self._respond, self._faults, lambda reply: reply_warnings(self, reply))]
 
-    def premature(self) -> dict[str, str]:
-        return super().premature() if self.answered_as_it_stands else {"conclude": phrase("ask_first")}
+    async def set_up(self) -> None:
+        await super().set_up()
+        if not has_begun(self.journal):
+            replace(self.memory, heard=self.services.pace.in_own_words).save(self.journal)
 
-    def _conclusion(self) -> Move:
-        return Move("conclude", Conclude, self._conclude, self._faults)
+    def terms(self) -> str:
+        """A first card that was prepared before the person's latest words has not taken them in."""
+        return super().terms() + (f" {heard}" if (heard := self.memory.heard) else "")
+
+    async def opening(self) -> str:
+        ticket = self.services.tracker.map.find(self.thread)
+        subject = f"{ticket.title} {ticket.question}"
+        background = await briefing.for_an_interview(self.services, subject, ticket.blocked_by, self.thread)
+        return paragraphs(background, briefing.described(ticket), so_far(self), phrase("work_the_ticket"))
+
+    def _faults(self, reply: Respond) -> list[str]:
+        faults = reply_faults(self, reply)
+        leaving = any(r.action == "look_up" or r.ticket in ("", self.thread) for r in reply.tickets)
+        if reply.cards or reply.stay or leaving:
+            return faults
+        if not self.answered_as_it_stands:
+            return [*faults, phrase("ask_first")]
+        return faults if self._decides_something(reply) else [*faults, phrase("nothing_decided")]
+
+    def _decides_something(self, reply: Respond) -> bool:
+        staying = record_of(self).statements.keys() - set(reply.retract)
+        return bool(staying or reply.keep or any(not does_not_know(said.quote) for said in reply.record))
+
+    async def _respond(self, reply: Respond, turn: Turn) -> Tell | Finish:
+        new = take_in(self, turn, reply)
+        if isinstance(told := await change_the_map(self, turn, reply), Tell):
+            return told
+        cards = self._cards(reply, turn, new)
+        if not cards:
+            say(self, turn, reply.say)
+        round = Round(self, turn, cards, turn.say_once(reply.say)).run()
+        if round.wrapped:
+            return await self._wrap(turn, round)
+        closes = reply.gist or not (reply.cards or reply.stay)
+        if not (closes and round.as_expected and self._may_close()):
+            return round.tell(*told)
+        return self.resolved("" if round.edited else reply.gist)
+
+    def _cards(self, reply: Respond, turn: Turn, new: list[Rule]) -> list[Question]:
+        known = (
+            {fold(term): meaning for term, meaning in self.services.workspace.terms().items()} if reply.terms else {}
+        )
+        cards = cards_for(self, reply, new)
+        for term in reply.terms:
+            if (meaning := known.get(fold(term.term))) and fold(meaning) != fold(term.definition):
+                clash = Text("This replaces the glossary's “{term}”: {meaning}", term=term.term, meaning=meaning)
+                cards[-1] = cards[-1].model_copy(update={"detail": clash})
+        return cards
+
+    def _may_close(self) -> bool:
+        return bool(record_of(self).decided) and self.answered_as_it_stands
 
     def _appendix(self) -> str:
         """What code adds to the written decision."""
         return ""
 
-    def _faults(self, conclusion: Conclude) -> list[str]:
-        said = "\n".join([self.ticket.remarks, *(exchange.answer for exchange in self.exchanges)])
-        return [
-            *(phrase("not_their_words", quote=c.quote) for c in conclusion.constraints if not quotes(c.quote, said)),
-            *draft_faults(self.services.tracker.map, self._drafts(conclusion)),
-        ]
+    def resolved(self, gist: str) -> Finish:
+        record = record_of(self)
+        answer = paragraphs(record.written(self.lang), self._appendix()) or gist
+        known = [answer, self.ticket.title, self.services.tracker.map.notes]
+        gist = gist if gist and not invented_numbers(gist, known) else gist_of(record.decided) or gist
+        how, transcript = decision.how_decided(record.exchanges), decision.transcript(record.exchanges, self.lang)
+        resolution = Resolution(answer, gist, self.services.options.user, how, transcript)
+        return Finish((Resolve(self.thread, resolution),), record.agreed_terms)
 
-    def _drafts(self, conclusion: Conclude) -> tuple[TicketDraft, ...]:
-        return tuple(
-            TicketDraft(f"follow-up-{number}", ticket.title, ticket.question, blocked_by=(self.ticket.ref,))
-            for number, ticket in enumerate(conclusion.follow_ups)
+    async def _wrap(self, turn: Turn, round: Round) -> Tell | Finish:
+        """With nothing decided, the ticket itself is where its questions stay."""
+        if not self._may_close():
+            replace(self.memory, on_screen=False).save(self.journal)
+            return replace(round.tell(phrase("taken_up_again")), leave=Leave())
+        await turn.once("wrapped", lambda: self._keep_for_later(round.unanswered))
+        return self.resolved("")
+
+    async def _keep_for_later(self, cards: list[Question]) -> bool:
+        """All the wraps of an effort share one ticket, for as long as that is open."""
+        asked = briefing.bullets(
+            " ".join([f"{self.ticket.title}: {c.question}", *(r.text for r in c.lines)]) for c in cards
         )
-
-    def _fog(self, conclusion: Conclude) -> tuple[str, ...]:
-        """Whatever /wrap left unanswered and the model made no ticket of."""
-        ticketed = {ticket.number for ticket in conclusion.follow_ups}
-        unanswered = enumerate(self.memory.unanswered if self.memory.wrapped else [], 1)
-        return tuple(f"{question} ({self.ticket.title})" for number, question in unanswered if number not in ticketed)
-
-    async def _conclude(self, conclusion: Conclude, turn: Turn) -> Tell | Finish:
-        drafts, fog = self._drafts(conclusion), self._fog(conclusion)
-        answer = self._written(conclusion, turn.exchanges, [*(draft.title for draft in drafts), *fog])
-        body = (answer, *self._redefinitions(conclusion), Text("**In the map:** {gist}", gist=conclusion.gist))
-        reply = confirm(self, turn, confirmation(self, Text("Record this decision?"), body, Text("Record it")))
-        if isinstance(reply, Tell):
-            return reply
-        resolution = Resolution(
-            answer,
-            conclusion.gist,
-            self.services.options.user,
-            decision.how_decided(turn.exchanges),
-            decision.transcript(turn.exchanges, self.lang),
-        )
-        later: list[Change] = [*([AddTickets(drafts)] if drafts else []), *([EditFog(add=fog)] if fog else [])]
-        terms = {term.term: term.definition for term in conclusion.terms}
-        return Finish((*later, Resolve(self.ticket.ref, resolution)), terms)
-
-    def _written(self, conclusion: Conclude, exchanges: list[Exchange], later: list[str]) -> str:
-        constraints = decision.own_words(
-            exchanges, {c.quote: c.about for c in conclusion.constraints}, conclusion.set_aside
-        )
-        return paragraphs(
-            conclusion.decision,
-            section("Why", conclusion.reasons, self.lang),
-            section("Rejected", conclusion.rejected, self.lang),
-            section(decision.CONSTRAINTS, constraints, self.lang),
-            section("Terms for the glossary", (f"{t.term}: {t.definition}" for t in conclusion.terms), self.lang),
-            section("Kept for later", later, self.lang),
-            self._appendix(),
-        )
-
-    def _redefinitions(self, conclusion: Conclude) -> list[Text]:
-        known = {fold(term): meaning for term, meaning in self.services.workspace.terms().items()}
-        return [
-            Text("**This replaces the glossary's “{term}”:** {meaning}", term=term.term, meaning=meaning)
-            for term in conclusion.terms
-            if (meaning := known.get(fold(term.term))) and fold(meaning) != fold(term.definition)
-        ]
+        title = label("Left unanswered", self.lang)
+        if asked and not self.ticket.title.startswith(title):
+            later = await add_ticket(self.services, title, asked)
+            if asked not in later.question:
+                await self.services.tracker.apply(Rewrite(later.ref, question=f"{later.question}\n{asked}"))
+            self.services.emit(Notice(Text("What was not answered is in: {ticket}", ticket=later.link)))
+        return True

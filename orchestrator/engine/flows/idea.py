@@ -9,6 +9,7 @@ from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.language import detect
 from orchestrator.domain.text import Text, digest
 from orchestrator.engine.conversation.memory import Memory
+from orchestrator.engine.pace import PROMPTS
 from orchestrator.ports import Records
 
 CHART = "chart"
@@ -23,6 +24,7 @@ class ChartMemory(Memory):
     destination: str = ""  # once confirmed
     confirmed_after: int = -1  # this many answers
     map_wanted: bool = False
+    shown: Sequence[str] = ()  # the lines of the map as it was last proposed
     accepted: bool = False  # the map, which is about to be written
 
 
@@ -37,6 +39,8 @@ def save_idea(records: Records, idea: str, documents: dict[str, str], lang: str)
     unlock = lock_chart(records)
     try:
         journal = records.journal(CHART)
+        if not journal.entries:
+            records.archive(PROMPTS)  # those of an earlier map of this name
         given, saved = [digest(idea), digest(repr(documents))], ChartMemory.of(journal)
         if (idea and given[0] != saved.given[0]) or (documents and given[1] != saved.given[1]):
             idea, documents = idea or saved.idea, documents or saved.documents

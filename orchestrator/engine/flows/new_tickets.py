@@ -9,10 +9,10 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.domain.changes import Rewrite, TicketDraft
-from orchestrator.domain.drafts import draft_faults
+from orchestrator.domain.drafts import draft_faults, wording_faults
 from orchestrator.domain.map import Map
 from orchestrator.domain.ticket import Mode, TicketType
-from orchestrator.engine.conversation.tools import ANY_CASE, Key, Prose, Shape, Title
+from orchestrator.engine.conversation.tools import ANY_CASE, Key, Prose, Shape, Title, few
 
 Name = Annotated[str, Field(min_length=1, max_length=300)]
 
@@ -22,8 +22,8 @@ class NewTicket(Shape):
     title: Title
     question: Prose
     type: Annotated[TicketType, ANY_CASE]
-    blocked_by: list[Name] = Field(default=[], max_length=8)
-    unblocks: list[Name] = Field(default=[], max_length=8)
+    blocked_by: Annotated[list[Name], few(8)] = []
+    unblocks: Annotated[list[Name], few(8)] = []
     needs_person: bool = True
 
 
@@ -50,6 +50,10 @@ def rewiring(map: Map, tickets: Sequence[NewTicket]) -> list[Rewrite]:
         for waiter in map.unfinished
         if (keys := [ticket.key for ticket in tickets if waiter.ref in ticket.unblocks])
     ]
+
+
+def build_steps(tickets: Sequence[NewTicket]) -> list[str]:
+    return [fault for ticket in tickets for fault in wording_faults(ticket.title, ticket.question, ticket.type)]
 
 
 def ticket_faults(map: Map, tickets: Sequence[NewTicket], for_fog: Collection[str] = ()) -> list[str]:

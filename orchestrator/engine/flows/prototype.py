@@ -14,6 +14,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.changes import Remark, Resolution, Resolve
 from orchestrator.domain.decision import Exchange, label, paragraphs, section
 from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Link, Text
 from orchestrator.domain.ticket import Mode
 from orchestrator.domain.variants import variant_faults
@@ -21,9 +22,10 @@ from orchestrator.engine.conversation.briefing import tagged
 from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.tools import Key, Move, Shape
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
-from orchestrator.engine.flows.grilling import Conclude, Grilling
+from orchestrator.engine.flows.grilling import Grilling
 from orchestrator.engine.flows.publishing import publish
 from orchestrator.engine.interview.cards import Short
+from orchestrator.engine.interview.reply import Respond
 from orchestrator.engine.interview.slash import ON_A_CHOICE
 from orchestrator.ports import Json, Notice, Tracker
 
@@ -58,19 +60,17 @@ class Prototype(Grilling):
 
     def moves(self) -> Sequence[Move]:
         offer = Move("offer_variants", OfferVariants, self._offer, self._offer_faults)
-        return [offer] if self.ticket.mode is Mode.AFK else [offer, self._conclusion()]
+        return [offer] if self.ticket.mode is Mode.AFK else [offer, *super().moves()]
 
-    def premature(self) -> dict[str, str]:
-        return {} if self.memory.variants and self.answered_as_it_stands else {"conclude": phrase("choose_first")}
+    def _faults(self, reply: Respond) -> list[str]:
+        closes = reply.gist or not (reply.cards or reply.stay or reply.amend or reply.tickets)
+        return [phrase("choose_first")] if closes and not self._may_close() else super()._faults(reply)
+
+    def _may_close(self) -> bool:
+        return bool(self.memory.variants) and super()._may_close()
 
     def _appendix(self) -> str:
         return self.memory.variants
-
-    async def _conclude(self, conclusion: Conclude, turn: Turn) -> Tell | Finish:
-        outcome = await super()._conclude(conclusion, turn)
-        if isinstance(outcome, Tell):  # the change may be a change of mind, and only the person can say which variant
-            return Tell(paragraphs(outcome.text, phrase("choose_again")), replace(self.memory, variants=""))
-        return outcome
 
     def _files(self, offer: OfferVariants) -> dict[str, str]:
         """A variant sent without content is the one of that name from the last round."""
@@ -114,16 +114,19 @@ class Prototype(Grilling):
             return Tell(phrase("change_variants", request=tagged("request", answer.text)), memory)
         number = answer.option or offer.recommended
         chosen = offer.variants[number - 1]
+        pick = Statement(f"{chosen.name} — {chosen.summary}", Whose.DEFAULT if answer.command else Whose.CHOSEN)
         how = "delegated" if answer.command else "accepted" if number == offer.recommended else "chose"
-        turn.record(Exchange(f"{turn.start}:choice", question, f"{chosen.name} — {chosen.summary}", how))
+        turn.record(Exchange("choice", question, pick.text, how), None, [pick])
         memory = replace(memory, variants=self._listed(offer, built, number))
-        return Tell(phrase("variant_chosen", name=chosen.name, how=how), memory, ("conclude",))
+        return Tell(phrase("variant_chosen", name=chosen.name, how=how), memory)
 
     def _chosen_alone(self, offer: OfferVariants, built: Json) -> Finish:
         chosen = offer.variants[offer.recommended - 1]
         gist = f"{chosen.name} — {chosen.summary}"
         answer = paragraphs(
-            gist, section("Why", [offer.reason], self.lang), self._listed(offer, built, offer.recommended)
+            Statement(gist, Whose.ASSUMED).line(self.lang),
+            section("Why", [offer.reason], self.lang),
+            self._listed(offer, built, offer.recommended),
         )
         return Finish((Resolve(self.ticket.ref, Resolution(answer, gist, self.model, "delegated")),))
 

@@ -13,38 +13,40 @@ from orchestrator.assets import phrase
 from orchestrator.domain.changes import Remark, Resolution, Resolve, Wait
 from orchestrator.domain.decision import label, paragraphs, section
 from orchestrator.domain.evidence import Mark
+from orchestrator.domain.statements import Whose
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.conversation.evidence import gathered
 from orchestrator.engine.conversation.flow import TicketFlow
-from orchestrator.engine.conversation.tools import Gist, Line, MaybeLine, Move, Prose, Shape
+from orchestrator.engine.conversation.tools import Gist, Line, MaybeLine, Move, Prose, Shape, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import publish
-from orchestrator.engine.interview.confirming import confirm, confirmation
+from orchestrator.engine.interview.confirming import CHANGE, confirm, confirmation
 from orchestrator.engine.services import Services
 
 CITE_MARKUP = re.compile(r"</?(?:\w+:)?cite\b[^>]*>")  # the API's citation markup can leak into tool input
 
 
 class Claim(Shape):
-    statement: Annotated[str, Field(min_length=1, max_length=600)]
+    statement: Annotated[str, Field(min_length=1), about(600)]
     source: Annotated[str, Field(max_length=500)] = ""
     line: int = 0
     quote: MaybeLine = ""
 
 
 class Report(Shape):
-    answer: Annotated[str, Field(min_length=1, max_length=2000)]
+    answer: Annotated[str, Field(min_length=1), about(2000)]
     gist: Gist
-    claims: list[Claim] = Field(min_length=1, max_length=25)
-    unknowns: list[Line] = Field(default=[], max_length=8)
+    claims: Annotated[list[Claim], few(25), Field(min_length=1)]
+    unknowns: Annotated[list[Line], few(8)] = []
 
 
 class NotFound(Shape):
     tried: Prose
     obstacle: Line
     resume_when: Line
-    claims: list[Claim] = Field(default=[], max_length=10)
+    assume: MaybeLine = ""
+    claims: Annotated[list[Claim], few(10)] = []
 
 
 class Research(TicketFlow):
@@ -90,18 +92,18 @@ class Research(TicketFlow):
         summary, gist = self._honest(report.answer, report.gist)
         findings = paragraphs(f"# {self.ticket.title}", summary, self._listed(report.claims), unknowns) + "\n"
         if self.ticket.mode is Mode.HITL:
-            prompt = confirmation(self, Text("Record these findings?"), (findings,), Text("Record it"))
+            prompt = confirmation(self, Text("Record these findings?"), (findings,), Text("Record it"), CHANGE)
             if isinstance(reply := confirm(self, turn, prompt), Tell):
                 return reply
         branch = await publish(self, "research", {"findings.md": findings})
         counts = Counter(mark for mark, _ in self._marks(report.claims))
         tally = ", ".join(f"{counts[mark]} {label(mark, self.lang)}" for mark in Mark if counts[mark])
-        if set(counts) == {Mark.ASSUMED} or self._bad_citations(report):  # the map is all that most readers see
-            gist = f"[{label(Mark.ASSUMED, self.lang)}] {gist}"
+        unsure = set(counts) == {Mark.ASSUMED} or self._bad_citations(report)
+        gist = f"[{label(Whose.ASSUMED if unsure else Whose.FOUND, self.lang)}] {gist}"  # the map is all that most see
         answer = paragraphs(summary, unknowns, f"**{label('Claims', self.lang)}:** {tally}", branch)
         return Finish((Resolve(self.ticket.ref, Resolution(answer, gist, self.model, "researched", "", findings)),))
 
     async def _not_found(self, report: NotFound, turn: Turn) -> Finish:
         ref, partial = self.ticket.ref, self._listed(report.claims)
-        waiting = Waiting(report.obstacle, report.tried, report.resume_when)
+        waiting = Waiting(report.obstacle, report.tried, report.resume_when, suggestion=report.assume)
         return Finish((*([Remark(ref, partial)] if partial else []), Wait(ref, waiting)))

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from pydantic import Field
-
 from orchestrator.assets import phrase
+from orchestrator.domain.amending import NOTES, is_there
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.drafts import title_faults, wording_faults
 from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.schedule import nothing_can_move, open_fog, owed
-from orchestrator.domain.text import Text, fold, shorten
+from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, described, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory import Memory
-from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Move, Shape
-from orchestrator.engine.flows.new_tickets import Name, NewTicket, ticket_faults
+from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Move, Shape, about, few
+from orchestrator.engine.flows.new_tickets import Name, NewTicket, build_steps, ticket_faults
+from orchestrator.engine.interview.reply import Quotation
 from orchestrator.engine.services import Services
 
 SCAN = "scan"
@@ -32,29 +32,40 @@ class TicketChange(Shape):
     ticket: Name
     action: Annotated[Literal["rewrite", "drop", "out_of_scope"], ANY_CASE]
     reason: Line
-    title: Annotated[str, Field(max_length=100), ONE_LINE] = ""
-    question: Annotated[str, Field(max_length=1500)] = ""
+    title: Annotated[str, about(100), ONE_LINE] = ""
+    question: Annotated[str, about(1500)] = ""
 
 
 class FogChange(Shape):
     patch: int
     action: Annotated[Literal["graduated", "settled", "narrowed", "out_of_scope", "stuck"], ANY_CASE]
-    tickets: list[Name] = Field(default=[], max_length=8)
+    tickets: Annotated[list[Name], few(8)] = []
     text: MaybeLine = ""
+
+
+class Edge(Shape):
+    ticket: Name
+    action: Annotated[Literal["add", "remove"], ANY_CASE]
+    blocker: Name
 
 
 class Conflict(Shape):
     first: Name
     second: Name
     reason: Line
+    old: Quotation = ""
+    text: MaybeLine = ""
+    gist: MaybeLine = ""
 
 
 class UpdateMap(Shape):
-    new_tickets: list[NewTicket] = Field(default=[], max_length=12)
-    changes: list[TicketChange] = Field(default=[], max_length=30)
-    fog: list[FogChange] = Field(default=[], max_length=40)
-    new_fog: list[Line] = Field(default=[], max_length=5)
-    conflicts: list[Conflict] = Field(default=[], max_length=5)
+    new_tickets: Annotated[list[NewTicket], few(12)] = []
+    changes: Annotated[list[TicketChange], few(30)] = []
+    fog: Annotated[list[FogChange], few(40)] = []
+    new_fog: Annotated[list[Line], few(5)] = []
+    conflicts: Annotated[list[Conflict], few(5)] = []
+    edges: list[Edge] = []
+    assumptions_hold: list[Name] = []
     destination: MaybeLine = ""
     note: MaybeLine = ""
 
@@ -62,6 +73,7 @@ class UpdateMap(Shape):
 @dataclass(frozen=True)
 class ScanMemory(Memory):
     covers: Sequence[str] = ()  # the resolutions under review; none in a last look at the fog
+    answers: dict[str, str] = field(default_factory=dict)  # a digest of each, since one may be amended meanwhile
     fog: Sequence[str] = ()
     destination: str = ""
     last: bool = False  # nothing else could move
@@ -70,8 +82,9 @@ class ScanMemory(Memory):
 class Scan(Flow):
     step = "scan"
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, finishing: bool = False) -> None:
         super().__init__(services, SCAN, Text("Re-scanning the map"))
+        self.finishing = finishing
 
     @property
     def memory(self) -> ScanMemory:
@@ -83,7 +96,7 @@ class Scan(Flow):
         return dict(enumerate(self.memory.fog, 1))
 
     def moves(self) -> Sequence[Move]:
-        return [Move("update_map", UpdateMap, faults=self._faults, warnings=self._fog_passed_over)]
+        return [Move("update_map", UpdateMap, faults=self._faults, warnings=self._warnings)]
 
     def news(self) -> dict[str, str]:
         """It hears no news, so any change to a decision starts it afresh."""
@@ -94,27 +107,56 @@ class Scan(Flow):
         glossary = await briefing.glossary(self.services)
         map = self.services.tracker.map
         covers = owed(map)[:AT_ONCE]
-        ScanMemory(covers=covers, fog=map.fog, destination=map.destination, last=nothing_can_move(map)).save(
-            self.journal
-        )
+        ScanMemory(
+            covers=covers,
+            answers={ref: digest(map.by_ref[ref].answer) for ref in covers},
+            fog=map.fog,
+            destination=map.destination,
+            last=nothing_can_move(map),
+        ).save(self.journal)
         raised = (
             phrase("refused" if p.refused else "queued", kind=p.kind, about=" ".join((p.target, p.other, p.text)))
             for p in map.proposals
             if p.kind is not ProposalKind.MISSING_FACT
         )
+        new = [map.by_ref[ref] for ref in covers]
+        linked = {ref for t in new for ref in t.blocked_by} | {
+            t.ref for t in map.resolved if set(covers) & set(t.blocked_by)
+        }
+        near = briefing.bearing_on(map, " ".join(f"{t.title} {t.answer[:2000]}" for t in new), linked)
         return paragraphs(
             briefing.setting(self.lang),
             glossary,
-            briefing.index(map),
+            briefing.research_tools(self.services),
+            briefing.index(map, [ticket for ticket in near if ticket.ref not in covers]),
+            briefing.waiting(map),
             tagged("closed_unanswered", bullets(t.title for t in map.tickets if t.status is Status.DROPPED)),
             tagged("open_tickets", bullets(_listed(ticket, covers) for ticket in map.unfinished)),
             tagged("already_raised", bullets(raised)),
-            *(described(map.by_ref[ref], "new_resolution") for ref in covers),
+            *(described(ticket, "new_resolution") for ticket in new),
             phrase("scan_resolutions") if covers else "",
             phrase("scan_new_destination") if map.destination_changed else "",
-            phrase("scan_destination") if covers and not map.unfinished else "",
-            phrase("scan_fog") if map.fog and self.memory.last else "",
+            phrase("scan_destination") if covers and not map.unfinished and not self._will_be_reviewed else "",
+            phrase("scan_no_more") if self.finishing or map.reviewed or self._is_spent else "",
+            phrase("scan_fog") if map.fog and self.memory.last and not self.finishing else "",
         )
+
+    @property
+    def _will_be_reviewed(self) -> bool:
+        return bool(self.services.tracker.brief) or self.finishing
+
+    @property
+    def _is_spent(self) -> bool:
+        return self.services.pace.used >= self.services.prompts_allowed
+
+    def _warnings(self, update: UpdateMap) -> list[str]:
+        map = self.services.tracker.map
+        rewrites = [change for change in update.changes if change.action == "rewrite"]
+        steps = [fault for c in rewrites for fault in wording_faults(c.title, c.question, map.by_ref[c.ticket].type)]
+        misses = [
+            phrase("not_there", old=c.old, where=c.first) for c in update.conflicts if not is_there(map, c.first, c.old)
+        ]
+        return [*self._fog_passed_over(update), *build_steps(update.new_tickets), *steps, *misses]
 
     def _faults(self, update: UpdateMap) -> list[str]:
         map = self.services.tracker.map
@@ -123,14 +165,24 @@ class Scan(Flow):
         faults += [fault for change in update.changes for fault in _change_faults(map, change)]
         faults += [fault for change in update.fog for fault in self._fog_faults(map, update, change)]
         decided = {ticket.ref for ticket in map.resolved}
-        if any(len({conflict.first, conflict.second} & decided) < 2 for conflict in update.conflicts):
-            faults.append("A conflict must name the refs of two different resolved tickets.")
+        if any(
+            c.first == c.second or c.second not in decided or c.first not in {NOTES, *decided} for c in update.conflicts
+        ):
+            faults.append("A conflict must name the refs of two different resolved tickets; `first` may be `notes`.")
+        if any(c.first == NOTES and not c.old for c in update.conflicts):
+            faults.append("A conflict with the notes needs `old`.")
+        faults += [
+            f"“{ref}” is not the ref of a ticket."
+            for e in update.edges
+            for ref in (e.ticket, e.blocker)
+            if ref not in map.by_ref
+        ]
         for listed in ([change.ticket for change in update.changes], [change.patch for change in update.fog]):
             faults += [f"{name} has more than one change. Give one." for name, n in Counter(listed).items() if n > 1]
         return faults
 
     def _fog_passed_over(self, update: UpdateMap) -> list[str]:
-        if self.memory.covers or update.new_tickets or not self.memory.last:
+        if self.memory.covers or update.new_tickets or not self.memory.last or self.finishing:
             return []
         numbers = {n for n, patch in self.patches.items() if patch in open_fog(self.services.tracker.map)}
         numbers -= {change.patch for change in update.fog}
@@ -168,6 +220,4 @@ def _change_faults(map: Map, change: TicketChange) -> list[str]:
     if not change.question:
         return [f"A rewrite of {ticket.ref} needs the whole new `question`."]
     retitled = change.title and fold(change.title) != fold(ticket.title)
-    return wording_faults(change.title, change.question, ticket.type) + (
-        title_faults(map, change.title) if retitled else []
-    )
+    return title_faults(map, change.title) if retitled else []

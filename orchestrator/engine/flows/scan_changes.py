@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from orchestrator.domain.authority import authorise, propose
-from orchestrator.domain.changes import Change, Dismiss, EditFog, Propose, Rewrite, TicketDraft
+from orchestrator.domain.changes import Assume, Change, Dismiss, EditFog, Propose, Rewrite, TicketDraft
 from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.text import fold
@@ -33,14 +33,24 @@ def to_tickets(map: Map, update: UpdateMap, protected: Collection[str]) -> Itera
     """For a map that has the new tickets already."""
     by_title = {fold(ticket.title): ticket.ref for ticket in map.tickets}
     refs = {ticket.key: by_title.get(fold(ticket.title), "") for ticket in update.new_tickets}
-    for wiring in rewiring(map, update.new_tickets):
-        blockers = tuple(dict.fromkeys(filter(None, (refs.get(name, name) for name in wiring.blocked_by or ()))))
-        rewrite = Rewrite(wiring.ref, blocked_by=blockers)
-        if wiring.ref in protected:
-            for new in (ref for ref in blockers if ref not in map.by_ref[wiring.ref].blocked_by):
-                yield from propose(map, Proposal(ProposalKind.BLOCK, wiring.ref, map.by_ref[new].title, new))
-        elif not new_cycle(map, (), [rewrite]):
-            yield rewrite
+    wanted = {w.ref: [refs.get(name, name) for name in w.blocked_by or ()] for w in rewiring(map, update.new_tickets)}
+    for edge in (edge for edge in update.edges if edge.ticket in map.by_ref and not map.by_ref[edge.ticket].closed):
+        others = [ref for ref in wanted.get(edge.ticket, map.by_ref[edge.ticket].blocked_by) if ref != edge.blocker]
+        wanted[edge.ticket] = others + [edge.blocker] * (edge.action == "add")
+    rewired: list[Rewrite] = []
+    for ref, names in wanted.items():
+        now = map.by_ref[ref].blocked_by
+        rewrite = Rewrite(ref, blocked_by=tuple(name for name in dict.fromkeys(names) if name in map.by_ref))
+        for other in sorted(set(rewrite.blocked_by or ()) ^ set(now)) if ref in protected else ():
+            kind = ProposalKind.UNBLOCK if other in now else ProposalKind.BLOCK
+            yield from propose(map, Proposal(kind, ref, map.by_ref[other].title, other))
+        if (
+            ref not in protected
+            and set(rewrite.blocked_by or ()) != set(now)
+            and not new_cycle(map, (), [*rewired, rewrite])
+        ):
+            rewired.append(rewrite)
+    yield from rewired
     for item in update.changes:
         status = Status.DROPPED if item.action == "drop" else Status.OUT_OF_SCOPE
         change: Rewrite | Dismiss = Dismiss(item.ticket, status, item.reason)
@@ -49,23 +59,38 @@ def to_tickets(map: Map, update: UpdateMap, protected: Collection[str]) -> Itera
         yield from authorise(map, change, item.reason, protected)
 
 
-def to_the_map(map: Map, update: UpdateMap, patches: dict[int, str]) -> Iterator[Change]:
+def to_the_map(map: Map, update: UpdateMap, patches: dict[int, str], attended: bool) -> Iterator[Change]:
     for change in update.fog:
         if (patch := patches[change.patch]) in map.fog:
-            yield from _to_fog(map, patch, change)
+            yield from _to_fog(map, patch, change, attended)
     ruled_out = {fold(entry).partition(" — ")[0] for entry in map.out_of_scope}
     if new := tuple(patch for patch in update.new_fog if fold(patch) not in ruled_out):
         yield EditFog(add=new)
-    for conflict in update.conflicts:
-        yield from propose(map, Proposal(ProposalKind.CONFLICT, conflict.first, "", conflict.second, conflict.reason))
+    for c in update.conflicts:
+        yield from propose(
+            map, Proposal(ProposalKind.CONFLICT, c.first, c.text, c.second, c.reason, old=c.old, gist=c.gist)
+        )
     if update.destination and fold(update.destination) != fold(map.destination):
         yield from propose(map, Proposal(ProposalKind.DESTINATION, text=update.destination))
     if update.note and fold(update.note) not in fold(map.notes):
         yield from propose(map, Proposal(ProposalKind.NOTES, text=update.note))
 
 
-def _to_fog(map: Map, patch: str, change: FogChange) -> list[Change]:
+def rechecks(map: Map, update: UpdateMap, covers: Collection[str]) -> Iterator[Change]:
+    """What went ahead on an assumption goes before the person, unless the scan has vouched for it or raised it."""
+    raised = {ref for conflict in update.conflicts for ref in (conflict.first, conflict.second)}
+    for fact in (ticket for ticket in map.resolved if ticket.ref in covers and ticket.assumption):
+        resting = (t for t in map.resolved if fact.ref in t.blocked_by and t.ref not in raised)
+        if fact.ref not in update.assumptions_hold:
+            yield from (Propose(Proposal(ProposalKind.RECHECK, ticket.ref, other=fact.ref)) for ticket in resting)
+        yield Assume(fact.ref, "")
+
+
+def _to_fog(map: Map, patch: str, change: FogChange, attended: bool) -> list[Change]:
     match change.action:
+        case "settled" if not attended:  # nobody would see it go, and words cannot show that it needed no person
+            by = "; ".join(map.by_ref[ref].title for ref in change.tickets if ref in map.by_ref)
+            return propose(map, Proposal(ProposalKind.SETTLE_FOG, patch, reason=by))
         case "out_of_scope":
             return propose(map, Proposal(ProposalKind.RULE_OUT_FOG, patch, reason=change.text))
         case "stuck":

@@ -13,24 +13,28 @@ from pydantic import ConfigDict, Field
 
 from orchestrator.assets import phrase
 from orchestrator.domain import decision
-from orchestrator.domain.changes import Resolution, Resolve, Wait
+from orchestrator.domain.changes import Remark, Resolution, Resolve, Wait
 from orchestrator.domain.decision import Exchange, label, paragraphs, section
 from orchestrator.domain.errors import GitFailed, StepFailed
-from orchestrator.domain.evidence import Mark
 from orchestrator.domain.permissions import is_allowed, notes_permit_execution
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.text import Text
+from orchestrator.domain.statements import Statement, Whose, gist_of, statements_in, written
+from orchestrator.domain.text import Text, shorten
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
+from orchestrator.domain.wording import is_quoted, unused
 from orchestrator.engine.conversation.briefing import bullets, tagged
-from orchestrator.engine.conversation.evidence import gathered
 from orchestrator.engine.conversation.flow import TicketFlow
+from orchestrator.engine.conversation.history import History
 from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
 from orchestrator.engine.conversation.memory import TicketMemory
-from orchestrator.engine.conversation.tools import Gist, Line, Lookup, Move, Prose, Shape
+from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.interview.cards import Short
-from orchestrator.engine.interview.confirming import confirm, confirmation
-from orchestrator.engine.interview.rounds import ask_move
+from orchestrator.engine.interview.confirming import CHANGE, confirm, confirmation
+from orchestrator.engine.interview.listening import footing_in, record_of, take_in
+from orchestrator.engine.interview.reply import Quotation, Respond
+from orchestrator.engine.interview.responding import change_the_map, reply_faults
+from orchestrator.engine.interview.rounds import Round, cards_for
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
 from orchestrator.ports import Json
@@ -48,17 +52,25 @@ class WriteFile(Shape):
     content: Annotated[str, Field(max_length=200_000)]
 
 
+class Fact(Shape):
+    text: Line
+    quote: Quotation = ""
+
+
 class RecordFacts(Shape):
     summary: Prose
     gist: Gist
-    facts: list[Line] = Field(min_length=1, max_length=20)
+    facts: Annotated[list[Fact], few(20), Field(min_length=1)]
 
 
 class HandOver(Shape):
     tried: Prose
     obstacle: Line
-    checklist: list[Line] = Field(min_length=1, max_length=10)
+    checklist: Annotated[list[Line], few(10), Field(min_length=1)]
     resume_when: Line
+    facts: list[Fact] = []
+    who: MaybeLine = ""
+    assume: MaybeLine = ""
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,7 @@ class TaskMemory(TicketMemory):
 
 class Task(TicketFlow):
     step = "task"
+    interviews = True
     max_turns = 25
 
     def __init__(self, services: Services, ticket: Ticket) -> None:
@@ -83,7 +96,7 @@ class Task(TicketFlow):
 
     def moves(self) -> Sequence[Move]:
         return [
-            *([ask_move(self)] if self.ticket.mode is Mode.HITL else []),
+            *([Move("respond", Respond, self._respond, self._faults)] if self.ticket.mode is Mode.HITL else []),
             Move("run_command", RunCommand, self._run_command, legwork=True),
             Move("record_facts", RecordFacts, self._record_facts),
             Move("hand_over", HandOver, self._hand_over),
@@ -120,6 +133,37 @@ class Task(TicketFlow):
             phrase("may_change_files" if self.task_checkout else "may_not_change_files"),
             await super().opening(),
         )
+
+    def premature(self) -> dict[str, str]:
+        return {"respond": phrase("no_more_questions")} if self.memory.wrapped else {}
+
+    def _faults(self, reply: Respond) -> list[str]:
+        return (
+            reply_faults(self, reply)
+            if reply.cards or reply.stay or reply.amend or reply.tickets
+            else ["It needs a card."]
+        )
+
+    async def _respond(self, reply: Respond, turn: Turn) -> Tell:
+        new = take_in(self, turn, reply)
+        if isinstance(told := await change_the_map(self, turn, reply), Tell):
+            return told
+        round = Round(self, turn, cards_for(self, reply, new), turn.say_once(reply.say)).run()
+        return round.tell(*told, phrase("no_more_questions") if round.wrapped else "")
+
+    def _marked(self, facts: list[Fact]) -> list[Statement]:
+        """By where its quotation is: in the person's words, in what a tool returned, or nowhere."""
+        results = [str(block["content"]) for block in History(self.journal.entries).blocks if "content" in block]
+        statements = record_of(self).decided
+        for fact in facts:
+            said = footing_in(self, fact.text, fact.quote).source or is_quoted(fact.quote, self.ticket.remarks)
+            found = any(is_quoted(fact.quote, result) for result in results)
+            statements.append(Statement(fact.text, Whose.SAID if said else Whose.FOUND if found else Whose.ASSUMED))
+        return list({statement.text: statement for statement in reversed(statements)}.values())[::-1]
+
+    def _also_said(self, facts: list[Fact]) -> str:
+        used = [text for fact in facts for text in (fact.text, fact.quote)]
+        return section(decision.ALSO_SAID, unused("\n\n".join(record_of(self).unused), used), self.lang)
 
     async def _run_command(self, call: RunCommand, turn: Turn) -> Tell:
         line = shlex.join(call.command)
@@ -167,21 +211,20 @@ class Task(TicketFlow):
 
     async def _record_facts(self, record: RecordFacts, turn: Turn) -> Tell | Finish:
         waiters = (t.title for t in self.services.tracker.map.tickets if self.ticket.ref in t.blocked_by)
-        answer = paragraphs(
-            record.summary,
-            section("Facts", record.facts, self.lang),
-            self._commands(),
-            section("Unblocks", turn.fixed("unblocks", list(waiters)), self.lang),
-        )
+        facts = self._marked(record.facts)
+        found = paragraphs(record.summary, written(facts, self.lang))
         by, how, gist = self.model, "done alone", record.gist
         if self.ticket.mode is Mode.HITL:
-            body = (answer, Text("**In the map:** {gist}", gist=record.gist))
-            reply = confirm(self, turn, confirmation(self, Text("Record these facts?"), body, Text("Record it")))
-            if isinstance(reply, Tell):
+            prompt = confirmation(self, Text("Record these facts?"), (found,), Text("Record it"), CHANGE)
+            if isinstance(reply := confirm(self, turn, replace(prompt, editable=found)), Tell):
                 return reply
             by, how = self.services.options.user, "confirmed"
-        elif not (self.memory.commands or self.ticket.remarks or gathered(self.journal).files):
-            gist = f"[{label(Mark.ASSUMED, self.lang)}] {gist}"
+            if reply.command:
+                found, gist = reply.text, gist_of(statements_in(reply.text)) or shorten(reply.text, 160)
+        unsure = all(fact.whose is Whose.ASSUMED for fact in facts) and how != "confirmed"
+        gist = f"[{label(Whose.ASSUMED if unsure else Whose.FOUND, self.lang)}] {gist}"
+        unblocks = section("Unblocks", waiters, self.lang)
+        answer = paragraphs(found, self._also_said(record.facts), self._commands(), unblocks)
         answer = paragraphs(answer, await turn.once("branch", self._branch))
         resolution = Resolution(answer, gist, by, how, decision.transcript(turn.exchanges, self.lang))
         return Finish((Resolve(self.ticket.ref, resolution),))
@@ -192,5 +235,9 @@ class Task(TicketFlow):
             handover.obstacle,
             paragraphs(handover.tried, self._commands(), await turn.once("branch", self._branch)),
             paragraphs(handover.resume_when, f"**{label('Checklist', self.lang)}**", steps),
+            handover.who,
+            handover.assume,
         )
-        return Finish((*answers_kept(self.ticket.ref, self.journal, self.lang), Wait(self.ticket.ref, waiting)))
+        facts = written(self._marked(handover.facts), self.lang) if handover.facts else ""
+        known = [Remark(self.thread, paragraphs(f"**{label('Facts', self.lang)}**", facts))] if facts else []
+        return Finish((*known, *answers_kept(self.ticket.ref, self.journal, self.lang), Wait(self.ticket.ref, waiting)))

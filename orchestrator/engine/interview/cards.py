@@ -1,92 +1,109 @@
-"""The questions that a model may ask, and how they are put to the person."""
+"""The three kinds of card that a model may put to the person, and what a numbered answer to one records."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import Annotated
+from collections.abc import Sequence
+from string import ascii_lowercase
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from orchestrator.domain.decision import Exchange
-from orchestrator.domain.graph import find_cycle
+from orchestrator.domain.decision import Exchange, label
 from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, fold
-from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Shape
+from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, MaybeLine, Shape, about, few
 
-Short = Annotated[str, Field(min_length=1, max_length=200), ONE_LINE]
+NOTHING, UNKNOWN = "nothing to add", "does not know"  # how an open card was answered by number
+Short = Annotated[str, Field(min_length=1), about(240), ONE_LINE]
 
 
-class Choice(Shape):
-    label: Annotated[str, Field(min_length=1, max_length=80), ONE_LINE]
-    consequence: Annotated[str, Field(min_length=1, max_length=160), ONE_LINE]
+class Rule(Shape):
+    text: Short
+    consequence: MaybeLine = ""
+    tally: MaybeLine = ""
 
 
 class Question(Shape):
-    id: Key
+    kind: Annotated[Literal["open", "proposal", "choice"], ANY_CASE]
     question: Short
-    why: Short
-    options: list[Choice] = Field(min_length=2, max_length=4)
-    recommended: int = Field(ge=1, le=4)
-    reason: Short
-    depends_on: list[Key] = Field(default=[], max_length=4)
+    detail: MaybeLine = ""
+    lines: Annotated[list[Rule], few(5), Field(max_length=len(ascii_lowercase))] = []
+    recommended: int = 0
 
-    def card(self, about: str, progress: str, commands: tuple[tuple[str, str], ...]) -> Prompt:
+    def faults(self) -> list[str]:
+        count = len({fold(line.text) for line in self.lines})
+        if self.kind == "open" and self.lines:
+            return [f"“{self.question}” is an open card, so it has no lines."]
+        if self.kind == "proposal" and not count:
+            return [f"“{self.question}” is a proposal, so it needs lines."]
+        if self.kind == "choice" and not (count == len(self.lines) > 1 and 1 <= self.recommended <= count):
+            return [f"“{self.question}” needs two or more different options, and the number of one in `recommended`."]
+        return []
+
+    @property
+    def expected(self) -> int:
+        """The option that takes the card as it stands."""
+        return self.recommended if self.kind == "choice" else 1
+
+    def prompt(self, about: str) -> Prompt:
+        if self.kind == "open":
+            options = (Option(Text("Nothing to add")), Option(Text("I don't know")))
+            return Prompt(self.question, options, about, why=self.detail, free_text=Text("or your answer"))
+        if self.kind == "choice":
+            choices = tuple(Option(line.text, line.consequence) for line in self.lines)
+            hint = Text("or your own words")
+            return Prompt(self.question, choices, about, why=self.detail, recommended=self.recommended, free_text=hint)
         return Prompt(
             self.question,
-            tuple(Option(choice.label, choice.consequence) for choice in self.options),
-            about=about,
-            why=self.why,
-            recommended=self.recommended,
-            reason=self.reason,
-            progress=progress,
-            free_text=Text("or answer in your own words"),
-            commands=commands,
+            (Option(Text("That fits")),),
+            about,
+            why=self.detail,
+            lines=tuple(line.text for line in self.lines),
+            free_text=Text("or say what is different in your case"),
+            confirmation=True,
+            editable="".join(f"- {line.text}\n" for line in self.lines),
         )
 
-    def picked(self, id: str, option: int, delegated: bool = False) -> Exchange:
-        how = "delegated" if delegated else "accepted" if option == self.recommended else "chose"
-        choice = self.options[option - 1]
-        return Exchange(id, self.question, f"{choice.label} — {choice.consequence}", how)
+    def named(self) -> dict[str, Rule]:
+        """Its lines by the letter or number that the person saw."""
+        names = ascii_lowercase if self.kind == "proposal" else map(str, range(1, len(self.lines) + 1))
+        return dict(zip(names, self.lines, strict=False))
+
+    def exchange(self, id: str, answer: str, how: str = "chose", typed: bool = False) -> Exchange:
+        shown = [f"{name}. {line.text}" for name, line in self.named().items()]
+        return Exchange(id, self.question, answer, how, typed, shown if typed or self.kind == "proposal" else [])
+
+    def picked(self, id: str, option: int, lang: str, delegated: bool = False) -> tuple[Exchange, list[Statement]]:
+        if self.kind == "open":
+            how = NOTHING if option == 1 and not delegated else UNKNOWN
+            return self.exchange(id, label(how, lang), how), []
+        how = "delegated" if delegated else "accepted" if option == self.expected else "chose"
+        if self.kind == "proposal":
+            return self.exchange(id, label("All of these", lang), how), self.kept(self.lines)
+        chosen = self.lines[option - 1]
+        whose = Whose.DEFAULT if delegated else Whose.CHOSEN
+        return self.exchange(id, chosen.text, how), [Statement(chosen.text, whose, chosen.tally)]
+
+    def kept(self, lines: Sequence[Rule]) -> list[Statement]:
+        whose = Whose.CHOSEN if self.kind == "choice" else Whose.DEFAULT
+        return [Statement(line.text, whose, line.tally) for line in lines]
 
 
-class Ask(Shape):
-    questions: list[Question] = Field(min_length=1, max_length=6)
-    later: list[Line] = Field(default=[], max_length=8)
-
-    def ready(self, answered: Collection[str]) -> list[Question]:
-        """A question whose prerequisite is still open is held back, since the answer may change it."""
-        settled = set(answered) - {question.id for question in self.questions}
-        return [question for question in self.questions if settled.issuperset(question.depends_on)]
-
-    def faults(self, answered: Collection[str]) -> list[str]:
-        faults = []
-        if len({question.id for question in self.questions}) < len(self.questions):
-            faults.append("Two questions share an id.")
-        for question in self.questions:
-            if question.recommended > len(question.options):
-                faults.append(f"{question.id}: `recommended` is not the number of one of its options.")
-            if len({fold(choice.label) for choice in question.options}) < len(question.options):
-                faults.append(f"{question.id}: two options have the same label.")
-        if find_cycle({question.id: question.depends_on for question in self.questions}) or not self.ready(answered):
-            faults.append("No order of asking satisfies `depends_on`. Name only questions that were or can be asked.")
-        return faults
-
-
-def as_a_round(questions: Sequence[Question], about: str, commands: tuple[tuple[str, str], ...]) -> Prompt:
+def as_a_round(questions: Sequence[Question], about: str) -> Prompt:
     body: list[str] = []
-    for letter, question in zip("ABCDEF", questions, strict=False):
-        options = "\n".join(f"{n}. {c.label} — {c.consequence}" for n, c in enumerate(question.options, 1))
-        advice = Text("Recommended: {number}. {reason}", number=question.recommended, reason=question.reason)
-        body += [f"**{letter}. {question.question}** {question.why}", options, advice]
+    for place, question in enumerate(questions, 1):
+        card = question.prompt(about)
+        options = (f"{n}. {o.label} {o.consequence}".strip() for n, o in enumerate(card.options, 1))
+        body += [
+            f"**({place}) {question.question}** {question.detail}",
+            "\n".join([*map("- {}".format, card.lines), *options]),
+        ]
+    sample = " ".join(str(question.expected) for question in questions)
     return Prompt(
-        Text("Answer this round with one number for each question, such as “{sample}”.", sample=_sample(questions)),
-        (Option(Text("Take every recommendation")), Option(Text("Ask me these one at a time"))),
+        Text("Answer this round with one number for each question, such as “{sample}”.", sample=sample),
+        (Option(Text("Take those")), Option(Text("Ask me these one at a time"))),
         about=about,
         body=tuple(body),
         free_text=Text("or put “;” between answers to use your own words"),
-        commands=commands,
     )
-
-
-def _sample(questions: Sequence[Question]) -> str:
-    return " ".join(str(question.recommended) for question in questions)

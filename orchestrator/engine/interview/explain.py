@@ -14,12 +14,12 @@ from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory_journal import MemoryJournal
-from orchestrator.engine.conversation.tools import Move, Shape
-from orchestrator.engine.interview.rounds import report
+from orchestrator.engine.conversation.tools import Move, Shape, about
+from orchestrator.engine.interview.listening import report
 
 
 class Explanation(Shape):
-    text: Annotated[str, Field(min_length=1, max_length=1200)]
+    text: Annotated[str, Field(min_length=1), about(1200)]
 
 
 class Explain(Flow):
@@ -43,6 +43,9 @@ class Explain(Flow):
             briefing.index(self.services.tracker.map),
             interview.subject(),
             tagged("answers_so_far", report(interview.exchanges)),
-            tagged("card", paragraphs(*prompt.body, prompt.question, prompt.why, bullets(options), advice)),
+            tagged(
+                "card",
+                paragraphs(*prompt.body, prompt.question, prompt.why, bullets(prompt.lines), bullets(options), advice),
+            ),
             tagged("person_asks", self.asked or phrase("why_this")),
         )

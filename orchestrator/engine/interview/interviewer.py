@@ -1,139 +1,153 @@
-"""The person's side of a thread: its prompts, and the commands that step outside the interview."""
+"""The front end of a run: it puts cards to the person, and deals with the commands that leave a card unanswered."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NoReturn
 
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.authority import due
-from orchestrator.domain.changes import Change, EditFog, Wait
+from orchestrator.domain.changes import AddNote, EditFog
 from orchestrator.domain.claims import require_available
+from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import BrokenRule, BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
 from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import Waiting
+from orchestrator.engine.conversation.briefing import bullets
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.turn import Card
-from orchestrator.engine.interview.asking import ask
+from orchestrator.engine.conversation.turn import Card, Leave
+from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.interview.explain import Explain
-from orchestrator.engine.interview.proposals import review
-from orchestrator.engine.interview.revision import revise
-from orchestrator.engine.interview.saved_answers import answers_kept
-from orchestrator.engine.interview.slash import ON_A_TICKET, PARK
-from orchestrator.ports import Notice, Passage
-
-
-@dataclass
-class Leave(Exception):
-    """The person is going from this ticket before its end. The conversation is kept, to be resumed."""
-
-    changes: tuple[Change, ...] = ()
-    then: str = ""  # the ticket that they asked for
-    for_this_run: bool = True
+from orchestrator.engine.interview.requests import look_up, put_to_wait
+from orchestrator.engine.interview.revision import require_revisable
+from orchestrator.engine.interview.slash import IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP
+from orchestrator.ports import Notice, Overview, Passage, TicketShown
 
 
 class Interviewer:
-    def __init__(self, flow: Flow, on_input: Callable[[], None]) -> None:
-        self.flow = flow
-        self.services = flow.services
-        self.on_input = on_input
-        self._greeted = False
+    def __init__(self, flow: Flow, on_input: Callable[[], None] = lambda: None) -> None:
+        self.flow, self.services, self.on_input = flow, flow.services, on_input
+        self._last: Prompt | None = None
 
     async def __call__(self, card: Card) -> Answer:
         flow = self.flow
-        await self._review_proposals()
+        if flow.ticket and any(proposal.target == flow.thread for proposal in due(self.services.tracker.map)):
+            raise Leave(come_back=True)  # a scan's proposal about this very ticket is put between two questions
         flow.require_unchanged()
-        if not self._greeted:
-            self._greeted = True
-            self._recap(card.prompt)
-            self._put_on_screen(True)
-        prompt = replace(card.prompt, commands=(*card.prompt.commands, *(ON_A_TICKET if flow.ticket else PARK)))
-        answer = await ask(self.services, prompt, lambda command: self._aside(command, prompt))
+        if self._last is None:
+            if flow.memory.on_screen is not None and flow.exchanges:
+                last = shorten(flow.exchanges[-1].answer, 60)
+                self.services.emit(
+                    Notice(Text("Resuming {what}. Your last answer: {last}", what=flow.label, last=last))
+                )
+            replace(flow.memory, on_screen=True).save(flow.journal)
+        return await self.ask(card.prompt)
+
+    async def ask(self, prompt: Prompt) -> Answer:
+        services, shown = self.services, prompt
+        assert services.person, "only an attended run asks"
+        if self._last and (prompt.question, prompt.lines, prompt.body) == (
+            self._last.question,
+            self._last.lines,
+            self._last.body,
+        ):
+            shown = replace(prompt, why="", lines=(), body=(), footer=())  # the card stayed, and has just been read
+        self._last = prompt
+        on_a_map = ON_A_MAP if services.tracker.map.location else ()
+        commands = (*prompt.commands, *WRAP, *IN_A_RUN, *(ON_A_TICKET if self.flow.ticket else ()), *on_a_map)
+        progress = Text("{number} of about {total}", number=services.pace.used + 1, total=services.prompts_allowed)
+        shown = replace(shown, commands=commands, progress=progress)
+        answer = await ask_person(services.person, services.emit, shown, lambda command: self._aside(command, prompt))
+        services.pace.count(own_words=bool(answer.text))
         self.on_input()
         return answer
 
-    def _put_on_screen(self, on_screen: bool) -> None:
-        replace(self.flow.memory, on_screen=on_screen).save(self.flow.journal)
-
-    def _recap(self, prompt: Prompt) -> None:
-        if self.flow.memory.on_screen is None:
-            return
-        given = self.flow.exchanges
-        so_far = Text("Nothing is answered yet.")
-        if given:
-            so_far = Text(
-                "Answers so far: {count}. The last: {last}", count=len(given), last=shorten(given[-1].answer, 60)
-            )
-        resuming = Text("Resuming: {what}", what=self.flow.label)
-        for line in (resuming, so_far, Text("Next: {question}", question=prompt.question)):
-            self.services.emit(Notice(line))
-
-    async def _review_proposals(self) -> None:
-        """A scan's proposal about this very ticket is put between two questions."""
-        tracker, ticket = self.services.tracker, self.flow.ticket
-        for proposal in due(tracker.map):
-            if ticket and proposal.target == ticket.ref:
-                await review(self.services, proposal)
-                if tracker.map.find(ticket.ref).closed:
-                    raise Leave()
-
     async def _aside(self, command: Answer, prompt: Prompt) -> bool:
+        flow, emit, tracker = self.flow, self.services.emit, self.services.tracker
         try:
             match command.command:
                 case "why":
-                    explanation = await Conversation(Explain(self.flow, prompt, command.text)).conclude()
-                    self.services.emit(Passage(explanation.text))
-                case "park":
-                    await self._park(one_line(_needed(command, Text("Say what to park: /park IDEA"))))
+                    emit(Passage((await Conversation(Explain(flow, prompt, command.text)).conclude()).text))
+                case "map":
+                    emit(Overview(await tracker.read()))
+                case "show":
+                    ticket = (await tracker.read()).find(_needed(command, "TICKET"))
+                    emit(TicketShown(tracker.map, ticket, await tracker.call(lambda real: real.findings(ticket.ref))))
+                case "note" | "park" | "research":
+                    await self._file(command.command, _needed(command, "TEXT"))
                 case "skip":
                     await self._skip(command.text)
                 case "wait":
-                    self._wait(one_line(_needed(command, Text("Say who or what it waits for: /wait WHO"))))
+                    await self._wait(_needed(command, "WHO"), prompt)
                 case "revise":
-                    await self._revise(_needed(command, Text("Say which decision: /revise TICKET")))
-                case "wrap" if self.flow.ticket and not self.flow.exchanges:
-                    raise BrokenRule(Text("There is no answer to conclude from yet. /delegate or /skip may help."))
-                case "back" if not self.flow.exchanges:
+                    ticket = (await tracker.read()).find(_needed(command, "TICKET"))
+                    require_revisable(ticket)
+                    raise Leave(come_back=True, revise=ticket.ref)
+                case "finish":
+                    raise Leave(come_back=True, finish=True)
+                case "wrap" if WRAP[0] not in prompt.commands:
+                    if not tracker.map.location:
+                        raise BrokenRule(Text("No more questions are coming before this one. Answer it, or /quit."))
+                    await self._skip("")
+                case "back" if not flow.exchanges:
                     raise BrokenRule(Text("This is the first question."))
                 case _:
                     return False
         except (BrokenRule, NoSuchTicket, TicketUnavailable, StepFailed, BudgetReached) as error:
-            self.services.emit(Notice(error.message, "warning"))
+            emit(Notice(error.message, "warning"))
         return True
 
-    async def _park(self, idea: str) -> None:
-        if self.flow.ticket:
-            await self.services.tracker.apply(EditFog(add=(idea,)))
+    async def _file(self, kind: str, text: str) -> None:
+        flow, memory, tracker = self.flow, self.flow.memory, self.services.tracker
+        note = Statement(text, Whose.SAID).line(flow.lang)
+        if not tracker.map.location:
+            notes, parked, research = ([text] * (kind == name) for name in ("note", "park", "research"))
+            replace(
+                memory,
+                notes=[*memory.notes, *notes],
+                parked=[*memory.parked, *parked],
+                research=[*memory.research, *research],
+            ).save(flow.journal)
+        elif kind == "research":
+            await look_up(flow, text, text)
+            raise Leave(come_back=True)
+        elif kind == "note":
+            listed = tracker.map.notes.rpartition("\n")[2].startswith(("- ", "* "))
+            await tracker.apply(AddNote(note[2:] if listed else note))
+            self.services.pace.count(own_words=True)
         else:
-            replace(self.flow.memory, parked=[*self.flow.memory.parked, idea]).save(self.flow.journal)
-        self.services.emit(Notice(Text("Parked in the fog: {idea}", idea=idea), "good"))
+            await tracker.apply(EditFog(add=(text,)))
+        said = {
+            "note": Text("Added to Notes."),
+            "park": Text("Parked in the fog."),
+            "research": Text("It will be looked up."),
+        }
+        self.services.emit(Notice(said[kind], "good"))
 
-    async def _skip(self, name: str) -> None:
+    async def _skip(self, name: str) -> NoReturn:
         then = ""
         if name:
             map = await self.services.tracker.read()
             require_available(map, map.find(name))
             then = map.find(name).ref
-        self._put_on_screen(False)
+        if self.flow.ticket:
+            replace(self.flow.memory, on_screen=False).save(self.flow.journal)
         raise Leave(then=then)
 
-    def _wait(self, who: str) -> None:
-        assert self.flow.ticket
-        ref = self.flow.ticket.ref
-        self._put_on_screen(False)
-        raise Leave((*answers_kept(ref, self.flow.journal, self.flow.lang), Wait(ref, Waiting(who))))
-
-    async def _revise(self, name: str) -> None:
-        assert self.flow.ticket
-        ticket = (await self.services.tracker.read()).find(name)
-        if await revise(self.services, ticket):
-            # This interview was built on the old answer. It starts again later, with its answers carried over.
-            raise Leave(then=ticket.ref, for_this_run=False)
+    async def _wait(self, who: str, prompt: Prompt) -> NoReturn:
+        options = [option.label for option in prompt.options] if prompt.recommended else []
+        suggestion = options[prompt.recommended - 1] if options else " ".join(prompt.lines)
+        pending = paragraphs(prompt.question, prompt.why, bullets([*prompt.lines, *options]))
+        if self.flow.thread in (await self.services.tracker.read()).by_ref:
+            await put_to_wait(self.flow, Waiting(who, resume_when=pending, who=who, suggestion=suggestion))
+        raise Leave()
 
 
-def _needed(command: Answer, hint: Text) -> str:
-    if not command.text:
-        raise BrokenRule(hint)
-    return command.text
+def _needed(command: Answer, what: str) -> str:
+    if not command.text.strip():
+        raise BrokenRule(Text("Type it as: /{name} {what}", name=command.command, what=what))
+    return one_line(command.text)

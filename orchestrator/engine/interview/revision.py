@@ -12,17 +12,19 @@ from orchestrator.domain.progress import dependents
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
-from orchestrator.engine.interview.asking import ask
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice, Records, Tracker
 
 
+def require_revisable(ticket: Ticket) -> None:
+    if ticket.status is not Status.RESOLVED:
+        why = Text("{ticket} is {status}, so there is no decision to revise.", ticket=ticket.link, status=ticket.status)
+        raise BrokenRule(why)
+
+
 def revision_prompt(map: Map, ticket: Ticket) -> Prompt:
     """Shows what rests on a decision."""
-    if ticket.status is not Status.RESOLVED:
-        raise BrokenRule(
-            Text("{ticket} is {status}, so there is no decision to revise.", ticket=ticket.link, status=ticket.status)
-        )
+    require_revisable(ticket)
     resting = [other for other in dependents(map, ticket.ref) if not other.closed or other.status is Status.RESOLVED]
     body = [Text("**Decided:** {gist}", gist=ticket.gist or ticket.answer)]
     body.append(Text("**Resting on it**") if resting else Text("Nothing rests on it."))
@@ -45,13 +47,6 @@ def write_reopening(tracker: Tracker, records: Records, ref: str, reason: str = 
     remark = f"{REOPENED} {datetime.now(UTC).isoformat(timespec='seconds')} {reason}"
     tracker.apply(*rechecks, Reopen(ref), Remark(ref, remark.strip()), *then)
     return Notice(Text("Reopened {ticket}.", ticket=map.find(ref).link), "good")
-
-
-async def revise(services: Services, ticket: Ticket) -> bool:
-    answer = await ask(services, revision_prompt(services.tracker.map, ticket))
-    if answer.option != 2:
-        await reopen(services, ticket, "")
-    return answer.option != 2
 
 
 async def reopen(services: Services, ticket: Ticket, reason: str, *then: Change) -> None:

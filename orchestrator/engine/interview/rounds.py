@@ -1,4 +1,4 @@
-"""A round of questions, taken from card to card with no model call in between."""
+"""A round of cards. A number goes straight to the next card; the person's own words go back to the model first."""
 
 from __future__ import annotations
 
@@ -8,190 +8,154 @@ from dataclasses import dataclass, field, replace
 from orchestrator.assets import phrase
 from orchestrator.domain.answers import Answer, understand
 from orchestrator.domain.decision import Exchange, paragraphs
-from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.text import Text, fold, shorten
+from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.statements import Statement, Whose
+from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.tools import Move
 from orchestrator.engine.conversation.turn import Tell, Turn
-from orchestrator.engine.interview.cards import Ask, Question, as_a_round
+from orchestrator.engine.interview.cards import UNKNOWN, Question, Rule, as_a_round
+from orchestrator.engine.interview.listening import report, running_totals, standing
+from orchestrator.engine.interview.reply import Ask
 from orchestrator.engine.interview.slash import ON_A_QUESTION
 
-CHECK_IN_EVERY = 8
+EDITED = "edited"
 
 
-def ask_move(flow: Flow) -> Move:
-    async def handle(ask: Ask, turn: Turn) -> Tell:
-        return Round(flow, turn, ask).run()
-
-    return Move("ask", Ask, handle, lambda ask: ask.faults(_answered(flow.exchanges)))
-
-
-def _answered(exchanges: list[Exchange]) -> list[str]:
-    return [exchange.id.partition(":")[2] for exchange in exchanges]
+def card_faults(flow: Flow, ask: Ask) -> list[str]:
+    if ask.stay and not ask.cards and not flow.memory.pending:
+        return [phrase("no_card_to_stay")]
+    return [fault for card in ask.cards for fault in card.faults()]
 
 
-def report(exchanges: list[Exchange]) -> str:
-    return "\n".join(tagged("answer", e.answer, question=e.question, how=e.manner) for e in exchanges)
+def card_warnings(ask: Ask) -> list[str]:
+    lines = (line.text for card in ask.cards for line in card.lines)
+    return [phrase("question_in_a_line", line=line) for line in lines if line.endswith(("?", "？"))]
 
 
-def put(flow: Flow, turn: Turn, id: str, question: Question, progress: str) -> Exchange | Answer:
-    """The answer to one card, or the command given instead."""
-    card = question.card(flow.label, progress, ON_A_QUESTION)
-    while True:
-        answer = turn.ask(id, card)
-        if answer.command == "delegate":
-            return question.picked(id, question.recommended, delegated=True)
-        if answer.command:
-            return answer
-        if exchange := _meaning(flow, turn, id, question, answer):
-            return exchange
-
-
-def _meaning(flow: Flow, turn: Turn, id: str, question: Question, answer: Answer) -> Exchange | None:
-    if answer.option:
-        return question.picked(id, answer.option)
-    literal = Exchange(id, question.question, answer.text, typed=True)
-    if not answer.bare_yes:
-        return literal
-    options = (
-        Option(Text("Take the recommendation"), question.options[question.recommended - 1].label),
-        Option(Text("Show the question again")),
-        Option(Text("It is my answer to the question itself"), question.question),
-    )
-    check = Prompt(Text("What does “{word}” mean here?", word=answer.text), options, flow.label, confirmation=True)
-    return {1: question.picked(id, question.recommended), 3: literal}.get(turn.ask(f"{id}:yes", check).option)
-
-
-def go_back(flow: Flow, turn: Turn) -> Tell | None:
-    """Revisits questions whose answers the model already has. If one changes, the model must hear of it."""
-    cards = list(turn.earlier_cards.items())
-    before = {exchange.id: exchange for exchange in turn.exchanges}
-    place, changed = len(cards) - 1, []
-    while 0 <= place < len(cards):
-        id, card = cards[place]
-        given = put(
-            flow,
-            turn,
-            id,
-            Question.model_validate(card),
-            Text("You said: {answer}", answer=shorten(before[id].answer, 30)),
-        )
-        if isinstance(given, Answer):
-            place = max(place - 1, 0) if given.command == "back" else len(cards)
-        else:
-            if given != before[id]:
-                turn.record(given, card)
-                changed.append(given)
-            break
-    return Tell(phrase("went_back", answers=report(changed))) if changed else None
+def cards_for(flow: Flow, ask: Ask, new: list[Rule]) -> list[Question]:
+    """The model's cards, and last of all one for whatever it would record that the person has yet to see."""
+    cards = ask.cards or [Question.model_validate(card) for card in flow.memory.pending if ask.stay]
+    unseen = Question.model_construct(kind="proposal", question=Text("Record this too?"), lines=new)
+    return [*cards, *[unseen] * bool(new)]
 
 
 @dataclass
 class Round:
     flow: Flow
     turn: Turn
-    ask: Ask
-    answers: dict[str, Exchange] = field(default_factory=dict)
+    cards: list[Question]
+    lead: str = ""  # the model's reply to what was last said
+    given: dict[int, Exchange] = field(default_factory=dict)  # by the card's place; below 0, those of earlier rounds
+    wrapped: bool = False
 
-    def __post_init__(self) -> None:
-        self.ready = self.ask.ready(_answered(self.turn.exchanges))
-        self.before = len(self.turn.exchanges)
-        self.checked = self.flow.memory.checked
-        self.whole = self.turn.fixed("whole rounds", self.flow.services.whole_rounds)
-
-    def run(self) -> Tell:
-        place = 0
-        while place < len(self.ready):
-            if self._wants_to_stop():
-                return self._wrap()
-            command, place = self._whole(place) if self.whole and len(self.ready) - place > 1 else self._single(place)
-            if command == "wrap":
-                return self._wrap()
+    def run(self) -> Round:
+        earlier = list(self.turn.earlier_cards.items())
+        whole, place = self.turn.fixed("whole rounds", self.flow.services.whole_rounds), 0
+        while place < len(self.cards) and not self.wrapped and not self._interrupted:
+            if place < 0:
+                id, card = earlier[place]
+                command = self._put(place, id, Question.model_validate(card))
+            elif whole and len(self.cards) - place > 1:
+                command = self._put_all(place)
+                whole = bool(command)
+            else:
+                command = self._put(place, f"{self.turn.start}:{place}", self.cards[place])
+            self.wrapped = command == "wrap"
             if command == "round":
-                self.whole = self.flow.services.whole_rounds = not self.whole
-            elif command == "back" and place:
-                place -= 1
-            elif command == "back" and (revised := go_back(self.flow, self.turn)):
-                return Tell(paragraphs(revised.text, self._report()))
-        return Tell(self._report(), replace(self.flow.memory, checked=self.checked))
+                whole = self.flow.services.whole_rounds = not whole
+            elif command == "back":
+                place = max(place - 1, -len(earlier))
+            elif not command:
+                place = next((n for n in range(len(self.cards)) if n not in self.given), len(self.cards))
+        return self
 
-    def _single(self, place: int) -> tuple[str, int]:
-        question = self.ready[place]
-        given = put(self.flow, self.turn, self._id(question), question, self._progress(place))
-        if isinstance(given, Answer):
-            return given.command, place
-        self._record(question, given)
-        return "", self._next_open
+    @property
+    def _interrupted(self) -> bool:
+        return any(place < 0 or (given.typed and given.how != EDITED) for place, given in self.given.items())
 
-    def _whole(self, place: int) -> tuple[str, int]:
-        rest = self.ready[place:]
-        answer = self.turn.ask(f"round:{place}", as_a_round(rest, self.flow.label, ON_A_QUESTION))
-        if answer.option == 1 or answer.command == "delegate":
-            for question in rest:
-                self._record(question, question.picked(self._id(question), question.recommended, not answer.option))
-            return "", len(self.ready)
-        if answer.command:
-            return answer.command, place
+    @property
+    def as_expected(self) -> bool:
+        """Every card was answered by number, or edited, and nothing came that the model did not foresee."""
+        surprises = any(given.how in ("chose", UNKNOWN) for given in self.given.values())
+        return not (self.wrapped or self._interrupted or surprises)
+
+    @property
+    def edited(self) -> bool:
+        return any(given.how == EDITED for given in self.given.values())
+
+    @property
+    def unanswered(self) -> list[Question]:
+        return [card for place, card in enumerate(self.cards) if place not in self.given]
+
+    def tell(self, *more: str) -> Tell:
+        """A card that got the person's own words may be put again, with those behind it."""
+        typed = [self.cards[place] for place, given in self.given.items() if place >= 0 and given.typed]
+        text = paragraphs(
+            phrase("went_back") if min(self.given, default=0) < 0 else "",
+            report(list(self.given.values())),
+            tagged("not_shown", bullets(" ".join([c.question, *(r.text for r in c.lines)]) for c in self.unanswered)),
+            standing(self.flow),
+            *more,
+        )
+        pending = [card.model_dump() for card in (*typed, *self.unanswered)]
+        return Tell(text, replace(self.flow.memory, pending=pending, wrapped=self.wrapped))
+
+    def _put(self, place: int, id: str, card: Question) -> str:
+        """The command that was given instead of an answer, if any."""
+        prompt = replace(self._led(card.prompt(self.flow.label)), footer=self._totals(card, id))
+        if place < 0:
+            before = next(given for given in self.turn.exchanges if given.id == id)
+            prompt = replace(prompt, lead=Text("You said: {answer}", answer=shorten(before.answer, 60)))
+        answer = self.turn.ask(id, prompt)
+        if answer.command not in ("", "delegate", "edit"):
+            return answer.command
+        self._record(place, id, card, answer)
+        return ""
+
+    def _led(self, prompt: Prompt) -> Prompt:
+        lead, self.lead = self.lead, ""
+        return replace(prompt, lead=lead, commands=ON_A_QUESTION)
+
+    def _totals(self, card: Question, id: str) -> tuple[str, ...]:
+        """Each limit that the card, taken as it stands, would count towards."""
+        lines = card.lines if card.kind == "proposal" else card.lines[card.recommended - 1 : card.recommended]
+        before, shown = running_totals(self.flow), []
+        for total in running_totals(self.flow, *(line.tally for line in lines)):
+            if total not in before and total.used:
+                used, limit = (f"{amount:,.2f}".removesuffix(".00") for amount in (total.used, total.limit))
+                text = Text("With this, {name}: about {used} of {limit}", name=total.name, used=used, limit=limit)
+                shown.append(Text("{total}, which is over", total=text) if total.used > total.limit else text)
+        return tuple(shown)
+
+    def _record(self, place: int, id: str, card: Question, answer: Answer) -> None:
+        if answer.command == "edit":
+            known = {statement.text: statement for statement in card.kept(card.lines)}
+            lines = [one_line(re.sub(r"^\s*[-*]\s", "", line)) for line in answer.text.splitlines() if line.strip()]
+            statements = [known.get(line) or Statement(line, Whose.SAID) for line in lines]
+            given = card.exchange(id, bullets(lines), EDITED, typed=True)
+        elif answer.option or answer.command:
+            given, statements = card.picked(id, answer.option or card.expected, self.flow.lang, bool(answer.command))
+        else:
+            given, statements = card.exchange(id, answer.text, typed=True), []
+        self.given[place] = given
+        self.turn.record(given, card.model_dump(), statements)
+
+    def _put_all(self, first: int) -> str:
+        rest = self.cards[first:]
+        answer = self.turn.ask(f"round:{first}", self._led(as_a_round(rest, self.flow.label)))
+        if answer.command not in ("", "delegate") or answer.option == 2:
+            return answer.command
         numbers = re.fullmatch(r"\d(?:[ ,、]+\d)+", fold(answer.text))
         parts = re.findall(r"\d", numbers[0]) if numbers else re.split(r"[;；\n]", answer.text)
-        if len(parts) == len(rest):
-            for question, part in zip(rest, parts, strict=True):
-                given = understand(part, question.card("", "", ()))
-                unclear = given.command or given.bare_yes or not part.strip() or (numbers and not given.option)
-                if not unclear and (exchange := _meaning(self.flow, self.turn, self._id(question), question, given)):
-                    self._record(question, exchange)
-        elif answer.text and not numbers and not answer.bare_yes:
-            # It cannot be told which question these words answer, so they are kept whole and each is still asked.
-            asked = " ".join(question.question for question in rest)
-            self.turn.record(Exchange(f"{self.turn.start}:round", asked, answer.text, typed=True))
-        self.whole = False
-        return "", self._next_open
-
-    def _wants_to_stop(self) -> bool:
-        count = len(self.turn.exchanges)
-        if count - self.checked < CHECK_IN_EVERY:
-            return False
-        self.checked = count
-        options = (
-            Option(Text("Go on")),
-            Option(Text("Wrap up"), Text("What is unanswered is kept as tickets or fog.")),
-        )
-        question = Text(
-            "That makes {count} answers, with about {left} to go. Go on?", count=count, left=len(self._open)
-        )
-        prompt = Prompt(question, options, self.flow.label, confirmation=True)
-        return self.turn.ask(f"check-in:{count}", prompt).option == 2
-
-    def _id(self, question: Question) -> str:
-        return f"{self.turn.start}:{question.id}"
-
-    def _record(self, question: Question, exchange: Exchange) -> None:
-        self.answers[question.id] = exchange
-        self.turn.record(exchange, question.model_dump())
-
-    def _progress(self, place: int) -> Text:
-        known = self.before + len(self.ask.questions) + len(self.ask.later)
-        return Text("Question {number} of {total} so far", number=self.before + place + 1, total=known)
-
-    @property
-    def _open(self) -> list[str]:
-        return [q.question for q in self.ask.questions if q.id not in self.answers] + self.ask.later
-
-    @property
-    def _next_open(self) -> int:
-        return next((n for n, question in enumerate(self.ready) if question.id not in self.answers), len(self.ready))
-
-    @property
-    def _given(self) -> str:
-        return report([exchange for exchange in self.turn.exchanges if exchange.id.startswith(f"{self.turn.start}:")])
-
-    def _report(self) -> str:
-        unasked = [q.question for q in self.ask.questions if q.id not in self.answers]
-        return paragraphs(self._given, phrase("not_asked", questions=bullets(unasked)) if unasked else "")
-
-    def _wrap(self) -> Tell:
-        listed = "\n".join(f"{number}. {question}" for number, question in enumerate(self._open, 1))
-        ways = tuple(move.name for move in self.flow.moves() if move.name != "ask" and not move.legwork)
-        text = phrase("wrap", answers=self._given, unanswered=tagged("unanswered", listed))
-        return Tell(text, replace(self.flow.memory, wrapped=True, unanswered=self._open), ways)
+        if answer.text and len(parts) != len(rest):
+            if not numbers:  # the model must tell which cards these words are about
+                self._record(first, f"{self.turn.start}:{first}", rest[0], answer)
+            return ""
+        for place, card in enumerate(rest, first):
+            one = Answer(card.expected, answer.command)
+            if answer.text:
+                one = understand(parts[place - first], card.prompt(""))
+            if one.option or (one.text and not one.command and not numbers):
+                self._record(place, f"{self.turn.start}:{place}", card, one)
+        return ""

@@ -10,6 +10,7 @@ from orchestrator.domain.identity import identity
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.turn import exchanges_in
+from orchestrator.engine.interview.record import Record
 from orchestrator.engine.services import Services
 from orchestrator.ports import Journal, Records
 
@@ -22,8 +23,15 @@ def has_begun(journal: Journal) -> bool:
 
 def answers_kept(ref: str, journal: Journal, lang: str) -> list[Change]:
     """Puts them in the ticket, since runs/ is disposable."""
-    given = transcript(exchanges_in(journal.entries), lang)
-    return [Remark(ref, paragraphs(f"**{label('Answers so far', lang)}**", given))] if given else []
+    record = Record.of(journal.entries)
+    given, so_far = transcript(record.exchanges, lang), record.written(lang)
+    parts = (
+        f"**{label('Recorded so far', lang)}**" * bool(so_far),
+        so_far,
+        f"**{label('Answers so far', lang)}**",
+        given,
+    )
+    return [Remark(ref, paragraphs(*parts))] if given else []
 
 
 def keep_supplied(records: Records, ticket: Ticket, fact: str, lang: str) -> None:

@@ -1,19 +1,28 @@
-"""What an attended run offers when only waiting tickets or stuck fog remain."""
+"""What an attended run offers for a ticket that waits, and for fog that is stuck."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
 
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.authority import rule_out_fog
-from orchestrator.domain.changes import Dismiss, EditFog, Remark, Resume
-from orchestrator.domain.decision import label
+from orchestrator.domain.changes import Assume, Dismiss, EditFog, Remark, Resume
+from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.map import ProposalKind
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, one_line
 from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
-from orchestrator.engine.interview.asking import ask
+from orchestrator.domain.wording import does_not_know
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.conversation import Conversation
+from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.memory_journal import MemoryJournal
+from orchestrator.engine.conversation.tools import Line, Move, Shape
+from orchestrator.engine.interview.aside import Aside, ask, card_text
+from orchestrator.engine.interview.requests import assumption_prompt
 from orchestrator.engine.interview.saved_answers import keep_supplied
 from orchestrator.engine.services import Services
 
@@ -25,28 +34,75 @@ class Way(IntEnum):
     LEAVE = 4
 
 
-async def _offer(services: Services, about: str, body: tuple[str, ...]) -> Answer:
+class Assumption(Shape):
+    text: Line
+
+
+class Assuming(Flow):
+    """Words an assumption for a ticket that was put to wait without one."""
+
+    step = "assume"
+    max_turns = 4
+
+    def __init__(self, services: Services, waiting: Ticket) -> None:
+        super().__init__(services, waiting.ref, waiting.link, MemoryJournal())
+        self.attended, self.waiting = True, waiting
+
+    def moves(self) -> Sequence[Move]:
+        return [Move("suggest_assumption", Assumption)]
+
+    async def opening(self) -> str:
+        background = await briefing.for_an_interview(self.services, self.waiting.question, self.waiting.blocked_by)
+        return paragraphs(background, briefing.described(self.waiting))
+
+
+async def _stated(services: Services, prompt: Prompt, *refs: str) -> Answer:
+    """An option, or words to be taken as they are. A question is answered, and "I don't know" is the last option."""
+    while (answer := await ask(services, prompt)).text.endswith(("?", "？")):
+        await Aside(services, prompt.about).hear(card_text(prompt), answer.text, refs)
+        prompt = replace(prompt, body=())
+    if answer.bare_no or does_not_know(answer.text):
+        return Answer(len(prompt.options))
+    return Answer(1) if answer.bare_yes else answer
+
+
+async def offer_assumption(services: Services, ticket: Ticket) -> Way | None:
+    """So that what the ticket blocks can go on."""
+    waiting = ticket.waiting or Waiting("")
+    try:
+        suggestion = waiting.suggestion or (await Conversation(Assuming(services, ticket)).conclude()).text
+    except StepFailed:
+        suggestion = ""
+    prompt = assumption_prompt(ticket.link, waiting, suggestion)
+    options = (*prompt.options[:-1], Option(Text("I have the answer")), prompt.options[-1])
+    answer = await _stated(services, replace(prompt, options=options), ticket.ref)
+    if answer.option == len(options) - 1:
+        return await offer_ticket(services, ticket, Answer(Way.SUPPLY))
+    if answer.option != len(options):
+        await services.tracker.apply(Assume(ticket.ref, one_line(answer.text) or suggestion))
+    return Way.LEAVE
+
+
+async def _offer(services: Services, about: str, body: tuple[str, ...], answer: Answer | None = None) -> Answer:
     """The fact, in `text`, or one of the other three options."""
     ways = (Text("Supply the missing fact"), Text("Try again"), Text("Rule it out of scope"), Text("Leave it for now"))
     options, hint = tuple(map(Option, ways)), Text("or type the fact")
     prompt = Prompt(Text("Nothing else can move. What about this?"), options, about, body, free_text=hint)
-    answer = await ask(services, prompt)
-    if answer.bare_no:
-        return Answer(Way.LEAVE)
-    if answer.option == Way.SUPPLY or answer.bare_yes:
-        answer = await ask(services, replace(prompt, question=Text("What is the fact?"), options=options[3:], body=()))
+    answer = answer or await _stated(services, prompt)
+    if answer.option == Way.SUPPLY:
+        answer = await _stated(services, Prompt(Text("What is the fact?"), options[3:], about, free_text=hint))
         return Answer(Way.LEAVE) if answer.option else answer
     return answer
 
 
-async def offer_ticket(services: Services, ticket: Ticket) -> Way:
+async def offer_ticket(services: Services, ticket: Ticket, chosen: Answer | None = None) -> Way:
     waiting, tracker, user = ticket.waiting or Waiting(""), services.tracker, services.options.user
     lines = (
         (waiting.obstacle, Text("**Waiting for:** {text}", text=waiting.obstacle)),
-        (waiting.tried, Text("**Tried:** {text}", text=waiting.tried)),
         (waiting.resume_when, Text("**Can resume when:** {text}", text=waiting.resume_when)),
+        (ticket.assumption, Text("**Assumed meanwhile:** {text}", text=ticket.assumption)),
     )
-    answer = await _offer(services, ticket.link, (ticket.question, *(line for value, line in lines if value)))
+    answer = await _offer(services, ticket.link, tuple(line for value, line in lines if value), chosen)
     if answer.option == Way.RULE_OUT:
         reason = f"{label('It was waiting for', services.lang)}: {waiting.obstacle or ticket.question}"
         await tracker.apply(Dismiss(ticket.ref, Status.OUT_OF_SCOPE, reason))
@@ -61,9 +117,8 @@ async def offer_ticket(services: Services, ticket: Ticket) -> Way:
 async def offer_fog(services: Services, patch: str) -> Way:
     tracker = services.tracker
     missing = [p.text for p in tracker.map.proposals if p.kind is ProposalKind.MISSING_FACT and p.target == patch]
-    answer = await _offer(
-        services, Text("Not yet specified"), (patch, *(Text("**Missing:** {text}", text=fact) for fact in missing))
-    )
+    body = (patch, *(Text("**Missing:** {text}", text=fact) for fact in missing))
+    answer = await _offer(services, Text("Not yet specified"), body)
     if answer.option == Way.RULE_OUT:
         await tracker.apply(*rule_out_fog(patch, ""))
     elif answer.text:

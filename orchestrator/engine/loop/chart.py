@@ -7,7 +7,7 @@ from dataclasses import replace
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 
-from orchestrator.domain.changes import Release, Resume, SetLanguage
+from orchestrator.domain.changes import Assume, Release, Resume, SetDepth, SetLanguage, Wait
 from orchestrator.domain.claims import require_available
 from orchestrator.domain.permissions import notes_permit_execution
 from orchestrator.domain.skills import missing_from
@@ -17,12 +17,14 @@ from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.flows.charting import Charting
+from orchestrator.engine.flows.finishing import FINISH
 from orchestrator.engine.flows.idea import CHART, ChartMemory, lock_chart
 from orchestrator.engine.flows.scan import SCAN
+from orchestrator.engine.interview.aside import ASIDE
 from orchestrator.engine.interview.interviewer import Interviewer
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.loop.journals import match_journals
-from orchestrator.engine.loop.state import State
+from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State
 from orchestrator.engine.loop.tidy import tidy
 from orchestrator.engine.loop.workers import Workers
 from orchestrator.engine.services import Services
@@ -31,7 +33,10 @@ from orchestrator.ports import Journal, Language, Notice
 
 async def chart(state: State, runtime: Runtime[Workers]) -> State:
     services = runtime.context.services
-    if not await services.tracker.call(lambda real: real.exists()):
+    if await services.tracker.call(lambda real: real.exists()):
+        waiting = (t.ref for t in (await services.tracker.read()).unfinished if t.status is Status.WAITING)
+        state = replace(state, was_waiting=frozenset(waiting))
+    else:
         unlock = lock_chart(services.records)
         try:
             state = await _chart(state, runtime.context)
@@ -56,7 +61,10 @@ async def _chart(state: State, workers: Workers) -> State:
     if draft := finish.draft:
         replace(flow.memory, accepted=True).save(flow.journal)
         await services.tracker.call(lambda real: real.create(draft))
-        services.emit(Notice(Text("Wrote the map: {path}", path=(await services.tracker.read()).location), "good"))
+        for ticket in (await services.tracker.read()).unfinished:
+            if waiting := finish.waits.get(ticket.title):
+                await services.tracker.apply(Wait(ticket.ref, waiting), Assume(ticket.ref, waiting.suggestion))
+        services.emit(Notice(Text("Wrote the map: {path}", path=services.tracker.map.location), "good"))
         return replace(state, answered=True)
     services.records.archive(CHART)
     if finish.cancelled:
@@ -71,6 +79,8 @@ async def _take_up(state: State, services: Services) -> State:
     map = await tracker.read()
     if options.lang and options.lang != map.lang:
         await tracker.apply(SetLanguage(options.lang))
+    if options.depth and options.depth != map.depth:
+        await tracker.apply(SetDepth(options.depth))
     services.emit(Language(services.lang))
     for name in missing_from(map.notes, services.workspace.skills()):
         services.emit(Notice(Text("Notes name the skill “{name}”, but no skill folder has it.", name=name), "warning"))
@@ -105,7 +115,11 @@ async def _sort_conversations(state: State, services: Services) -> State:
                 resuming.add(thread)
         finally:
             unlock()
-    return replace(state, resuming=frozenset(resuming), scan_was_cut=SCAN in threads)
+    cut_short = [
+        e for name, e in ((ASIDE, Errand.ASIDE), (FINISH, Errand.FINISH)) if exchanges_in(records.journal(name).entries)
+    ]
+    errands = tuple(Job(REVIEW, Role.REVIEW, "", errand) for errand in cut_short)
+    return replace(state, errands=errands, resuming=frozenset(resuming), scan_was_cut=SCAN in threads)
 
 
 def _lacks_answers(ticket: Ticket, journal: Journal) -> bool:

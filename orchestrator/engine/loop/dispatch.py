@@ -16,12 +16,18 @@ from orchestrator.domain.ticket import Claim, Mode, Ticket
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import Finish
+from orchestrator.engine.flows.closing_review import ClosingReview, is_closing_review
+from orchestrator.engine.flows.finishing import finish
+from orchestrator.engine.flows.grilling import Grilling
 from orchestrator.engine.interview import proposals, stuck
+from orchestrator.engine.interview.aside import Aside
 from orchestrator.engine.interview.interviewer import Interviewer
+from orchestrator.engine.interview.stuck import Way
 from orchestrator.engine.loop.journals import offer_old_answers
 from orchestrator.engine.loop.rescan import scan_is_due
-from orchestrator.engine.loop.state import Role, State
+from orchestrator.engine.loop.state import Errand, Job, Role, State
 from orchestrator.engine.loop.workers import Worker, Workers
+from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
 
@@ -49,7 +55,7 @@ async def _work(workers: Workers, kind: type[TicketFlow], ticket: Ticket, role: 
     services, worker = workers.services, workers.busy[ticket.ref]
     if role is Role.ATTENDED:
         await offer_old_answers(services, ticket)
-    flow = worker.flow = kind(services, ticket)
+    flow = worker.flow = (ClosingReview if kind is Grilling and is_closing_review(ticket) else kind)(services, ticket)
     if role is not Role.PREPARING:
         worker.claimed = True
         await services.tracker.apply(Take(ticket.ref, Claim.now(services.options.user, services.options.checkout)))
@@ -62,17 +68,32 @@ async def _work(workers: Workers, kind: type[TicketFlow], ticket: Ticket, role: 
 
 
 async def review(state: State, runtime: Runtime[Workers]) -> None:
-    """Puts a proposal, or something that is stuck, to the person."""
+    """Puts to the person what belongs to no ticket's own conversation."""
     services = runtime.context.services
     (job,) = state.having(Role.REVIEW)
     worker = runtime.context.busy[job.key] = Worker()
-    match job.subject:
-        case Proposal():
-            worker.start(proposals.review(services, job.subject))
-        case Ticket():
-            worker.start(stuck.offer_ticket(services, job.subject))
-        case patch:
-            worker.start(stuck.offer_fog(services, patch))
+    worker.start(_review(services, job))
+
+
+async def _review(services: Services, job: Job) -> Way | None:
+    match job.errand, job.subject:
+        case Errand.ASSUME, Ticket() as ticket:
+            return await stuck.offer_assumption(services, ticket)
+        case Errand.REVISE, Ticket() as ticket:
+            await proposals.revise(services, ticket)
+        case Errand.DEPTH, _:
+            await proposals.offer_to_finish(services)
+        case Errand.FINISH, _:
+            await finish(services)
+        case Errand.ASIDE, _:
+            await Aside(services).finish()
+        case _, Proposal() as proposal:
+            await proposals.review(services, proposal)
+        case _, Ticket() as ticket:
+            return await stuck.offer_ticket(services, ticket)
+        case _, patch:
+            return await stuck.offer_fog(services, str(patch))
+    return None
 
 
 async def wait(state: State, runtime: Runtime[Workers]) -> State:

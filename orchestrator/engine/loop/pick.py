@@ -10,11 +10,13 @@ from orchestrator.domain.authority import due
 from orchestrator.domain.map import Proposal
 from orchestrator.domain.schedule import open_fog, startable
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
+from orchestrator.engine.flows.closing_review import is_closing_review, start_closing_review
 from orchestrator.engine.loop.journals import match_journals
 from orchestrator.engine.loop.rescan import scan_is_due
-from orchestrator.engine.loop.state import Job, Role, State
+from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State
 from orchestrator.engine.loop.tidy import tidy
 from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.services import Services
 from orchestrator.ports import Activity
 
 
@@ -23,7 +25,24 @@ async def pick(state: State, runtime: Runtime[Workers]) -> State:
     await services.tracker.read()
     await tidy(services)
     state = match_journals(state, services)
-    return state if state.paused or scan_is_due(state, services) else _Picker(state, runtime.context).choose()
+    if state.paused or scan_is_due(state, services):
+        return state
+    state = _Picker(state, runtime.context).choose()
+    if state.running or not _about_to_end(state, services):
+        return state
+    await start_closing_review(services)
+    return _Picker(state, runtime.context).choose()
+
+
+def _about_to_end(state: State, services: Services) -> bool:
+    """An attended run on an effort with a brief, where all is decided but what waits for other people."""
+    map = services.tracker.map
+    wanted = (
+        services.person and services.tracker.brief and not map.reviewed and state.only is None and not state.finishing
+    )
+    return (
+        bool(wanted) and all(t.status is Status.WAITING for t in map.unfinished) and state.stuck_fog.issuperset(map.fog)
+    )
 
 
 @dataclass
@@ -38,7 +57,8 @@ class _Picker:
         self.tickets = sorted(tickets, key=lambda t: (t.ref != state.named, t.ref not in state.resuming))
 
     def choose(self) -> State:
-        free = self.services.person and self.state.only is None and not self.state.having(Role.ATTENDED, Role.REVIEW)
+        present = self.services.person and self.state.only is None and not self.state.finishing
+        free = present and not self.state.having(Role.ATTENDED, Role.REVIEW)
         if free:
             self._for_the_person()
         if not self.state.stalled:
@@ -51,8 +71,19 @@ class _Picker:
     def _for_the_person(self) -> None:
         ready = [ticket for ticket in self.tickets if self._needs_person(ticket) and not self._must_be_built(ticket)]
         called_for = ready and ready[0].ref in (self.state.named, *self.state.resuming)
-        if not called_for and (proposals := due(self.map)):
+        if self.state.errands:
+            self._add(self.state.errands[0])
+            self.state = replace(self.state, errands=self.state.errands[1:])
+            return None
+        if not called_for and (proposals := [p for p in due(self.map) if repr(p.key) not in self.state.left]):
             return self._review(proposals[0])
+        if (not called_for or not self.state.named) and (blocking := self._holding_others_up()):
+            self.state = replace(self.state, offered=self.state.offered | {blocking.ref})
+            return self._review(blocking, Errand.ASSUME)
+        spent = self.services.pace.used >= self.services.prompts_allowed and self.state.answered
+        if ready and spent and not self.state.depth_offered and not is_closing_review(ready[0]):
+            self.state = replace(self.state, depth_offered=True)
+            return self._review("", Errand.DEPTH)
         if not called_for and self._named_is_coming():
             return None
         for ticket in ready:
@@ -63,6 +94,10 @@ class _Picker:
             if self._take(ticket, Role.ATTENDED):
                 break
         return None
+
+    def _holding_others_up(self) -> Ticket | None:
+        blockers = (b for t in self.map.unfinished if t.status is Status.OPEN for b in self.map.open_blockers(t))
+        return next((b for b in blockers if b.status is Status.WAITING and b.ref not in self.state.offered), None)
 
     def _needs_person(self, ticket: Ticket) -> bool:
         return ticket.mode is Mode.HITL or ticket.ref in self.state.supervised
@@ -91,6 +126,8 @@ class _Picker:
     def _prepare_ahead(self) -> None:
         """One interview ahead, once the person has shown that they are staying. A renamed one would look new."""
         current = [job for job in self.state.having(Role.ATTENDED) if job.key in self.map.by_ref]
+        if not self.services.pace.by_numbers:  # their own words would make the card stale before it was shown
+            return
         if not self.state.answered or not current or self.state.having(Role.PREPARING) or self.options.once:
             return
         upcoming = (t for t in self.tickets if t.type is TicketType.GRILLING and t.ref not in self.workers.busy)
@@ -98,13 +135,15 @@ class _Picker:
             self._take(ticket, Role.PREPARING)
 
     def _offer_what_is_stuck(self) -> None:
-        if waiting := [t for t in self.map.tickets if t.status is Status.WAITING and t.ref not in self.state.left]:
+        """Not a ticket that has only now been found to wait for somebody."""
+        waiting = [t for t in self.map.unfinished if t.status is Status.WAITING and t.ref not in self.state.left]
+        if waiting := [t for t in waiting if t.ref in self.state.was_waiting or not (t.waiting and t.waiting.who)]:
             self._review(waiting[0])
         elif stuck := [patch for patch in open_fog(self.map) if patch in self.state.stuck_fog - self.state.left]:
             self._review(stuck[0])
 
-    def _review(self, subject: Ticket | Proposal | str) -> None:
-        self._add(Job("review", Role.REVIEW, subject))
+    def _review(self, subject: Ticket | Proposal | str, errand: Errand | None = None) -> None:
+        self._add(Job(REVIEW, Role.REVIEW, subject, errand))
 
     def _take(self, ticket: Ticket, role: Role) -> bool:
         if locked := self.workers.lock(ticket.ref):

@@ -12,9 +12,9 @@ from orchestrator.domain.authority import due
 from orchestrator.domain.changes import AddTickets, Change, Dismiss, MarkScanned, Propose, Rewrite
 from orchestrator.domain.errors import BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
 from orchestrator.domain.map import Map
-from orchestrator.domain.schedule import nothing_can_move, open_fog, owed
-from orchestrator.domain.text import Text
-from orchestrator.domain.ticket import Status
+from orchestrator.domain.schedule import nothing_can_move, open_fog, owed, startable
+from orchestrator.domain.text import Text, digest
+from orchestrator.domain.ticket import Status, TicketType
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.history import History
 from orchestrator.engine.flows import scan_changes
@@ -25,6 +25,8 @@ from orchestrator.engine.loop.workers import Worker, Workers
 from orchestrator.engine.loop.write import failed
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
+
+TOGETHER = 3
 
 
 async def rescan(state: State, runtime: Runtime[Workers]) -> State:
@@ -51,10 +53,31 @@ def _owing(map: Map) -> frozenset[str]:
 def _has_work(state: State, services: Services) -> bool:
     map = services.tracker.map
     if owing := _owing(map):
-        return state.unscannable is None or not owing <= state.unscannable
+        return (state.unscannable is None or not owing <= state.unscannable) and not _can_wait(state, services, owing)
     decided_first = services.person and due(map)
-    at_the_end = nothing_can_move(map) and state.only is None and state.unscannable is None and not decided_first
+    at_the_end = (
+        nothing_can_move(map)
+        and state.only is None
+        and state.unscannable is None
+        and not decided_first
+        and not state.finishing
+    )
     return at_the_end and not state.stuck_fog.issuperset(open_fog(map))
+
+
+def _can_wait(state: State, services: Services, owing: frozenset[str]) -> bool:
+    """A few fresh interviews share one scan while the person has another to go on with, and nothing waits for them."""
+    map = services.tracker.map
+    fresh = {
+        ref
+        for ref in state.resolved
+        if (t := map.by_ref.get(ref)) and t.type is TicketType.GRILLING and not t.superseded
+    }
+    if not services.person or state.only is not None or state.finishing or not owing <= fresh or len(owing) >= TOGETHER:
+        return False
+    more = state.having(Role.ATTENDED) or any(t.type is TicketType.GRILLING for t in startable(map, state.left))
+    awaited = any(map.by_ref[ref].assumption for ref in owing) or any(owing & set(t.blocked_by) for t in map.unfinished)
+    return bool(more) and not awaited
 
 
 async def _scan(state: State, services: Services, worker: Worker) -> UpdateMap | None:
@@ -66,7 +89,7 @@ async def _scan(state: State, services: Services, worker: Worker) -> UpdateMap |
         services.records.archive(SCAN)
         if not _has_work(state, services):
             return None
-    worker.flow = Scan(services)
+    worker.flow = Scan(services, state.finishing)
     update: UpdateMap = await Conversation(worker.flow).conclude()
     return update
 
@@ -101,8 +124,12 @@ async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) 
     map = await tracker.apply(*([AddTickets(drafts)] if drafts else []))
     to_tickets = list(scan_changes.to_tickets(map, update, _protected(workers, update)))
     state = await _withdraw(state, workers, to_tickets)
-    scanned = MarkScanned(tuple(ref for ref in memory.covers if ref in map.by_ref), memory.destination)
-    after = await tracker.apply(*to_tickets, *scan_changes.to_the_map(map, update, scan.patches), scanned)
+    now = {ref: digest(map.by_ref[ref].answer) for ref in memory.covers if ref in map.by_ref}
+    scanned = MarkScanned(
+        tuple(ref for ref in now if memory.answers.get(ref, now[ref]) == now[ref]), memory.destination
+    )
+    to_the_map = scan_changes.to_the_map(map, update, scan.patches, bool(workers.services.person))
+    after = await tracker.apply(*to_tickets, *to_the_map, *scan_changes.rechecks(map, update, scanned.refs), scanned)
     workers.services.records.archive(SCAN)
     _announce(workers.services, before, after, to_tickets)
     stuck = [scan.patches[fog.patch] for fog in update.fog if fog.action == "stuck"] if memory.covers else after.fog
@@ -118,6 +145,7 @@ async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) 
 def _protected(workers: Workers, update: UpdateMap) -> set[str]:
     """Of the tickets that the scan touches, those that the person has begun or that somebody else holds."""
     touched = {change.ticket for change in update.changes} | {ref for t in update.new_tickets for ref in t.unblocks}
+    touched |= {edge.ticket for edge in update.edges}
     return {
         ticket.ref
         for ticket in workers.services.tracker.map.unfinished

@@ -9,6 +9,7 @@ from orchestrator.domain.authority import queued
 from orchestrator.domain.errors import BudgetReached, InputEnded, ModelUnavailable, WayfinderError
 from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status
 from orchestrator.engine.loop import graph
 from orchestrator.engine.loop.rescan import write_scan
 from orchestrator.engine.loop.state import Role, State
@@ -60,7 +61,7 @@ async def _clear_up(state: State, workers: Workers) -> State:
 def _account(state: State, services: Services) -> None:
     emit, map = services.emit, services.tracker.map
     learned = [map.by_ref[ref] for ref in dict.fromkeys(state.resolved) if ref in map.by_ref]
-    if learned and not map.cleared:  # the view of a cleared map lists every decision
+    if learned and not services.person:  # who has seen each as it came
         emit(Notice(Text("Learned in this run:"), "good"))
         for ticket in learned:
             emit(Notice(Text("- {ticket} — {why}", ticket=ticket.link, why=ticket.gist)))
@@ -84,6 +85,8 @@ def _close(state: State, services: Services) -> bool:
         return True
     if not state.paused:
         why = Text("Paused: nothing more can be done in this run.")
+        if map.unfinished and all(t.status is Status.WAITING for t in map.unfinished) and not map.fog:
+            return False  # the overview has said who is waited for
         if state.stalled:
             why = Text(
                 "Paused: scans added {count} tickets unattended. Check that they are wanted.", count=state.unprompted

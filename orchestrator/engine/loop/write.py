@@ -14,11 +14,10 @@ from orchestrator.domain.errors import BudgetReached, NoSuchTicket, StepFailed, 
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
 from orchestrator.engine.conversation.flow import TicketChanged, TicketFlow
-from orchestrator.engine.conversation.turn import Finish
-from orchestrator.engine.interview.interviewer import Leave
+from orchestrator.engine.conversation.turn import Finish, Leave
 from orchestrator.engine.interview.saved_answers import answers_kept, follow_rewording, has_begun
 from orchestrator.engine.interview.stuck import Way
-from orchestrator.engine.loop.state import Job, Role, State
+from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State
 from orchestrator.engine.loop.workers import Workers
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice, Passage
@@ -41,6 +40,8 @@ async def write(state: State, workers: Workers, job: Job) -> State:
                 return await _finished(state, workers, job, outcome)
             case Way():
                 return _unstuck(state, job, outcome)
+        if job.role is Role.REVIEW:
+            return replace(state, finishing=state.finishing or job.errand is Errand.FINISH, answered=True, unprompted=0)
         if job.role is Role.ALONE:  # it stopped at a question, left from when it had a person
             return replace(state, supervised=state.supervised | {job.key})
         return replace(state, prepared=state.prepared | {job.key})
@@ -51,12 +52,15 @@ async def write(state: State, workers: Workers, job: Job) -> State:
     except TicketUnavailable as error:
         workers.busy[job.key].claimed = False
         services.emit(Notice(error.message))
-        return replace(state, left=state.left | {job.key})
+        return replace(state, left=state.left | {job.about})
     except BudgetReached as error:
         return replace(state, paused=error.message)
     except StepFailed as error:
         if job.role is Role.PREPARING:  # it gets its real try when its turn comes
             return replace(state, prepared=state.prepared | {job.key})
+        if job.role is Role.REVIEW:
+            services.emit(Notice(error.message, "warning"))
+            return replace(state, left=state.left | {job.about})
         return failed(state, workers, job.key, error.message)
     finally:
         await workers.end(job.key)
@@ -95,13 +99,21 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
 
 
 async def _left(state: State, services: Services, job: Job, leave: Leave) -> State:
-    if job.key not in (await services.tracker.read()).by_ref:
+    map = await services.tracker.read()
+    errands = [Job(REVIEW, Role.REVIEW, map.by_ref[leave.revise], Errand.REVISE)] if leave.revise in map.by_ref else []
+    errands += [Job(REVIEW, Role.REVIEW, "", Errand.FINISH)] * leave.finish
+    state = replace(state, errands=(*errands, *state.errands), offered=state.offered | {leave.held})
+    if job.role is Role.REVIEW:
+        return state if leave.come_back else replace(state, left=state.left | {job.about})
+    if job.key not in map.by_ref:
         return await _changed(state, services, job)
-    if (await services.tracker.apply(*leave.changes)).find(job.key).closed:
+    if map.by_ref[job.key].closed:
         services.records.archive(job.key)
-    left = (state.left - {leave.then}) | ({job.key} if leave.for_this_run else set())
-    state = replace(state, named=leave.then, left=left, resuming=state.resuming - {job.key})
-    return _announce(state, services, job, leave.changes)
+    if leave.come_back:
+        named = job.key if services.options.once and not errands else state.named
+        return replace(state, resuming=state.resuming | {job.key}, named=named)
+    left = (state.left - {leave.then}) | {job.key}
+    return replace(state, named=leave.then, left=left, resuming=state.resuming - {job.key})
 
 
 async def _changed(state: State, services: Services, job: Job) -> State:
@@ -115,8 +127,7 @@ async def _changed(state: State, services: Services, job: Job) -> State:
 
 
 def _unstuck(state: State, job: Job, way: Way) -> State:
-    key = job.subject.ref if isinstance(job.subject, Ticket) else str(job.subject)
-    state = replace(state, answered=True, unprompted=0)
+    key, state = job.about, replace(state, answered=True, unprompted=0)
     if way is Way.LEAVE:
         return replace(state, left=state.left | {key})
     if isinstance(job.subject, Ticket) and job.subject.type is TicketType.TASK:

@@ -1,13 +1,17 @@
 """The stand-in's default replies. They carry any idea or map to its end, and depend only on the request."""
 
-from tests.standin.brain import exports, planning, tickets
+from tests.standin.brain import exports, interviews, planning, tickets
 from tests.standin.brain.reading import Seen
 from tests.standin.replies import text
 
 STEPS = {
     "chart": planning.chart,
     "scan": planning.scan,
-    "grilling": tickets.grilling,
+    "grilling": interviews.grilling,
+    "review": interviews.review,
+    "aside": interviews.aside,
+    "finish": interviews.finish,
+    "assume": interviews.assume,
     "research": tickets.research,
     "prototype": tickets.prototype,
     "task": tickets.task,

@@ -3,9 +3,9 @@
 import re
 import zlib
 
+from tests.standin.brain.interviews import is_a_question, taken_in
 from tests.standin.brain.reading import brief
-from tests.standin.brain.shapes import fog_change, propose_map, ticket, update_map
-from tests.standin.brain.tickets import round_of
+from tests.standin.brain.shapes import ask, card, fog_change, name_destination, propose_map, ticket, update_map
 from tests.standin.replies import call
 
 
@@ -15,10 +15,14 @@ def chart(seen):
     if not seen.calls:
         return [call("list_files", path=".")]
     if not seen.tag("confirmed_destination") and "confirmed this destination" not in seen.said:
-        if not seen.count("ask"):
-            return round_of(seen, idea, ("reach",))
+        if is_a_question(seen) and seen.last == "ask":
+            return ask(stay=True, **taken_in(seen))
+        if not seen.count("ask") and not seen.wrapped:
+            return ask(
+                card("open", say(f"What hurts today: {idea}?", f"现在最头疼的是什么：{idea}？")), **taken_in(seen)
+            )
         destination = say(f"A written plan for: {idea}", f"一份书面方案：{idea}")
-        return [call("name_destination", destination=" ".join([destination, *asked_for[-1:]]))]
+        return name_destination(" ".join([destination, *asked_for[-1:]]), **taken_in(seen))
     return propose_map(
         ticket("have", say("What does the project already have?", "项目里已经有什么？"), "research"),
         ticket("limits", say("What limits does the project set?", "项目有哪些限制？"), "research"),
@@ -30,7 +34,8 @@ def chart(seen):
             blocked_by=["have", "who"],
         ),
         title=brief(idea, 60),
-        notes=[say("Keep it small.", "尽量做小。"), *asked_for[-5:]],
+        notes=[say("Keep it small.", "尽量做小。")],
+        **taken_in(seen),
         fog=[say("How it will be looked after.", "以后如何维护。")],
     )
 

@@ -11,10 +11,13 @@ STEP_BY_TOOL = {
     "write_introduction": "introduction",
     "propose_slices": "slice",
     "draft_handoff": "handoff",
-    "conclude": "grilling",
+    "respond": "grilling",
+    "suggest": "finish",
+    "suggest_assumption": "assume",
     "report": "research",
     "explain": "explain",
 }
+STEP_BY_HEADING = {"Your step: the closing review": "review", "Your step: act on": "aside"}
 
 
 def blocks(message):
@@ -31,6 +34,8 @@ class Seen:
         self.request = request
         self.tools = [tool["name"] for tool in request.get("tools", [])]
         self.step = next((step for tool, step in STEP_BY_TOOL.items() if tool in self.tools), None)
+        system = "".join(block["text"] for block in blocks({"content": request.get("system", [])}))
+        self.step = next((step for heading, step in STEP_BY_HEADING.items() if heading in system), self.step)
         every = [block for message in request["messages"] for block in blocks(message)]
         self.opening = every[0].get("text", "")
         self.calls = [block for block in every if block["type"] == "tool_use"]
@@ -59,6 +64,21 @@ class Seen:
     @property
     def answers(self):
         return re.findall(r'(?s)<answer question="[^\n]*>\n(.*?)\n</answer>', self.said)
+
+    @property
+    def typed(self):
+        """What the person has said in their own words since the model's last move was taken."""
+        taken = [result["content"] for result in self.results.values() if not result.get("is_error")]
+        latest = next(
+            (str(text) for text in reversed(taken) if re.search("<answer |<request>|<pace>", str(text))), self.opening
+        )
+        own = re.findall(r'(?s)<answer question="[^\n]*how="own words">\n(.*?)\n</answer>', latest)
+        return own + inside("request", latest)
+
+    @property
+    def answered(self):
+        """How many cards were answered in this conversation itself."""
+        return len(self.answers) - self.opening.count("<answer question=")
 
     @property
     def requests(self):

@@ -3,20 +3,63 @@
 from tests.standin.replies import call
 
 
-def question(id, text=None, options=("The smaller way", "The larger way"), **fields):
-    choices = [{"label": o, "consequence": "It has its price."} if isinstance(o, str) else o for o in options]
-    usual = {"why": "Later choices rest on it.", "recommended": 1, "reason": "It is easiest to undo.", "depends_on": []}
-    return {"id": id, "question": text or f"What about {id}?", "options": choices, **usual, **fields}
+def rules(lines):
+    return [{"text": line, "consequence": "", "tally": ""} if isinstance(line, str) else line for line in lines]
 
 
-def ask(*questions, later=()):
-    return [call("ask", questions=[question(q) if isinstance(q, str) else q for q in questions], later=list(later))]
+def card(kind, question, lines=(), **fields):
+    usual = {"detail": "", "recommended": int(kind == "choice")}
+    return {"kind": kind, "question": question, "lines": rules(lines), **usual, **fields}
 
 
-def conclude(decision="Take the smaller way.", **fields):
-    lists = {name: [] for name in ("rejected", "constraints", "set_aside", "terms", "follow_ups")}
-    usual = {"gist": " ".join(decision.split())[:150], "reasons": ["The person said so."], **lists}
-    return [call("conclude", decision=decision, **usual | fields)]
+def choice(topic):
+    return card("choice", f"What about {topic}?", [f"The smaller {topic}.", f"The larger {topic}."])
+
+
+def said(text, quote=None, tally=""):
+    return {"text": text, "quote": text if quote is None else quote, "tally": tally}
+
+
+def heard(record=(), **fields):
+    """Strings in `record` are the person's very words."""
+    lists = {name: [] for name in ("keep", "retract", "reasons", "asides")}
+    return {"say": "", **lists, "record": [said(s) if isinstance(s, str) else s for s in record], **fields}
+
+
+def _cards(cards):
+    return [choice(one) if isinstance(one, str) else one for one in cards]
+
+
+def ask(*cards, stay=False, **fields):
+    """A turn of charting. A string stands for a choice on that topic."""
+    return [call("ask", **heard(**fields), cards=_cards(cards), stay=stay)]
+
+
+def respond(*cards, **fields):
+    """A turn of any other interview."""
+    usual = {"stay": False, "amend": [], "tickets": [], "terms": [], "gist": ""}
+    return [call("respond", **usual | heard(**fields), cards=_cards(cards))]
+
+
+def correction(where, old, text, quote="", **fields):
+    return {"where": where, "old": old, "text": text, "quote": quote, "tally": "", "gist": "", **fields}
+
+
+def request(action, ticket="", question="", **fields):
+    return {"action": action, "ticket": ticket, "question": question, "who": "", "assume": "", "quote": "", **fields}
+
+
+def name_destination(destination, **fields):
+    return [call("name_destination", **heard(**fields), destination=destination)]
+
+
+def suggestion(item, *lines, title="", research=False):
+    lines = [said(line, "") if isinstance(line, str) else line for line in lines]
+    return {"item": item, "lines": lines, "title": title, "research": research}
+
+
+def suggest(*answers, **fields):
+    return [call("suggest", **{"say": "", "answers": list(answers), "accepted": False, "asides": [], **fields})]
 
 
 def claim(statement, source="", line=0, quote=""):
@@ -28,7 +71,16 @@ def report(*claims, answer="Here is what was found.", gist="found it"):
 
 
 def not_found(obstacle="The figures are not public."):
-    return [call("not_found", tried="The project's files.", obstacle=obstacle, resume_when="Someone asks.", claims=[])]
+    return [
+        call(
+            "not_found",
+            tried="The project's files.",
+            obstacle=obstacle,
+            resume_when="Someone asks.",
+            claims=[],
+            assume="",
+        )
+    ]
 
 
 def ticket(key, title, type="grilling", **fields):
@@ -36,9 +88,9 @@ def ticket(key, title, type="grilling", **fields):
     return {"key": key, "title": title, "type": type, **usual, **fields}
 
 
-def propose_map(*tickets, title="A plan", notes=(), fog=(), out_of_scope=()):
-    lists = {"notes": notes, "tickets": tickets, "fog": fog, "out_of_scope": out_of_scope}
-    return [call("propose_map", title=title, **{name: list(items) for name, items in lists.items()})]
+def propose_map(*tickets, title="A plan", notes=(), fog=(), out_of_scope=(), waiting=(), **fields):
+    lists = {"notes": notes, "tickets": tickets, "fog": fog, "out_of_scope": out_of_scope, "waiting": waiting}
+    return [call("propose_map", **heard(**fields), title=title, **{name: list(items) for name, items in lists.items()})]
 
 
 def change(ticket, action, question="", title="", reason="An answer overtook it."):
@@ -50,7 +102,9 @@ def fog_change(patch, action, tickets=(), text=""):
 
 
 def update_map(**fields):
-    lists = {name: [] for name in ("new_tickets", "changes", "fog", "new_fog", "conflicts")}
+    lists = {
+        name: [] for name in ("new_tickets", "changes", "fog", "new_fog", "conflicts", "edges", "assumptions_hold")
+    }
     return [call("update_map", **{**lists, "destination": "", "note": "", **fields})]
 
 
@@ -68,9 +122,16 @@ def run_command(*command):
 
 
 def record_facts(*facts):
-    return [call("record_facts", summary="The legwork is done.", gist=facts[0][:150], facts=list(facts))]
+    return [
+        call(
+            "record_facts",
+            summary="The legwork is done.",
+            gist=facts[0][:150],
+            facts=[{"text": fact, "quote": fact} for fact in facts],
+        )
+    ]
 
 
-def hand_over(*checklist):
+def hand_over(*checklist, **fields):
     why = {"tried": "Reading the project.", "obstacle": "It needs a tape measure.", "resume_when": "The size is known."}
-    return [call("hand_over", checklist=list(checklist), **why)]
+    return [call("hand_over", checklist=list(checklist), **why | {"facts": [], "who": "", "assume": "", **fields})]

@@ -1,53 +1,11 @@
-"""Default replies for each type of ticket."""
+"""Default replies for research, prototypes and tasks."""
 
 import html
 import re
 
 from tests.standin.brain.reading import brief
-from tests.standin.brain.shapes import ask, claim, conclude, offer_variants, question, record_facts, report, variant
+from tests.standin.brain.shapes import claim, offer_variants, record_facts, report, respond, variant
 from tests.standin.replies import call
-
-QUESTIONS = {
-    "reach": (
-        ("How far should this reach: {}?", "Start small", "Cover everything"),
-        ("做到多大范围：{}？", "先做小", "一次做全"),
-    ),
-    "risk": (("Which matters more here: {}?", "Being safe", "Being early"), ("哪一点更重要：{}？", "稳妥", "尽早")),
-    "review": (
-        ("When do we look at it again: {}?", "After a trial", "When it hurts"),
-        ("何时复查：{}？", "试用之后", "出问题时"),
-    ),
-}
-
-
-def round_of(seen, subject, ids, later=()):
-    say, cards = seen.say, []
-    for id in ids:
-        text, *labels = say(*QUESTIONS[id])
-        costs = say(("Less to undo if it is wrong.", "More at stake at once."), ("错了也容易改。", "一次投入更多。"))
-        cards.append(
-            question(
-                id,
-                text.format(brief(subject, 100).rstrip("?？.。")),
-                [{"label": label, "consequence": cost} for label, cost in zip(labels, costs, strict=True)],
-                why=say("Later choices rest on it.", "后面的决定都以它为前提。"),
-                reason=say("It is easiest to undo.", "最容易回头。"),
-            )
-        )
-    return ask(*cards, later=later)
-
-
-def grilling(seen):
-    if not seen.wrapped and seen.count("ask") == 0:
-        return round_of(seen, seen.title, ("reach", "risk"), [seen.say("When to look at it again", "何时复查")])
-    if not seen.wrapped and seen.count("ask") == 1:
-        return round_of(seen, seen.title, ("review",))
-    said = [brief(answer.partition(" — ")[0], 300) for answer in (*seen.answers, *seen.requests)][-4:]
-    return conclude(
-        seen.say("; ", "；").join(said) or seen.say("As answered before.", "同此前的回答。"),
-        reasons=[seen.say("It is what the person answered.", "这是本人的回答。")],
-        rejected=[seen.say("The other options, which were not picked.", "其余未被选中的选项。")],
-    )
 
 
 def research(seen):
@@ -75,7 +33,7 @@ def explain(seen):
 
 def prototype(seen):
     if "The person picked" in seen.said:
-        return conclude(re.findall("The person picked “(.*)”", seen.said)[-1])
+        return respond(gist=re.findall("The person picked “(.*)”", seen.said)[-1])
     title, wishes = html.escape(brief(seen.title, 100)), [brief(request, 200) for request in seen.requests]
     page = f"<!doctype html><meta charset=utf-8><h1>{title}</h1><table><tr><td>{html.escape(' '.join(wishes))}</table>"
     return offer_variants(

@@ -13,7 +13,7 @@ from orchestrator.domain.handoff import Handoff
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, described, tagged
-from orchestrator.engine.conversation.tools import ONE_LINE, Move, Prose, Shape
+from orchestrator.engine.conversation.tools import ONE_LINE, Move, Prose, Shape, about
 from orchestrator.engine.flows.exports.drafting import Drafting
 from orchestrator.engine.flows.idea import CHART, ChartMemory
 from orchestrator.engine.flows.new_tickets import Name
@@ -21,7 +21,7 @@ from orchestrator.engine.interview.saved_answers import unfinished_interviews
 from orchestrator.engine.services import Services
 
 ROOM = 150_000  # characters of full resolutions; the rest are a gist each, and open_ticket
-Sentence = Annotated[str, Field(min_length=4, max_length=500), ONE_LINE]
+Sentence = Annotated[str, Field(min_length=4), about(500), ONE_LINE]
 
 
 class Pitfall(Shape):

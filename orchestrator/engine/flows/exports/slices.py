@@ -12,7 +12,7 @@ from orchestrator.domain import slices as rules
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation import briefing
-from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Move, Shape, Title
+from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Move, Shape, Title, about
 from orchestrator.engine.flows.exports.drafting import Drafting
 from orchestrator.engine.services import Services
 
@@ -20,7 +20,7 @@ from orchestrator.engine.services import Services
 class Slice(Shape):
     key: Key
     title: Title
-    delivers: Annotated[str, Field(min_length=1, max_length=600), ONE_LINE]
+    delivers: Annotated[str, Field(min_length=1), about(600), ONE_LINE]
     acceptance: list[Line] = Field(min_length=1, max_length=12)
     requirements: list[Key] = Field(min_length=1, max_length=400)
     blocked_by: list[Key] = Field(default=[], max_length=12)

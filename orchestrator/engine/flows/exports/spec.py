@@ -18,7 +18,7 @@ from orchestrator.engine.conversation.briefing import bullets, clipped, tagged
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory_journal import MemoryJournal
-from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Lookup, Move, Prose, Shape
+from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Lookup, Move, Prose, Shape, about
 from orchestrator.engine.flows.new_tickets import Name
 from orchestrator.engine.services import Services
 
@@ -27,9 +27,9 @@ INDEX_LIMIT = 120_000  # characters of gists for the introduction, which need no
 
 class Requirement(Shape):
     kind: Annotated[Kind, ANY_CASE]
-    text: Annotated[str, Field(min_length=1, max_length=1500), ONE_LINE]
+    text: Annotated[str, Field(min_length=1), about(1500), ONE_LINE]
     tickets: list[Name] = Field(max_length=12)
-    basis: Annotated[str, Field(min_length=1, max_length=300), ONE_LINE]
+    basis: Annotated[str, Field(min_length=1), about(300), ONE_LINE]
 
 
 class WriteRequirements(Shape):

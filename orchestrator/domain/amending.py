@@ -1,0 +1,104 @@
+"""Changing one part of a decision, or of Notes, and leaving the rest as it stands."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+from orchestrator.domain.changes import Amend, Change, SetDestination, SetNotes
+from orchestrator.domain.decision import quotes
+from orchestrator.domain.map import NOTES_TARGET, Map
+from orchestrator.domain.statements import Statement, gist_of, statements_in, unmarked
+from orchestrator.domain.text import fold, shorten
+from orchestrator.domain.ticket import Status
+from orchestrator.domain.wording import share, words
+
+NOTES, DESTINATION = NOTES_TARGET, "destination"
+
+
+@dataclass(frozen=True)
+class Amendment:
+    where: str  # a resolved ticket's ref, NOTES or DESTINATION
+    old: str  # the words to replace; nothing, to add a statement
+    new: Statement  # with no text, the old words are removed
+    gist: str = ""  # the ticket's, if it must change too
+
+
+def text_at(map: Map, where: str) -> str | None:
+    if where in (NOTES, DESTINATION):
+        return map.notes if where == NOTES else map.destination
+    ticket = map.by_ref.get(where)
+    return ticket.answer if ticket and ticket.status is Status.RESOLVED else None
+
+
+def _pattern(old: str) -> re.Pattern[str]:
+    parts = unmarked("- " + old.strip().removeprefix("- "))[2:].rstrip(".。").split()
+    return re.compile(r"(?<![A-Za-z\d])" + r"\s+".join(re.escape(part) for part in parts) + r"(?![A-Za-z\d])", re.I)
+
+
+def is_there(map: Map, where: str, old: str) -> bool:
+    text = text_at(map, where)
+    return text is not None and (where == DESTINATION or not old or bool(_pattern(old).search(text)))
+
+
+def amended(text: str, amendment: Amendment, lang: str) -> str:
+    """Doing it again changes nothing."""
+    old, new = amendment.old, amendment.new
+    if new.text and new.line(lang) in text.split("\n"):
+        return text
+    lines = text.split("\n") if text else []
+    if not old:
+        marked = [number for number, line in enumerate(lines, 1) if statements_in(line)]
+        at = marked[-1] if marked else len(lines)
+        gap = [""] if lines and not lines[at - 1].startswith(("- ", "* ")) else []
+        return "\n".join([*lines[:at], *gap, new.line(lang), *lines[at:]])
+    pattern, fragment = _pattern(old), new.text.rstrip(".。")
+    if not any(map(pattern.search, lines)):  # prose that was wrapped by hand
+        return pattern.sub(lambda _: fragment, text)
+    changed = (_line(line, pattern, new, lang) if pattern.search(line) else line for line in lines)
+    return "\n".join(line for line in changed if line is not None)
+
+
+def _line(line: str, pattern: re.Pattern[str], new: Statement, lang: str) -> str | None:
+    was = next(iter(statements_in(line)), None)
+    rest = pattern.sub("", was.text if was else line)
+    if not new.text and not words(rest):
+        return None
+    swapped = pattern.sub(lambda _: new.text.rstrip(".。"), was.text if was else line)
+    if was is None:
+        return swapped
+    if share(rest, words(new.text)) >= 0.6:  # the new text is the whole statement, though `old` was only a part
+        return new.line(lang)
+    return replace(new, text=swapped, tally=new.tally or was.tally).line(lang)
+
+
+def replaced_figures(amendment: Amendment) -> list[str]:
+    """Each number that the amendment takes away, with the word after it."""
+    figures = re.findall(r"(\d+(?:[.,:]\d+)*)(\s?(?:[A-Za-z]{3,}|[%\u4e00-\u9fff])?)", unmarked(amendment.old))
+    return [n + unit for n, unit in figures if (unit.strip() or len(n) > 2) and not quotes(n, amendment.new.text)]
+
+
+def after(map: Map, amendments: list[Amendment], lang: str) -> dict[str, str]:
+    """The new text of each place that changes."""
+    texts: dict[str, str] = {}
+    for amendment in amendments:
+        if (text := texts.get(amendment.where, text_at(map, amendment.where))) is not None:
+            whole = amendment.where == DESTINATION
+            texts[amendment.where] = amendment.new.text if whole else amended(text, amendment, lang)
+    return {where: text for where, text in texts.items() if text != text_at(map, where)}
+
+
+def changes_for(map: Map, amendments: list[Amendment], lang: str) -> list[Change]:
+    changes: list[Change] = []
+    for where, text in after(map, amendments, lang).items():
+        if where in (NOTES, DESTINATION):
+            changes.append(SetNotes(text) if where == NOTES else SetDestination(text))
+            continue
+        own = [amendment for amendment in amendments if amendment.where == where]
+        gist = next((amendment.gist for amendment in reversed(own) if amendment.gist), map.by_ref[where].gist)
+        gone = [*(a.old for a in own if a.old and fold(a.old) not in fold(a.new.text))]
+        gone += [figure for amendment in own for figure in replaced_figures(amendment)]
+        if any(quotes(part, gist) and not quotes(part, text) for part in gone):
+            gist = gist_of(statements_in(text)) or shorten(text, 160)
+        changes.append(Amend(where, text, gist))
+    return changes

@@ -1,0 +1,76 @@
+"""A decision is a list of statements, each marked with whose it is. The written line is a stored format:
+
+- Plot holders pay 0.40 a square metre. (said)
+- The gate gets a keypad. (accepted default; budget GBP +300)
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from orchestrator.domain.decision import CHINESE, label
+from orchestrator.domain.text import fold, one_line, shorten
+
+
+class Whose(StrEnum):
+    SAID = "said"  # in the person's own words
+    CHOSEN = "chosen"  # an option that they picked
+    DEFAULT = "accepted default"  # proposed by the model, and let stand
+    FOUND = "found"
+    ASSUMED = "assumed"
+
+
+_BY_WORD = {word: whose for whose in Whose for word in (whose.value, CHINESE[whose])}
+MARKED = re.compile(rf"(?m)^[-*] (.*) \(({'|'.join(_BY_WORD)})(?:; ([^()\n]*))?\)[ \t]*$")
+TALLY = re.compile(r"\s*([^()\n;]*?[^()\s;])\s*(\+|<=|≤)\s*(\d[\d,]*(?:\.\d+)?)\s*")
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    whose: str
+    tally: str = ""  # "NAME +N" counts towards a limit, and "NAME <= N" sets it
+
+    def line(self, lang: str) -> str:
+        tally = f"; {self.tally}" if TALLY.fullmatch(self.tally) else ""
+        return f"- {one_line(self.text)} ({label(self.whose, lang)}{tally})"
+
+
+def written(statements: Iterable[Statement], lang: str) -> str:
+    return "\n".join(statement.line(lang) for statement in statements)
+
+
+def statements_in(text: str) -> list[Statement]:
+    return [Statement(found[1], _BY_WORD[found[2]], found[3] or "") for found in MARKED.finditer(text)]
+
+
+def unmarked(text: str) -> str:
+    return MARKED.sub(r"- \1", text)
+
+
+def gist_of(statements: Iterable[Statement]) -> str:
+    """For when no model is at hand to word one."""
+    return shorten(" ".join(statement.text for statement in statements), 160)
+
+
+@dataclass(frozen=True)
+class Total:
+    name: str
+    used: float
+    limit: float
+
+
+def totals(tallies: Iterable[str]) -> list[Total]:
+    """Each limit, with the sum of what counts towards it."""
+    used: dict[str, float] = {}
+    limits: dict[str, tuple[str, float]] = {}
+    for name, sign, digits in (found.groups() for tally in tallies if (found := TALLY.fullmatch(tally))):
+        amount = float(digits.replace(",", ""))
+        if sign == "+":
+            used[fold(name)] = used.get(fold(name), 0) + amount
+        else:
+            limits[fold(name)] = (name, amount)
+    return [Total(name, used.get(key, 0), limit) for key, (name, limit) in limits.items()]

@@ -1,0 +1,66 @@
+"""How far one text says what another does, judged by their words. It knows English and Chinese best."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from orchestrator.domain.decision import quotes, sentences
+from orchestrator.domain.text import fold
+
+_FILLER = """the and but for with that this these those are was were will would shall should must may can could has have
+had its they them their there then than our you your who what when which each every any all also just only from into
+out per not does did been being get gets yes yeah okay fine good sure thanks please really actually well about think
+want need needs like make one some very more rest else otherwise sounds right though still too now let lets don"""
+FILLER = {*_FILLER.split(), *"的了是在和与或也就都要会我们你他她它这那个有不吧啊呢嗯好对行可以其余别还得把被给为及等"}
+NEGATION = re.compile(r"\b(?:no|not|never|none|nothing|nobody|cannot|without)\b|n['’]t\b|[不没无禁别勿]")
+DONT_KNOW = re.compile(
+    r"(?:(?:honestly|sorry|hmm|um|well|i|i'm|i am|really|just)\W+)*"
+    r"(?:(?:don'?t|do not) know|dunno|idk|(?:have )?no (?:idea|clue)|not sure|unsure)(?: yet| really| sorry)?"
+    r"|(?:这个?|我|也|还|真的?|暂时)*(?:不知道|不清楚|不确定|说不好|没想好)[啊呢]?"
+)
+NEW_WORDS = 3  # with this many, a restatement says something that its source did not
+
+
+def words(text: str) -> set[str]:
+    """The words that carry meaning, cut to their stems. In Chinese, each character is one."""
+    found = re.findall(r"[\u3040-\u9fff]|\d+|[^\W\d_\u3040-\u9fff]{3,}", re.sub(r"(?<=\d),(?=\d{3})", "", fold(text)))
+    return {re.sub(r"(?<=...)(?:ing|ed|es|s|e)$", "", word)[:5] for word in found if word not in FILLER}
+
+
+def _weight(found: Iterable[str]) -> float:
+    return sum(0.5 if "\u3040" <= word <= "\u9fff" else 1 for word in found)
+
+
+def share(text: str, source: set[str]) -> float:
+    """How much of the text is in those words."""
+    own = words(text)
+    return len(own & source) / len(own) if own else 1
+
+
+def goes_beyond(text: str, source: str) -> bool:
+    turned = NEGATION.search(fold(text)) and not NEGATION.search(fold(source))
+    return bool(turned) or _weight(words(text) - words(source)) >= NEW_WORDS
+
+
+def does_not_know(text: str) -> bool:
+    return bool(DONT_KNOW.fullmatch(fold(text).replace("’", "'").strip(" .,!。…")))
+
+
+def is_quoted(quotation: str, text: str) -> bool:
+    """An ellipsis may stand for words that were left out."""
+    parts = [part for part in re.split(r"\.{3}|…+", quotation.replace("’", "'")) if part.strip()]
+    return bool(parts) and all(quotes(part, text.replace("’", "'")) for part in parts)
+
+
+def unused(typed: str, used: Iterable[str]) -> list[str]:
+    """The sentences with a clause that none of `used` takes up. A question, or a bare "fine", is not meant to be."""
+    known = words("\n".join(used))
+
+    def missed(clause: str) -> bool:
+        left = words(clause) - known
+        figure = any(word.isdigit() for word in left) and len(words(clause)) > 1
+        return not does_not_know(clause) and (figure or (_weight(left) >= 2 and share(clause, known) < 0.5))
+
+    stated = (sentence for sentence in sentences(typed) if not sentence.endswith(("?", "？")))
+    return [s for s in stated if any(map(missed, re.split(r"[;；，]|,\s| (?:and|but) ", s)))]

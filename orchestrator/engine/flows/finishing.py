@@ -1,0 +1,182 @@
+"""/finish: a suggested answer for each open interview and patch of fog, as one list. Only accepted lines close."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated
+
+from pydantic import Field
+
+from orchestrator.domain import decision
+from orchestrator.domain.changes import Change, Dismiss, EditFog, MarkReviewed, Propose, Resolution, Resolve
+from orchestrator.domain.decision import Exchange, label, paragraphs
+from orchestrator.domain.identity import basis
+from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.schedule import open_fog
+from orchestrator.domain.statements import Statement, gist_of, written
+from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
+from orchestrator.domain.wording import unused
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.briefing import bullets, tagged
+from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.memory import Memory
+from orchestrator.engine.conversation.thread import run_thread
+from orchestrator.engine.conversation.tools import ONE_LINE, MaybeLine, Move, Shape, about, few
+from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.flows.closing_review import is_closing_review
+from orchestrator.engine.interview.aside import carry_on
+from orchestrator.engine.interview.confirming import confirm, confirmation
+from orchestrator.engine.interview.interviewer import Interviewer
+from orchestrator.engine.interview.listening import footing_in, report
+from orchestrator.engine.interview.record import Record
+from orchestrator.engine.interview.reply import Quotation, Said
+from orchestrator.engine.interview.requests import add_ticket
+from orchestrator.engine.services import Services
+from orchestrator.ports import Notice
+
+FINISH = "finish"
+AT_ONCE = 40  # more than a person would read; the rest stay open
+
+
+class Suggestion(Shape):
+    item: int
+    lines: Annotated[list[Said], few(4), Field(min_length=1)]
+    title: MaybeLine = ""
+    research: bool = False
+
+
+class Suggest(Shape):
+    say: Annotated[str, about(700), ONE_LINE] = ""
+    answers: list[Suggestion] = []
+    accepted: bool = False
+    asides: list[Quotation] = []
+
+
+@dataclass(frozen=True)
+class FinishMemory(Memory):
+    items: dict[str, str] = field(default_factory=dict)  # each ticket's ref with its basis, and each patch with none
+    shown: Sequence[str] = ()  # the lines that the person has read
+
+
+def _interviews(map: Map) -> list[Ticket]:
+    return [t for t in map.tickets if t.status is Status.OPEN and t.type is TicketType.GRILLING and t.sound]
+
+
+async def finish(services: Services) -> None:
+    flow, map = Finishing(services), await services.tracker.read()
+    if not flow.exchanges:
+        items = {t.ref: basis(map, t.ref) for t in _interviews(map) if not is_closing_review(t)}
+        services.records.archive(FINISH)
+        flow = Finishing(services)
+        FinishMemory(items=dict([*(items | dict.fromkeys(open_fog(map), "")).items()][:AT_ONCE])).save(flow.journal)
+    outcome = await run_thread(flow, Interviewer(flow)) if flow.memory.items else Finish()
+    if outcome and not outcome.cancelled:
+        for review in filter(is_closing_review, _interviews(services.tracker.map)):
+            await flow.close(review, [])
+        if not _interviews(services.tracker.map):
+            await services.tracker.apply(MarkReviewed())
+    services.records.archive(FINISH)
+
+
+class Finishing(Flow):
+    step = "finish"
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services, FINISH, Text("Finishing"))
+        self.attended = True
+
+    @property
+    def memory(self) -> FinishMemory:
+        return FinishMemory.of(self.journal)
+
+    def moves(self) -> Sequence[Move]:
+        return [Move("suggest", Suggest, self._suggest, self._faults, self._passed_over)]
+
+    async def opening(self) -> str:
+        map, items = self.services.tracker.map, []
+        for number, name in enumerate(self.memory.items, 1):
+            shown = name
+            if ticket := map.by_ref.get(name):
+                so_far = Record.of(self.services.records.journal(name).entries).written("en")
+                shown = paragraphs(briefing.described(ticket), tagged("recorded", so_far))
+            items.append(tagged("item", shown, number=str(number), kind="interview" if ticket else "fog"))
+        background = await briefing.for_an_interview(self.services, " ".join(items), ())
+        return paragraphs(background, *items, tagged("earlier_answers", report(self.exchanges)))
+
+    def _faults(self, suggest: Suggest) -> list[str]:
+        numbers = [answer.item for answer in suggest.answers]
+        valid = len(set(numbers)) == len(numbers) and all(0 < n <= len(self.memory.items) for n in numbers)
+        return [] if valid else ["Each `item` must be the number of a different <item>."]
+
+    def _passed_over(self, suggest: Suggest) -> list[str]:
+        missing = set(range(1, len(self.memory.items) + 1)) - {answer.item for answer in suggest.answers}
+        return [f"These items have no suggestion: {sorted(missing)}."] if missing and not self.exchanges else []
+
+    def _name(self, answer: Suggestion) -> str:
+        return list(self.memory.items)[answer.item - 1]
+
+    def _is_new(self, line: Said) -> bool:
+        rests = footing_in(self, line.text, line.quote)
+        return line.text not in self.memory.shown and (rests.source is None or rests.reworded)
+
+    async def _suggest(self, suggest: Suggest, turn: Turn) -> Tell | Finish:
+        map = self.services.tracker.map
+        unseen = [answer for answer in suggest.answers if any(self._is_new(line) for line in answer.lines)]
+        if unseen or not (suggest.accepted and self.exchanges):
+            body = []
+            for answer in unseen:
+                name = ticket.title if (ticket := map.by_ref.get(self._name(answer))) else self._name(answer)
+                name = Text("{name} (to be looked up)", name=name) if answer.research and not ticket else name
+                lines = bullets(line.text for line in answer.lines)
+                body.append(Text("**({number}) {name}**\n{lines}", number=answer.item, name=name, lines=lines))
+            options = (Text("Accept them"), Text("Leave them all open"))
+            prompt = confirmation(self, Text("Finish with these answers?"), tuple(body), *options, lead=suggest.say)
+            reply = confirm(self, turn, replace(prompt, free_text=Text("or say which to correct or leave open")))
+            if isinstance(reply, Tell):
+                shown = [*self.memory.shown, *(line.text for answer in suggest.answers for line in answer.lines)]
+                return replace(reply, memory=replace(self.memory, shown=shown))
+            if reply.option != 1:
+                return Finish(cancelled=True)
+        await self._write(suggest)
+        return Finish()
+
+    async def _write(self, suggest: Suggest) -> None:
+        tracker = self.services.tracker
+        closing = {self._name(answer) for answer in suggest.answers}
+        map = await tracker.read()
+        fresh = {name for name, was in self.memory.items.items() if was == basis(map, name)}
+        for answer in suggest.answers:
+            name, map = self._name(answer), tracker.map
+            lines = [Statement(s.text, footing_in(self, s.text, s.quote).whose, s.tally) for s in answer.lines]
+            title = answer.title or shorten(name, 80)
+            if name in map.fog and answer.research:
+                await add_ticket(self.services, title, paragraphs(name, *(s.text for s in lines)), TicketType.RESEARCH)
+                await tracker.apply(EditFog(remove=(name,)))
+            elif name in map.fog:
+                ticket = await add_ticket(self.services, title, name)
+                await tracker.apply(EditFog(remove=(name,)))
+                await self.close(ticket, lines)
+            elif name in fresh and name in map.by_ref and map.by_ref[name].status is Status.OPEN:
+                await self.close(map.by_ref[name], lines, closing)
+        used = [*suggest.asides, *(text for a in suggest.answers for s in a.lines for text in (s.text, s.quote))]
+        await carry_on(self.services, [said for given in self.exchanges for said in unused(given.answer, used)])
+
+    async def close(self, ticket: Ticket, lines: list[Statement], closing: Collection[str] = ()) -> None:
+        """It is looked at again once a blocker that needs a person has closed. Findings reach it through the scan."""
+        services, lang = self.services, self.lang
+        record = Record.of(services.records.journal(ticket.ref).entries)
+        accepted = Exchange(FINISH, label("Suggested on finishing", lang), written(lines, lang), "accepted")
+        exchanges = [*record.exchanges, *[accepted] * bool(lines)]
+        early = [b for b in services.tracker.map.open_blockers(ticket) if b.mode is Mode.HITL and b.ref not in closing]
+        changes: list[Change] = [Propose(Proposal(ProposalKind.RECHECK, ticket.ref, other=b.ref)) for b in early]
+        if answer := record.written(lang, *lines):
+            gist = gist_of([*record.decided, *lines]) or label("Nothing further", lang)
+            how, transcript = decision.how_decided(exchanges), decision.transcript(exchanges, lang)
+            changes.append(Resolve(ticket.ref, Resolution(answer, gist, services.options.user, how, transcript)))
+        else:
+            changes.append(Dismiss(ticket.ref, Status.DROPPED, label("Nothing further", lang)))
+        await services.tracker.apply(*changes)
+        services.records.archive(ticket.ref)
+        services.emit(Notice(Text("Closed: {ticket}", ticket=ticket.link), "good"))

@@ -1,0 +1,117 @@
+"""Changes that the person asks for in plain words: to an earlier decision, Notes, the destination or a ticket."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from orchestrator.assets import phrase
+from orchestrator.domain import amending
+from orchestrator.domain.amending import DESTINATION, NOTES, Amendment
+from orchestrator.domain.brief import striking
+from orchestrator.domain.changes import Change, Dismiss, SetBrief
+from orchestrator.domain.decision import quotes, substance
+from orchestrator.domain.map import Map
+from orchestrator.domain.statements import Statement, unmarked
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Status
+from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.turn import Tell, Turn
+from orchestrator.engine.interview.confirming import confirm, confirmation
+from orchestrator.engine.interview.listening import footing_in
+from orchestrator.engine.interview.reply import Correction, Respond
+from orchestrator.engine.interview.saved_answers import answers_kept
+from orchestrator.engine.services import Services
+from orchestrator.ports import Notice
+
+
+def amendment_faults(map: Map, reply: Respond) -> list[str]:
+    faults = []
+    for change in reply.amend:
+        if amending.text_at(map, change.where) is None:
+            faults.append(phrase("nowhere_to_amend", where=change.where))
+        elif not amending.is_there(map, change.where, change.old):
+            faults.append(phrase("not_there", old=change.old, where=change.where))
+        elif not change.text and (change.where == DESTINATION or not change.old):
+            faults.append(f"The change to {change.where} needs `text`.")
+    unfinished = {ticket.ref for ticket in map.unfinished}
+    drops = (request.ticket for request in reply.tickets if request.action == "drop")
+    return faults + [f"“{ref}” is not the ref of an open ticket." for ref in drops if ref not in unfinished]
+
+
+def stale_wording(flow: Flow, reply: Respond) -> list[str]:
+    """Where a figure that these changes replace would still stand."""
+    map, amendments = flow.services.tracker.map, _amendments(flow, reply.amend)
+    texts = {NOTES: map.notes, DESTINATION: map.destination, **{t.ref: t.answer for t in map.resolved}}
+    texts |= amending.after(map, amendments, flow.lang)
+    figures = [figure for amendment in amendments for figure in amending.replaced_figures(amendment)]
+    return [
+        phrase("still_says", where=where, line=line)
+        for where, text in texts.items()
+        for line in substance(text).splitlines()
+        if any(quotes(figure, line) for figure in figures)
+    ][:6]
+
+
+def _amendments(flow: Flow, changes: Sequence[Correction]) -> list[Amendment]:
+    return [
+        Amendment(c.where, c.old, Statement(c.text, footing_in(flow, c.text, c.quote).whose, c.tally), c.gist)
+        for c in changes
+    ]
+
+
+def preview(map: Map, amendments: Sequence[Amendment], lang: str) -> list[str]:
+    """Only the lines that change. One change to several places is shown once."""
+    shown: dict[str, list[str]] = {}
+    for where, text in amending.after(map, list(amendments), lang).items():
+        old, new = (unmarked(t).splitlines() for t in (amending.text_at(map, where) or "", text))
+        lines = [Text("Was: {text}", text=line.removeprefix("- ")) for line in old if line.strip() and line not in new]
+        lines += [Text("Now: {text}", text=line.removeprefix("- ")) for line in new if line.strip() and line not in old]
+        names = {NOTES: Text("Notes"), DESTINATION: Text("Destination")}
+        shown[where] = [Text("**{name}**", name=names.get(where) or map.by_ref[where].title), *lines]
+    return [_stacked(lines) for lines in shown.values()]
+
+
+def _stacked(lines: Sequence[str]) -> str:
+    return lines[0] if len(lines) == 1 else Text("{first}\n{rest}", first=lines[0], rest=_stacked(lines[1:]))
+
+
+async def write_amendments(services: Services, amendments: Sequence[Amendment], *more: Change) -> None:
+    """The brief goes first: once the old words have left the map, a replay could not tell what to strike."""
+    map, brief = await services.tracker.read(), services.tracker.brief
+    for amendment in amendments:
+        if amendment.old and amendment.where == NOTES and amending.is_there(map, NOTES, amendment.old):
+            brief = striking(brief, unmarked(f"- {amendment.old}"))
+    struck = [SetBrief(brief)] if brief != services.tracker.brief else []
+    await services.tracker.apply(*struck, *amending.changes_for(map, list(amendments), services.lang), *more)
+
+
+async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Respond) -> Tell | str:
+    """Puts them all in one confirmation. Returns what the model is to be told, at once if it is a Tell."""
+    services, map = flow.services, flow.services.tracker.map
+    amendments = _amendments(flow, changes)
+    drops = {r.ticket: r.quote or r.question for r in reply.tickets if r.action == "drop" and r.ticket in map.by_ref}
+    body = preview(map, amendments, flow.lang)
+    body += [Text("Drop the ticket: {title}", title=map.by_ref[ref].title) for ref in drops]
+    if not turn.fixed("changes anything", bool(body)):
+        return ""
+    options = (Text("Make the change"), Text("Leave it as it is"))
+    prompt = confirmation(flow, Text("Change this?"), tuple(body), *options, lead=turn.say_once(reply.say))
+    if isinstance(answer := confirm(flow, turn, prompt, "amend"), Tell):
+        return answer
+    if answer.option != 1:
+        return Tell(phrase("changes_refused"))
+
+    async def write() -> bool:
+        closing: list[Change] = []
+        for ref in (ref for ref in drops if not (services.tracker.map.by_ref[ref].closed)):
+            closing += [
+                *answers_kept(ref, services.records.journal(ref), flow.lang),
+                Dismiss(ref, Status.DROPPED, drops[ref]),
+            ]
+        await write_amendments(services, amendments, *closing)
+        flow.accept_own_changes()
+        services.emit(Notice(Text("Changed."), "good"))
+        return True
+
+    await turn.once("amended", write)
+    return phrase("changes_made")

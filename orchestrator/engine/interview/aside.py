@@ -1,0 +1,130 @@
+"""The person's own words at a prompt that belongs to no ticket, or in `revise --change`: a short side conversation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from orchestrator.assets import phrase
+from orchestrator.domain.amending import NOTES
+from orchestrator.domain.answers import Answer
+from orchestrator.domain.brief import carrying
+from orchestrator.domain.changes import EditFog, SetBrief
+from orchestrator.domain.decision import Exchange, paragraphs
+from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.text import Text
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.briefing import tagged
+from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.memory import Memory
+from orchestrator.engine.conversation.thread import run_thread
+from orchestrator.engine.conversation.tools import Move
+from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.interview.interviewer import Interviewer
+from orchestrator.engine.interview.listening import record_of, so_far, take_in
+from orchestrator.engine.interview.reply import Correction, Respond
+from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
+from orchestrator.engine.interview.rounds import Round
+from orchestrator.engine.services import Services
+
+ASIDE = "aside"
+
+
+@dataclass(frozen=True)
+class AsideMemory(Memory):
+    card: str = ""  # what the person was looking at
+    refs: Sequence[str] = ()  # the tickets that it was about
+
+
+class Aside(Flow):
+    step = "aside"
+    interviews = True
+
+    def __init__(self, services: Services, label: str = "") -> None:
+        super().__init__(services, ASIDE, label or Text("A change"))
+        self.attended = True
+        self.option = 0  # of the card, if that is what their words came to
+        self.changed = False
+
+    @property
+    def memory(self) -> AsideMemory:
+        return AsideMemory.of(self.journal)
+
+    def moves(self) -> Sequence[Move]:
+        return [Move("respond", Respond, self._respond, self._faults, lambda reply: reply_warnings(self, reply))]
+
+    def _faults(self, reply: Respond) -> list[str]:
+        return reply_faults(self, reply.model_copy(update={"stay": False}))
+
+    def news(self) -> dict[str, str]:
+        return briefing.decision_news(self.services.tracker.map)
+
+    async def opening(self) -> str:
+        map, memory = self.services.tracker.map, self.memory
+        return paragraphs(
+            await briefing.for_an_interview(self.services, memory.card, memory.refs),
+            *(briefing.described(map.by_ref[ref], "concerns") for ref in memory.refs if ref in map.by_ref),
+            tagged("card", memory.card),
+            so_far(self),
+        )
+
+    async def _respond(self, reply: Respond, turn: Turn) -> Tell | Finish:
+        """With no ticket of its own to hold them, its statements are offered as Notes."""
+        take_in(
+            self,
+            turn,
+            reply.model_copy(update={"record": [], "asides": [*reply.asides, *(s.quote for s in reply.record)]}),
+        )
+        notes = [Correction(where=NOTES, text=s.text, quote=s.quote, tally=s.tally) for s in reply.record]
+        if isinstance(told := await change_the_map(self, turn, reply, notes), Tell):
+            return Finish(cancelled=True) if told.text == phrase("changes_refused") else told
+        self.changed |= any(told)
+        if reply.cards:
+            round = Round(self, turn, reply.cards, turn.say_once(reply.say)).run()
+            return Finish() if round.wrapped else round.tell(*told)
+        say(self, turn, reply.say)
+        self.option = next((int(name) for name in reply.keep if name.isdecimal()), 0)
+        return Finish()
+
+    async def hear(self, card: str, words: str, refs: Sequence[str]) -> None:
+        """Call it before anything is awaited, so that the words are safe."""
+        given = Exchange(f"{len(self.journal.entries)}:aside", card.partition("\n")[0], words, typed=True)
+        self.journal.append("supplied", exchange=asdict(given), notes={"card": card, "refs": list(refs)})
+        await self.finish()
+
+    async def finish(self) -> None:
+        """Also takes up one that a pause cut short."""
+        await run_thread(self, Interviewer(self))
+        await carry_on(self.services, [] if self.option else record_of(self).unused)
+        self.services.records.archive(ASIDE)
+
+
+async def carry_on(services: Services, said: list[str]) -> None:
+    """Words that no ticket can hold go where the closing review, or else a scan, will see them."""
+    if said:
+        brief = services.tracker.brief
+        await services.tracker.apply(
+            SetBrief(carrying(brief, said, services.lang)) if brief else EditFog(add=tuple(said))
+        )
+
+
+def card_text(prompt: Prompt) -> str:
+    options = (f"{number}. {option.label}" for number, option in enumerate(prompt.options, 1))
+    return paragraphs(prompt.question, *prompt.body, prompt.why, "\n".join(options))
+
+
+async def ask(services: Services, prompt: Prompt) -> Answer:
+    """For a prompt whose caller makes its own use of the person's words."""
+    return await Interviewer(Aside(services, prompt.about)).ask(prompt)
+
+
+async def choose(services: Services, prompt: Prompt, *refs: str) -> int:
+    """An option's number, or 0 if the person's own words changed the map instead."""
+    prompt = replace(prompt, free_text=prompt.free_text or Text("or your own words"))
+    while not (answer := await ask(services, prompt)).option:
+        aside = Aside(services, prompt.about)
+        await aside.hear(card_text(prompt), answer.text, refs)
+        if aside.changed or 0 < aside.option <= len(prompt.options):
+            return 0 if aside.changed else aside.option
+        prompt = replace(prompt, body=(), why="")
+    return answer.option
