@@ -65,7 +65,7 @@ def test_an_idea_becomes_a_cleared_map_in_a_terminal(project):
         terminal.answer("Charge the plot holders")
         for question in ("How far should", "Is this the destination?", "Write this map?", *interview * 3):
             terminal.wait_for(question)
-            terminal.wait_for("/help")
+            terminal.wait_for("Type 1")
             terminal.answer("1")
         assert terminal.wait_exit() == 0
         assert "cleared" in terminal.screen().lower()
@@ -76,10 +76,10 @@ def test_an_idea_becomes_a_cleared_map_in_a_terminal(project):
 def test_ctrl_c_then_run_shows_the_same_question_without_a_model_call(project):
     project.chart(draft("Rent"))
     with project.terminal("run", "plan") as terminal:
-        terminal.wait_for("/help")
+        terminal.wait_for("Type 1")
         terminal.answer("only the front plots")
         terminal.wait_for("Which matters more here: Rent?")
-        terminal.wait_for("/help")
+        terminal.wait_for("Type 1")
         terminal.send("\x03")
         assert terminal.wait_exit() == 130
     assert project.statuses == {"Rent": "open"}

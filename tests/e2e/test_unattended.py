@@ -125,7 +125,7 @@ def test_what_cannot_be_retried_stops_the_run_at_once(project, fault):
     project.on(research=lambda seen: Fault(fault))
     done = project.cli("run", "plan", "--parallel", "1")
     assert done.returncode == 1 and len(project.server.requests) == 1
-    assert set(project.statuses.values()) == {"open"} and done.stdout.count("Can run alone") == 2
+    assert set(project.statuses.values()) == {"open"} and done.stdout.count("2 can run alone") == 2
 
 
 def test_a_run_paused_by_format_1_resumes(project):
