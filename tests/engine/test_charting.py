@@ -1,11 +1,17 @@
 import pytest
 
 from orchestrator.domain.errors import StepFailed
+from tests.engine.scripted import script, shown
 from tests.project import Person, agreeable
-from tests.standin.brain.shapes import propose_map, ticket
+from tests.standin.brain.shapes import ask, card, name_destination, propose_map, ticket
 from tests.standin.replies import call
 
-DESTINATION = [call("name_destination", destination="A billing plan.")]
+HURTS = card("open", "What hurts?")
+DESTINATION = name_destination("A billing plan.")
+
+
+def after_listening(project, *replies):
+    script(project, ask(HURTS), DESTINATION, *replies, step="chart")
 
 
 def chart(project, person, **options):
@@ -29,28 +35,25 @@ def test_a_requested_change_reaches_the_map(project):
     assert "Leave the shed alone." in project.map.notes
 
 
-@pytest.mark.parametrize("script", [("1", "3"), ("1", "1", "3")])
-def test_cancelling_writes_no_map(project, script):
-    assert not chart(project, Person(*script))
+@pytest.mark.parametrize("lines", [("1", "3"), ("1", "1", "3")])
+def test_cancelling_writes_no_map(project, lines):
+    assert not chart(project, Person(*lines))
     assert project.git("status", "--short") == "" and "Cancelled" in project.said
 
 
-def no_map_needed(seen):
-    if "wants a map" in seen.said:
-        return propose_map(ticket("a", "Which day?"))
-    return [call("no_map_needed", route="Send one e-mail.")] if seen.calls else DESTINATION
+NO_MAP = [call("no_map_needed", route="Send one e-mail.")]
 
 
 def test_a_clear_route_needs_no_map(project):
-    project.on(chart=no_map_needed)
+    after_listening(project, NO_MAP, propose_map(ticket("a", "Which day?")))
     person = agreeable()
     assert chart(project, person)
     assert "Send one e-mail." in person.prompts[-1].body and not project.tracker.exists()
 
 
 def test_the_person_may_want_a_map_anyway(project):
-    project.on(chart=no_map_needed)
-    assert chart(project, agreeable("1", "2"))
+    after_listening(project, NO_MAP, propose_map(ticket("a", "Which day?")))
+    assert chart(project, agreeable("1", "1", "2"))
     assert project.statuses == {"Which day?": "open"}
 
 
@@ -75,8 +78,7 @@ def test_no_map_is_shown_before_the_destination_is_confirmed(project):
     ],
 )
 def test_a_faulty_map_goes_back_to_the_model(project, tickets, fault):
-    replies = [DESTINATION, propose_map(*tickets), propose_map(ticket("a", "Which day?"))]
-    project.on(chart=lambda seen: replies[len(seen.calls)])
+    after_listening(project, propose_map(*tickets), propose_map(ticket("a", "Which day?")))
     assert chart(project, agreeable())
     assert fault in project.seen("chart")[-1].result
     assert project.statuses == {"Which day?": "open"}
@@ -85,7 +87,7 @@ def test_a_faulty_map_goes_back_to_the_model(project, tickets, fault):
 def test_only_a_task_may_be_marked_afk_by_the_model(project):
     kinds = ("grilling", "prototype", "task")
     tickets = [ticket(k, f"A {k}?", k, needs_person=False, unblocks=["end"]) for k in kinds]
-    project.on(chart=lambda seen: propose_map(*tickets, ticket("end", "End?")) if seen.calls else DESTINATION)
+    after_listening(project, propose_map(*tickets, ticket("end", "End?")))
     assert chart(project, agreeable())
     assert [t.mode for t in project.map.tickets] == ["hitl", "hitl", "afk", "hitl"]
 
@@ -109,3 +111,58 @@ def test_an_idea_changed_by_an_unattended_run_is_not_lost(project):
     assert not chart(project, None, idea="Bill the sheds")
     assert chart(project, agreeable(), idea="")
     assert "Bill the sheds" in project.map.destination
+
+
+@pytest.mark.parametrize("deaf", [DESTINATION, ask("size")])
+def test_charting_listens_first(project, deaf):
+    script(project, deaf, ask(HURTS), step="chart")
+    person = Person()
+    assert not chart(project, person) and person.asked == ["What hurts?"]
+
+
+@pytest.mark.parametrize("title", ["Build system choice", "部署方式"])
+def test_a_title_that_looks_like_a_build_step_goes_back_once(project, title):
+    after_listening(project, *[propose_map(ticket("a", title))] * 2)
+    assert chart(project, agreeable()) and project.statuses == {title: "open"}
+
+
+def test_what_was_said_becomes_the_brief_and_the_notes_without_being_shown_again(project):
+    typed = "Paper bills get lost. The oak tree is protected."
+    destination = name_destination("A plan.", record=["Paper bills get lost."])
+    script(project, ask(HURTS), destination, propose_map(ticket("a", "Which day?")), step="chart")
+    person = agreeable("/note No dogs.", "/research What is the law?", typed)
+    assert chart(project, person, depth="deep") and "Paper bills" not in shown(person)
+    assert project.map.notes == "- Paper bills get lost. (said)\n- No dogs. (said)" and project.map.depth == "deep"
+    brief = project.tracker.brief()
+    assert "Bill the plots" in brief and typed in brief and brief.endswith("- The oak tree is protected.")
+    assert project.statuses["What is the law?"] == "resolved" and "ten to fourteen" in project.seen()[0].opening
+
+
+def test_after_a_change_only_what_changed_is_shown(project):
+    rent, gate, shed = (ticket(title, title) for title in ("Rent", "Gate", "Shed"))
+    after_listening(project, propose_map(rent, gate), propose_map(rent, shed))
+    person = agreeable("1", "1", "no", "shed, not gate")
+    assert chart(project, person)
+    assert person.prompts[-1].body == ("**To decide, in this order**\n- Shed", "**Removed**\n- Gate")
+
+
+def test_the_map_is_edited_by_hand_and_a_slip_loses_no_edits(project):
+    after_listening(project, propose_map(ticket("a", "Rent"), ticket("b", "Gate", blocked_by=["a"])))
+    swaps = iter([("### Rent", "### Dues"), ("after: Rent", "after: dues")])
+    person = Person("1", "1", "/edit", "/edit", edit=lambda text: text.replace(*next(swaps)))
+    assert chart(project, person) and len(project.seen("chart")) == 3 and "edits are kept" in person.prompts[-1].lead
+    assert project.ticket("Gate").blocked_by == (project.ticket("Dues").ref,)
+
+
+def test_a_fact_that_somebody_owes_waits_from_the_start_and_blocks_nothing(project):
+    owed = {"key": "a", "who": "the treasurer", "assume": "It is 500."}
+    after_listening(project, propose_map(ticket("a", "Reserve"), ticket("b", "Rent", blocked_by=["a"]), waiting=[owed]))
+    person = agreeable()
+    assert not chart(project, person, chart_only=False) and "It is 500." in shown(person)
+    assert project.statuses == {"Reserve": "waiting", "Rent": "resolved", "Closing review": "resolved"}
+
+
+@pytest.mark.parametrize("web", [True, False])
+def test_charting_knows_whether_research_has_the_web(project, web):
+    chart(project, Person(), web=web)
+    assert ("have no web" in project.seen()[0].opening) != web

@@ -4,8 +4,9 @@ import re
 
 from orchestrator import assets
 from orchestrator.domain.changes import Resolution, Resolve
+from orchestrator.engine.pace import DEPTHS
 from tests.project import CHECKOUT, Person, agreeable, draft
-from tests.standin.brain.shapes import ask, conclude, report
+from tests.standin.brain.shapes import report, respond
 from tests.standin.replies import Fault, Reply, call, text, web_search
 
 
@@ -19,12 +20,11 @@ def test_an_interview_starts_fresh_and_can_read_files_and_open_tickets(project):
     for name, answer in (("Rates", "From 30 to 55."), ("Gate", "A keypad, changed each spring.")):
         project.tracker.apply(Resolve(project.ticket(name).ref, Resolution(answer, f"gist of {name}")))
     lookups = [call("read_file", path="README.md"), call("open_ticket", ticket="gate"), call("search", pattern="let")]
-    project.on(grilling=lambda seen: [lookups, ask("size"), conclude()][len(seen.request["messages"]) // 2])
+    project.on(grilling=lambda seen: [lookups, respond("size", gist="Small")][len(seen.request["messages"]) // 2])
     assert project.run(agreeable())
-    first, second, _ = project.seen("grilling")
+    first, second = project.seen("grilling")
     for known in ("From 30 to 55.", "gist of Gate", "Keep it light.", "a piece of ground"):
         assert known in first.opening
-    assert "keypad" not in first.opening
     for found in ("3\tWe let 40 plots.", "A keypad, changed each spring.", "README.md:3"):
         assert found in second.said
 
@@ -82,8 +82,8 @@ def test_a_full_context_starts_afresh_with_the_answers(project):
 
     def grilling(seen):
         if seen.tag("earlier_answers"):
-            return conclude()
-        return Fault("context_full") if seen.calls else ask("size")
+            return respond(record=seen.typed, gist="Area")
+        return Fault("context_full") if seen.calls else respond("size")
 
     project.on(grilling=grilling)
     assert project.run(agreeable("by the square metre"))
@@ -93,7 +93,7 @@ def test_a_full_context_starts_afresh_with_the_answers(project):
 def test_a_conversation_keeps_its_prompt_and_tools_across_restarts(project):
     project.write("skills/house-style/SKILL.md", "Prefer postcards.")
     project.chart(draft("Rent"), notes="Use house-style.")
-    project.run(Person("1"))
+    project.run(Person("by area"))
     project.write("skills/house-style/SKILL.md", "Prefer letters.")
     assert project.run(agreeable())
     assert len({system(seen) for seen in project.seen("grilling")}) == 1
@@ -111,5 +111,15 @@ def test_every_message_to_the_model_exists_and_is_used():
     source = "".join(file.read_text(encoding="utf-8") for file in (CHECKOUT / "orchestrator").rglob("*.py"))
     messages = set(assets.table("messages"))
     assert set(re.findall(r'phrase\(\s*"(\w+)"', source)) <= messages
-    assert [name for name in messages if f'"{name}"' not in source] == []
+    assert {name for name in messages if f'"{name}"' not in source} == {f"chart_{depth}" for depth in DEPTHS}
     assert [name for name in assets.table("tools") if name != "tools" and f"class {name}(" not in source] == []
+
+
+def test_on_a_large_map_an_interview_sees_in_full_the_decisions_that_bear_on_it(project):
+    project.chart(*(draft(f"Topic {n}") for n in range(20)), draft("Watering cans"))
+    for n, ticket in enumerate(project.map.tickets[:20]):
+        answer = "Watering is by hand. " if n == 17 else "Something else. "
+        project.tracker.apply(Resolve(ticket.ref, Resolution(answer * 90, f"gist {n}")))
+    project.run(Person())
+    opening = project.seen("grilling")[0].opening
+    assert "Watering is by hand." in opening and "gist 19" in opening and opening.count("<decision ") < 12

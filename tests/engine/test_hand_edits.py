@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator.domain.changes import MapDraft, Resolution, Resolve
 from tests.project import CHECKOUT, Person, agreeable, draft
-from tests.standin.brain.shapes import ask, conclude, report
+from tests.standin.brain.shapes import report, respond
 
 HOME = "docs/wayfinder/plan"
 RENT = f"{HOME}/tickets/01-rent.md"
@@ -31,11 +31,11 @@ def everything(project):
     return "".join(file.read_text(encoding="utf-8") for file in (project.root / "docs").rglob("*.md"))
 
 
-@pytest.mark.parametrize("at", [0, 1], ids=["a question", "the confirmation"])
+@pytest.mark.parametrize("at", [0, 1], ids=["a question", "the last question"])
 @pytest.mark.parametrize("title", ["# Rent", "# Keys"])
 def test_a_ticket_reworded_while_it_is_worked_is_asked_again(project, at, title):
     project.chart(draft("Rent"))
-    project.on(grilling=lambda seen: conclude(seen.tag("question")) if seen.calls else ask("size"))
+    project.on(grilling=lambda seen: respond("day", gist=seen.tag("question")) if seen.calls else respond("size"))
     script = [SAID, "1"]
 
     def reword(prompt, line=script[at]):
@@ -51,7 +51,7 @@ def test_a_ticket_reworded_while_it_is_worked_is_asked_again(project, at, title)
 def test_old_answers_alone_cannot_close_a_reworded_ticket(project):
     paused(project)
     edit(project, RENT, ("What about Rent?", "Who holds the key?"))
-    project.on(grilling=lambda seen: ask("key") if len(seen.calls) == 1 else conclude())
+    project.on(grilling=lambda seen: respond("key", gist="Keys") if seen.calls else respond(gist="Area"))
     person = agreeable("2")
     assert project.run(person) and person.asked[1] == "What about key?" and SAID in project.ticket("Rent").transcript
 
@@ -95,11 +95,11 @@ def test_answers_that_fit_no_ticket_are_reported_with_their_file(project):
 @pytest.mark.parametrize("title", ["Rent", "Keys"])
 def test_another_branchs_ticket_of_the_same_name_gets_no_answers_and_loses_none(project, title):
     paused(project)
-    ours = project.read(RENT)
+    ours, before = project.read(RENT), len(project.seen())
     edit(project, RENT, ("What about Rent?", "Who holds the key?"), ("# Rent", f"# {title}"))
     assert project.run(agreeable())
     assert "fit no ticket" in project.said
-    assert SAID not in everything(project) + "".join(seen.said for seen in project.seen())
+    assert SAID not in everything(project) + "".join(seen.said for seen in project.seen()[before:])
     project.write(RENT, ours)
     edit(project, f"{HOME}/map.md", (f"- [{title}]", "<!-- "), ("\n\n## Not yet", " -->\n\n## Not yet"))
     assert project.run(agreeable()) and SAID in project.ticket("Rent").transcript
@@ -127,7 +127,7 @@ def test_an_interview_hears_of_a_blocker_corrected_by_hand(project):
     edit(project, RENT, ("37 a year", "52 a year"))
     assert project.run(agreeable())
     last = project.seen("grilling")[-1]
-    assert "52 a year" in last.tag("blocker") and "37 a year" not in last.said and SAID in last.said
+    assert "52 a year" in last.tag("decision") and "37 a year" not in last.said and SAID in last.said
 
 
 def test_a_destination_edited_on_a_cleared_map_is_scanned_once(project):

@@ -1,202 +1,246 @@
-"""An interview, and the commands that steer it."""
+"""An interview: its cards, its record, and the commands that steer it."""
 
 import pytest
 
-from orchestrator.domain.decision import constraints_of
+from orchestrator.domain.decision import ALSO_SAID, listed
+from tests.engine.scripted import FEES, ODD, decide, recorded, script, shown
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import ask, conclude, question
+from tests.standin.brain.shapes import card, respond, said
 
 
-def script(project, *replies, tickets=("Rent",)):
-    project.chart(*map(draft, tickets))
-    project.on(grilling=lambda seen: replies[len(seen.calls)] if seen.title == "Rent" else None)
+@pytest.fixture(autouse=True)
+def rent(project):
+    project.chart(draft("Rent"), notes="- It costs at most 900. (said; budget <= 900)")
 
 
-def test_a_round_needs_one_model_call_and_holds_back_what_depends_on_it(project):
+def test_numbers_go_from_card_to_card_and_close_the_ticket_with_one_model_call(project):
+    script(project, respond("size", FEES, ODD, gist="Small, in March"))
+    person = agreeable()
+    assert project.run(person)
+    assert person.asked == ["What about size?", "Fees", "What is odd here?"] and len(project.seen("grilling")) == 1
+    assert [prompt.recommended for prompt in person.prompts] == [1, 0, 0]
+    assert [prompt.progress for prompt in person.prompts] == [f"{n} of about 35" for n in (1, 2, 3)]
+    assert recorded(project) == {
+        "The smaller size.": "chosen",
+        "Bills go out in March.": "accepted default",
+        "Late payers get 14 days.": "accepted default",
+    }
+    ticket = project.ticket("Rent")
+    assert (ticket.gist, ticket.decided_by) == ("Small, in March", "Tester")
+    assert listed("Rejected", ticket.answer) == ["The larger size."]
+
+
+def test_own_words_reach_the_model_before_the_next_card(project):
+    heard = {"keep": ["a"], "record": [said("Late payers get 30 days.", "30 days")], "say": "That runs into April."}
+    script(project, respond(FEES, "stale"), respond("fresh", gist="March", **heard))
+    person = agreeable("fine, but 30 days")
+    assert project.run(person)
+    assert person.asked == ["Fees", "What about fresh?"] and person.prompts[1].lead == "That runs into April."
+    assert recorded(project) == {
+        "Bills go out in March.": "accepted default",
+        "Late payers get 30 days.": "said",
+        "The smaller fresh.": "chosen",
+    }
+    assert "Noted" not in project.said
+
+
+def test_an_option_that_was_not_recommended_gets_a_gist_of_its_own(project):
+    script(project, respond("size", gist="Small"), respond(gist="Large"))
+    assert project.run(Person("2")) and project.ticket("Rent").gist == "Large"
+
+
+def test_a_question_is_answered_and_the_card_stays(project):
+    script(project, respond(FEES, "size"), respond(stay=True, say="Before sowing.", gist="March"))
+    person = agreeable("why March?")
+    assert project.run(person)
+    assert person.asked == ["Fees", "Fees", "What about size?"]
+    assert (person.prompts[1].lead, person.prompts[1].lines) == ("Before sowing.", ())
+    assert len(recorded(project)) == 3 and not listed(ALSO_SAID, project.ticket("Rent").answer)
+
+
+@pytest.mark.parametrize(
+    "new", [said("Dogs are banned.", ""), said("Plots cost 55.", "cost 40"), said("Dogs are banned.", "no dogs")]
+)
+def test_only_what_is_new_is_confirmed_and_it_is_never_marked_as_theirs(project, new):
+    script(project, respond(ODD), *[respond(record=["Plots cost 40.", new], gist="Forty")] * 2)
+    person = Person("Plots cost 40.", "1")
+    assert project.run(person)
+    assert person.prompts[1].lines == (new["text"],)
+    assert recorded(project) == {"Plots cost 40.": "said", new["text"]: "accepted default"}
+
+
+@pytest.mark.parametrize("text", ["Sheds, greenhouses and ponds need written consent.", "Sheds are not allowed."])
+def test_a_free_restatement_is_shown(project, text):
+    script(project, respond(ODD), respond(record=[said(text, "sheds allowed")], gist="Sheds"))
+    assert project.run(Person("sheds allowed")) and f"Noted: {text}" in project.said
+
+
+def test_words_that_the_record_misses_are_noticed_and_carried_on(project):
+    project.cli("add", "plan", "Gate", "--question", "Who has a key?")
+    script(project, respond(ODD), respond("size", record=["Plots cost 40."]), respond(gist="Forty"))
+    assert project.run(agreeable("Plots cost 40. Thanks! The gate must stay locked after dusk. Is that OK?"))
+    assert "<not_yet_recorded>\n- The gate must stay locked after dusk.\n" in project.seen("grilling")[2].result
+    assert listed(ALSO_SAID, project.ticket("Rent").answer) == ["The gate must stay locked after dusk."]
+    assert "locked after dusk" in project.seen("grilling")[-1].opening and project.seen("grilling")[-1].title == "Gate"
+
+
+@pytest.mark.parametrize("typed", ["2", "I don't know", "不知道"])
+def test_not_knowing_decides_nothing(project, typed):
     script(
         project,
-        ask("a", question("b", depends_on=["a"]), "c", later=["d"]),
-        ask(question("b", depends_on=["a"])),
-        conclude(),
+        respond(ODD, gist="Unknown"),
+        respond(record=[typed] * (typed != "2"), gist="Unknown"),
+        respond(FEES, gist="March"),
     )
-    calls = []
-    person = Person(then=lambda prompt: calls.append(len(project.seen("grilling"))) or "1")
+    assert project.run(agreeable(typed))
+    assert set(recorded(project).values()) == {"accepted default"} and project.ticket("Rent").gist == "March"
+
+
+def test_a_statement_taken_back_within_the_interview_is_gone(project):
+    again = respond(retract=[2], record=["Late payers get 30 days."], gist="March, 14 days")
+    script(project, respond(FEES, ODD), again)
+    assert project.run(Person("1", "Late payers get 30 days."))
+    assert list(recorded(project)) == ["Bills go out in March.", "Late payers get 30 days."]
+    assert "14" not in project.ticket("Rent").gist
+
+
+def test_a_card_shows_the_running_total_across_decisions(project):
+    project.cli("add", "plan", "Gate", "--question", "Which gate?")
+    decide(project, "Gate", "- A keypad. (chosen; budget +600)")
+    meter = {"text": "Each plot gets a meter.", "consequence": "", "tally": "Budget +450"}
+    script(project, respond(card("proposal", "Water", [meter]), "size"))
+    person = agreeable()
     assert project.run(person)
-    assert person.asked == ["What about a?", "What about c?", "What about b?", "Record this decision?"]
-    assert calls == [1, 1, 2, 3]
-    assert [prompt.progress for prompt in person.prompts[:2]] == ["Question 1 of 4 so far", "Question 2 of 4 so far"]
-    assert "What about b?" in project.seen("grilling")[1].result
+    assert [p.footer for p in person.prompts[:2]] == [("With this, budget: about 1,050 of 900, which is over",), ()]
+    assert "budget: 1050 of 900" in project.seen("grilling")[1].result
 
 
 @pytest.mark.parametrize(
     "faulty",
     [
-        ask(question("a", "Why " * 60)),
-        ask(question("a", options=["Only this"])),
-        ask(question("a", options="vwxyz")),
-        ask(question("a", recommended=3)),
-        ask(question("a", depends_on=["a"])),
-        ask("a", "a"),
-        conclude("I have decided for them."),
+        respond(card("choice", "Bad", ["Only this"])),
+        respond(card("choice", "Bad", "xy", recommended=3)),
+        respond(card("proposal", "Bad")),
+        respond(card("open", "Bad", ["A guess about their world."])),
+        respond(stay=True),
+        respond(record=[said("I have decided for them.", "")], gist="Decided"),
     ],
 )
 def test_a_bad_card_or_an_answer_given_for_the_person_is_never_shown(project, faulty):
-    script(project, faulty, ask("good"), conclude())
+    script(project, faulty, respond("good", gist="Good"))
     person = agreeable()
-    assert project.run(person)
-    assert person.asked == ["What about good?", "Record this decision?"]
+    assert project.run(person) and person.asked == ["What about good?"]
 
 
-def test_the_resolution_says_what_was_decided_by_whom_how_and_in_their_words(project):
-    fields = {
-        "rejected": ["A flat rent: unfair."],
-        "constraints": [{"about": "Rate", "quote": "0.40 a square metre"}],
-        "set_aside": ["Maybe 9."],
-    }
-    script(
-        project,
-        ask("a", "b", "c"),
-        conclude("By area.", constraints=[{"about": "Rate", "quote": "0.4"}]),
-        conclude("By area.", **fields),
+@pytest.mark.parametrize(
+    ("poor", "advice"),
+    [
+        (card("proposal", "Why " * 70, ["A line."]), "should do"),
+        (card("proposal", "Many", [f"Line {n}." for n in range(9)]), "should do"),
+        (card("proposal", "地租每年什么时候收，收多少钱", ["每年三月按面积收取地租。"]), "language"),
+        (card("proposal", "Fees", ["In March.", "And who pays?"]), "would be skipped"),
+    ],
+)
+def test_poor_writing_goes_back_once_and_is_then_taken(project, poor, advice):
+    script(project, *[respond(poor, gist="好")] * 2)
+    assert project.run(agreeable())
+    assert [advice in seen.result for seen in project.seen("grilling")] == [False, True]
+
+
+def test_commands_that_leave_the_card_unanswered(project):
+    script(project, respond("size", gist="Small"))
+    asides = (
+        "/why the smaller?",
+        "/help",
+        "/map",
+        "/park a  water meter",
+        "/note No dogs.",
+        "/park",
+        "/back",
+        "/show rent",
     )
-    typed = "Maybe 9. Make it 0.40 a square metre. Never bill in winter. I like roses."
-    assert project.run(Person(typed, "1", "/delegate", "1"))
-    ticket = project.ticket("Rent")
-    assert constraints_of(ticket.answer) == ["Make it 0.40 a square metre.", "Never bill in winter."]
-    assert "square metre. ← Rate" in ticket.answer and "winter. ← What about a?" in ticket.answer
-    assert "The person said so." in ticket.answer and "A flat rent: unfair." in ticket.answer
-    assert (ticket.decided_by, ticket.decided_how) == ("Tester", "chose, accepted, delegated")
-    assert typed in ticket.transcript and "**What about c?** (delegated)" in ticket.transcript
-
-
-@pytest.mark.parametrize(("meaning", "recorded"), [("1", "The smaller way"), ("3", "好")])
-def test_a_bare_yes_is_never_guessed_at(project, meaning, recorded):
-    script(project, ask("a"), conclude())
-    assert project.run(Person("好", meaning, "是"))
-    assert project.ticket("Rent").transcript.split("\n\n")[1].startswith(recorded)
-
-
-def test_commands_that_leave_the_question_unspent(project):
-    script(project, ask("a"), conclude())
-    asides = ("/why the smaller?", "/help", "/map", "/park a  water meter", "/park", "/back", "/wrap", "/nonsense")
-    person = Person(*asides, "2", "1")
+    person = Person(*asides, "/billing is the route", "1")
     project.run(person, once=True)
-    assert person.asked == ["What about a?"] * 9 + ["Record this decision?"]
+    assert person.asked == ["What about size?"] * 10 and "billing" not in project.ticket("Rent").transcript
     assert project.seen("explain")[0].tag("person_asks") == "the smaller?"
-    for said in ("later tickets build on it", "/delegate", "Parked in the fog: a water meter", "first question"):
-        assert said in project.said
-    assert "a water meter" in project.seen("scan")[0].tag("fog")
+    for text in ("later tickets build on it", "/delegate", "first question", "/billing does not work here"):
+        assert text in project.said
+    assert "a water meter" in project.seen("scan")[0].tag("fog") and project.map.notes.endswith("\n- No dogs. (said)")
+    assert [e.ticket.title for e in project.events if type(e).__name__ == "TicketShown"] == ["Rent"]
+
+
+def test_delegating_is_recorded_as_a_default(project):
+    script(project, respond("size", gist="Small"))
+    assert project.run(Person("/delegate"))
+    assert recorded(project) == {"The smaller size.": "accepted default"}
+    assert project.ticket("Rent").decided_how == "delegated"
+
+
+def test_a_proposal_is_edited_by_hand_with_no_model_call(project):
+    script(project, respond(FEES, gist="March, 14 days"))
+    assert project.run(Person("/edit", edit=lambda text: text.replace("14", "30")))
+    assert recorded(project) == {"Bills go out in March.": "accepted default", "Late payers get 30 days.": "said"}
+    assert len(project.seen("grilling")) == 1 and "14" not in project.ticket("Rent").gist
 
 
 def test_back_within_a_round_replaces_the_answer(project):
-    script(project, ask("a", "b"), conclude())
-    assert project.run(agreeable("my first thought", "/back", "my second thought"))
-    assert "first thought" not in project.ticket("Rent").transcript + project.seen("grilling")[1].said
+    script(project, respond("size", FEES), respond(gist="Large"))
+    assert project.run(Person("1", "/back", "2", "1"))
+    assert "The larger size." in recorded(project) and "The smaller size." not in recorded(project)
 
 
-@pytest.mark.parametrize("second", [ask("b"), conclude("From the first thought.")])
-def test_back_into_an_earlier_round_tells_the_model(project, second):
-    script(project, ask("a"), second, conclude("From the second."))
-    assert project.run(agreeable("my first thought", "/back", "my second thought"))
-    assert "my second thought" in project.seen("grilling")[2].result
-    ticket = project.ticket("Rent")
-    assert "first thought" not in ticket.transcript and ticket.gist == "From the second."
+def test_back_into_an_earlier_round_tells_the_model_and_drops_what_was_recorded(project):
+    script(project, respond(ODD), respond(FEES, record=["first thought"]), respond(record=["second idea"], gist="Two"))
+    assert project.run(Person("first thought", "/back", "second idea"))
+    assert "went back" in project.seen("grilling")[2].result and recorded(project) == {"second idea": "said"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "sizes"),
+    [(["２ 1 2"], "larger smaller larger"), (["1"], "smaller " * 3), (["2 9 2", "1"], "larger smaller larger")],
+)
+def test_a_whole_round_can_be_answered_at_once(project, typed, sizes):
+    script(project, respond("a", "b", "c"), respond(gist="Done"))
+    assert project.run(Person("/round", *typed))
+    assert set(recorded(project)) == {f"The {size} {n}." for size, n in zip(sizes.split(), "abc", strict=True)}
+
+
+def test_words_given_for_a_whole_round_reach_the_model(project):
+    script(project, respond("a", "b"), respond(record=["Keep it cheap"], gist="Cheap"))
+    assert project.run(Person("/round", "Keep it cheap")) and recorded(project) == {"Keep it cheap": "said"}
 
 
 def test_skip_goes_to_another_ticket_and_keeps_the_answers(project):
-    script(project, ask("a", "b"), conclude(), tickets=("Rent", "Gate", "Shed"))
+    for title in ("Gate", "Shed"):
+        project.cli("add", "plan", title, "--question", "Which?")
     person = agreeable("by area", "/skip shed")
     assert not project.run(person)
     assert list(dict.fromkeys(prompt.about for prompt in person.prompts)) == ["Rent", "Shed", "Gate"]
     project.events.clear()
-    assert project.run(agreeable())
-    assert project.said.splitlines()[:3] == [
-        "Resuming: Rent",
-        "Answers so far: 1. The last: by area",
-        "Next: What about b?",
-    ]
-
-
-def test_wait_asks_nothing_further_and_a_later_run_takes_the_fact(project):
-    project.chart(draft("Rent"))
-    person = Person("by area", "/wait the treasurer")
-    assert not project.run(person)
-    ticket = project.ticket("Rent")
-    assert len(person.prompts) == 2 and len(project.server.requests) == 1
-    assert (ticket.status, ticket.waiting.obstacle) == ("waiting", "the treasurer") and "by area" in ticket.remarks
-    assert project.run(agreeable("She says 40 at most."))
-    for said in ("by area", "She says 40 at most."):
-        assert said in project.seen("grilling")[1].tag("earlier_answers") and said in project.ticket("Rent").transcript
-    assert constraints_of(project.ticket("Rent").answer) == ["She says 40 at most."]
-
-
-def test_wrap_keeps_what_is_unanswered_and_allows_no_more_questions(project):
-    follow_up = {"number": 1, "title": "Which day?", "question": "On which day is it due?"}
-    script(project, ask("a", "b", later=["Late payers"]), ask("c"), conclude(follow_ups=[follow_up]))
-    person = Person("1", "/wrap", "1")
-    project.run(person, once=True)
-    assert "What about c?" not in person.asked
-    assert project.ticket("Which day?").blocked_by == (project.ticket("Rent").ref,)
-    assert project.seen("scan")[0].tag("fog") == "1. Late payers (Rent)"
-
-
-def test_a_long_interview_checks_in(project):
-    script(project, ask(*"abcdef"), ask(*"ghij"), conclude())
-    person = agreeable(*"1" * 8, "2")
-    project.run(person, once=True)
-    assert person.asked[8].startswith("That makes 8 answers") and "What about i?" not in person.asked
-
-
-@pytest.mark.parametrize(
-    ("typed", "answers"),
-    [
-        (["２ 1 2"], ["The larger", "The smaller", "The larger"]),
-        (["1"], ["The smaller"] * 3),
-        (["2; my words; 1"], ["The larger", "my words", "The smaller"]),
-        (["2 9 2", "my words"], ["The larger", "my words", "The larger"]),
-    ],
-)
-def test_a_whole_round_can_be_answered_at_once(project, typed, answers):
-    script(project, ask("a", "b", "c"), conclude())
-    assert project.run(Person("/round", *typed, "1"))
-    given = project.seen("grilling")[1].answers
-    assert [answer[: len(start)] for answer, start in zip(sorted(given), sorted(answers), strict=True)] == sorted(
-        answers
-    )
+    assert project.run(agreeable()) and recorded(project)["by area"] == "said"
+    assert project.said.splitlines()[0] == "Resuming Rent. Your last answer: by area"
 
 
 def test_terms_reach_the_glossary_only_once_confirmed_and_a_clash_is_shown(project):
     project.write("CONTEXT.md", "# Words\n\n**Plot**: any ground.\n")
-    terms = [{"term": "plot", "definition": "Ground let under one agreement."}]
-    script(project, ask("a"), conclude(terms=terms))
+    script(project, respond("size", gist="Small", terms=[{"term": "plot", "definition": "Ground let as one."}]))
     person = Person("1")
     assert not project.run(person)
-    assert "any ground." in person.prompts[-1].body[1] and "one agreement" not in project.read("CONTEXT.md")
+    assert "any ground." in person.prompts[-1].why and "let as one" not in project.read("CONTEXT.md")
     assert project.run(agreeable())
-    assert "Ground let under one agreement." in project.read("CONTEXT.md")
+    assert "Ground let as one." in project.read("CONTEXT.md") and list(recorded(project)) == ["The smaller size."]
 
 
-def test_a_change_can_be_asked_for_before_recording(project):
-    script(project, ask("a"), conclude("Flat."), conclude("By area."))
-    assert project.run(Person("1", "no", "Make it by area.", "1"))
-    assert project.ticket("Rent").gist == "By area." and "Make it by area." in project.seen("grilling")[2].result
-
-
-def test_quit_pauses_and_keeps_the_answers(project):
-    script(project, ask("a", "b"), conclude())
-    assert not project.run(Person("by area", "/quit", "never read"))
-    assert project.run(agreeable()) and "by area" in project.ticket("Rent").transcript
+def test_quit_pauses_and_the_same_card_comes_back_in_full(project):
+    script(project, respond("size", FEES, gist="Small"))
+    assert not project.run(Person("1", "/quit", "never read"))
+    person = agreeable()
+    assert project.run(person) and "14 days" in shown(person) and len(recorded(project)) == 3
 
 
 def test_the_language_comes_from_the_idea_and_stays_with_the_map(project):
+    project.effort = "dizu"
     assert project.run(agreeable(), idea="每年向租户收一次地租")
     assert project.map.lang == "zh" and "## Decisions so far" in project.read(project.map.location)
     assert all("language is `zh`" in seen.opening for seen in project.seen())
-    assert "**理由**" in project.ticket("首先给谁用").answer
-
-
-def test_wrap_holds_through_back_and_passes_on_words_given_for_a_whole_round(project):
-    script(project, ask("a", "b", "c"), conclude(), conclude())
-    project.run(Person("/round", "Keep it cheap", "1", "/wrap", "/back", "2", "1"), once=True)
-    assert "Keep it cheap" in project.seen("grilling")[1].result
-    assert project.seen("scan")[0].tag("fog") == "1. What about b? (Rent)\n2. What about c? (Rent)"
+    assert "先做小。 (本人选定)" in project.ticket("首先给谁用").answer

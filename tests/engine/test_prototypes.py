@@ -5,7 +5,7 @@ import pytest
 from orchestrator.domain.ticket import Mode
 from orchestrator.domain.variants import variant_faults
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import conclude, offer_variants, variant
+from tests.standin.brain.shapes import offer_variants, respond, variant
 
 FOLDER = "docs/wayfinder/plan/prototypes/01-invoice"
 
@@ -18,7 +18,7 @@ def test_variants_are_built_unattended_and_chosen_later_by_the_person(project):
     project.run()
     assert len(project.server.requests) == 1
 
-    person = Person("yes", "Put the total first, at 14 points.", "2", "1")
+    person = Person("yes", "Put the total first, at 14 points.", "2")
     assert project.run(person)
     ticket = project.ticket("Invoice")
     assert (ticket.gist, ticket.decided_by, ticket.decided_how) == ("Step by step", "Tester", "chose")
@@ -38,7 +38,7 @@ def test_an_interview_goes_on_while_variants_are_built(project):
 
 def test_the_model_cannot_choose_for_the_person(project):
     project.chart(draft("Invoice", "prototype"))
-    project.on(prototype=lambda seen: conclude("I like mine."))
+    project.on(prototype=lambda seen: respond(gist="I like mine."))
     assert not project.run(agreeable())
     assert project.statuses == {"Invoice": "open"}
 
@@ -70,12 +70,14 @@ def test_a_page_may_embed_data_and_link_elsewhere():
     assert variant_faults({"a.html": '<img src="data:image/gif;base64,AA"><a href="https://example.org">x</a>'}) == []
 
 
-def test_a_change_of_mind_at_the_confirmation_means_choosing_again(project):
+def test_a_change_of_mind_after_the_pick_replaces_it(project):
     project.chart(draft("Invoice", "prototype"))
     unchanged = offer_variants(variant("One page", "page.html", ""), variant("Step by step", "steps.md", ""))
-    project.on(prototype=lambda seen: unchanged if "`offer_variants` first" in seen.result else None)
-    assert project.run(Person("3", "1", "I prefer the other.", "2", "1"))
-    assert "Step by step (Chosen)" in project.ticket("Invoice").answer and len(project.seen("prototype")) == 4
+    replies = iter([None, respond("paper"), unchanged])
+    project.on(prototype=lambda seen: next(replies, None))
+    assert project.run(Person("3", "1", "I prefer the other.", "2"))
+    answer = project.ticket("Invoice").answer
+    assert "Step by step (Chosen)" in answer and answer.count("(chosen)") == 1
 
 
 def test_variants_are_not_built_again_after_a_wait(project):

@@ -88,7 +88,7 @@ def scan_in_mid_interview(project, *script, **update):
 
     def second_answer(prompt):
         begun.set()
-        while not project.map.proposals:
+        while not list(project.root.glob("runs/plan/transcripts/scan*")):  # it is set aside once it is applied
             Event().wait(0.02)
         return "1"
 
@@ -143,7 +143,7 @@ def test_an_accepted_rewording_is_asked_afresh_with_the_old_answers(project):
 
 def test_a_new_blocker_for_a_begun_interview_is_put_to_the_person(project):
     person = scan_in_mid_interview(project, "1", new_tickets=[ticket("law", "Is it legal?", unblocks=["02-rent.md"])])
-    assert [prompt.about for prompt in person.prompts if prompt.question == "Record this decision?"] == [
+    assert [prompt.about for prompt in person.prompts if prompt.question.startswith("What is particular")] == [
         "Is it legal?",
         "Rent",
     ]
@@ -187,3 +187,18 @@ def test_fog_gets_its_last_look_also_beside_a_waiting_ticket(project):
     project.tracker.apply(Wait(project.ticket("Rent").ref, Waiting("the treasurer")))
     assert not project.run()
     assert project.map.fog == () and "Storm days" in project.map.frontier[0].title
+
+
+def test_a_scan_adds_and_removes_edges(project):
+    project.chart(draft("Rates", "research"), draft("Rent"), draft("Gate", after=["Rent"]), draft("Shed"))
+    edges = [("03-gate.md", "remove", "02-rent.md"), ("04-shed.md", "add", "03-gate.md")]
+    project.on(scan=after("Rates", edges=[dict(zip(("ticket", "action", "blocker"), e, strict=True)) for e in edges]))
+    project.run()
+    assert [ticket.title for ticket in project.map.frontier] == ["Rent", "Gate"]
+
+
+def test_an_unattended_scan_leaves_it_to_the_person_whether_fog_is_settled(project):
+    project.chart(draft("Rates", "research"), fog=("What to charge.",))
+    project.on(scan=after("Rates", fog=[fog_change(1, "settled", ["01-rates.md"])]))
+    assert not project.run() and project.map.fog == ("What to charge.",)
+    assert project.run(Person("1"))

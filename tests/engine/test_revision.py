@@ -52,21 +52,21 @@ def test_each_dependent_is_kept_or_reopened_after_the_new_answer(project):
     decided(project)
     revise(project)
     assert not project.run()
-    person = agreeable(*"1111", "2")
+    person = agreeable(*"111", "2")
     assert project.run(person)
     rechecks = [
         (n, prompt.about) for n, prompt in enumerate(person.prompts) if prompt.question == "Does this still hold?"
     ]
-    assert rechecks == [(4, "Invoice"), (9, "Stamp")]
+    assert rechecks == [(3, "Invoice"), (7, "Stamp")]
     assert "A postcard" in project.ticket("Invoice").superseded and project.ticket("Stamp").gist == "Second class"
 
 
 def test_revising_in_mid_interview_restarts_it_without_the_old_answer(project):
     decided(project, draft("Gate"))
-    person = agreeable("a keypad", "/revise rent", "cancel", "1")
+    person = agreeable("a keypad", "/revise rent", "1")
     assert project.run(person)
-    assert person.prompts[4].question == "How far should this reach: Rent?"
-    later = project.seen("grilling")[1:]
+    assert person.prompts[3].question == "How far should this reach: Rent?"
+    later = project.seen("grilling")[2:]
     assert not any(OLD in seen.said for seen in later)
     assert "a keypad" in project.ticket("Gate").transcript
 
@@ -77,9 +77,9 @@ def test_a_conflict_found_by_a_scan_is_raised_the_same_way(project):
     project.on(scan=lambda seen: update_map(conflicts=[conflict]))
     assert not project.run()
     assert project.map.cleared and project.cli("run", "plan").returncode == 3
-    person = Person("1", *"1111", "3")
+    person = Person("1", *"111", "3")
     assert project.run(person)
-    assert person.prompts[0].why == "Postage rose." and "Second class" in project.ticket("Stamp").superseded
+    assert person.prompts[0].question == "Postage rose." and "Second class" in project.ticket("Stamp").superseded
 
 
 def test_a_term_defined_by_the_old_answer_is_shown_and_then_withheld(project):

@@ -8,7 +8,7 @@ from orchestrator.domain.changes import Take, Wait
 from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.ticket import Claim, Mode, Waiting
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import ask, conclude, fog_change, report, ticket, update_map
+from tests.standin.brain.shapes import fog_change, report, respond, ticket, update_map
 from tests.standin.replies import Fault
 
 PATIENCE = 60
@@ -148,7 +148,7 @@ def test_the_next_interview_is_prepared_unclaimed_and_hears_of_newer_decisions(p
         if seen.title == "Gate" and not seen.calls:
             assert project.statuses["Gate"] == "open"
             prepared.set()
-        return conclude(f"{seen.title} is settled.") if seen.calls else ask("size")
+        return respond(gist=f"{seen.title} is settled.") if seen.calls else respond("size", "day")
 
     project.on(grilling=grilling)
     assert project.run(agreeable("1", lambda prompt: prepared.wait(PATIENCE) and "1"))
@@ -156,13 +156,28 @@ def test_the_next_interview_is_prepared_unclaimed_and_hears_of_newer_decisions(p
     assert "Rent is settled." not in first.said and "Rent is settled." in second.said
 
 
+def test_a_first_card_prepared_before_the_persons_own_words_is_drawn_up_again(project):
+    project.chart(draft("Rent"), draft("Gate"))
+    prepared = Event()
+    project.on(grilling=lambda seen: prepared.set() if seen.title == "Gate" else None)
+    assert project.run(agreeable("1", lambda prompt: prepared.wait(PATIENCE) and "Gates stay open."))
+    openings = [seen.opening for seen in project.seen("grilling") if seen.title == "Gate"]
+    assert ["Gates stay open." in opening for opening in openings] == [False, True]
+
+
+def test_independent_interviews_share_a_scan(project):
+    project.chart(*(draft(f"Topic {n}") for n in range(3)))
+    assert project.run(agreeable())
+    assert [seen.opening.count("<new_resolution") for seen in project.seen("scan")] == [3]
+
+
 def test_the_end_of_input_is_not_an_answer(project):
     project.chart(draft("Rent"))
-    assert not project.run(Person("1", "1", "1"))
+    assert not project.run(Person("1", "1"))
     assert project.statuses == {"Rent": "open"}
     person = agreeable()
     assert project.run(person)
-    assert person.asked == ["Record this decision?"]
+    assert person.asked == ["What is particular to you here: Rent?"]
 
 
 def test_a_refused_ticket_is_left_as_it_was(project):

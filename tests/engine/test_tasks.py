@@ -117,6 +117,17 @@ def test_notes_permit_execution_only_in_plain_words(notes, permitted):
     assert notes_permit_execution(notes) is permitted
 
 
+def test_a_task_keeps_the_facts_that_it_has_and_waits_for_the_rest(project):
+    project.chart(draft("Measure", "task", mode=Mode.AFK))
+    facts = [{"text": "There are 40 plots.", "quote": "We let 40 plots"}, {"text": "They are square.", "quote": ""}]
+    replies = [[call("read_file", path="README.md")], hand_over("Take a tape.", facts=facts, who="the warden")]
+    project.on(task=lambda seen: replies[len(seen.calls)])
+    assert not project.run()
+    ticket = project.ticket("Measure")
+    assert "- There are 40 plots. (found)\n- They are square. (assumed)" in ticket.remarks
+    assert ticket.waiting.who == "the warden"
+
+
 def test_a_prefix_is_made_of_whole_arguments():
     commands = (["git", "log", "-3"], ["git", "logs"], ["git"], ["git", "-c", "x", "log"])
     assert [is_allowed(command, [("git", "log"), ()]) for command in commands] == [True, False, False, False]

@@ -40,6 +40,8 @@ async def write(state: State, workers: Workers, job: Job) -> State:
                 return await _finished(state, workers, job, outcome)
             case Way():
                 return _unstuck(state, job, outcome)
+        if job.errand is Errand.REVISE and not services.tracker.map.find(job.about).closed:
+            return replace(state, named=job.about, left=state.left - {job.about})
         if job.role is Role.REVIEW:
             return replace(state, finishing=state.finishing or job.errand is Errand.FINISH, answered=True, unprompted=0)
         if job.role is Role.ALONE:  # it stopped at a question, left from when it had a person

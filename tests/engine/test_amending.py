@@ -1,0 +1,113 @@
+"""Plain words change an earlier decision, Notes, the destination or the tickets."""
+
+import pytest
+
+from orchestrator.domain.changes import Propose, SetBrief
+from orchestrator.domain.map import Proposal, ProposalKind
+from tests.engine.scripted import ODD, decide, recorded, script, shown
+from tests.project import Person, agreeable, draft
+from tests.standin.brain.shapes import correction, request, respond, update_map
+from tests.standin.replies import call
+
+GATE = "01-gate.md"
+OLD, NEW, WORDS = "The code changes every 37 days.", "The code changes every 90 days.", "make the code 90 days"
+TO_90 = correction(GATE, OLD, NEW, WORDS)
+
+
+@pytest.fixture(autouse=True)
+def gate_decided(project):
+    project.chart(draft("Gate"), draft("Rent", after=["Gate"]), draft("Shed"), notes="- No dogs. (said)\n- Be kind.")
+    decide(project, "Gate", f"- A keypad. (chosen)\n- {OLD} (accepted default)", "A keypad, new code every 37 days")
+
+
+def test_a_change_in_passing_is_made_in_its_own_ticket_with_one_confirmation(project):
+    script(project, respond(ODD), respond("size", amend=[TO_90], gist="Small"))
+    prying = [call("read_file", path=project.ticket("Gate").location), call("open_ticket", ticket="Gate")]
+    project.on(scan=lambda seen: update_map() if seen.calls else prying)
+    person = agreeable(WORDS)
+    assert project.run(person)
+    assert person.asked[:3] == ["What is odd here?", "Change this?", "What about size?"]
+    assert f"Was: {OLD}\nNow: {NEW}" in shown(person) and "keypad" not in shown(person)
+    assert recorded(project, "Gate") == {"A keypad.": "chosen", NEW: "said"}
+    assert (
+        "37" not in project.read(project.map.location).partition("## Dest")[2]
+        and OLD in project.ticket("Gate").superseded
+    )
+    assert not any("37 days" in seen.said for seen in project.seen()[2:])
+    assert "Does this still hold?" not in person.asked and "starts again" not in project.said
+
+
+def test_a_change_that_is_refused_is_not_made(project):
+    script(project, respond(ODD), respond("size", amend=[TO_90]))
+    assert project.run(agreeable(WORDS, "no")) and OLD in recorded(project, "Gate")
+
+
+def test_a_figure_left_standing_elsewhere_is_pointed_out(project):
+    decide(project, "Shed", "The shed uses the gate's code, which lasts 37 days.")
+    both = [TO_90, correction("03-shed.md", "37 days", "90 days", WORDS)]
+    script(project, respond(ODD), respond("size", amend=[TO_90]), respond("size", amend=both, gist="Small"))
+    person = agreeable(WORDS)
+    assert project.run(person) and person.asked.count("Change this?") == 1
+    assert project.ticket("Shed").answer == "The shed uses the gate's code, which lasts 90 days."
+
+
+def test_notes_destination_and_tickets_change_by_plain_words(project):
+    project.tracker.apply(SetBrief("We have 40 plots. Honestly, no dogs."))
+    typed = "Dogs are fine. Plan the pond too, and forget the shed."
+    amend = [correction("notes", "No dogs.", "", "Dogs are fine"), correction("destination", "", "Plots and pond.")]
+    tickets = [request("drop", "03-shed.md", quote="forget the shed"), request("add", "Pond", "What of the pond?")]
+    script(project, respond(ODD), respond("size", amend=amend, tickets=tickets, gist="Small"))
+    person = agreeable(typed)
+    assert project.run(person) and person.asked.count("Change this?") == 1
+    assert (project.map.notes, project.map.destination) == ("- Be kind.", "Plots and pond.")
+    assert (project.statuses["Shed"], project.statuses["Pond"]) == ("dropped", "resolved")
+    assert project.seen("grilling")[-1].tag("brief") == "We have 40 plots. (since changed)"
+
+
+def test_revise_with_a_change_keeps_the_rest(project):
+    script(project, respond(amend=[TO_90]), step="aside")
+    done = project.cli("revise", "plan", "Gate", "--change", WORDS, "--plain", input="1\n")
+    assert done.returncode == 0 and done.stdout.count("\n> ") == 1
+    assert recorded(project, "Gate") == {"A keypad.": "chosen", NEW: "said"} and project.ticket("Gate").scan_owed
+
+
+@pytest.mark.parametrize(("flags", "code"), [(["--change", " "], 2), (["--change", WORDS], 3)])
+def test_revise_with_a_change_needs_words_and_a_person(project, flags, code):
+    assert project.cli("revise", "plan", "Gate", *flags).returncode == code and not project.server.requests
+
+
+def test_a_scan_raises_only_the_dependent_that_a_change_touches_with_its_amendment(project):
+    decide(project, "Rent", "- Rent is billed with each new code, every 37 days. (said)")
+    decide(project, "Shed", "- One shed each. (said)")
+    script(project, *[respond(amend=[TO_90])] * 2, step="aside")
+    project.cli("revise", "plan", "Gate", "--change", WORDS, "--plain", input="1\n")
+    clash = {
+        "first": "02-rent.md",
+        "second": GATE,
+        "reason": "Codes now last longer.",
+        "old": "37 days",
+        "text": "90 days",
+        "gist": "",
+    }
+    script(project, update_map(conflicts=[clash]), step="scan")
+    person = agreeable()
+    assert project.run(person) and person.asked == ["Codes now last longer."]
+    assert "One shed each." in project.seen("scan")[0].opening
+    assert recorded(project, "Rent") == {"Rent is billed with each new code, every 90 days.": "accepted default"}
+
+
+def test_a_proposal_takes_own_words(project):
+    project.tracker.apply(Propose(Proposal(ProposalKind.DROP, "03-shed.md", reason="Moot.")))
+    script(project, respond(say="There is no room."), respond(keep=["2"]), step="aside")
+    person = agreeable("why?", "no, I want it")
+    assert project.run(person)
+    assert person.asked.count("Drop this ticket as obsolete?") == 2 and "There is no room." in project.said
+    assert project.statuses["Shed"] == "resolved"
+
+
+def test_words_at_a_proposal_outlive_a_pause_and_are_carried_on_if_unused(project):
+    project.tracker.apply(SetBrief("An idea."), Propose(Proposal(ProposalKind.DROP, "03-shed.md", reason="Moot.")))
+    script(project, respond(amend=[TO_90]), step="aside")
+    assert not project.run(Person(f"{WORDS}. Wheelbarrows belong under the oak."))
+    assert project.run(agreeable()) and NEW in recorded(project, "Gate")
+    assert "Wheelbarrows belong under the oak." in project.seen("review")[0].tag("brief")
