@@ -4,6 +4,7 @@ import fcntl
 import multiprocessing
 import os
 import runpy
+import signal
 import sys
 import tempfile
 import termios
@@ -37,6 +38,7 @@ def start(args, folder, env, descriptors):
 
 def _main(args, folder, env, streams):
     refuse_other_hosts()
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a suite started in the background ignores it
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)

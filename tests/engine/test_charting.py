@@ -166,3 +166,11 @@ def test_a_fact_that_somebody_owes_waits_from_the_start_and_blocks_nothing(proje
 def test_charting_knows_whether_research_has_the_web(project, web):
     chart(project, Person(), web=web)
     assert ("have no web" in project.seen()[0].opening) != web
+
+
+def test_a_yes_in_their_own_words_is_not_asked_for_again(project):
+    rent = ticket("a", "Rent")
+    again = name_destination("A billing plan.", agreed=True, record=["no dogs"])
+    after_listening(project, again, propose_map(rent, agreed=True), propose_map(rent, agreed=True))
+    person = Person("1", "yes, and no dogs", "that will do nicely")
+    assert chart(project, person) and len(person.prompts) == 3 and "no dogs" in project.map.notes

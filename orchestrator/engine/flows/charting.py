@@ -9,6 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.assets import phrase
+from orchestrator.domain.answers import Answer
 from orchestrator.domain.brief import carrying, striking, write_brief
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.decision import paragraphs
@@ -36,6 +37,7 @@ from orchestrator.engine.services import Services
 
 class NameDestination(Heard):
     destination: Annotated[str, Field(min_length=1), about(400), ONE_LINE]
+    agreed: bool = False
 
 
 class Owed(Shape):
@@ -51,6 +53,7 @@ class ProposeMap(Heard):
     waiting: list[Owed] = []
     fog: Annotated[list[Line], few(8)] = []
     out_of_scope: Annotated[list[Line], few(8)] = []
+    agreed: bool = False
 
 
 class NoMapNeeded(Heard):
@@ -141,14 +144,17 @@ class Charting(Flow):
         prompt = self._confirmation(
             named, Text("Is this where planning should end?"), (named.destination,), Text("Yes")
         )
-        if isinstance(answer := confirm(self, turn, replace(prompt, editable=named.destination)), Tell):
-            return answer
+        agreed = named.agreed and self.memory.shown == [named.destination]
+        answer = Answer(1) if agreed else confirm(self, turn, replace(prompt, editable=named.destination))
+        if isinstance(answer, Tell):
+            return replace(answer, memory=replace(self.memory, shown=[named.destination]))
         if answer.option == 3:
             return Finish(cancelled=True)
         destination = " ".join(answer.text.split()) or named.destination
         told = (phrase("destination_confirmed"), destination, tagged("not_recorded", bullets(unseen)), standing(self))
         return Tell(
-            paragraphs(*told), replace(self.memory, destination=destination, confirmed_after=len(turn.exchanges))
+            paragraphs(*told),
+            replace(self.memory, destination=destination, confirmed_after=len(turn.exchanges), shown=[]),
         )
 
     def _draft(self, proposal: ProposeMap, proposed_notes: list[Statement]) -> MapDraft:
@@ -187,6 +193,10 @@ class Charting(Flow):
         prompt = self._confirmation(
             proposal, Text("Start with this map?"), map_text.preview(lines, self.memory.shown), Text("Yes")
         )
+        if (
+            proposal.agreed and not prompt.body
+        ):  # they said yes in their own words, and nothing that they saw has changed
+            return Finish(draft=draft, waits=_waits(proposal, draft))
         prompt = replace(prompt, editable=map_text.as_text(draft))
         while not isinstance(answer := confirm(self, turn, prompt), Tell):
             try:
@@ -219,9 +229,7 @@ def _map_faults(proposal: ProposeMap) -> list[str]:
 
 def _waits(proposal: ProposeMap, draft: MapDraft) -> dict[str, Waiting]:
     return {
-        ticket.title: Waiting(
-            f"{owed.who}: {ticket.title}", resume_when=ticket.question, who=owed.who, suggestion=owed.assume
-        )
+        ticket.title: Waiting(owed.who, resume_when=ticket.question, who=owed.who, suggestion=owed.assume)
         for owed in proposal.waiting
         for ticket in draft.tickets
         if ticket.key == owed.key

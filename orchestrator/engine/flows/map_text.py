@@ -41,7 +41,8 @@ def preview(lines: dict[str, list[str]], shown: Collection[str]) -> tuple[str, .
     """The first time all of it, and after that only what has changed."""
     now = [line for section in lines.values() for line in section]
     changed = {heading: [line for line in section if line not in shown] for heading, section in lines.items()}
-    changed[Text("**Removed**")] = [line for line in shown if line not in now]
+    kept = {line.partition(" (")[0] for line in now}  # a ticket whose remark has changed is not removed
+    changed[Text("**Removed**")] = [line for line in shown if line.partition(" (")[0] not in kept]
     body = []
     for text, section in ((heading, section) for heading, section in changed.items() if section):
         block: str = text

@@ -67,10 +67,11 @@ async def look_up(flow: Flow, title: str, question: str) -> str:
     return research.ref
 
 
-def assumption_prompt(about: str, waiting: Waiting, suggestion: str) -> Prompt:
+def assumption_prompt(about: str, ticket: Ticket, suggestion: str) -> Prompt:
+    obstacle = (ticket.waiting or Waiting("")).obstacle
     options = (Option(Text("Go on, assuming: {text}", text=suggestion)),) * bool(suggestion)
     return Prompt(
-        Text("Waiting for {obstacle}", obstacle=waiting.obstacle),
+        Text("“{title}” is waiting: {obstacle}", title=ticket.title, obstacle=obstacle),
         (*options, Option(Text("Hold what depends on it"))),
         about,
         free_text=Text("or say what to assume"),
@@ -109,9 +110,9 @@ async def _wait(flow: Flow, request: TicketRequest) -> str:
     services = flow.services
     ticket = await add_ticket(services, request.ticket, request.question) if request.ticket else flow.ticket
     assert ticket
-    waiting = Waiting(f"{request.who}: {shorten(request.question, 300)}", who=request.who, suggestion=request.assume)
+    waiting = Waiting(request.who, resume_when=request.question, who=request.who, suggestion=request.assume)
     if ticket.ref == flow.thread:
-        await put_to_wait(flow, replace(waiting, resume_when=request.question))
+        await put_to_wait(flow, waiting)
     elif ticket.status is not Status.WAITING:
         await services.tracker.apply(Wait(ticket.ref, waiting))
     return ticket.ref
@@ -130,7 +131,7 @@ async def _assume(flow: Flow, turn: Turn, key: str, ref: str, request: TicketReq
     settled = bool(ticket.assumption) or bool(request.assume and theirs.source and not theirs.reworded)
     assumed = ticket.assumption or request.assume
     if not turn.fixed(f"{key}:settled", settled):
-        prompt = assumption_prompt(flow.label, ticket.waiting or Waiting(request.who), request.assume)
+        prompt = assumption_prompt(flow.label, ticket, request.assume)
         if isinstance(answer := confirm(flow, turn, replace(prompt, lead=turn.say_once(say)), key), Tell):
             return answer
         assumed = request.assume if answer.option == 1 else ""

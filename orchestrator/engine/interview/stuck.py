@@ -73,7 +73,7 @@ async def offer_assumption(services: Services, ticket: Ticket) -> Way | None:
         suggestion = waiting.suggestion or (await Conversation(Assuming(services, ticket)).conclude()).text
     except StepFailed:
         suggestion = ""
-    prompt = assumption_prompt(ticket.link, waiting, suggestion)
+    prompt = assumption_prompt(ticket.link, ticket, suggestion)
     options = (*prompt.options[:-1], Option(Text("I have the answer")), prompt.options[-1])
     answer = await _stated(services, replace(prompt, options=options), ticket.ref)
     if answer.option == len(options) - 1:

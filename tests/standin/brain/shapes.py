@@ -50,7 +50,7 @@ def request(action, ticket="", question="", **fields):
 
 
 def name_destination(destination, **fields):
-    return [call("name_destination", **heard(**fields), destination=destination)]
+    return [call("name_destination", **{"agreed": False} | heard(**fields), destination=destination)]
 
 
 def suggestion(item, *lines, title="", research=False):
@@ -90,7 +90,14 @@ def ticket(key, title, type="grilling", **fields):
 
 def propose_map(*tickets, title="A plan", notes=(), fog=(), out_of_scope=(), waiting=(), **fields):
     lists = {"notes": notes, "tickets": tickets, "fog": fog, "out_of_scope": out_of_scope, "waiting": waiting}
-    return [call("propose_map", **heard(**fields), title=title, **{name: list(items) for name, items in lists.items()})]
+    return [
+        call(
+            "propose_map",
+            **{"agreed": False} | heard(**fields),
+            title=title,
+            **{name: list(items) for name, items in lists.items()},
+        )
+    ]
 
 
 def change(ticket, action, question="", title="", reason="An answer overtook it."):
