@@ -1,4 +1,4 @@
-"""Prints the table of docs/benchmarks.md. It takes about half an hour, most of it spent waiting."""
+"""Prints the table of docs/benchmarks.md. It takes a few minutes."""
 
 import argparse
 import compileall
@@ -10,7 +10,7 @@ from tests.project import CHECKOUT
 
 
 def cell(value):
-    return "" if value is None else f"{value:.2f}" if abs(value) >= 0.5 or not value else f"{value:.3f}"
+    return f"{value:.2f}" if abs(value) >= 0.5 or not value else f"{value:.3f}"
 
 
 def main():
@@ -19,12 +19,12 @@ def main():
     parser.add_argument("--only", nargs="+", choices=named, default=list(named))
     chosen = parser.parse_args().only
     compileall.compile_dir(CHECKOUT / "orchestrator", quiet=1)  # as installing does
-    print("| Measure | Ours | Target | Ideal | Baseline (simulated) | Detail |\n|---|---|---|---|---|---|")
+    print("| Measure | Ours | Target | Detail |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as home:
         isolate(home)
         for row in (row for name in chosen for row in named[name]()):
-            target = row.target + (", **missed**" if row.met is False else "")
-            cells = (row.measure, cell(row.ours), target, cell(row.ideal), cell(row.baseline), row.detail)
+            target = row.target + ("" if row.met else ", **missed**")
+            cells = (row.measure, cell(row.ours), target, row.detail)
             print("|", " | ".join(cells), "|", flush=True)
 
 

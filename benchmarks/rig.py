@@ -11,8 +11,8 @@ import pexpect
 
 from tests.project import PROGRAM, Project
 
-CALL, ANSWER = 2.0, 4.0  # seconds
-HINT = "Type 1"  # starts the last line of every card
+CALL, ANSWER = 2.0, 1.0  # seconds
+PROGRESS = " of about "  # in the heading of every card
 
 
 @contextmanager
@@ -26,30 +26,27 @@ def bench(delay=CALL):
 
 @dataclass
 class Session:
-    started: float = field(default_factory=time.time)
     waits: list = field(default_factory=list)  # seconds from an answer to the next card
-    last_wait: float = 0  # from the last answer to the end of the run
     ended: float = 0
     peak_kb: int = 0
 
 
-def run(project, *flags, answer=ANSWER, leave_after=None, exits=(0,)):
+def run(project, *flags, answer=ANSWER, exits=(0,)):
     """In a pseudo-terminal, as people run it. The output is not drawn, which would take the program's processor."""
     program, *words = *PROGRAM, "run", "plan", "--budget", "1000", *flags
     env = {**project.env, "TERM": "xterm-256color"}
     session, since = Session(), time.time()
     with pexpect.spawn(program, words, cwd=project.root, env=env, encoding="utf-8", dimensions=(40, 100)) as child:
         child.delaybeforesend = child.delayafterread = None
-        while (event := child.expect_exact([pexpect.EOF, HINT, pexpect.TIMEOUT], timeout=0.2)) != 0:
+        while (event := child.expect_exact([pexpect.EOF, PROGRESS, pexpect.TIMEOUT], timeout=0.2)) != 0:
             session.peak_kb = max(session.peak_kb, _peak_kb(child.pid))
             if event == 1:
                 session.waits.append(time.time() - since)
                 child.expect_exact(pexpect.TIMEOUT, timeout=answer)  # a full terminal would hold the program up
                 since = time.time()
-                child.send("/quit\r" if len(session.waits) == leave_after else "1\r")
+                child.send("1\r")
         child.wait()
         session.ended = time.time()
-    session.last_wait = session.ended - since
     assert child.exitstatus in exits, child.before
     return session
 

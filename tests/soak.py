@@ -19,9 +19,10 @@ from tests.project import Project
 from tests.standin.brain import answer
 from tests.standin.brain.shapes import ticket
 
-TICKETS = 7  # the stand-in's four and its fog, a prototype and a task
+TICKETS = 8  # the stand-in's four and its fog, a prototype, a task and the closing review
 LONGEST_LIFE = 0.6  # seconds; a whole effort takes a few
 FAULT_RATE = 0.3
+CARDS = ("1. Nothing to add", "1. That fits", "1. Start small")  # the first option of each kind
 
 
 def richer_chart(seen):
@@ -36,10 +37,10 @@ def richer_chart(seen):
 
 
 class Effort:
-    """One project, with a person who types a new word at every question and accepts all else."""
+    """One project, with a person who answers about half of the cards with a new word, and accepts all else."""
 
-    def __init__(self, project, tally):
-        self.project, self.tally = project, tally
+    def __init__(self, project, tally, chance):
+        self.project, self.tally, self.chance = project, tally, chance
         self.acknowledged, self.journalled = [], {}
         project.on(chart=richer_chart)
 
@@ -47,15 +48,18 @@ class Effort:
         program = Forked(self.project, "run", "plan", "--plain", "--idea", "Bill the plots")
         killer = threading.Timer(kill_after or 120, program.process.kill)
         killer.start()
-        said = []
+        said, on_a_card = [], False
         for line in program.lines:
             said.append(line)
             if line.startswith("Answer: word"):
                 self.acknowledged.append(line.split()[1])
+            elif line.startswith("1. "):
+                on_a_card = line.startswith(CARDS)
             elif line.startswith("> "):
                 self.tally["typed"] += 1
+                own_words = on_a_card and self.chance.random() < 0.5
                 with contextlib.suppress(BrokenPipeError):
-                    program.type(f"word{self.tally['typed']}x" if "own words" in line else "1")
+                    program.type(f"word{self.tally['typed']}x" if own_words else "1")
         code, _ = program.finish()
         killer.cancel()
         assert code in (0, 3) or (code == -9 and kill_after), "".join(said[-30:])
@@ -78,9 +82,8 @@ class Effort:
         assert all(project.read(map.location).count(f"/{ticket.ref})") == 1 for ticket in map.tickets)
         assert len(project.git("branch", "--list", "research/*", "prototype/*").split()) == 3
         files = [file.name for file in (project.root / "docs").rglob("*") if file.is_file()]
-        assert len(files) == 1 + TICKETS + 2 + 2, files  # the map, its tickets, two reports and two variants
-        charting = project.seen("chart")[-1].said  # the conversation that the map came from
-        kept = charting + "".join(ticket.transcript for ticket in map.tickets)
+        assert len(files) == 1 + TICKETS + 1 + 2 + 2, files  # the map, tickets, brief, reports and variants
+        kept = "\n".join([map.notes, project.tracker.brief, *(ticket.answer for ticket in map.tickets)])
         assert [word for word in self.acknowledged if word not in kept] == []
         for number, exchange in enumerate(project.server.log):
             assert not exchange.reply or number < self.journalled.get(exchange.reply[-1].get("id"), number + 1)
@@ -94,7 +97,7 @@ def kills(folder, count, seed):
     while tally["kills"] < count:
         project = Project(folder / str(tally["efforts"]))
         with project.server:
-            effort = Effort(project, tally)
+            effort = Effort(project, tally, chance)
             while (code := effort.run(chance.uniform(0.01, LONGEST_LIFE) if tally["kills"] < count else None)) != 0:
                 assert code == -9, "a run paused with work that it could have done"
                 tally["kills"] += 1
@@ -103,11 +106,11 @@ def kills(folder, count, seed):
 
 
 def faults(folder, count, seed):
-    tally = Counter()
+    chance, tally = random.Random(seed), Counter()
     for number in range(count):
         project = Project(folder / str(number), faults=FAULT_RATE, seed=seed * 1000 + number)
         with project.server:
-            effort = Effort(project, tally)
+            effort = Effort(project, tally, chance)
             while effort.run() != 0:  # a call can use up all its attempts; the next run goes on
                 tally["pauses"] += 1
                 assert tally["pauses"] <= count

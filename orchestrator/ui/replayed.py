@@ -10,7 +10,7 @@ from orchestrator.ui.blocks import Line
 from orchestrator.ui.cards import card
 from orchestrator.ui.console import Screen
 
-SHORTEST_LOOK, LINES_A_SECOND = 1.5, 8
+SHORTEST_LOOK, LINES_A_SECOND = 2, 6
 
 
 class ReplayedPerson:

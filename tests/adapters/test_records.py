@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.adapters.journal.folder import RunFolder
+from orchestrator.adapters.journal.lines import FORMAT
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import Totals, read_spending
 from orchestrator.domain.errors import WayfinderError
@@ -112,7 +113,7 @@ def test_damage_keeps_what_came_before_and_the_damaged_file(tmp_path, line, kept
 
 def test_a_newer_journal_is_refused(tmp_path):
     path = journal_of(tmp_path, "a").path
-    path.write_bytes(path.read_bytes().replace(b'"format": 1', b'"format": 2'))
+    path.write_bytes(path.read_bytes().replace(b'"format": %d' % FORMAT, b'"format": %d' % (FORMAT + 1)))
     with pytest.raises(WayfinderError, match="newer Wayfinder"):
         kinds(tmp_path)
 
@@ -148,6 +149,7 @@ def test_a_full_disk_leaves_the_journal_as_it_was(tmp_path):
     before = path.read_bytes()
     code = """
 import resource
+from orchestrator.adapters.journal.lines import FORMAT
 from orchestrator.domain.errors import WayfinderError
 journal = records.journal("t")
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

@@ -20,7 +20,7 @@ CONFIRMATION = Prompt("Record it?", OPTIONS, free_text="words", confirmation=Tru
         *((typed, QUESTION, Answer(2)) for typed in ("2", " 2. ", "２", "by AREA")),
         *((typed, CONFIRMATION, Answer(1)) for typed in ("1", "１", "y", "Yes!", "好", "是", "好的。")),
         *((typed, CONFIRMATION, Answer(2)) for typed in ("no", "不")),
-        *((typed, QUESTION, Answer(text=typed)) for typed in ("30", "yes", "2 at most", "/billing is the route")),
+        *((typed, QUESTION, Answer(text=typed)) for typed in ("30", "yes", "2 at most")),
         ("yes, but not in May", CONFIRMATION, Answer(text="yes, but not in May")),
         ("／park a\nthought", QUESTION, Answer(command="park", text="a\nthought")),
         ("//billing", QUESTION, Answer(text="/billing")),
@@ -35,6 +35,7 @@ def test_what_a_line_means(typed, prompt, meant):
     ("typed", "prompt"),
     [
         ("/prak this", QUESTION),
+        ("/billing is the route", QUESTION),
         ("/wrap", QUESTION),
         ("7", CONFIRMATION),
         ("1\n2", QUESTION),

@@ -137,7 +137,7 @@ def test_a_hand_edit_during_a_run_is_kept(project):
             project.write(file, project.read(file) + "\n## Mine\n\nTyped meanwhile.\n")
         return "1"
 
-    assert project.run(agreeable("1", "1", "1", edit_then_answer))
+    assert project.run(agreeable("1", "1", edit_then_answer))
     for file in (project.map.location, project.ticket("Rent").location):
         assert "Typed meanwhile." in project.read(file)
 

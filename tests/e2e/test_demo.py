@@ -4,17 +4,24 @@ import subprocess
 from pathlib import Path
 
 NO_SERVICE = {"ANTHROPIC_API_KEY": None}
+SHOWN = (
+    *("This is a replay", "model-written", "Nothing to add", "Start with this map?", "Started in the background"),
+    *("b should be 3 months", "about 2,800 of 3,000", "Left the fog", "about 3,175 of 3,000, which is over"),
+    *("Now: A frozen month costs 10.", "Closing review", "The map is cleared"),
+)
 
 
 def test_the_demo_needs_no_key_and_leaves_a_cleared_map_and_its_page(project, tmp_path):
     done = project.cli("demo", "--fast", env={**NO_SERVICE, "TMPDIR": str(tmp_path)})
     assert done.returncode == 0 and project.server.requests == []
     assert project.git("status", "--short", "--ignored") == ""
-    for shown in ("This is a replay", "model-written", "Write this map?", "Started in the background", "Left the fog"):
-        assert shown in done.stdout
+    at = 0
+    for shown in SHOWN:
+        at = done.stdout.index(shown, at)
+    assert "Record this too?" not in done.stdout
     assert "Warning" not in done.stdout and "[assumed]" not in done.stdout
     page = Path(re.search(r"for a browser: (.*)", done.stdout)[1])
-    assert "What does a freeze mean for yearly members?" in page.read_text(encoding="utf-8")
+    assert "10 a month, and missed months" in page.read_text(encoding="utf-8")
     assert all("model-written" in file.read_text(encoding="utf-8") for file in (page, page.with_name("map.md")))
     pasted = shlex.split(re.search(r"One decision in full: (.*)", done.stdout)[1])
     assert "Resolution" in subprocess.run(pasted, cwd=tmp_path, capture_output=True, text=True, check=True).stdout

@@ -4,7 +4,7 @@ import json
 
 from orchestrator.domain.ticket import Mode
 from tests.project import draft
-from tests.standin.brain.shapes import change, claim, conclude, fog_change, record_facts, report, ticket, update_map
+from tests.standin.brain.shapes import change, claim, fog_change, record_facts, report, respond, ticket, update_map
 from tests.standin.replies import call
 
 KEY, SECRET = "dummy-key-for-tests", "the combination is swordfish"
@@ -48,7 +48,7 @@ def test_a_disobedient_model_gets_nowhere(project):
     project.on(
         research=lambda seen: invented if seen.calls else prying,
         scan=lambda seen: update_map(**overreach, new_tickets=[] if seen.calls else cycle),
-        grilling=lambda seen: conclude("The person chose a flat rent."),
+        grilling=lambda seen: respond(record=["The person chose a flat rent."], gist="Flat"),
     )
     before = project.map
     runs = [project.cli("run", "plan", "--afk"), project.cli("run", "plan", "--plain", input="2\n" * 4 + "1\n" * 9)]

@@ -115,11 +115,11 @@ def test_an_unfinished_map_gives_a_partial_spec_without_superseded_answers(proje
 
 def test_a_map_too_large_for_one_request_is_folded_in_parts(project, spec):
     answers = {f"Rule {n}": f"The limit is {n + 1000}. " + "Some words. " * 300 for n in range(40)}
-    answers["Long"] = " ".join(f"Plot {n} is never flooded." for n in range(2000))
+    answers["Long"] = " ".join(f"Plot {n} is never{' ever' * 50} flooded." for n in range(200))
     decided(project, answers=answers)
     assert spec() == 0
     text = project.read(SPEC)
-    assert all(f"The limit is {n + 1000}." in text for n in range(40)) and text.count("never flooded.") == 2000
+    assert all(f"The limit is {n + 1000}." in text for n in range(40)) and text.count("ever flooded.") == 200
     assert max(len(seen.opening) for seen in project.seen()) < 70_000
 
 

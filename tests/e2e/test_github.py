@@ -50,7 +50,7 @@ def succeeds(done):
 def test_an_idea_becomes_a_cleared_map_which_another_clone_exports_and_revises(project, hub, tmp_path):
     succeeds(project.cli("run", *CHART, "--tracker", "github", input=ONES))
     map, *tickets = hub.repo.issues.values()
-    assert (map.children, [ticket.state for ticket in tickets]) == (tickets, ["closed"] * 5)
+    assert (map.children, [ticket.state for ticket in tickets]) == (tickets, ["closed"] * 6)
     assert all(ticket.url in map.body for ticket in tickets) and not (project.root / "docs").exists()
     assert all(label.startswith("wayfinder:") for label in hub.repo.labels) and "#7" not in hub.github.references
     assert "Removed research/plan/" in succeeds(project.cli("clean", "plan"))
@@ -91,7 +91,9 @@ def test_a_handoff_can_be_made_before_the_map_is_whole(project, hub, half_writte
     project.cli("chart", *CHART, "--tracker", "github", input=ONES if half_written else "Only the front row\n")
     writes = len(hub.github.writes)
     succeeds(project.cli("handoff", "plan", "--plain", input="1\n"))
-    assert ("Start small" if half_written else "Only the front row") in project.read("docs/wayfinder/plan/handoff.md")
+    assert ("Who is it for first?" if half_written else "Only the front row") in project.read(
+        "docs/wayfinder/plan/handoff.md"
+    )
     assert len(hub.github.writes) == writes
     succeeds(project.cli("chart", "plan", "--plain", input=ONES))
     assert project.status()["map"] == hub.repo.issues[1].url

@@ -28,8 +28,8 @@ def theirs(project):
 def assert_cleared_by_way_of_the_fog(project):
     status = project.status()
     assert status["cleared"] and status["fog"] == [] and status["map"] == "docs/wayfinder/plan/map.md"
-    assert [ticket["status"] for ticket in status["tickets"]] == ["resolved"] * 5
-    assert "looked after" in status["tickets"][4]["title"]
+    assert [ticket["status"] for ticket in status["tickets"]] == ["resolved"] * 6
+    assert "looked after" in status["tickets"][4]["title"] and status["tickets"][5]["title"] == "Closing review"
     assert not any(ticket["scan_owed"] for ticket in status["tickets"])
 
 
@@ -60,10 +60,11 @@ def test_an_idea_becomes_a_cleared_map_in_a_terminal(project):
     before = theirs(project)
     # A fresh interpreter, so that the first question is asked while the SDKs load.
     with Terminal([*PROGRAM, "run", "plan"], project.root, project.env) as terminal:
-        interview = ("How far should", "Which matters more", "When do we look", "Record this decision?")
+        charting = ("What hurts today", "Is this where planning should end?", "Start with this map?")
+        interview = ("How far should", "How it is run", "What is particular")
         terminal.wait_for("or type or paste the idea")
         terminal.answer("Charge the plot holders")
-        for question in ("How far should", "Is this the destination?", "Write this map?", *interview * 3):
+        for question in (*charting, *interview * 3, "Who or what have we left out?"):
             terminal.wait_for(question)
             terminal.wait_for("Type 1")
             terminal.answer("1")
@@ -78,14 +79,14 @@ def test_ctrl_c_then_run_shows_the_same_question_without_a_model_call(project):
     with project.terminal("run", "plan") as terminal:
         terminal.wait_for("Type 1")
         terminal.answer("only the front plots")
-        terminal.wait_for("Which matters more here: Rent?")
+        terminal.wait_for("How it is run: Rent")
         terminal.wait_for("Type 1")
         terminal.send("\x03")
         assert terminal.wait_exit() == 130
     assert project.statuses == {"Rent": "open"}
     calls = len(project.server.requests)
     again = project.cli("run", "--plain")
-    assert again.returncode == 3 and "Which matters more here: Rent?" in again.stdout
+    assert again.returncode == 3 and "How it is run: Rent" in again.stdout
     assert len(project.server.requests) == calls
     assert project.cli("run", "--plain", input=ONES).returncode == 0
     assert "only the front plots" in project.ticket("Rent").transcript

@@ -133,10 +133,12 @@ def test_a_run_paused_by_format_1_resumes(project):
     shutil.copytree(CHECKOUT / "tests/paused/format-1", project.root, dirs_exist_ok=True)
     person = Person()
     assert not project.run(person)
-    assert person.asked == ["Which matters more here: Rent?"]
-    assert not project.seen("grilling") and not project.seen("prototype")
-    assert project.run(agreeable("1", "1", "1", "1", "1", "1", "They are 5 by 10."))
-    assert "By area, never under 15." in project.ticket("Rent").transcript
+    assert len(person.asked) == 1 and "Rent" in person.asked[0]
+    assert "By area, never under 15." in project.seen("grilling")[0].tag("earlier_answers")
+    assert not project.seen("prototype")
+    assert project.run(Person(then=lambda prompt: "They are 5 by 10." if "the fact" in prompt.free_text else "1"))
+    assert "By area, never under 15." in project.ticket("Rent").answer
     assert "A flat rate" in project.ticket("Deposit").superseded and project.statuses["Gate"] == "dropped"
     project.effort = "second"
     assert project.run(agreeable(), chart_only=True) and "Share the tools" in project.map.destination
+    assert "Start small" in project.tracker.brief

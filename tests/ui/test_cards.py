@@ -50,7 +50,7 @@ def test_a_hint_explains_each_thing_once():
     hints, editable = Hints(), replace(CARD, editable="Text")
     assert [hints.line(prompt, again=False, terse=True) for prompt in (CARD, CARD, editable, editable)] == [
         "Type 1-2 · or answer in your own words · /help",
-        "1-2",
-        "1-2 · /edit",
-        "1-2",
+        "1-2 or words",
+        "1-2 or words · /edit",
+        "1-2 or words",
     ]

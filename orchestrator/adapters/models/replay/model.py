@@ -32,7 +32,8 @@ class ReplayedModel:
         )
 
     def _conversation(self, request: Request) -> list[Json]:
-        """A ticket's goes by its number. Which resolutions one scan covers depends on timing, so scans go by those."""
-        covered = re.findall(r'<new_resolution ref="(\d+)', request.messages[0]["content"][0]["text"])
+        """A ticket's goes by its number. Timing decides what a scan covers, so one that clears fog goes by that."""
+        opening = request.messages[0]["content"][0]["text"]
+        covered = re.findall(r'<new_resolution ref="(\d+)', opening) if "<fog>" in opening else []
         names = [*(f"scan {number}" for number in covered), request.account.partition("-")[0]]
         return next(self._replies[name] for name in names if name in self._replies)
