@@ -83,7 +83,7 @@ class Effort:
         assert len(project.git("branch", "--list", "research/*", "prototype/*").split()) == 3
         files = [file.name for file in (project.root / "docs").rglob("*") if file.is_file()]
         assert len(files) == 1 + TICKETS + 1 + 2 + 2, files  # the map, tickets, brief, reports and variants
-        kept = "\n".join([map.notes, project.tracker.brief, *(ticket.answer for ticket in map.tickets)])
+        kept = "\n".join([map.notes, project.tracker.brief(), *(ticket.answer for ticket in map.tickets)])
         assert [word for word in self.acknowledged if word not in kept] == []
         for number, exchange in enumerate(project.server.log):
             assert not exchange.reply or number < self.journalled.get(exchange.reply[-1].get("id"), number + 1)

@@ -42,6 +42,10 @@ def chart(hub, *drafts):
     return hub.repo.issues[1].url
 
 
+def kept_locally(project):
+    return [file.name for file in (project.root / "docs").rglob("*") if file.is_file()]
+
+
 def succeeds(done):
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
@@ -51,7 +55,7 @@ def test_an_idea_becomes_a_cleared_map_which_another_clone_exports_and_revises(p
     succeeds(project.cli("run", *CHART, "--tracker", "github", input=ONES))
     map, *tickets = hub.repo.issues.values()
     assert (map.children, [ticket.state for ticket in tickets]) == (tickets, ["closed"] * 6)
-    assert all(ticket.url in map.body for ticket in tickets) and not (project.root / "docs").exists()
+    assert all(ticket.url in map.body for ticket in tickets) and kept_locally(project) == ["brief.md"]
     assert all(label.startswith("wayfinder:") for label in hub.repo.labels) and "#7" not in hub.github.references
     assert "Removed research/plan/" in succeeds(project.cli("clean", "plan"))
 
@@ -81,19 +85,17 @@ def test_a_chart_that_was_cut_off_resumes_without_the_flag_or_a_new_interview(pr
     succeeds(project.cli("chart", "plan", "--plain"))
     titles = [issue.title for issue in hub.repo.issues.values()]
     assert len(titles) == len(set(titles)) == 1 + len(project.status()["tickets"])
-    assert len(project.seen("chart")) == calls and not (project.root / "docs").exists()
+    assert len(project.seen("chart")) == calls and kept_locally(project) == ["brief.md"]
 
 
 @pytest.mark.parametrize("half_written", [False, True])
 def test_a_handoff_can_be_made_before_the_map_is_whole(project, hub, half_written):
     if half_written:
         hub.github.fail_write(3, after=True, status=400)
-    project.cli("chart", *CHART, "--tracker", "github", input=ONES if half_written else "Only the front row\n")
+    project.cli("chart", *CHART, "--tracker", "github", input="Only the front row\n" + ONES * half_written)
     writes = len(hub.github.writes)
     succeeds(project.cli("handoff", "plan", "--plain", input="1\n"))
-    assert ("Who is it for first?" if half_written else "Only the front row") in project.read(
-        "docs/wayfinder/plan/handoff.md"
-    )
+    assert "Only the front row" in project.read("docs/wayfinder/plan/handoff.md")
     assert len(hub.github.writes) == writes
     succeeds(project.cli("chart", "plan", "--plain", input=ONES))
     assert project.status()["map"] == hub.repo.issues[1].url

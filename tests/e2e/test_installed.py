@@ -3,8 +3,8 @@
 import shutil
 import subprocess
 import sys
-import sysconfig
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -41,7 +41,7 @@ def test_the_installed_package_runs_the_loop(project, source, tmp_path, way):
     pip("install", "--target", site, package)
     shutil.rmtree(source)
     # -S skips the .pth file that would lead back to the checkout.
-    env = {"PYTHONPATH": f"{site}:{project.env['PYTHONPATH']}:{sysconfig.get_path('purelib')}"}
+    env = {"PYTHONPATH": f"{site}:{project.env['PYTHONPATH']}:{Path(pytest.__file__).parents[1]}"}
     start = "import runpy, sitecustomize, sys; sys.argv.pop(0); runpy.run_path(sys.argv[0], run_name='__main__')"
     program = (sys.executable, "-S", "-c", start, site / "bin/wayfinder")
     done = project.cli("run", "plan", "--plain", "--idea", "Bill the plots", input=ONES, env=env, program=program)

@@ -106,7 +106,7 @@ def test_a_read_only_folder_ends_in_a_clear_message(project, folder):
     (project.root / folder).chmod(0o755)
     assert done.returncode == 1 and "space" in done.stderr
     assert project.run(agreeable()) and project.map.problems == ()
-    assert len(project.seen("grilling")) == 3
+    assert len(project.seen("grilling")) == 1
 
 
 def test_the_budget_pauses_the_run_within_its_cap_and_the_next_goes_on(project):
@@ -141,4 +141,4 @@ def test_a_run_paused_by_format_1_resumes(project):
     assert "A flat rate" in project.ticket("Deposit").superseded and project.statuses["Gate"] == "dropped"
     project.effort = "second"
     assert project.run(agreeable(), chart_only=True) and "Share the tools" in project.map.destination
-    assert "Start small" in project.tracker.brief
+    assert "Start small" in project.tracker.brief()
