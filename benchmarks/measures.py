@@ -69,7 +69,7 @@ def first_screen(rounds=7):
         for _ in range(rounds):
             start = time.time()
             with Terminal([*PROGRAM, "run", "plan"], project.root, project.env) as terminal:
-                terminal.wait_for("Choice 0")
+                terminal.wait_for("0 of 12 tickets closed")
                 ours.append(time.time() - start)
             start = time.time()
             subprocess.run([sys.executable, "-c", "import anthropic, langgraph.graph"], check=True)
