@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import accumulate
 
 from orchestrator.domain.decision import CHINESE, label
 from orchestrator.domain.text import fold, one_line, shorten
@@ -53,7 +54,9 @@ def unmarked(text: str) -> str:
 
 def gist_of(statements: Iterable[Statement]) -> str:
     """For when no model is at hand to word one."""
-    return shorten(" ".join(statement.text for statement in statements), 160)
+    texts = [statement.text for statement in statements]
+    whole = [text for text, length in zip(texts, accumulate(map(len, texts)), strict=True) if length <= 160]
+    return " ".join(whole) or shorten(" ".join(texts), 160)
 
 
 @dataclass(frozen=True)

@@ -196,7 +196,7 @@ def _frontier(map: Map, mode: Mode, counts: dict[str, int]) -> list[Block]:
 def _waiting(ticket: Ticket, in_full: bool) -> Iterator[Block]:
     who = ticket.waiting and ticket.waiting.who
     yield item(ticket.link, Text("waiting for {who}", who=_brief(who)) if who else ticket.status)
-    if ticket.waiting and ticket.waiting.obstacle:
+    if ticket.waiting and ticket.waiting.obstacle not in ("", ticket.waiting.who):
         yield detail(Text("Obstacle: {obstacle}", obstacle=_brief(ticket.waiting.obstacle)))
     if ticket.assumption:
         yield detail(assumed(_brief(ticket.assumption)))

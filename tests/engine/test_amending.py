@@ -6,7 +6,7 @@ from orchestrator.domain.changes import Propose, SetBrief
 from orchestrator.domain.map import Proposal, ProposalKind
 from tests.engine.scripted import ODD, decide, recorded, script, shown
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import correction, request, respond, update_map
+from tests.standin.brain.shapes import card, correction, request, respond, update_map
 from tests.standin.replies import call
 
 GATE = "01-gate.md"
@@ -111,3 +111,23 @@ def test_words_at_a_proposal_outlive_a_pause_and_are_carried_on_if_unused(projec
     assert not project.run(Person(f"{WORDS}. Wheelbarrows belong under the oak."))
     assert project.run(agreeable()) and NEW in recorded(project, "Gate")
     assert "Wheelbarrows belong under the oak." in project.seen("review")[0].tag("brief")
+
+
+def test_picking_an_option_that_spells_out_a_change_is_its_confirmation(project):
+    fork = card("choice", "How often?", [OLD, NEW])
+    script(project, respond("size", fork), respond(amend=[correction(GATE, OLD, NEW, NEW)], retract=[2], gist="Small"))
+    person = agreeable("1", "2")
+    assert project.run(person) and "Change this?" not in person.asked and f"Now: {NEW}" in project.said
+    assert recorded(project, "Gate")[NEW] == "chosen" and NEW not in recorded(project)
+
+
+def test_the_amending_conversation_goes_on_where_it_was(project):
+    script(project, respond(ODD), respond("size", amend=[TO_90]), respond(gist="Small"))
+    assert project.run(agreeable(WORDS)) and len(project.seen("grilling")[2].calls) == 2
+
+
+def test_only_the_person_rules_something_out(project):
+    ruled_out = [respond("size", tickets=[request("rule_out", "", "The pond", quote=q)]) for q in ("", "not the pond")]
+    script(project, respond(ODD), *ruled_out)
+    assert project.run(agreeable("not the pond")) and project.map.out_of_scope == ("The pond",)
+    assert "Only the person" in project.seen("grilling")[2].result

@@ -54,7 +54,7 @@ def test_a_question_is_answered_and_the_card_stays(project):
     person = agreeable("why March?")
     assert project.run(person)
     assert person.asked == ["Fees", "Fees", "What about size?"]
-    assert (person.prompts[1].lead, person.prompts[1].lines) == ("Before sowing.", ())
+    assert person.prompts[1].lead == "Before sowing."
     assert len(recorded(project)) == 3 and not listed(ALSO_SAID, project.ticket("Rent").answer)
 
 
@@ -244,3 +244,12 @@ def test_the_language_comes_from_the_idea_and_stays_with_the_map(project):
     assert project.map.lang == "zh" and "## Decisions so far" in project.read(project.map.location)
     assert all("language is `zh`" in seen.opening for seen in project.seen())
     assert "先做小。 (本人选定)" in project.ticket("首先给谁用").answer
+
+
+@pytest.mark.parametrize(("gist", "kept"), [("Water for 750", True), ("Water for 800", False)])
+def test_a_gist_may_give_a_total_but_no_other_new_figure(project, gist, kept):
+    lines = [
+        {"text": f"A {name}.", "consequence": "", "tally": f"budget +{n}"} for name, n in (("tap", 450), ("butt", 300))
+    ]
+    script(project, respond(card("proposal", "Water", lines), gist=gist))
+    assert project.run(agreeable()) and project.ticket("Rent").gist == (gist if kept else "A tap. A butt.")

@@ -78,3 +78,11 @@ def test_findings_return_to_the_interview_that_asked_for_them(project, typed):
     (last,) = [seen for seen in project.seen("grilling") if seen.title == "Rent"][-1:]
     assert "From 30 to 55 a year." in last.tag("finding") and len(recorded(project)) == 3
     assert project.map.tickets[-1].type == "research"
+
+
+def test_an_assumption_accepted_in_own_words_is_kept_and_not_asked_about_again(project):
+    project.chart(draft("Rent"))
+    again = {**ASK_HER, "ticket": "02-the-reserve.md", "quote": "go with that"}
+    script(project, respond(ODD), respond("size", tickets=[ASK_HER]), respond("size", tickets=[again], gist="Small"))
+    assert not project.run(Person("ask the treasurer", "go with that for now", "1"))
+    assert project.ticket("reserve").assumption == "It is 500." and project.statuses["Rent"] == "resolved"

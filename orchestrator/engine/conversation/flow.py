@@ -53,8 +53,14 @@ class Flow(ABC):
     def require_unchanged(self) -> None:  # noqa: B027
         """Raises TicketChanged if this work can no longer answer what the map asks."""
 
-    def accept_own_changes(self) -> None:  # noqa: B027
-        """After this conversation has itself changed what it rests on."""
+    def accept_own_changes(self) -> None:
+        """A conversation that has itself changed what it rests on may go on, where any other must start afresh."""
+        self.journal.append("forget", keys=sorted(History(self.journal.entries).seen - self.news().keys()))
+
+    @property
+    def idea(self) -> str:
+        """The person's words from before the conversation began, which it may quote."""
+        return ""
 
     def subject(self) -> str:
         """What the conversation is about, for another one that helps with it."""
@@ -130,6 +136,7 @@ class TicketFlow(Flow):
     def accept_own_changes(self) -> None:
         self._basis = basis(self.services.tracker.map, self.ticket.ref)
         replace(self.memory, basis=self._basis).save(self.journal)
+        super().accept_own_changes()
 
     def require_unchanged(self) -> None:
         if basis(self.services.tracker.map, self.ticket.ref) != self._basis:

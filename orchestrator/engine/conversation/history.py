@@ -31,6 +31,8 @@ class History:
         opens = [number for number, (_, entry) in enumerate(spine) if entry["kind"] == "open"]
         self.entries = [entry for _, entry in spine[opens[-1] :]] if opens else []
         self.place = spine[-1][0] if opens else 0  # of the last entry, in the journal
+        since_open = entries[spine[opens[-1]][0] :] if opens else ()
+        self._forgotten = {key for entry in since_open if entry["kind"] == "forget" for key in entry["keys"]}
         self.failures = [entry for entry in entries[self.place :] if entry["kind"] == "failed"]
 
     @property
@@ -60,7 +62,7 @@ class History:
 
     @property
     def seen(self) -> set[str]:
-        return {key for entry in self.entries for key in entry.get("seen", ())}
+        return {key for entry in self.entries for key in entry.get("seen", ())} - self._forgotten
 
     @property
     def stretch(self) -> list[Json]:

@@ -103,6 +103,10 @@ class Charting(Flow):
             phrase(f"chart_{services.depth}"),
         )
 
+    @property
+    def idea(self) -> str:
+        return self.memory.idea
+
     def subject(self) -> str:
         return tagged("idea", self.memory.idea)
 

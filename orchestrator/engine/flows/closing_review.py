@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from orchestrator.assets import phrase
@@ -20,6 +21,9 @@ from orchestrator.engine.services import Services
 
 TITLE = "Closing review"
 ASKS = "What do the decisions, taken together, get wrong or leave out?"
+THATS_ALL = re.compile(
+    r"(?i)\b(?:nothing (?:else|more)|that.s (?:all|it|everything))\b|没有?别的|没有?其他|就这些|没了"
+)
 ROOM = 200_000  # characters of decisions: it must see them all
 
 
@@ -50,7 +54,8 @@ class ClosingReview(Grilling):
     def _cards(self, reply: Respond, turn: Turn, new: list[Rule]) -> list[Question]:
         cards, record = super()._cards(reply, turn, new), record_of(self)
         last = record.cards.get(turn.exchanges[-1].id, {}) if turn.exchanges else {}
-        brought_nothing = last.get("kind") == "open" and not (reply.record or reply.amend or reply.tickets)
+        done = turn.exchanges and (not turn.exchanges[-1].typed or THATS_ALL.search(turn.exchanges[-1].answer))
+        brought_nothing = last.get("kind") == "open" and (done or not (reply.record or reply.amend or reply.tickets))
         closes = reply.gist or not (reply.cards or reply.stay)
         if not closes or (cards[-1].kind == "open" if cards else brought_nothing):
             return cards

@@ -10,7 +10,7 @@ from orchestrator.domain import decision
 from orchestrator.domain.changes import Resolution, Resolve, Rewrite
 from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.spec import invented_numbers
-from orchestrator.domain.statements import gist_of
+from orchestrator.domain.statements import gist_of, totals
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.wording import does_not_know
 from orchestrator.engine.conversation import briefing
@@ -18,7 +18,7 @@ from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.tools import Move
 from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
 from orchestrator.engine.interview.cards import Question, Rule
-from orchestrator.engine.interview.listening import record_of, so_far, take_in
+from orchestrator.engine.interview.listening import record_of, running_totals, so_far, take_in
 from orchestrator.engine.interview.reply import Respond
 from orchestrator.engine.interview.requests import add_ticket
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
@@ -52,7 +52,7 @@ class Grilling(TicketFlow):
 
     def _faults(self, reply: Respond) -> list[str]:
         faults = reply_faults(self, reply)
-        leaving = any(r.action == "look_up" or r.ticket in ("", self.thread) for r in reply.tickets)
+        leaving = any(r.leaves or r.ticket == self.thread for r in reply.tickets)
         if reply.cards or reply.stay or leaving:
             return faults
         if not self.answered_as_it_stands:
@@ -99,7 +99,16 @@ class Grilling(TicketFlow):
     def resolved(self, gist: str) -> Finish:
         record = record_of(self)
         answer = paragraphs(record.written(self.lang), self._appendix()) or gist
-        known = [answer, self.ticket.title, self.services.tracker.map.notes]
+        map, tallies = self.services.tracker.map, [statement.tally for statement in record.decided]
+        sums = [*running_totals(self), *totals([*(f"{t.name} <= 0" for t in running_totals(self)), *tallies])]
+        rests_on = (map.by_ref[ref].assumption for ref in map.find(self.thread).blocked_by)
+        known = [
+            answer,
+            self.ticket.title,
+            map.notes,
+            *rests_on,
+            *(f"{total.used:.0f} {total.used:g}" for total in sums),
+        ]
         gist = gist if gist and not invented_numbers(gist, known) else gist_of(record.decided) or gist
         how, transcript = decision.how_decided(record.exchanges), decision.transcript(record.exchanges, self.lang)
         resolution = Resolution(answer, gist, self.services.options.user, how, transcript)

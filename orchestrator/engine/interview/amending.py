@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from orchestrator.assets import phrase
 from orchestrator.domain import amending
 from orchestrator.domain.amending import DESTINATION, NOTES, Amendment
+from orchestrator.domain.answers import Answer
 from orchestrator.domain.brief import striking
 from orchestrator.domain.changes import Change, Dismiss, SetBrief
 from orchestrator.domain.decision import quotes, substance
 from orchestrator.domain.map import Map
-from orchestrator.domain.statements import Statement, unmarked
+from orchestrator.domain.spec import invented_numbers
+from orchestrator.domain.statements import Statement, Whose, unmarked
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
+from orchestrator.domain.wording import goes_beyond, is_quoted
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
 from orchestrator.engine.interview.confirming import confirm, confirmation
@@ -21,7 +24,7 @@ from orchestrator.engine.interview.listening import footing_in
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
-from orchestrator.ports import Notice
+from orchestrator.ports import Notice, Passage
 
 
 def amendment_faults(map: Map, reply: Respond) -> list[str]:
@@ -53,10 +56,17 @@ def stale_wording(flow: Flow, reply: Respond) -> list[str]:
 
 
 def _amendments(flow: Flow, changes: Sequence[Correction]) -> list[Amendment]:
-    return [
-        Amendment(c.where, c.old, Statement(c.text, footing_in(flow, c.text, c.quote).whose, c.tally), c.gist)
-        for c in changes
-    ]
+    return [Amendment(c.where, c.old, Statement(c.text, _whose(flow, c), c.tally), c.gist) for c in changes]
+
+
+def _whose(flow: Flow, change: Correction) -> Whose:
+    for picked in (
+        e.answer for e in flow.exchanges if not e.typed and not e.lines and is_quoted(change.quote, e.answer)
+    ):
+        source = f"{picked} {change.old}"
+        if change.text and not goes_beyond(change.text, source) and not invented_numbers(change.text, [source]):
+            return Whose.CHOSEN
+    return footing_in(flow, change.text, change.quote).whose
 
 
 def preview(map: Map, amendments: Sequence[Amendment], lang: str) -> list[str]:
@@ -96,7 +106,11 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
         return ""
     options = (Text("Make the change"), Text("Leave it as it is"))
     prompt = confirmation(flow, Text("Change this?"), tuple(body), *options, lead=turn.say_once(reply.say))
-    if isinstance(answer := confirm(flow, turn, prompt, "amend"), Tell):
+    # Picking an option that spells the change out was its confirmation.
+    chosen = turn.fixed(
+        "chosen", not drops and all(a.new.whose is Whose.CHOSEN and a.where != DESTINATION for a in amendments)
+    )
+    if isinstance(answer := Answer(1) if chosen else confirm(flow, turn, prompt, "amend"), Tell):
         return answer
     if answer.option != 1:
         return Tell(phrase("changes_refused"))
@@ -110,6 +124,8 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
             ]
         await write_amendments(services, amendments, *closing)
         flow.accept_own_changes()
+        for shown in filter(None, (prompt.lead, *body) if chosen else ()):
+            services.emit(Passage(shown))
         services.emit(Notice(Text("Changed."), "good"))
         return True
 

@@ -55,7 +55,7 @@ class Interviewer:
             self._last.lines,
             self._last.body,
         ):
-            shown = replace(prompt, why="", lines=(), body=(), footer=())  # the card stayed, and has just been read
+            shown = replace(prompt, why="", body=())  # the card stayed, and has just been read
         self._last = prompt
         on_a_map = ON_A_MAP if services.tracker.map.location else ()
         commands = (*prompt.commands, *WRAP, *IN_A_RUN, *(ON_A_TICKET if self.flow.ticket else ()), *on_a_map)

@@ -32,7 +32,7 @@ def footing_in(flow: Flow, text: str, quote: str) -> Footing:
         for place in (flow.services.tracker.brief, *(t.answer for t in map.resolved))
         for said in listed(ALSO_SAID, place)
     )
-    earlier = Exchange("carried", "", "\n".join(carried), typed=True)
+    earlier = Exchange("carried", "", "\n".join([flow.idea, *carried]), typed=True)
     return footing(text, quote, [earlier, *flow.exchanges], f"{map.destination} {flow.label}")
 
 
@@ -109,7 +109,7 @@ def standing(flow: Flow) -> str:
     pace = phrase("pace", used=services.pace.used, allowed=services.prompts_allowed)
     if flow.ticket:
         fair = round((left - (0 if map.reviewed else FOR_THE_REVIEW)) / (others + 1) - 0.3)
-        pace += " " + phrase("pace_of_a_ticket", others=others, cards=min(max(fair, 1), 4))
+        pace += " " + phrase("pace_of_a_ticket", others=others, cards=max(1, min(fair, 4) if others else fair))
     return paragraphs(
         tagged("recorded", "\n".join(f"{number}. {s.line('en')[2:]}" for number, s in record.statements.items())),
         tagged("not_yet_recorded", bullets(record.unused) if record.used or record.statements else ""),

@@ -42,12 +42,17 @@ class Correction(Shape):
 
 
 class TicketRequest(Shape):
-    action: Annotated[Literal["add", "drop", "look_up", "wait"], ANY_CASE]
+    action: Annotated[Literal["add", "drop", "look_up", "wait", "rule_out"], ANY_CASE]
     ticket: Annotated[str, about(100), ONE_LINE] = ""
     question: Annotated[str, about(1500)] = ""
     who: MaybeLine = ""
     assume: MaybeLine = ""
     quote: Quotation = ""
+
+    @property
+    def leaves(self) -> bool:
+        """Whether the interview stops here for now."""
+        return self.action == "look_up" or (self.action == "wait" and not self.ticket)
 
 
 class Term(Shape):

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 
 from orchestrator.assets import phrase
-from orchestrator.domain.changes import AddTickets, Assume, Rewrite, TicketDraft, Wait
-from orchestrator.domain.decision import Exchange
+from orchestrator.domain.changes import AddTickets, Assume, Rewrite, RuleOut, TicketDraft, Wait
+from orchestrator.domain.decision import Exchange, paragraphs
 from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Option, Prompt
@@ -15,8 +15,7 @@ from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Leave, Tell, Turn
-from orchestrator.engine.interview.confirming import confirm
-from orchestrator.engine.interview.listening import footing_in
+from orchestrator.engine.interview.listening import footing_in, report, standing
 from orchestrator.engine.interview.reply import Respond, TicketRequest
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
@@ -27,7 +26,12 @@ def request_faults(flow: Flow, reply: Respond) -> list[str]:
     faults = []
     for request in reply.tickets:
         itself = request.action == "wait" and not request.ticket and flow.ticket
-        if request.action != "drop" and not (request.question and (request.ticket or itself)):
+        if request.action == "rule_out":
+            theirs = request.question and footing_in(flow, request.question, request.quote).source
+            faults += (
+                [] if theirs else ["Only the person rules things out: `rule_out` needs `question` and their `quote`."]
+            )
+        elif request.action != "drop" and not (request.question and (request.ticket or itself)):
             faults.append(f"`{request.action}` needs a title in `ticket`, and a `question`.")
         if request.action == "wait" and not request.who:
             faults.append("`wait` needs `who`.")
@@ -85,6 +89,8 @@ async def carry_out(flow: Flow, turn: Turn, reply: Respond) -> Tell | list[str]:
         key = f"request:{number}"
         if request.action == "add":
             await turn.once(key, partial(_add, flow, request))
+        elif request.action == "rule_out":
+            await turn.once(key, partial(_rule_out, flow, request))
         elif request.action == "look_up":
             await turn.once(key, partial(look_up, flow, request.ticket, request.question))
             leave = Leave(come_back=True)
@@ -104,6 +110,12 @@ async def _add(flow: Flow, request: TicketRequest) -> str:
     ticket = await add_ticket(flow.services, request.ticket, request.question)
     flow.services.emit(Notice(Text("New ticket: {ticket}", ticket=ticket.link)))
     return ticket.ref
+
+
+async def _rule_out(flow: Flow, request: TicketRequest) -> bool:
+    await flow.services.tracker.apply(RuleOut(request.question))
+    flow.services.emit(Notice(Text("Out of scope: {what}", what=request.question)))
+    return True
 
 
 async def _wait(flow: Flow, request: TicketRequest) -> str:
@@ -132,8 +144,13 @@ async def _assume(flow: Flow, turn: Turn, key: str, ref: str, request: TicketReq
     assumed = ticket.assumption or request.assume
     if not turn.fixed(f"{key}:settled", settled):
         prompt = assumption_prompt(flow.label, ticket, request.assume)
-        if isinstance(answer := confirm(flow, turn, replace(prompt, lead=turn.say_once(say)), key), Tell):
-            return answer
+        answer = turn.ask(key, replace(prompt, lead=turn.say_once(say)))
+        if not answer.option:
+            given = Exchange(
+                f"{turn.start}:{key}", prompt.question, answer.text, typed=True, lines=[f"1. {request.assume}"]
+            )
+            turn.record(given)
+            return Tell(paragraphs(report([given]), phrase("nothing_assumed_yet", ref=ref), standing(flow)))
         assumed = request.assume if answer.option == 1 else ""
         turn.record(Exchange(f"{turn.start}:{key}", prompt.question, prompt.options[answer.option - 1].label), None, [])
 

@@ -32,7 +32,7 @@ async def change_the_map(flow: Flow, turn: Turn, reply: Respond, more: Sequence[
         return amended
     if flow.ticket and flow.services.tracker.map.find(flow.thread).closed:
         return Tell(amended, leave=Leave())
-    if any(request.action == "look_up" or not request.ticket for request in reply.tickets):
+    if any(request.leaves for request in reply.tickets):
         say(flow, turn, reply.say)  # no card will follow to carry it
     told = await carry_out(flow, turn, reply)
     return told if isinstance(told, Tell) else [amended, *told]
