@@ -33,7 +33,18 @@ def text_at(map: Map, where: str) -> str | None:
 
 def _pattern(old: str) -> re.Pattern[str]:
     parts = unmarked("- " + old.strip().removeprefix("- "))[2:].rstrip(".。").split()
-    return re.compile(r"(?<![A-Za-z\d])" + r"\s+".join(re.escape(part) for part in parts) + r"(?![A-Za-z\d])", re.I)
+    between = r"\s+".join(re.escape(part) for part in parts)
+    return re.compile(rf"(?<![A-Za-z\d])(?<!\d[.,:]){between}(?![A-Za-z\d]|[.,:]\d)", re.IGNORECASE)
+
+
+def is_ambiguous(map: Map, where: str, old: str) -> bool:
+    """Prose may say one thing twice, but two statements are two things."""
+    texts = [statement.text for statement in statements_in(text_at(map, where) or "")]
+    return (
+        bool(old)
+        and sum(bool(_pattern(old).search(text)) for text in texts) > 1
+        and not any(_pattern(old).fullmatch(text.rstrip(".。")) for text in texts)
+    )
 
 
 def is_there(map: Map, where: str, old: str) -> bool:
@@ -44,19 +55,26 @@ def is_there(map: Map, where: str, old: str) -> bool:
 def amended(text: str, amendment: Amendment, lang: str) -> str:
     """Doing it again changes nothing."""
     old, new = amendment.old, amendment.new
-    if new.text and new.line(lang) in text.split("\n"):
-        return text
     lines = text.split("\n") if text else []
+    if not old and new.line(lang) in lines:
+        return text
     if not old:
         marked = [number for number, line in enumerate(lines, 1) if statements_in(line)]
         at = marked[-1] if marked else len(lines)
         gap = [""] if lines and not lines[at - 1].startswith(("- ", "* ")) else []
         return "\n".join([*lines[:at], *gap, new.line(lang), *lines[at:]])
     pattern, fragment = _pattern(old), new.text.rstrip(".。")
-    if not any(map(pattern.search, lines)):  # prose that was wrapped by hand
+    whole = [line for line in lines for s in statements_in(line) if pattern.fullmatch(s.text.rstrip(".。"))]
+    if pattern.search(new.text) and not whole and _pattern(new.text).search(text):
+        return text  # the new words hold the old ones, and are there already
+    if not (meant := whole or [line for line in lines if pattern.search(line)]):  # prose that was wrapped by hand
         return pattern.sub(lambda _: fragment, text)
-    changed = (_line(line, pattern, new, lang) if pattern.search(line) else line for line in lines)
-    return "\n".join(line for line in changed if line is not None)
+    changed = [_line(line, pattern, new, lang) if line in meant else line for line in lines]
+    return "\n".join(
+        line
+        for n, line in enumerate(changed)
+        if line is not None and not (line == new.line(lang) and line in changed[:n])
+    )
 
 
 def _line(line: str, pattern: re.Pattern[str], new: Statement, lang: str) -> str | None:
@@ -98,7 +116,10 @@ def changes_for(map: Map, amendments: list[Amendment], lang: str) -> list[Change
         gist = next((amendment.gist for amendment in reversed(own) if amendment.gist), map.by_ref[where].gist)
         gone = [*(a.old for a in own if a.old and fold(a.old) not in fold(a.new.text))]
         gone += [figure for amendment in own for figure in replaced_figures(amendment)]
-        if any(quotes(part, gist) and not quotes(part, text) for part in gone):
+        removed = (
+            words(" ".join(a.old for a in own)) - words(unmarked(text)) if gist == map.by_ref[where].gist else set()
+        )
+        if removed & words(gist) or any(quotes(part, gist) and not quotes(part, text) for part in gone):
             gist = gist_of(statements_in(text)) or shorten(text, 160)
         changes.append(Amend(where, text, gist))
     return changes

@@ -38,8 +38,8 @@ def understand(typed: str, prompt: Prompt) -> Answer:
     typed = typed.strip()
     if typed.startswith("//"):
         return Answer(text=typed[1:])
-    if match := re.fullmatch(r"(?s)[/／](\w+)(?:\s+(.*))?", typed):
-        return Answer(command=fold(match[1]), text=match[2] or "")
+    if match := re.fullmatch(r"(?s)[/／]([^\s/]+)(?:\s+(.*))?", typed):
+        return Answer(command=fold(match[1]).removesuffix(":") or ":", text=match[2] or "")
     word = _bare(typed)
     numbers = [str(number) for number in range(1, len(prompt.options) + 1)]
     for names in (numbers, [_bare(option.label) for option in prompt.options]):

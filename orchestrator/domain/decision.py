@@ -150,3 +150,8 @@ def substance(answer: str) -> str:
 def live_remarks(remarks: str) -> str:
     """Remarks made before a reopening may repeat the old answer, so only those since count."""
     return re.split(rf"(?m)^{re.escape(REOPENED)}", remarks)[-1].strip()
+
+
+def supplied(remarks: str) -> list[str]:
+    """The facts that a person gave to a waiting ticket."""
+    return re.findall(rf"(?m)^\*\*(?:Supplied by|{CHINESE['Supplied by']}) .*?:\*\* (.*)", remarks)

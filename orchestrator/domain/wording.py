@@ -43,6 +43,27 @@ def goes_beyond(text: str, source: str) -> bool:
     return bool(turned) or _weight(words(text) - words(source)) >= NEW_WORDS
 
 
+def _clauses(sentence: str) -> list[str]:
+    return re.split(r"[;；，]|,\s| (?:and|but) ", sentence)
+
+
+def _around(quotation: str, parts: Iterable[str]) -> list[str]:
+    return [part for part in parts if is_quoted(quotation, part) or is_quoted(part, quotation)]
+
+
+def is_asserted(quotation: str, typed: str) -> bool:
+    """Not if the words are part of a question, or of saying that they do not know."""
+    clauses = [clause for sentence in sentences(typed) for clause in _clauses(sentence)]
+    around = [fold(clause).replace("’", "'") for clause in _around(quotation, clauses)]
+    return not around or not all(clause.endswith("?") or DONT_KNOW.match(clause) for clause in around)
+
+
+def drops_a_negation(text: str, quotation: str, typed: str) -> bool:
+    around = _around(quotation, (clause for sentence in sentences(typed) for clause in _clauses(sentence)))
+    said = [clause for clause in around if words(clause) & words(text)]
+    return any(NEGATION.search(fold(clause)) for clause in said) and not NEGATION.search(fold(text))
+
+
 def does_not_know(text: str) -> bool:
     return bool(DONT_KNOW.fullmatch(fold(text).replace("’", "'").strip(" .,!。…")))
 
@@ -63,4 +84,4 @@ def unused(typed: str, used: Iterable[str]) -> list[str]:
         return not does_not_know(clause) and (figure or (_weight(left) >= 2 and share(clause, known) < 0.5))
 
     stated = (sentence for sentence in sentences(typed) if not sentence.endswith(("?", "？")))
-    return [s for s in stated if any(map(missed, re.split(r"[;；，]|,\s| (?:and|but) ", s)))]
+    return [s for s in stated if any(map(missed, _clauses(s)))]

@@ -222,7 +222,7 @@ def _proposal(map: Map, proposal: Proposal) -> Iterator[Block]:
         ProposalKind.DESTINATION: Text("Change the destination to: {text}", text=text),
         ProposalKind.NOTES: Text("Add to the notes: {text}", text=text),
         ProposalKind.CONFLICT: Text("Settle the conflict between {ticket} and {other}", ticket=target, other=other),
-        ProposalKind.RECHECK: Text("Check {ticket} again, since {other} was reopened", ticket=target, other=other),
+        ProposalKind.RECHECK: Text("Check {ticket} again in the light of {other}", ticket=target, other=other),
     }
     yield item(wording.get(proposal.kind, proposal.kind), Text("proposal"))
     if proposal.reason:

@@ -46,6 +46,9 @@ def test_not_knowing(typed, unknown):
         ("- A. (said)\n- Keep bees. (said)", "keep bees", "", "- A. (said)"),
         ("- A. (said)\n\n**Why**\n\n- B", "", "Keep bees.", "- A. (said)\n- Keep bees. (said)\n\n**Why**\n\n- B"),
         ("It is 114 days, or 14\ndays in May.", "14 days", "30 days", "It is 114 days, or 30 days in May."),
+        ("- Post in May. (chosen)", "May", "late May", "- Post in late May. (said)"),
+        ("- It is 40. (said)\n- It is 50. (said)", "It is 40.", "It is 50.", "- It is 50. (said)"),
+        ("Pay 40, or 0.40 a day, up to 40,000.", "40", "50", "Pay 50, or 0.40 a day, up to 40,000."),
         ("- 每份收12元。 (本人所说)", "12元", "15元", "- 每份收15元。 (said)"),
     ],
 )

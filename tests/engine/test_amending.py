@@ -6,7 +6,7 @@ from orchestrator.domain.changes import Propose, SetBrief
 from orchestrator.domain.map import Proposal, ProposalKind
 from tests.engine.scripted import ODD, decide, recorded, script, shown
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import card, correction, request, respond, update_map
+from tests.standin.brain.shapes import card, correction, request, respond, suggest, suggestion, update_map
 from tests.standin.replies import call
 
 GATE = "01-gate.md"
@@ -131,3 +131,28 @@ def test_only_the_person_rules_something_out(project):
     script(project, respond(ODD), *ruled_out)
     assert project.run(agreeable("not the pond")) and project.map.out_of_scope == ("The pond",)
     assert "Only the person" in project.seen("grilling")[2].result
+
+
+def test_a_change_that_was_abandoned_does_not_take_over_the_next(project):
+    padlock = correction(GATE, "A keypad.", "A padlock.", "use a padlock")
+    script(project, respond(amend=[TO_90]), respond(amend=[padlock]), step="aside")
+    assert project.cli("revise", "plan", "Gate", "--change", WORDS, "--plain").returncode == 3
+    assert project.cli("revise", "plan", "Gate", "--change", "use a padlock", "--plain", input="1\n").returncode == 0
+    assert list(recorded(project, "Gate")) == ["A padlock.", OLD] and project.map.fog == (WORDS,)
+    assert "keypad" not in project.ticket("Gate").gist
+
+
+def test_a_change_that_was_never_confirmed_is_not_lost_to_finish(project):
+    script(project, respond(ODD), respond("size", amend=[TO_90]))
+    script(project, suggest(suggestion(1, "Flat."), suggestion(2, "None."), amend=[TO_90]), step="finish")
+    assert project.run(agreeable(WORDS, "/finish"))
+    assert WORDS in project.seen("finish")[0].tag("recorded") and NEW in recorded(project, "Gate")
+
+
+def test_words_at_a_proposal_can_pick_an_option_change_a_decision_and_say_more(project):
+    project.tracker.apply(SetBrief("An idea."), Propose(Proposal(ProposalKind.DROP, "03-shed.md", reason="Moot.")))
+    script(project, respond(keep=["1"], amend=[TO_90]), step="aside")
+    assert project.run(agreeable(f"Yes, drop it, and {WORDS}. Wheelbarrows belong under the oak."))
+    assert (
+        project.statuses["Shed"] == "dropped" and NEW in recorded(project, "Gate") and "oak" in project.tracker.brief()
+    )

@@ -174,3 +174,10 @@ def test_a_yes_in_their_own_words_is_not_asked_for_again(project):
     after_listening(project, again, propose_map(rent, agreed=True), propose_map(rent, agreed=True))
     person = Person("1", "yes, and no dogs", "that will do nicely")
     assert chart(project, person) and len(person.prompts) == 3 and "no dogs" in project.map.notes
+
+
+def test_editing_the_map_keeps_what_was_filed_at_that_prompt(project):
+    after_listening(project, propose_map(ticket("a", "Rent")))
+    person = Person("1", "1", "/note No dogs.", "/park Toilets", "/research Water", "/edit", edit=str.strip)
+    assert chart(project, person) and "No dogs." in project.map.notes and "Water" in project.statuses
+    assert project.seen("scan")[0].tag("fog") == "1. Toilets"

@@ -1,5 +1,8 @@
 """Depth, /wrap, /finish and the closing review."""
 
+import random
+from threading import Event
+
 import pytest
 
 from orchestrator.domain.changes import SetBrief, Wait
@@ -90,3 +93,41 @@ def test_the_review_comes_in_whichever_attended_run_ends_the_effort(project):
     assert not project.run() and not project.seen("review")
     assert not project.run(agreeable("4")) and project.ticket("Closing review").gist == "Nothing further"
     assert project.cli("spec", "plan").returncode == 0
+
+
+def test_an_accepted_line_closes_although_its_research_landed_meanwhile(project):
+    project.chart(draft("Rent"), draft("Rates", "research"), draft("Fee", after=["Rates"]))
+    listed, scanned = Event(), Event()
+    project.on(research=lambda seen: None if listed.wait(60) else [], scan=lambda seen: scanned.set())
+    assert project.run(Person("/finish", lambda prompt: listed.set() or (scanned.wait(60) and "1")))
+
+
+def test_words_at_the_list_are_kept_when_it_is_left_open(project):
+    project.chart(draft("Rent"), brief="An idea.")
+    script(project, suggest(suggestion(1, "Flat.")), suggest(suggestion(1, "Quite new.")), step="finish")
+    assert not project.run(Person("/finish", "Wheelbarrows belong under the oak.", "2"))
+    assert "oak" in project.tracker.brief() and "not acted on" in project.said
+
+
+def test_the_review_follows_the_last_ticket_under_once(project):
+    project.chart(draft("Rent"), brief="An idea.")
+    assert project.run(agreeable(), once=True) and project.statuses["Closing review"] == "resolved"
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_run_of_commands_keeps_a_map_from_being_cleared(project, seed):
+    kinds = (
+        draft("Rent"),
+        draft("Look", "prototype"),
+        draft("Tape", "task"),
+        draft("Fund"),
+        draft("Fee", after=["Fund"]),
+    )
+    project.chart(*kinds, fog=("Water.",), brief="An idea.")
+    project.tracker.apply(Wait("04-fund.md", Waiting("the treasurer")))
+    commands = "/finish /wrap /revise_rent /research_rates /note_hi /park_p /show_rent /skip /wait_Bob /back /round"
+    lines = [line.replace("_", " ") for line in f"{commands} /why /delegate /edit why? no oaks_stay 1 1 1 1".split()]
+    chance = random.Random(seed)
+    for _ in range(4):
+        project.run(Person(*chance.choices(lines, k=14), edit=lambda text: text + "- A rule."))
+    assert project.run(agreeable()) and "Failed" not in project.said and project.map.problems == ()

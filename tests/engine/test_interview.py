@@ -253,3 +253,23 @@ def test_a_gist_may_give_a_total_but_no_other_new_figure(project, gist, kept):
     ]
     script(project, respond(card("proposal", "Water", lines), gist=gist))
     assert project.run(agreeable()) and project.ticket("Rent").gist == (gist if kept else "A tap. A butt.")
+
+
+@pytest.mark.parametrize(
+    ("typed", "text"),
+    [
+        ("Never allow dogs on the plots.", "allow dogs on the plots"),
+        ("Should we charge a deposit?", "charge a deposit"),
+        ("I don't know whether we charge a deposit.", "charge a deposit"),
+        ("不要收押金", "收押金"),
+    ],
+)
+def test_a_quotation_that_turns_their_meaning_is_never_recorded_unseen(project, typed, text):
+    script(project, respond(ODD), respond(record=[text], gist="Done"))
+    person = agreeable(typed)
+    assert project.run(person) and (f"Noted: {text}" in project.said or person.prompts[1].lines == (text,))
+
+
+@pytest.mark.parametrize("typed", ["/look-up the rates", "/?", "／查 一下"])
+def test_what_looks_like_a_command_is_never_an_answer(project, typed):
+    assert project.run(agreeable(typed)) and typed not in project.ticket("Rent").transcript

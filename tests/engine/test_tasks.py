@@ -146,3 +146,11 @@ def test_a_command_meant_for_the_working_copy_is_not_offered_for_the_real_one(pr
     assert project.run(agreeable())
     assert (project.root / "README.md").exists() and project.git("show", "task/plan/01-spike:new.txt") == "new"
     assert "task/plan/01-spike" in project.ticket("Spike").answer
+
+
+def test_its_own_guess_does_not_come_back_as_the_persons_word(project):
+    project.chart(draft("Measure", "task", mode=Mode.AFK))
+    guess = "The shed is 9 metres wide."
+    replies = iter([hand_over("Measure it.", facts=[{"text": guess, "quote": ""}]), record_facts(guess)])
+    project.on(task=lambda seen: next(replies))
+    assert project.run(agreeable("2")) and f"{guess} (assumed)" in project.ticket("Measure").answer

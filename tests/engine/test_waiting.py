@@ -38,7 +38,7 @@ def test_what_went_ahead_is_rechecked_when_the_fact_comes(project, holds):
     assert ("Does this still hold?" in person.asked) != holds and not project.ticket("Rent").assumption
 
 
-@pytest.mark.parametrize(("answer", "assumed"), [("Assume 300", "Assume 300"), ("3", ""), ("I don't know", "")])
+@pytest.mark.parametrize(("answer", "assumed"), [("Assume 300", "Assume 300"), ("3", "")])
 def test_the_person_may_assume_something_else_or_nothing(project, answer, assumed):
     project.chart(draft("Rent"), draft("Invoice", after=["Rent"]))
     project.tracker.apply(Wait("01-rent.md", Waiting("the treasurer", suggestion="It is 500.")))
@@ -86,3 +86,16 @@ def test_an_assumption_accepted_in_own_words_is_kept_and_not_asked_about_again(p
     script(project, respond(ODD), respond("size", tickets=[ASK_HER]), respond("size", tickets=[again], gist="Small"))
     assert not project.run(Person("ask the treasurer", "go with that for now", "1"))
     assert project.ticket("reserve").assumption == "It is 500." and project.statuses["Rent"] == "resolved"
+
+
+@pytest.mark.parametrize("fact", ["yes", "no"])
+def test_a_bare_word_can_be_the_fact(project, fact):
+    project.chart(draft("Rent"))
+    project.tracker.apply(Wait("01-rent.md", Waiting("whether there is a grant")))
+    assert project.run(agreeable("1", fact)) and recorded(project)[fact] == "said"
+
+
+def test_research_with_the_title_of_an_interview_is_a_ticket_of_its_own(project):
+    project.chart(draft("Rent"))
+    script(project, respond(ODD), respond(tickets=[request("look_up", "Rent", "What do others charge?")]))
+    assert project.run(agreeable("look it up")) and project.ticket("Rent (2)").type == "research"

@@ -202,9 +202,10 @@ class Charting(Flow):
         ):  # they said yes in their own words, and nothing that they saw has changed
             return Finish(draft=draft, waits=_waits(proposal, draft))
         prompt = replace(prompt, editable=map_text.as_text(draft))
+        offered = turn.fixed("offered", prompt.editable)  # /note, /park and /research can add to the draft after this
         while not isinstance(answer := confirm(self, turn, prompt), Tell):
             try:
-                final = map_text.from_text(answer.text, draft) if answer.command else draft
+                final = map_text.from_text(answer.text, draft, offered) if answer.command else draft
             except BrokenRule as error:
                 lead = Text("{fault} Your edits are kept for /edit; 1 takes the map without them.", fault=error.message)
                 prompt = replace(prompt, lead=lead, editable=answer.text)

@@ -11,11 +11,10 @@ from pydantic import Field
 from orchestrator.domain import decision
 from orchestrator.domain.changes import Change, Dismiss, EditFog, MarkReviewed, Propose, Resolution, Resolve
 from orchestrator.domain.decision import Exchange, label, paragraphs
-from orchestrator.domain.identity import basis
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.schedule import open_fog
 from orchestrator.domain.statements import Statement, gist_of, written
-from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.text import Text, digest, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
 from orchestrator.domain.wording import unused
 from orchestrator.engine.conversation import briefing
@@ -26,12 +25,13 @@ from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.tools import ONE_LINE, MaybeLine, Move, Shape, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.closing_review import is_closing_review
+from orchestrator.engine.interview.amending import amend, amendment_faults
 from orchestrator.engine.interview.aside import carry_on
 from orchestrator.engine.interview.confirming import confirm, confirmation
 from orchestrator.engine.interview.interviewer import Interviewer
-from orchestrator.engine.interview.listening import footing_in, report
+from orchestrator.engine.interview.listening import footing_in, record_of, report
 from orchestrator.engine.interview.record import Record
-from orchestrator.engine.interview.reply import Quotation, Said
+from orchestrator.engine.interview.reply import Correction, Quotation, Respond, Said
 from orchestrator.engine.interview.requests import add_ticket
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
@@ -51,23 +51,29 @@ class Suggest(Shape):
     say: Annotated[str, about(700), ONE_LINE] = ""
     answers: list[Suggestion] = []
     accepted: bool = False
+    amend: list[Correction] = []
     asides: list[Quotation] = []
 
 
 @dataclass(frozen=True)
 class FinishMemory(Memory):
-    items: dict[str, str] = field(default_factory=dict)  # each ticket's ref with its basis, and each patch with none
+    items: dict[str, str] = field(default_factory=dict)  # each ticket's ref with its wording, and each patch with none
     shown: Sequence[str] = ()  # the lines that the person has read
+    used: Sequence[str] = ()  # their words that the list has taken up
 
 
 def _interviews(map: Map) -> list[Ticket]:
     return [t for t in map.tickets if t.status is Status.OPEN and t.type is TicketType.GRILLING and t.sound]
 
 
+def _wording(ticket: Ticket) -> str:
+    return digest(ticket.title + ticket.question)
+
+
 async def finish(services: Services) -> None:
     flow, map = Finishing(services), await services.tracker.read()
     if not flow.exchanges:
-        items = {t.ref: basis(map, t.ref) for t in _interviews(map) if not is_closing_review(t)}
+        items = {t.ref: _wording(t) for t in _interviews(map) if not is_closing_review(t)}
         services.records.archive(FINISH)
         flow = Finishing(services)
         FinishMemory(items=dict([*(items | dict.fromkeys(open_fog(map), "")).items()][:AT_ONCE])).save(flow.journal)
@@ -77,6 +83,7 @@ async def finish(services: Services) -> None:
             await flow.close(review, [])
         if not _interviews(services.tracker.map):
             await services.tracker.apply(MarkReviewed())
+    await carry_on(services, unused("\n\n".join(record_of(flow).unused), flow.memory.used))
     services.records.archive(FINISH)
 
 
@@ -108,7 +115,10 @@ class Finishing(Flow):
     def _faults(self, suggest: Suggest) -> list[str]:
         numbers = [answer.item for answer in suggest.answers]
         valid = len(set(numbers)) == len(numbers) and all(0 < n <= len(self.memory.items) for n in numbers)
-        return [] if valid else ["Each `item` must be the number of a different <item>."]
+        faults = amendment_faults(self.services.tracker.map, Respond(amend=suggest.amend))
+        if not suggest.answers and not suggest.accepted:
+            faults.append("`answers` must hold the whole list, unless the person has asked to leave it all open.")
+        return faults if valid else [*faults, "Each `item` must be the number of a different <item>."]
 
     def _passed_over(self, suggest: Suggest) -> list[str]:
         missing = set(range(1, len(self.memory.items) + 1)) - {answer.item for answer in suggest.answers}
@@ -122,6 +132,10 @@ class Finishing(Flow):
         return line.text not in self.memory.shown and (rests.source is None or rests.reworded)
 
     async def _suggest(self, suggest: Suggest, turn: Turn) -> Tell | Finish:
+        used = [*suggest.asides, *(text for a in suggest.answers for s in a.lines for text in (s.text, s.quote))]
+        replace(self.memory, used=list(dict.fromkeys([*self.memory.used, *used]))).save(self.journal)
+        if isinstance(told := await amend(self, turn, suggest.amend, Respond(say=suggest.say)), Tell):
+            return told
         map = self.services.tracker.map
         unseen = [answer for answer in suggest.answers if any(self._is_new(line) for line in answer.lines)]
         if unseen or not (suggest.accepted and self.exchanges):
@@ -132,7 +146,9 @@ class Finishing(Flow):
                 lines = bullets(line.text for line in answer.lines)
                 body.append(Text("**({number}) {name}**\n{lines}", number=answer.item, name=name, lines=lines))
             options = (Text("Accept them"), Text("Leave them all open"))
-            prompt = confirmation(self, Text("Finish with these answers?"), tuple(body), *options, lead=suggest.say)
+            prompt = confirmation(
+                self, Text("Finish with these answers?"), tuple(body), *options, lead=turn.say_once(suggest.say)
+            )
             reply = confirm(self, turn, replace(prompt, free_text=Text("or say which to correct or leave open")))
             if isinstance(reply, Tell):
                 shown = [*self.memory.shown, *(line.text for answer in suggest.answers for line in answer.lines)]
@@ -145,8 +161,7 @@ class Finishing(Flow):
     async def _write(self, suggest: Suggest) -> None:
         tracker = self.services.tracker
         closing = {self._name(answer) for answer in suggest.answers}
-        map = await tracker.read()
-        fresh = {name for name, was in self.memory.items.items() if was == basis(map, name)}
+        await tracker.read()
         for answer in suggest.answers:
             name, map = self._name(answer), tracker.map
             lines = [Statement(s.text, footing_in(self, s.text, s.quote).whose, s.tally) for s in answer.lines]
@@ -155,13 +170,15 @@ class Finishing(Flow):
                 await add_ticket(self.services, title, paragraphs(name, *(s.text for s in lines)), TicketType.RESEARCH)
                 await tracker.apply(EditFog(remove=(name,)))
             elif name in map.fog:
-                ticket = await add_ticket(self.services, title, name)
+                added = await add_ticket(self.services, title, name)
                 await tracker.apply(EditFog(remove=(name,)))
-                await self.close(ticket, lines)
-            elif name in fresh and name in map.by_ref and map.by_ref[name].status is Status.OPEN:
-                await self.close(map.by_ref[name], lines, closing)
-        used = [*suggest.asides, *(text for a in suggest.answers for s in a.lines for text in (s.text, s.quote))]
-        await carry_on(self.services, [said for given in self.exchanges for said in unused(given.answer, used)])
+                await self.close(added, lines)
+            elif (ticket := map.by_ref.get(name)) and not ticket.closed:
+                if ticket.status is Status.OPEN and _wording(ticket) == self.memory.items[name]:
+                    await self.close(ticket, lines, closing)
+                else:
+                    why = Text("{ticket} has changed meanwhile, and stays open.", ticket=ticket.link)
+                    self.services.emit(Notice(why, "warning"))
 
     async def close(self, ticket: Ticket, lines: list[Statement], closing: Collection[str] = ()) -> None:
         """It is looked at again once a blocker that needs a person has closed. Findings reach it through the scan."""

@@ -66,8 +66,8 @@ def as_text(draft: MapDraft) -> str:
     )
 
 
-def from_text(text: str, draft: MapDraft) -> MapDraft:
-    """Raises BrokenRule, saying what to mend."""
+def from_text(text: str, draft: MapDraft, offered: str) -> MapDraft:
+    """What the draft has gained since it was `offered` for editing stays. Raises BrokenRule, saying what to mend."""
     top, *parts = re.split(r"(?m)^## +(.*)$", text.replace("\r\n", "\n"))
     sections = {fold(heading): body.strip() for heading, body in zip(parts[::2], parts[1::2], strict=True)}
     if strange := sections.keys() - set(map(fold, HEADINGS)):
@@ -82,8 +82,11 @@ def from_text(text: str, draft: MapDraft) -> MapDraft:
     if faults := draft_faults(Map(""), tickets):
         raise BrokenRule(" ".join(faults))
     title = one_line(top).lstrip("# ") or draft.title
+    notes = "\n".join([notes, *(line for line in draft.notes.splitlines() if line not in offered + text)]).strip()
+    tickets += tuple(ticket for ticket in draft.tickets if f"### {ticket.title}\n" not in offered + text)
+    patches = (*_items(fog), *(patch for patch in draft.fog if patch not in offered + text))
     edited = replace(draft, title=title, destination=one_line(destination), notes=notes, tickets=tickets)
-    return replace(edited, fog=_items(fog), out_of_scope=_items(out))
+    return replace(edited, fog=patches, out_of_scope=_items(out))
 
 
 def _items(text: str) -> tuple[str, ...]:

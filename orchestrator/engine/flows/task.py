@@ -155,8 +155,9 @@ class Task(TicketFlow):
         """By where its quotation is: in the person's words, in what a tool returned, or nowhere."""
         results = [str(block["content"]) for block in History(self.journal.entries).blocks if "content" in block]
         statements = record_of(self).decided
+        supplied = " ".join(decision.supplied(self.ticket.remarks))
         for fact in facts:
-            said = footing_in(self, fact.text, fact.quote).source or is_quoted(fact.quote, self.ticket.remarks)
+            said = footing_in(self, fact.text, fact.quote).source or is_quoted(fact.quote, supplied)
             found = any(is_quoted(fact.quote, result) for result in results)
             statements.append(Statement(fact.text, Whose.SAID if said else Whose.FOUND if found else Whose.ASSUMED))
         return list({statement.text: statement for statement in reversed(statements)}.values())[::-1]

@@ -21,6 +21,7 @@ from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
 from orchestrator.engine.interview.confirming import confirm, confirmation
 from orchestrator.engine.interview.listening import footing_in
+from orchestrator.engine.interview.record import DEALT_WITH
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
@@ -34,6 +35,8 @@ def amendment_faults(map: Map, reply: Respond) -> list[str]:
             faults.append(phrase("nowhere_to_amend", where=change.where))
         elif not amending.is_there(map, change.where, change.old):
             faults.append(phrase("not_there", old=change.old, where=change.where))
+        elif amending.is_ambiguous(map, change.where, change.old):
+            faults.append(f"“{change.old}” is in several statements of {change.where}. Give the whole statement.")
         elif not change.text and (change.where == DESTINATION or not change.old):
             faults.append(f"The change to {change.where} needs `text`.")
     unfinished = {ticket.ref for ticket in map.unfinished}
@@ -102,7 +105,9 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
     drops = {r.ticket: r.quote or r.question for r in reply.tickets if r.action == "drop" and r.ticket in map.by_ref}
     body = preview(map, amendments, flow.lang)
     body += [Text("Drop the ticket: {title}", title=map.by_ref[ref].title) for ref in drops]
+    asked_by = [*(text for change in changes for text in (change.quote, change.old)), *drops.values()]
     if not turn.fixed("changes anything", bool(body)):
+        turn.fixed(DEALT_WITH, asked_by)
         return ""
     options = (Text("Make the change"), Text("Leave it as it is"))
     prompt = confirmation(flow, Text("Change this?"), tuple(body), *options, lead=turn.say_once(reply.say))
@@ -112,6 +117,7 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
     )
     if isinstance(answer := Answer(1) if chosen else confirm(flow, turn, prompt, "amend"), Tell):
         return answer
+    turn.fixed(DEALT_WITH, asked_by)
     if answer.option != 1:
         return Tell(phrase("changes_refused"))
 

@@ -26,6 +26,7 @@ from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
 from orchestrator.engine.interview.rounds import Round
 from orchestrator.engine.services import Services
+from orchestrator.ports import Notice
 
 ASIDE = "aside"
 
@@ -70,11 +71,7 @@ class Aside(Flow):
 
     async def _respond(self, reply: Respond, turn: Turn) -> Tell | Finish:
         """With no ticket of its own to hold them, its statements are offered as Notes."""
-        take_in(
-            self,
-            turn,
-            reply.model_copy(update={"record": [], "asides": [*reply.asides, *(s.quote for s in reply.record)]}),
-        )
+        take_in(self, turn, reply.model_copy(update={"record": []}))
         notes = [Correction(where=NOTES, text=s.text, quote=s.quote, tally=s.tally) for s in reply.record]
         if isinstance(told := await change_the_map(self, turn, reply, notes), Tell):
             return Finish(cancelled=True) if told.text == phrase("changes_refused") else told
@@ -87,21 +84,26 @@ class Aside(Flow):
         return Finish()
 
     async def hear(self, card: str, words: str, refs: Sequence[str]) -> None:
-        """Call it before anything is awaited, so that the words are safe."""
+        """The words are saved before anything is awaited. A side conversation that was abandoned is closed."""
+        left = record_of(self).unused
+        self.services.records.archive(ASIDE)
+        self.journal = self.services.records.journal(ASIDE)
         given = Exchange(f"{len(self.journal.entries)}:aside", card.partition("\n")[0], words, typed=True)
         self.journal.append("supplied", exchange=asdict(given), notes={"card": card, "refs": list(refs)})
+        await carry_on(self.services, left)
         await self.finish()
 
     async def finish(self) -> None:
         """Also takes up one that a pause cut short."""
         await run_thread(self, Interviewer(self))
-        await carry_on(self.services, [] if self.option else record_of(self).unused)
+        await carry_on(self.services, record_of(self).unused)
         self.services.records.archive(ASIDE)
 
 
 async def carry_on(services: Services, said: list[str]) -> None:
     """Words that no ticket can hold go where the closing review, or else a scan, will see them."""
     if said:
+        services.emit(Notice(Text("Kept, but not acted on: {words}", words=" ".join(said))))
         brief = services.tracker.brief
         await services.tracker.apply(
             SetBrief(carrying(brief, said, services.lang)) if brief else EditFog(add=tuple(said))
@@ -119,12 +121,12 @@ async def ask(services: Services, prompt: Prompt) -> Answer:
 
 
 async def choose(services: Services, prompt: Prompt, *refs: str) -> int:
-    """An option's number, or 0 if the person's own words changed the map instead."""
+    """An option's number, or 0 if the person's own words only changed the map."""
     prompt = replace(prompt, free_text=prompt.free_text or Text("or your own words"))
     while not (answer := await ask(services, prompt)).option:
         aside = Aside(services, prompt.about)
         await aside.hear(card_text(prompt), answer.text, refs)
-        if aside.changed or 0 < aside.option <= len(prompt.options):
-            return 0 if aside.changed else aside.option
+        if (picked := 0 < aside.option <= len(prompt.options)) or aside.changed:
+            return aside.option if picked else 0
         prompt = replace(prompt, body=(), why="")
     return answer.option

@@ -90,9 +90,10 @@ class Interviewer:
                 case "finish":
                     raise Leave(come_back=True, finish=True)
                 case "wrap" if WRAP[0] not in prompt.commands:
-                    if not tracker.map.location:
-                        raise BrokenRule(Text("No more questions are coming before this one. Answer it, or /quit."))
-                    await self._skip("")
+                    if tracker.map.location:
+                        await self._skip("")
+                    replace(flow.memory, wrapped=True).save(flow.journal)
+                    emit(Notice(Text("No more questions, then. Only the destination and the map are left to confirm.")))
                 case "back" if not flow.exchanges:
                     raise BrokenRule(Text("This is the first question."))
                 case _:

@@ -72,8 +72,7 @@ def _taken(flow: Flow, heard: Heard) -> Json:
             emit(Notice(Text("Taken back: {statement}", statement=gone.text)))
     terms = {}
     if isinstance(heard, Respond):
-        used += [text for change in heard.amend for text in (change.quote, change.old)]
-        used += [request.quote for request in heard.tickets]
+        used += [request.quote for request in heard.tickets if request.action != "drop"]
         terms = {term.term: term.definition for term in heard.terms}
         new += [{"text": f"{term}: {meaning}"} for term, meaning in terms.items()]
     return {

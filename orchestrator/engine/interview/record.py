@@ -9,11 +9,12 @@ from orchestrator.domain.decision import ALSO_SAID, Exchange, paragraphs, sectio
 from orchestrator.domain.spec import invented_numbers
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import fold
-from orchestrator.domain.wording import does_not_know, goes_beyond, is_quoted, unused
+from orchestrator.domain.wording import drops_a_negation, goes_beyond, is_asserted, is_quoted, unused
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.ports import Json
 
 RECORD = "record"  # the key of the `done` entry that holds what the model took from an answer
+DEALT_WITH = "dealt with"  # and of the one for words that asked for a change, once that is made or refused
 
 
 @dataclass
@@ -35,6 +36,8 @@ class Record:
                 record._answered(Exchange(**entry["exchange"]), entry)
             elif entry["kind"] == "done" and entry["key"] == RECORD:
                 record._heard(entry["result"])
+            elif entry["kind"] == "done" and entry["key"] == DEALT_WITH:
+                record.used += entry["result"]
         return record
 
     def _answered(self, exchange: Exchange, entry: Json) -> None:
@@ -102,10 +105,12 @@ class Footing:
 
 def footing(text: str, quote: str, exchanges: Sequence[Exchange], subject: str = "") -> Footing:
     for given in reversed(exchanges):
-        if given.typed and is_quoted(quote, given.answer) and not does_not_know(quote):
+        if given.typed and is_quoted(quote, given.answer) and is_asserted(quote, given.answer):
             context = "\n".join([subject, given.question, *given.lines, given.answer])
             if any(fold(line.partition(" ")[2]) == fold(text) for line in given.lines):
                 return Footing(given)
             if not invented_numbers(text, [context]):
-                return Footing(given, Whose.SAID, goes_beyond(text, context))
+                return Footing(
+                    given, Whose.SAID, goes_beyond(text, context) or drops_a_negation(text, quote, given.answer)
+                )
     return Footing()

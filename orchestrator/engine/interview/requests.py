@@ -42,14 +42,14 @@ def named(map: Map, name: str) -> Ticket | None:
     return map.by_ref.get(name) or next((t for t in map.tickets if fold(t.title) == fold(name)), None)
 
 
-def free_title(map: Map, title: str) -> str:
-    """That of an open ticket means that ticket. That of a closed one cannot be used again."""
+def free_title(map: Map, title: str, type: TicketType) -> str:
+    """That of an open ticket of this type means that ticket. Any other cannot be used again."""
     titles = (f"{title} ({number})" if number > 1 else title for number in range(1, len(map.tickets) + 2))
-    return next(title for title in titles if not (twin := named(map, title)) or not twin.closed)
+    return next(title for title in titles if not (twin := named(map, title)) or (twin.type is type and not twin.closed))
 
 
 async def add_ticket(services: Services, title: str, question: str, type: TicketType = TicketType.GRILLING) -> Ticket:
-    title = free_title(await services.tracker.read(), title)
+    title = free_title(await services.tracker.read(), title, type)
     if not named(services.tracker.map, title):
         await services.tracker.apply(AddTickets((TicketDraft("new", title, question, type),)))
     return named(services.tracker.map, title) or services.tracker.map.find(title)
@@ -120,8 +120,9 @@ async def _rule_out(flow: Flow, request: TicketRequest) -> bool:
 
 async def _wait(flow: Flow, request: TicketRequest) -> str:
     services = flow.services
-    ticket = await add_ticket(services, request.ticket, request.question) if request.ticket else flow.ticket
-    assert ticket
+    ticket = named(services.tracker.map, request.ticket or flow.thread)
+    if not ticket or ticket.closed:
+        ticket = await add_ticket(services, ticket.title if ticket else request.ticket, request.question)
     waiting = Waiting(request.who, resume_when=request.question, who=request.who, suggestion=request.assume)
     if ticket.ref == flow.thread:
         await put_to_wait(flow, waiting)

@@ -21,7 +21,7 @@ from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory_journal import MemoryJournal
 from orchestrator.engine.conversation.tools import Line, Move, Shape
-from orchestrator.engine.interview.aside import Aside, ask, card_text
+from orchestrator.engine.interview.aside import Aside, ask, card_text, choose
 from orchestrator.engine.interview.requests import assumption_prompt
 from orchestrator.engine.interview.saved_answers import keep_supplied
 from orchestrator.engine.services import Services
@@ -61,9 +61,7 @@ async def _stated(services: Services, prompt: Prompt, *refs: str) -> Answer:
     while (answer := await ask(services, prompt)).text.endswith(("?", "？")):
         await Aside(services, prompt.about).hear(card_text(prompt), answer.text, refs)
         prompt = replace(prompt, body=())
-    if answer.bare_no or does_not_know(answer.text):
-        return Answer(len(prompt.options))
-    return Answer(1) if answer.bare_yes else answer
+    return Answer(len(prompt.options)) if does_not_know(answer.text) else answer
 
 
 async def offer_assumption(services: Services, ticket: Ticket) -> Way | None:
@@ -75,11 +73,11 @@ async def offer_assumption(services: Services, ticket: Ticket) -> Way | None:
         suggestion = ""
     prompt = assumption_prompt(ticket.link, ticket, suggestion)
     options = (*prompt.options[:-1], Option(Text("I have the answer")), prompt.options[-1])
-    answer = await _stated(services, replace(prompt, options=options), ticket.ref)
-    if answer.option == len(options) - 1:
+    option = await choose(services, replace(prompt, options=options), ticket.ref)
+    if option == len(options) - 1:
         return await offer_ticket(services, ticket, Answer(Way.SUPPLY))
-    if answer.option != len(options):
-        await services.tracker.apply(Assume(ticket.ref, one_line(answer.text) or suggestion))
+    if 0 < option < len(options):
+        await services.tracker.apply(Assume(ticket.ref, suggestion))
     return Way.LEAVE
 
 
@@ -89,10 +87,11 @@ async def _offer(services: Services, about: str, body: tuple[str, ...], answer: 
     options, hint = tuple(map(Option, ways)), Text("or type the fact")
     prompt = Prompt(Text("Nothing else can move. What about this?"), options, about, body, free_text=hint)
     answer = answer or await _stated(services, prompt)
-    if answer.option == Way.SUPPLY:
-        answer = await _stated(services, Prompt(Text("What is the fact?"), options[3:], about, free_text=hint))
-        return Answer(Way.LEAVE) if answer.option else answer
-    return answer
+    if answer.option == Way.SUPPLY or answer.bare_yes:
+        others = (options[Way.RETRY - 1], options[Way.LEAVE - 1])
+        answer = await _stated(services, Prompt(Text("What is the fact?"), others, about, free_text=hint))
+        return Answer(Way.RETRY if answer.option == 1 else Way.LEAVE) if answer.option else answer
+    return Answer(Way.LEAVE) if answer.bare_no else answer
 
 
 async def offer_ticket(services: Services, ticket: Ticket, chosen: Answer | None = None) -> Way:

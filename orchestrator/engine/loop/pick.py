@@ -31,14 +31,18 @@ async def pick(state: State, runtime: Runtime[Workers]) -> State:
     if state.running or not _about_to_end(state, services):
         return state
     await start_closing_review(services)
-    return _Picker(state, runtime.context).choose()
+    return _Picker(replace(state, only=None), runtime.context).choose()  # also after the one ticket of --once
 
 
 def _about_to_end(state: State, services: Services) -> bool:
     """An attended run on an effort with a brief, where all is decided but what waits for other people."""
     map = services.tracker.map
     wanted = (
-        services.person and services.tracker.brief and not map.reviewed and state.only is None and not state.finishing
+        services.person
+        and services.tracker.brief
+        and not map.reviewed
+        and not services.options.chart_only
+        and not state.finishing
     )
     return (
         bool(wanted) and all(t.status is Status.WAITING for t in map.unfinished) and state.stuck_fog.issuperset(map.fog)

@@ -104,6 +104,7 @@ async def _left(state: State, services: Services, job: Job, leave: Leave) -> Sta
     map = await services.tracker.read()
     errands = [Job(REVIEW, Role.REVIEW, map.by_ref[leave.revise], Errand.REVISE)] if leave.revise in map.by_ref else []
     errands += [Job(REVIEW, Role.REVIEW, "", Errand.FINISH)] * leave.finish
+    errands += [job] * bool(job.errand and leave.come_back and not leave.finish)
     state = replace(state, errands=(*errands, *state.errands), offered=state.offered | {leave.held})
     if job.role is Role.REVIEW:
         return state if leave.come_back else replace(state, left=state.left | {job.about})

@@ -3,7 +3,7 @@
 import re
 
 from tests.standin.brain.reading import brief, inside
-from tests.standin.brain.shapes import card, correction, respond, said, suggest, suggestion
+from tests.standin.brain.shapes import card, correction, request, respond, said, suggest, suggestion
 from tests.standin.replies import call
 
 
@@ -59,6 +59,10 @@ def aside(seen):
     """The person's words are added to the decision that the card was about, or else to Notes."""
     if is_a_question(seen) or not seen.typed:
         return respond(**taken_in(seen))
+    if "Go on, assuming" in seen.tag("card"):
+        ref = re.search('<concerns ref="([^"]*)"', seen.opening)[1]
+        said_so = {"assume": brief(seen.typed[-1], 380), "quote": " ".join(seen.typed[-1].split())}
+        return respond(tickets=[request("wait", ref, "What is it?", who="them", **said_so)])
     where = re.search(r'<concerns ref="([^"]*)"[^\n]*status="resolved"', seen.opening)
     words = " ".join(seen.typed[-1].split())
     return respond(amend=[correction(where[1] if where else "notes", "", brief(words, 380), words)])

@@ -59,7 +59,9 @@ def suggestion(item, *lines, title="", research=False):
 
 
 def suggest(*answers, **fields):
-    return [call("suggest", **{"say": "", "answers": list(answers), "accepted": False, "asides": [], **fields})]
+    return [
+        call("suggest", **{"say": "", "answers": list(answers), "accepted": False, "amend": [], "asides": [], **fields})
+    ]
 
 
 def claim(statement, source="", line=0, quote=""):
