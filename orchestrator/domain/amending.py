@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from orchestrator.domain.changes import Amend, Change, SetDestination, SetNotes
+from orchestrator.domain.changes import Amend, Assume, Change, SetDestination, SetNotes
 from orchestrator.domain.decision import quotes
 from orchestrator.domain.map import NOTES_TARGET, Map
 from orchestrator.domain.statements import Statement, gist_of, statements_in, unmarked
-from orchestrator.domain.text import fold, shorten
+from orchestrator.domain.text import fold, one_line, shorten
 from orchestrator.domain.ticket import Status
 from orchestrator.domain.wording import share, words
 
@@ -18,7 +18,7 @@ NOTES, DESTINATION = NOTES_TARGET, "destination"
 
 @dataclass(frozen=True)
 class Amendment:
-    where: str  # a resolved ticket's ref, NOTES or DESTINATION
+    where: str  # the ref of a resolved ticket or of a waiting one's assumption, NOTES or DESTINATION
     old: str  # the words to replace; nothing, to add a statement
     new: Statement  # with no text, the old words are removed
     gist: str = ""  # the ticket's, if it must change too
@@ -28,6 +28,8 @@ def text_at(map: Map, where: str) -> str | None:
     if where in (NOTES, DESTINATION):
         return map.notes if where == NOTES else map.destination
     ticket = map.by_ref.get(where)
+    if ticket and ticket.status is Status.WAITING:
+        return ticket.assumption or None
     return ticket.answer if ticket and ticket.status is Status.RESOLVED else None
 
 
@@ -111,6 +113,9 @@ def changes_for(map: Map, amendments: list[Amendment], lang: str) -> list[Change
     for where, text in after(map, amendments, lang).items():
         if where in (NOTES, DESTINATION):
             changes.append(SetNotes(text) if where == NOTES else SetDestination(text))
+            continue
+        if map.by_ref[where].status is Status.WAITING:
+            changes.append(Assume(where, one_line(unmarked(text).replace("\n- ", " "))))
             continue
         own = [amendment for amendment in amendments if amendment.where == where]
         gist = next((amendment.gist for amendment in reversed(own) if amendment.gist), map.by_ref[where].gist)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from orchestrator.domain.decision import ALSO_SAID, Exchange, label, listed, paragraphs, section, sentences, transcript
-from orchestrator.domain.wording import share, words
+from orchestrator.domain.decision import ALSO_SAID, Exchange, label, listed, paragraphs, section, transcript
+from orchestrator.domain.wording import share, typed_sentences, words
 
 STRUCK = re.compile(r"~~.*?~~", re.DOTALL)
 
@@ -24,7 +24,7 @@ def carrying(brief: str, said: Iterable[str], lang: str) -> str:
 
 def striking(brief: str, statement: str) -> str:
     """Strikes through the sentence that a statement came from, now that the statement has been taken back."""
-    said = sentences(re.sub(r"(?m)^(?:#|\*\*|>).*", "", STRUCK.sub("", brief)))
+    said = typed_sentences(re.sub(r"(?m)^(?:#|\*\*|>).*", "", STRUCK.sub("", brief)))
     source = max(said, key=lambda sentence: share(statement, words(sentence)), default="")
     figures = {word for word in words(statement) if word.isdigit()}
     fit = share(statement, words(source))

@@ -43,6 +43,11 @@ def goes_beyond(text: str, source: str) -> bool:
     return bool(turned) or _weight(words(text) - words(source)) >= NEW_WORDS
 
 
+def typed_sentences(typed: str) -> list[str]:
+    """People who type quickly begin a sentence without a capital."""
+    return [part for whole in sentences(typed) for part in re.split(r"(?<=[.!?])(?<!\b\w\.\w\.)\s+", whole)]
+
+
 def _clauses(sentence: str) -> list[str]:
     return re.split(r"[;；，]|,\s| (?:and|but) ", sentence)
 
@@ -53,13 +58,13 @@ def _around(quotation: str, parts: Iterable[str]) -> list[str]:
 
 def is_asserted(quotation: str, typed: str) -> bool:
     """Not if the words are part of a question, or of saying that they do not know."""
-    clauses = [clause for sentence in sentences(typed) for clause in _clauses(sentence)]
+    clauses = [clause for sentence in typed_sentences(typed) for clause in _clauses(sentence)]
     around = [fold(clause).replace("’", "'") for clause in _around(quotation, clauses)]
     return not around or not all(clause.endswith("?") or DONT_KNOW.match(clause) for clause in around)
 
 
 def drops_a_negation(text: str, quotation: str, typed: str) -> bool:
-    around = _around(quotation, (clause for sentence in sentences(typed) for clause in _clauses(sentence)))
+    around = _around(quotation, (clause for sentence in typed_sentences(typed) for clause in _clauses(sentence)))
     said = [clause for clause in around if words(clause) & words(text)]
     return any(NEGATION.search(fold(clause)) for clause in said) and not NEGATION.search(fold(text))
 
@@ -83,5 +88,5 @@ def unused(typed: str, used: Iterable[str]) -> list[str]:
         figure = any(word.isdigit() for word in left) and len(words(clause)) > 1
         return not does_not_know(clause) and (figure or (_weight(left) >= 2 and share(clause, known) < 0.5))
 
-    stated = (sentence for sentence in sentences(typed) if not sentence.endswith(("?", "？")))
+    stated = (sentence for sentence in typed_sentences(typed) if not sentence.endswith(("?", "？")))
     return [s for s in stated if any(map(missed, _clauses(s)))]

@@ -20,6 +20,7 @@ def test_a_statement_reads_back_as_written(lang):
         ("Budget is 8,000 and it opens by early May.", ["The budget is 8000."], 1),
         ("Budget is 8,000 and it opens by early May.", ["The budget is 8000.", "It opens by early May."], 0),
         ("Yes, fine. Sounds good, thanks. Why March? No idea.", [], 0),
+        ("not on failed runs. d is right. what is fog?", [], 1),
         ("Fine but make it 30 days.", ["Late payers get 14 days."], 1),
         ("可以。周末不能安排值班，预算两万。", ["预算两万"], 1),
         ("好的，其余都可以。不知道。", [], 0),

@@ -2,8 +2,9 @@
 
 import pytest
 
-from orchestrator.domain.changes import Propose, SetBrief
+from orchestrator.domain.changes import Assume, Propose, SetBrief, Wait
 from orchestrator.domain.map import Proposal, ProposalKind
+from orchestrator.domain.ticket import Waiting
 from tests.engine.scripted import ODD, decide, recorded, script, shown
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import card, correction, request, respond, suggest, suggestion, update_map
@@ -156,3 +157,18 @@ def test_words_at_a_proposal_can_pick_an_option_change_a_decision_and_say_more(p
     assert (
         project.statuses["Shed"] == "dropped" and NEW in recorded(project, "Gate") and "oak" in project.tracker.brief()
     )
+
+
+@pytest.mark.parametrize("yes", ["Yes, change it.", "对，改吧", "that is what I said"])
+def test_a_yes_in_words_is_the_one_confirmation(project, yes):
+    script(project, respond(ODD), *[respond("size", amend=[TO_90], agreed=True)] * (1 + yes.startswith("that")))
+    person = agreeable(WORDS, yes)
+    assert project.run(person) and person.asked.count("Change this?") == 1 and NEW in recorded(project, "Gate")
+
+
+def test_an_assumption_is_amended_too(project):
+    project.tracker.apply(Wait("03-shed.md", Waiting("the warden")), Assume("03-shed.md", "Its lock lasts 37 days."))
+    both = [TO_90, correction("03-shed.md", "37 days", "90 days", WORDS)]
+    script(project, respond(ODD), respond("size", amend=[TO_90]), respond("size", amend=both, gist="Small"))
+    project.run(Person(WORDS, "1", "1"))
+    assert project.ticket("Shed").assumption == "Its lock lasts 90 days."

@@ -134,7 +134,9 @@ class Finishing(Flow):
     async def _suggest(self, suggest: Suggest, turn: Turn) -> Tell | Finish:
         used = [*suggest.asides, *(text for a in suggest.answers for s in a.lines for text in (s.text, s.quote))]
         replace(self.memory, used=list(dict.fromkeys([*self.memory.used, *used]))).save(self.journal)
-        if isinstance(told := await amend(self, turn, suggest.amend, Respond(say=suggest.say)), Tell):
+        if isinstance(
+            told := await amend(self, turn, suggest.amend, Respond(say=suggest.say, agreed=suggest.accepted)), Tell
+        ):
             return told
         map = self.services.tracker.map
         unseen = [answer for answer in suggest.answers if any(self._is_new(line) for line in answer.lines)]

@@ -107,7 +107,7 @@ class Grilling(TicketFlow):
             self.ticket.title,
             map.notes,
             *rests_on,
-            *(f"{total.used:.0f} {total.used:g}" for total in sums),
+            *(f"{total.used:.0f} {total.used:.12g}" for total in sums),
         ]
         gist = gist if gist and not invented_numbers(gist, known) else gist_of(record.decided) or gist
         how, transcript = decision.how_decided(record.exchanges), decision.transcript(record.exchanges, self.lang)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain import amending
@@ -10,11 +11,11 @@ from orchestrator.domain.amending import DESTINATION, NOTES, Amendment
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.brief import striking
 from orchestrator.domain.changes import Change, Dismiss, SetBrief
-from orchestrator.domain.decision import quotes, substance
+from orchestrator.domain.decision import paragraphs, quotes, substance
 from orchestrator.domain.map import Map
 from orchestrator.domain.spec import invented_numbers
 from orchestrator.domain.statements import Statement, Whose, unmarked
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Status
 from orchestrator.domain.wording import goes_beyond, is_quoted
 from orchestrator.engine.conversation.flow import Flow
@@ -48,12 +49,13 @@ def stale_wording(flow: Flow, reply: Respond) -> list[str]:
     """Where a figure that these changes replace would still stand."""
     map, amendments = flow.services.tracker.map, _amendments(flow, reply.amend)
     texts = {NOTES: map.notes, DESTINATION: map.destination, **{t.ref: t.answer for t in map.resolved}}
+    texts |= {ticket.ref: ticket.assumption for ticket in map.unfinished if ticket.assumption}
     texts |= amending.after(map, amendments, flow.lang)
     figures = [figure for amendment in amendments for figure in amending.replaced_figures(amendment)]
     return [
         phrase("still_says", where=where, line=line)
         for where, text in texts.items()
-        for line in substance(text).splitlines()
+        for line in unmarked(substance(text)).splitlines()
         if any(quotes(figure, line) for figure in figures)
     ][:6]
 
@@ -115,8 +117,9 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
     chosen = turn.fixed(
         "chosen", not drops and all(a.new.whose is Whose.CHOSEN and a.where != DESTINATION for a in amendments)
     )
-    if isinstance(answer := Answer(1) if chosen else confirm(flow, turn, prompt, "amend"), Tell):
-        return answer
+    agreed = turn.fixed("agreed", reply.agreed and flow.memory.change == digest(repr(body)))
+    if isinstance(answer := Answer(1) if chosen or agreed else confirm(flow, turn, prompt, "amend"), Tell):
+        return Tell(paragraphs(phrase("change_pending"), answer.text), replace(flow.memory, change=digest(repr(body))))
     turn.fixed(DEALT_WITH, asked_by)
     if answer.option != 1:
         return Tell(phrase("changes_refused"))
@@ -130,7 +133,7 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
             ]
         await write_amendments(services, amendments, *closing)
         flow.accept_own_changes()
-        for shown in filter(None, (prompt.lead, *body) if chosen else ()):
+        for shown in filter(None, (prompt.lead, *body) if chosen else [prompt.lead] * agreed):
             services.emit(Passage(shown))
         services.emit(Notice(Text("Changed."), "good"))
         return True

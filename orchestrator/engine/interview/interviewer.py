@@ -27,6 +27,8 @@ from orchestrator.engine.interview.revision import require_revisable
 from orchestrator.engine.interview.slash import IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP
 from orchestrator.ports import Notice, Overview, Passage, TicketShown
 
+BRIEF = 400  # characters that are worth showing again when a card stays
+
 
 class Interviewer:
     def __init__(self, flow: Flow, on_input: Callable[[], None] = lambda: None) -> None:
@@ -55,7 +57,9 @@ class Interviewer:
             self._last.lines,
             self._last.body,
         ):
-            shown = replace(prompt, why="", body=())  # the card stayed, and has just been read
+            shown = replace(
+                prompt, why="", body=prompt.body if sum(map(len, prompt.body)) < BRIEF else ()
+            )  # the card stayed, and has just been read
         self._last = prompt
         on_a_map = ON_A_MAP if services.tracker.map.location else ()
         commands = (*prompt.commands, *WRAP, *IN_A_RUN, *(ON_A_TICKET if self.flow.ticket else ()), *on_a_map)

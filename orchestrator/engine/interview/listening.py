@@ -112,7 +112,7 @@ def standing(flow: Flow) -> str:
     return paragraphs(
         tagged("recorded", "\n".join(f"{number}. {s.line('en')[2:]}" for number, s in record.statements.items())),
         tagged("not_yet_recorded", bullets(record.unused) if record.used or record.statements else ""),
-        tagged("totals", bullets(f"{t.name}: {t.used:g} of {t.limit:g}" for t in running_totals(flow))),
+        tagged("totals", bullets(f"{t.name}: {t.used:.12g} of {t.limit:.12g}" for t in running_totals(flow))),
         tagged("pace", pace),
     )
 

@@ -62,6 +62,7 @@ class Term(Shape):
 
 class Respond(Ask):
     amend: list[Correction] = []
+    agreed: bool = False
     tickets: list[TicketRequest] = []
     terms: list[Term] = []
     gist: Annotated[str, about(200), ONE_LINE] = ""

@@ -31,6 +31,8 @@ def request_faults(flow: Flow, reply: Respond) -> list[str]:
             faults += (
                 [] if theirs else ["Only the person rules things out: `rule_out` needs `question` and their `quote`."]
             )
+        elif request.action == "wait" and request.ticket in flow.services.tracker.map.by_ref:
+            pass
         elif request.action != "drop" and not (request.question and (request.ticket or itself)):
             faults.append(f"`{request.action}` needs a title in `ticket`, and a `question`.")
         if request.action == "wait" and not request.who:
@@ -72,10 +74,13 @@ async def look_up(flow: Flow, title: str, question: str) -> str:
 
 
 def assumption_prompt(about: str, ticket: Ticket, suggestion: str) -> Prompt:
-    obstacle = (ticket.waiting or Waiting("")).obstacle
+    waiting = ticket.waiting or Waiting("")
+    question = Text("“{title}” is waiting: {obstacle}", title=ticket.title, obstacle=waiting.obstacle)
+    if waiting.who:
+        question = Text("“{title}” needs an answer from {who}.", title=ticket.title, who=waiting.who)
     options = (Option(Text("Go on, assuming: {text}", text=suggestion)),) * bool(suggestion)
     return Prompt(
-        Text("“{title}” is waiting: {obstacle}", title=ticket.title, obstacle=obstacle),
+        question,
         (*options, Option(Text("Hold what depends on it"))),
         about,
         free_text=Text("or say what to assume"),

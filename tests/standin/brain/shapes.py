@@ -37,7 +37,7 @@ def ask(*cards, stay=False, **fields):
 
 def respond(*cards, **fields):
     """A turn of any other interview."""
-    usual = {"stay": False, "amend": [], "tickets": [], "terms": [], "gist": ""}
+    usual = {"stay": False, "agreed": False, "amend": [], "tickets": [], "terms": [], "gist": ""}
     return [call("respond", **usual | heard(**fields), cards=_cards(cards))]
 
 
