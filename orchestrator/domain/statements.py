@@ -1,7 +1,7 @@
 """A decision is a list of statements, each marked with whose it is. The written line is a stored format:
 
 - Plot holders pay 0.40 a square metre. (said)
-- The gate gets a keypad. (accepted default; budget GBP +300)
+- The gate gets a keypad. (accepted default; budget GBP +~300)
 """
 
 from __future__ import annotations
@@ -26,17 +26,17 @@ class Whose(StrEnum):
 
 _BY_WORD = {word: whose for whose in Whose for word in (whose.value, CHINESE[whose])}
 MARKED = re.compile(rf"(?m)^[-*] (.*) \(({'|'.join(_BY_WORD)})(?:; ([^()\n]*))?\)[ \t]*$")
-TALLY = re.compile(r"\s*([^()\n;]*?[^()\s;])\s*(\+|<=|≤)\s*(\d[\d,]*(?:\.\d+)?)\s*")
+TALLY = re.compile(r"\s*([^()\n;]*?[^()\s;])\s*(\+|<=|≤)\s*~?(\d[\d,]*(?:\.\d+)?)\s*")
 
 
 @dataclass(frozen=True)
 class Statement:
     text: str
     whose: str
-    tally: str = ""  # "NAME +N" counts towards a limit, and "NAME <= N" sets it
+    tally: str = ""  # "NAME +~N" is the model's estimate towards a limit, and "NAME <= N" sets it
 
     def line(self, lang: str) -> str:
-        tally = f"; {self.tally}" if TALLY.fullmatch(self.tally) else ""
+        tally = "; " + re.sub(r"\+\s*~?", "+~", self.tally) if TALLY.fullmatch(self.tally) else ""
         return f"- {one_line(self.text)} ({label(self.whose, lang)}{tally})"
 
 
@@ -50,6 +50,10 @@ def statements_in(text: str) -> list[Statement]:
 
 def unmarked(text: str) -> str:
     return MARKED.sub(r"- \1", text)
+
+
+def estimate(tally: str) -> str:
+    return found[3] if (found := TALLY.fullmatch(tally)) and found[2] == "+" else ""
 
 
 def gist_of(statements: Iterable[Statement]) -> str:

@@ -10,7 +10,7 @@ from orchestrator.domain.wording import does_not_know, unused
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_a_statement_reads_back_as_written(lang):
-    statements = [Statement("Pay (in cash) by May (said)", whose, "每月预算 +1,200.50") for whose in Whose]
+    statements = [Statement("Pay (in cash) by May (said)", whose, "每月预算 +~1,200.50") for whose in Whose]
     assert statements_in(written(statements, lang)) == statements
 
 
@@ -42,7 +42,7 @@ def test_not_knowing(typed, unknown):
     ("text", "old", "new", "expected"),
     [
         ("- Pay in 14 days. (chosen)", "Pay in 14 days. (chosen)", "Pay in 30 days.", "- Pay in 30 days. (said)"),
-        ("- Pay in 14 days. (chosen; cost +5)", "14 days", "30 days", "- Pay in 30 days. (said; cost +5)"),
+        ("- Pay in 14 days. (chosen; cost +~5)", "14 days", "30 days", "- Pay in 30 days. (said; cost +~5)"),
         ("- Pay rent in 14 days. (chosen)", "14 days", "Pay rent in 30 days.", "- Pay rent in 30 days. (said)"),
         ("- A. (said)\n- Keep bees. (said)", "keep bees", "", "- A. (said)"),
         ("- A. (said)\n\n**Why**\n\n- B", "", "Keep bees.", "- A. (said)\n- Keep bees. (said)\n\n**Why**\n\n- B"),

@@ -112,6 +112,7 @@ def test_a_card_shows_the_running_total_across_decisions(project):
     person = agreeable()
     assert project.run(person)
     assert [p.footer for p in person.prompts[:2]] == [("With this, budget: about 1,050 of 900, which is over",), ()]
+    assert person.prompts[0].lines == ("Each plot gets a meter. (~450)",)
     assert "budget: 1050 of 900" in project.seen("grilling")[1].result
 
 
@@ -273,3 +274,8 @@ def test_a_quotation_that_turns_their_meaning_is_never_recorded_unseen(project, 
 @pytest.mark.parametrize("typed", ["/look-up the rates", "/?", "／查 一下"])
 def test_what_looks_like_a_command_is_never_an_answer(project, typed):
     assert project.run(agreeable(typed)) and typed not in project.ticket("Rent").transcript
+
+
+def test_a_line_that_is_not_kept_is_pointed_out(project):
+    script(project, respond(FEES), respond(keep=["a"], record=["Remind them by post."], gist="March"))
+    assert project.run(Person("Remind them by post.")) and "Not kept: Late payers get 14 days." in project.said

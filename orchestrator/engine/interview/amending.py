@@ -71,7 +71,7 @@ def _whose(flow: Flow, change: Correction) -> Whose:
         source = f"{picked} {change.old}"
         if change.text and not goes_beyond(change.text, source) and not invented_numbers(change.text, [source]):
             return Whose.CHOSEN
-    return footing_in(flow, change.text, change.quote).whose
+    return footing_in(flow, change.text, change.quote, change.old).whose
 
 
 def preview(map: Map, amendments: Sequence[Amendment], lang: str) -> list[str]:

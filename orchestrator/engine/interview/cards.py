@@ -10,7 +10,7 @@ from pydantic import Field
 
 from orchestrator.domain.decision import Exchange, label
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.statements import Statement, Whose
+from orchestrator.domain.statements import Statement, Whose, estimate
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, MaybeLine, Shape, about, few
 
@@ -22,6 +22,11 @@ class Rule(Shape):
     text: Short
     consequence: MaybeLine = ""
     tally: MaybeLine = ""
+
+    @property
+    def shown(self) -> str:
+        amount = estimate(self.tally)
+        return f"{self.text} (~{amount})" if amount and amount not in self.text else self.text
 
 
 class Question(Shape):
@@ -51,7 +56,7 @@ class Question(Shape):
             options = (Option(Text("Nothing to add")), Option(Text("I don't know")))
             return Prompt(self.question, options, about, why=self.detail, free_text=Text("or your answer"))
         if self.kind == "choice":
-            choices = tuple(Option(line.text, line.consequence) for line in self.lines)
+            choices = tuple(Option(line.shown, line.consequence) for line in self.lines)
             hint = Text("or your own words")
             return Prompt(self.question, choices, about, why=self.detail, recommended=self.recommended, free_text=hint)
         return Prompt(
@@ -59,7 +64,7 @@ class Question(Shape):
             (Option(Text("That fits")),),
             about,
             why=self.detail,
-            lines=tuple(line.text for line in self.lines),
+            lines=tuple(line.shown for line in self.lines),
             free_text=Text("or say what is different in your case"),
             confirmation=True,
             editable="".join(f"- {line.text}\n" for line in self.lines),

@@ -24,7 +24,7 @@ def record_of(flow: Flow) -> Record:
     return Record.of(flow.journal.entries)
 
 
-def footing_in(flow: Flow, text: str, quote: str) -> Footing:
+def footing_in(flow: Flow, text: str, quote: str, replaces: str = "") -> Footing:
     """The person's words may be from this conversation, or carried on from another that did not use them."""
     map = flow.services.tracker.map
     carried = (
@@ -33,7 +33,7 @@ def footing_in(flow: Flow, text: str, quote: str) -> Footing:
         for said in listed(ALSO_SAID, place)
     )
     earlier = Exchange("carried", "", "\n".join([flow.idea, *carried]), typed=True)
-    return footing(text, quote, [earlier, *flow.exchanges], f"{map.destination} {flow.label}")
+    return footing(text, quote, [earlier, *flow.exchanges], f"{map.destination} {flow.label} {replaces}")
 
 
 def misquoted(flow: Flow, heard: Heard) -> list[str]:
@@ -51,11 +51,13 @@ def take_in(flow: Flow, turn: Turn, heard: Heard) -> list[Rule]:
 def _taken(flow: Flow, heard: Heard) -> Json:
     record, emit = record_of(flow), flow.services.emit
     added: list[tuple[str, Statement]] = []
+    gone = [record.statements[number].text for number in heard.retract if number in record.statements]
     last = record.exchanges[-1] if record.exchanges else None
     if last and last.typed and last.id in record.cards and not does_not_know(last.answer):
         card = Question.model_validate(record.cards[last.id])
         kept = [line for name, line in card.named().items() if name in heard.keep]
         added += [(last.id, statement) for statement in card.kept(kept)]
+        gone += [line.text for line in card.lines if kept and card.kind == "proposal" and line not in kept]
     new, used = [], [*heard.reasons, *heard.asides]
     for said in (said for said in heard.record if not does_not_know(said.quote)):
         rests = footing_in(flow, said.text, said.quote)
@@ -66,10 +68,10 @@ def _taken(flow: Flow, heard: Heard) -> Json:
         used.append(said.quote)
         if rests.reworded:
             emit(Notice(Text("Noted: {statement}", statement=said.text)))
-    replacements = words(" ".join(statement.text for _, statement in added))
-    for gone in (record.statements[number] for number in heard.retract if number in record.statements):
-        if share(gone.text, replacements) < 0.5:
-            emit(Notice(Text("Taken back: {statement}", statement=gone.text)))
+    amended = [change.text for change in heard.amend] if isinstance(heard, Respond) else []
+    replacements = words(" ".join([*amended, *(statement.text for _, statement in added)]))
+    for text in (text for text in gone if share(text, replacements) < 0.5):
+        emit(Notice(Text("Not kept: {statement}", statement=text)))
     terms = {}
     if isinstance(heard, Respond):
         used += [request.quote for request in heard.tickets if request.action != "drop"]
@@ -107,8 +109,11 @@ def standing(flow: Flow) -> str:
     )
     pace = phrase("pace", used=services.pace.used, allowed=services.prompts_allowed)
     if flow.ticket:
-        fair = round((left - (0 if map.reviewed else FOR_THE_REVIEW)) / (others + 1) - 0.3)
-        pace += " " + phrase("pace_of_a_ticket", others=others, cards=max(1, min(fair, 4) if others else fair))
+        asked = len(record.exchanges)
+        fair = round((left + asked - (0 if map.reviewed else FOR_THE_REVIEW)) / (others + 1) - 0.2)
+        pace += " " + phrase(
+            "pace_of_a_ticket", others=others, cards=max(1, min(fair, 4) if others else fair), asked=asked
+        )
     return paragraphs(
         tagged("recorded", "\n".join(f"{number}. {s.line('en')[2:]}" for number, s in record.statements.items())),
         tagged("not_yet_recorded", bullets(record.unused) if record.used or record.statements else ""),

@@ -167,7 +167,10 @@ async def _assume(flow: Flow, turn: Turn, key: str, ref: str, request: TicketReq
             flow.accept_own_changes()
         if settled:
             text = Text(
-                "{ticket} waits for {who}. Assumed meanwhile: {text}", ticket=ticket.link, who=request.who, text=assumed
+                "“{ticket}” waits for {who}. Assumed meanwhile: {text}",
+                ticket=ticket.link,
+                who=request.who,
+                text=assumed,
             )
             services.emit(Notice(text))
         return not assumed
