@@ -59,23 +59,41 @@ def build_parser() -> argparse.ArgumentParser:
     resolve = command("resolve", "Record an answer. The next run re-scans for it.", ticket=True)
     resolve.add_argument("--answer", metavar="TEXT", required=True, help="the answer; - reads standard input")
     resolve.add_argument("--gist", metavar="TEXT", help="its line in the map (the answer's first sentence)")
+    drop = command("drop", "Close a ticket unanswered.", ticket=True)
+    drop.add_argument("--reason", metavar="TEXT", required=True, help="why it needs no answer")
+    drop.add_argument("--out-of-scope", action="store_true", help="list it under Out of scope")
+    wait = command("wait", "Make a ticket wait for somebody.", ticket=True)
+    wait.add_argument("--for", dest="who", metavar="WHO", required=True, help="who owes the answer")
+    wait.add_argument("--assume", metavar="TEXT", help="let what it blocks go ahead on this assumption")
+    scanned = command("scanned", "Say that you have done the re-scans that were owed.")
+    questions = command("questions", "Write what waits on other people as a questionnaire, or read it back.")
+    questions.add_argument("--read", metavar="FILE", help="the questionnaire, filled in")
+    questions.add_argument("--by", metavar="NAME", help="who filled it in (each section's addressee)")
     for signed in (claim, resolve):
         signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
     for shared in (claim, release, resolve):
         shared.add_argument("--push", action="store_true", default=None, help=PUSH)
     revise = command("revise", "Reopen a decision, after showing what rests on it, or amend it.", ticket=True)
-    revise.add_argument("--change", metavar="TEXT", help="amend it, and keep the rest; this calls a model")
+    amending = revise.add_mutually_exclusive_group()
+    amending.add_argument("--change", metavar="TEXT", help="amend it, and keep the rest; this calls a model")
+    amending.add_argument(
+        "--answer", metavar="TEXT", help="amend it to this whole answer, with no model; - reads input"
+    )
+    revise.add_argument("--gist", metavar="TEXT", help="with --answer, its new line in the map")
     _calling(revise)
     spec = command("spec", "Fold the live decisions into one document, checked in both directions.")
+    spec.add_argument("--external", action="store_true", help="for outsiders: no links, and you choose what is private")
+    spec.add_argument("--no-model", action="store_true", help="assemble the decisions as they are written")
     cut = command("slice", "Cut the spec into thin end-to-end build tickets, for you to review.")
     cut.add_argument("--from", dest="spec", metavar="FILE", help="the spec, if it is not beside the map")
+    cut.add_argument("--to", choices=("files", "github"), help="a file or an issue for each slice (one file for all)")
     handoff = command("handoff", "Draft one file from which a stranger can take over. You always edit it first.")
     handoff.add_argument("intent", metavar="INTENT", nargs="?", help="what the reader is to do")
     view = command("view", "Draw the map as one self-contained HTML page.")
     view.add_argument("--format", choices=("html", "mermaid"), default="html", help="mermaid gives a diagram instead")
-    for export in (spec, cut, handoff, view):
+    for export in (spec, cut, handoff, view, questions):
         export.add_argument("--out", metavar="PATH", help="a file or a folder (beside the map)")
-        (_display if export is view else _calling)(export)
+        (_display if export in (view, questions) else _calling)(export)
     doctor = command("doctor", "Check the key, the endpoint, the models, git, GitHub and the folders.", None)
     _model(doctor)
     _research_model(doctor)
@@ -83,7 +101,7 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("--fast", action="store_true", help="without the pauses for reading")
     demo.add_argument("--plain", action="store_true", help="line mode, for screen readers and scripts")
     clean = command("clean", "Remove our throwaway branches whose content is safe beside the map.")
-    for modelless in (status, show, check, add, claim, release, resolve, doctor, clean):
+    for modelless in (status, show, check, add, claim, release, resolve, drop, wait, scanned, doctor, clean):
         _display(modelless)
     return parser
 
