@@ -13,11 +13,11 @@ from pathlib import Path
 import anthropic
 
 from benchmarks.planning.endpoints import Chat, Endpoint, relayed
-from benchmarks.planning.play import CHECKOUT, RunFailed, play
+from benchmarks.planning.play import CHECKOUT, RunFailed, play, write_spec
 from benchmarks.planning.record import record_of
-from benchmarks.planning.report import details, table
+from benchmarks.planning.report import details, spec_table, table
 from benchmarks.planning.scenario import Scenario, bundled, load
-from benchmarks.planning.scoring import score
+from benchmarks.planning.scoring import Score, T, read_cold, score
 from benchmarks.rig import isolate
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.domain.errors import WayfinderError
@@ -36,11 +36,12 @@ def parse(words: list[str] | None) -> tuple[argparse.Namespace, list[Scenario]]:
     add("--budget", default="50", metavar="USD", help="the planner's cap for each scenario on a key (50)")
     add("--model", default=Settings.model, help="plays the person and scores (%(default)s)")
     add("--score-only", action="store_true", help="score the finished runs in --out again")
+    add("--spec-only", action="store_true", help="write and score the specs of the finished runs in --out again")
     args = parser.parse_args(words)
-    if args.score_only and not args.out:
-        parser.error("--score-only needs --out")
+    if (finished := args.score_only or args.spec_only) and not args.out:
+        parser.error("--score-only and --spec-only need --out")
     args.out = (args.out or CHECKOUT / "runs/planning" / time.strftime("%Y%m%d-%H%M%S")).resolve()
-    every = [name for name in known if not args.score_only or (args.out / name).exists()]
+    every = [name for name in known if not finished or (args.out / name).exists()]
     scenarios = {}
     for word in args.scenarios or every:
         paths = [Path(word)] if word.endswith(".toml") else [path for name, path in known.items() if word in name]
@@ -53,9 +54,9 @@ def parse(words: list[str] | None) -> tuple[argparse.Namespace, list[Scenario]]:
     if not scenarios:
         parser.error(f"{args.out} holds no run")
     for folder in (args.out / name for name in scenarios):
-        if args.score_only and not (folder / "run.json").exists():
+        if finished and not (folder / "run.json").exists():
             parser.error(f"{folder} holds no finished run")
-        if not args.score_only and (folder / "project").exists():
+        if not finished and (folder / "project").exists():
             parser.error(f"{folder} holds a run already; give another --out, or --score-only")
     return args, list(scenarios.values())
 
@@ -65,18 +66,33 @@ def measure(scenario: Scenario, args: argparse.Namespace, api: Endpoint | None) 
         return nullcontext(api) if api else relayed(args.relay / scenario.name / role)
 
     out = args.out / scenario.name
-    with endpoint("scorer") as scorer:  # opened first, so that its reader is told if the run fails
+    # The judges' folders are opened first, so that whoever answers them is told if the run fails.
+    with endpoint("scorer") as scorer, endpoint("reader") as reader:
         if not args.score_only:
             flags = ["--budget", args.budget if api else RELAY_BUDGET, *(["--depth", args.depth] if args.depth else [])]
-            with endpoint("planner") as planner, endpoint("person") as person:
-                play(scenario, out, planner, Chat(person, args.model, scenario.prompt("person")), flags)
-        record = record_of(out / "project", scenario.effort)
+            with endpoint("planner") as planner:
+                if not args.spec_only:
+                    with endpoint("person") as person:
+                        play(scenario, out, planner, Chat(person, args.model, scenario.prompt("person")), flags)
+                write_spec(scenario, out, planner)
+        record, transcript = record_of(out / "project", scenario.effort), (out / "transcript.md").read_text("utf-8")
         (out / "record.md").write_text(record, encoding="utf-8")
-        scored = score(scenario, (out / "transcript.md").read_text(encoding="utf-8"), record, scorer, args.model)
-    (out / "score.json").write_text(scored.model_dump_json(indent=1), encoding="utf-8")
-    figures = table(scenario, json.loads((out / "run.json").read_bytes()), scored)
+        if not args.spec_only:
+            _save(out / "score.json", score(scenario, transcript, record, scorer, args.model))
+        spec = (out / "spec.md").read_text(encoding="utf-8")
+        in_spec = _save(out / "spec-score.json", score(scenario, transcript, spec, scorer, args.model))
+        reading = _save(out / "spec-reading.json", read_cold(scenario, spec, reader, args.model))
+    scored = Score.model_validate_json((out / "score.json").read_bytes())
+    figures = table(scenario, json.loads((out / "run.json").read_bytes()), scored) + spec_table(
+        scored, in_spec, reading
+    )
     (out / "report.md").write_text(figures + details(scenario, scored), encoding="utf-8")
     return figures
+
+
+def _save(path: Path, judged: T) -> T:
+    path.write_text(judged.model_dump_json(indent=1), encoding="utf-8")
+    return judged
 
 
 def main(words: list[str] | None = None) -> int:

@@ -43,6 +43,22 @@ def play(scenario: Scenario, out: Path, planner: Endpoint, person: Chat, flags: 
         raise RunFailed(f"The program ended with {process.returncode}. See {out / 'transcript.md'}.")
 
 
+def write_spec(scenario: Scenario, out: Path, planner: Endpoint) -> str:
+    """Unattended, so a clash that it finds is listed as open."""
+    spec = out / "spec.md"
+    command = [sys.executable, "-m", "orchestrator", "-C", str(out / "project"), "spec", scenario.effort, "--afk"]
+    done = subprocess.run(
+        [*command, "--out", str(spec)],
+        cwd=CHECKOUT,
+        env=os.environ | planner.env,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if done.returncode:
+        raise RunFailed(f"No spec was written. {done.stdout}{done.stderr}")
+    return spec.read_text(encoding="utf-8")
+
+
 def _converse(process: subprocess.Popen[str], person: Chat, transcript: Path) -> list[Turn]:
     turns, printed, answer = [], "", ""
     for line in process.stdout:

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from benchmarks.planning.scenario import Scenario
-from benchmarks.planning.scoring import Score
+from benchmarks.planning.scoring import Reading, Score
 from benchmarks.planning.transcript import Turn, prompts, reading
 
 FAULTS = {
@@ -45,6 +45,20 @@ def table(scenario: Scenario, run: dict[str, Any], score: Score) -> str:
         target = f"{'at least' if figure.at_least else 'at most'} {figure.target:,}"
         lines.append(f"| {figure.measure} | {figure.value:,} | {target} | {'met' if figure.met else 'MISSED'} |")
     return "\n".join(lines) + "\n"
+
+
+def spec_table(score: Score, in_spec: Score, reading: Reading) -> str:
+    kept = {verdict.number for verdict in in_spec.requirements if verdict.recorded}
+    lost = [f"{v.number}. {v.evidence}" for v in score.requirements if v.recorded and v.number not in kept]
+    lists = {
+        "Recorded, but lost in the spec": lost,
+        "Contradictions in the spec": reading.contradictions,
+        "Chatter in the spec": reading.chatter,
+        "Unexplained references in the spec": reading.unexplained,
+    }
+    return "".join(
+        f"| {name} | {len(found)} | at most 0 | {'MISSED' if found else 'met'} |\n" for name, found in lists.items()
+    )
 
 
 def details(scenario: Scenario, score: Score) -> str:

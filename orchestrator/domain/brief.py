@@ -35,3 +35,8 @@ def striking(brief: str, statement: str) -> str:
 
 def live(brief: str, instead: str) -> str:
     return STRUCK.sub(instead, brief)
+
+
+def idea_in(brief: str) -> str:
+    """What stands between its title and its first question."""
+    return STRUCK.sub("", re.split(r"(?m)^\*\*", re.sub(r"\A\s*# .*", "", brief))[0]).strip()

@@ -28,7 +28,7 @@ def words(text: str) -> set[str]:
     return {re.sub(r"(?<=...)(?:ing|ed|es|s|e)$", "", word)[:5] for word in found if word not in FILLER}
 
 
-def _weight(found: Iterable[str]) -> float:
+def weight(found: Iterable[str]) -> float:
     return sum(0.5 if "\u3040" <= word <= "\u9fff" else 1 for word in found)
 
 
@@ -40,7 +40,7 @@ def share(text: str, source: set[str]) -> float:
 
 def goes_beyond(text: str, source: str) -> bool:
     turned = NEGATION.search(fold(text)) and not NEGATION.search(fold(source))
-    return bool(turned) or _weight(words(text) - words(source)) >= NEW_WORDS
+    return bool(turned) or weight(words(text) - words(source)) >= NEW_WORDS
 
 
 def typed_sentences(typed: str) -> list[str]:
@@ -48,7 +48,7 @@ def typed_sentences(typed: str) -> list[str]:
     return [part for whole in sentences(typed) for part in re.split(r"(?<=[.!?])(?<!\b\w\.\w\.)\s+", whole)]
 
 
-def _clauses(sentence: str) -> list[str]:
+def clauses(sentence: str) -> list[str]:
     return re.split(r"[;；，]|,\s| (?:and|but) ", sentence)
 
 
@@ -58,13 +58,13 @@ def _around(quotation: str, parts: Iterable[str]) -> list[str]:
 
 def is_asserted(quotation: str, typed: str) -> bool:
     """Not if the words are part of a question, or of saying that they do not know."""
-    clauses = [clause for sentence in typed_sentences(typed) for clause in _clauses(sentence)]
-    around = [fold(clause).replace("’", "'") for clause in _around(quotation, clauses)]
+    parts = [clause for sentence in typed_sentences(typed) for clause in clauses(sentence)]
+    around = [fold(clause).replace("’", "'") for clause in _around(quotation, parts)]
     return not around or not all(clause.endswith("?") or DONT_KNOW.match(clause) for clause in around)
 
 
 def drops_a_negation(text: str, quotation: str, typed: str) -> bool:
-    around = _around(quotation, (clause for sentence in typed_sentences(typed) for clause in _clauses(sentence)))
+    around = _around(quotation, (clause for sentence in typed_sentences(typed) for clause in clauses(sentence)))
     said = [clause for clause in around if words(clause) & words(text)]
     return any(NEGATION.search(fold(clause)) for clause in said) and not NEGATION.search(fold(text))
 
@@ -86,7 +86,7 @@ def unused(typed: str, used: Iterable[str]) -> list[str]:
     def missed(clause: str) -> bool:
         left = words(clause) - known
         figure = any(word.isdigit() for word in left) and len(words(clause)) > 1
-        return not does_not_know(clause) and (figure or (_weight(left) >= 2 and share(clause, known) < 0.5))
+        return not does_not_know(clause) and (figure or (weight(left) >= 2 and share(clause, known) < 0.5))
 
     stated = (sentence for sentence in typed_sentences(typed) if not sentence.endswith(("?", "？")))
-    return [s for s in stated if any(map(missed, _clauses(s)))]
+    return [s for s in stated if any(map(missed, clauses(s)))]

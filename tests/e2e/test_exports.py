@@ -5,17 +5,20 @@ import re
 import pytest
 
 from orchestrator.cli import main
-from orchestrator.domain.changes import Reopen, Resolution, Resolve
-from orchestrator.domain.spec import invented_numbers
+from orchestrator.domain.changes import Assume, Remark, Reopen, Resolution, Resolve, Wait
+from orchestrator.domain.figures import invented_numbers
+from orchestrator.domain.ticket import Waiting
+from orchestrator.ui.documents.spec import requirements_in
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
-from tests.project import draft
+from tests.project import agreeable, draft
 from tests.standin.brain import answer
 
 SPEC, SLICES = "docs/wayfinder/plan/spec.md", "docs/wayfinder/plan/slices.md"
 ANSWERS = {
     "Rent": "By area.\n\n**Rejected**\n\n- A flat 45.\n\n"
     "**Constraints, word for word**\n\n- Nobody pays under 15. ← Rent",
-    "Late": "We remind them. We wait 30 days. Never lock the gate.\n\n**Rejected**\n\n- 60 days.",
+    "Late": "We remind them by post, phone or text. We wait 30 days. Never lock the gate.\n\n"
+    "**Rejected**\n\n- 60 days.",
 }
 
 
@@ -36,18 +39,26 @@ def links_hold(project, name):
     return targets and all(((project.root / name).parent / target).exists() for target in targets)
 
 
-def test_the_spec_keeps_every_constraint_and_links_every_requirement(project, spec):
-    decided(project, notes="- Keep it under 2 pages.", out_of_scope=("Selling seeds.",))
+def amended(project, step, change):
+    """The default reply, as `change` leaves its input."""
+
+    def reply(seen):
+        (made,) = answer(seen.request)
+        return [{**made, "input": made["input"] | change(made["input"])}]
+
+    project.on(**{step: reply})
+
+
+def section(text, heading):
+    return text.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+
+
+def test_the_spec_opens_with_what_matters_and_keeps_every_constraint(project, spec):
+    decided(project, notes="- Keep it under 2 pages.", out_of_scope=("Selling seeds.",), brief="Paper bills get lost.")
     assert spec() == 0
     text = project.read(SPEC)
-    assert re.findall(r"(?m)^## (.*)", text) == [
-        "Problem",
-        "Solution",
-        "User stories",
-        "Decisions",
-        "Testing",
-        "Out of scope",
-    ]
+    headings = ["Problem", "Goal", "Hard limits", "Still open", "Rent", "Late", "Out of scope"]
+    assert re.findall(r"(?m)^## (.*)", text) == [*headings, "Where each requirement was decided"]
     for kept in (
         "Nobody pays under 15.",
         "We wait 30 days.",
@@ -55,51 +66,161 @@ def test_the_spec_keeps_every_constraint_and_links_every_requirement(project, sp
         "under 2 pages.",
         "Selling seeds.",
     ):
-        assert kept in text
-    assert "60 days" not in text and "artial" not in text
-    assert all("](tickets/" in line for line in text.splitlines() if line.startswith("- **R")) and links_hold(
-        project, SPEC
+        assert text.count(kept) == 1
+    assert (
+        "60 days" not in text
+        and "artial" not in text
+        and project.seen("outline")[0].tag("brief") == "Paper bills get lost."
     )
+    assert all(links for _, links in requirements_in(text).values()) and links_hold(project, SPEC)
     assert spec("--out", "elsewhere/deep/") == 0 and links_hold(project, "elsewhere/deep/spec.md")
     assert len(project.map.tickets) == 2 and project.map.problems == ()
 
 
-def drops(items):
-    return [item for item in items if item["tickets"] != ["02-late.md"]]
+TABLE = "| Role | May bill |\n|---|---|\n| Treasurer | yes |\n| Warden | no |"
+CODE, STEPS = "```sql\nSELECT 1;\n\n-- done. Really.\n```", "1. Count.\n2. Bill.\n   - By post."
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-model"]])
+def test_tables_lists_code_and_the_chosen_prototype_survive_and_findings_are_background(project, spec, flags):
+    project.chart(draft("Roles"), draft("Look", "prototype"), draft("Law", "research"))
+    roles = f"Who may bill:\n\n{TABLE}\n\nThe steps:\n{STEPS}\n\n{CODE}"
+    project.tracker.apply(Resolve("01-roles.md", Resolution(roles, "Two roles")))
+    project.tracker.apply(
+        Resolve("03-law.md", Resolution("No.\n\n1. It is 9 years.", "[assumed] No licence is needed"))
+    )
+    assert project.run(agreeable()) and spec(*flags) == 0 and bool(project.seen("spec")) != bool(flags)
+    text = project.read(SPEC)
+    stated = "\n".join(words for words, _ in requirements_in(text).values())
+    assert all(block in stated for block in (TABLE, CODE, STEPS)) and "No." not in stated and "licence" not in stated
+    assert "[One page](prototypes/02-look/page.html)" in stated and links_hold(project, SPEC)
+    assert "No licence is needed *(assumed)*" in section(text, "Background")
+
+
+def test_a_reader_can_tell_whose_each_requirement_is_and_what_waits(project, spec):
+    rent = "- Bills go out in March. (said)\n- A meter each. (accepted default; budget +~450)"
+    decided(project, "Fund", answers={"Rent": rent}, notes="- It costs at most 900. (said; budget <= 900)")
+    so_far = Remark("02-fund.md", "**Recorded so far**\n\n- The fund is never lent out. (said)")
+    project.tracker.apply(
+        so_far, Wait("02-fund.md", Waiting("her", who="the treasurer")), Assume("02-fund.md", "It is 500.")
+    )
+    matter = {"ticket": "02-fund.md", "question": "How large is the fund?", "meanwhile": "All but buying."}
+    amended(project, "outline", lambda _: {"open": [matter]})
+    assert spec() == 0
+    text = project.read(SPEC)
+    assert "Bills go out in March.\n" in text and "A meter each. *(default)*" in text and "*default*: proposed" in text
+    assert "The fund is never lent out." in section(text, "Fund") and "about 450 of 900 (R3 ~450)" in text
+    assert all(
+        part in section(text, "Still open") for part in ("How large", "the treasurer", "It is 500.", "All but buying.")
+    )
+
+
+def test_a_remark_is_left_out_and_a_clause_is_enough(project, spec):
+    ranted = "Ugh, I told you I'm not doing that again, make it 7 and never upfront."
+    decided(project, answers={"Fee": f"A fee.\n\n**Constraints, word for word**\n\n- {ranted} ← Fee"})
+    clean = {
+        "subject": "Fee",
+        "text": "The fee is 7 and is never charged upfront.",
+        "sources": ["s1", "s2"],
+        "private": False,
+    }
+    remark = {"source": "s2", "words": "Ugh, I told you I'm not doing that again"}
+    amended(project, "spec", lambda _: {"requirements": [clean], "left_out": [remark]})
+    done = project.cli("spec", "plan")
+    assert done.returncode == 0 and "Ugh" in done.stdout and "Ugh" not in project.read(SPEC)
+
+
+CLASHING = {"Rent": "- Bills go out in March. (said)", "Late": "- Bills go out in May. (chosen)"}
+CLASH = {"first": "s1", "second": "s2", "reason": "March or May?", "text": ""}
+
+
+def test_a_clash_is_put_to_the_person_and_settled_on_the_map(project):
+    decided(project, answers={**CLASHING, "Rent": CLASHING["Rent"] + "\n- By area. (said)"})
+    amended(project, "outline", lambda _: {"clashes": [{**CLASH, "second": "s3"}] * (len(project.seen()) == 1)})
+    done = project.cli("spec", "plan", "--plain", input="1\n")
+    assert done.returncode == 0 and "March or May?" in done.stdout
+    assert "March" not in project.read(SPEC) + project.ticket("Rent").answer and "May" in project.read(SPEC)
+
+
+def test_with_nobody_to_ask_a_clash_is_an_open_matter(project):
+    decided(project, answers=CLASHING)
+    amended(project, "outline", lambda _: {"clashes": [CLASH] * (len(project.seen()) == 1)})
+    done = project.cli("spec", "plan")
+    text = project.read(SPEC)
+    assert done.returncode == 0 and "March or May?" in done.stdout and "March or May?" in section(text, "Still open")
+    assert "out in March" not in text and "Bills go out in March." in project.ticket("Rent").answer
+
+
+@pytest.mark.parametrize(
+    ("typed", "gone"),
+    [("1", []), ("2\n1", ["900", "Dean"]), ("b\n1", ["Dean"]), ("zz9\nleave out the gate\n1", ["gate"])],
+)
+def test_an_external_spec_has_no_links_and_the_person_chooses_what_to_leave_out(project, typed, gone):
+    answers = {"Rent": "- Dean pays nothing. (said)\n- Never lock [the gate](02-gate.md). (said)"}
+    decided(project, "Gate", answers=answers, notes="- The budget is 900. (said)", out_of_scope=("[Seeds](seeds.md)",))
+    amended(project, "outline", lambda _: {"private": ["Dean"]})
+    assert project.cli("spec", "plan", "--external").returncode == 3 and not project.server.requests
+    done = project.cli("spec", "plan", "--external", "--plain", input=typed + "\n")
+    assert done.returncode == 0 and "a. The budget is 900.\n  b. Dean pays nothing." in done.stdout
+    text = project.read(SPEC.replace("spec", "spec-external"))
+    assert [word for word in ("900", "Dean", "gate") if word not in text] == gone
+    assert "](" not in text and ".md" not in text and not (project.root / SPEC).exists()
+
+
+def test_a_decision_struck_through_in_the_map_needs_no_requirement(project, spec):
+    decided(project)
+    project.write(project.map.location, re.sub(r"- (\[Late\]\S*)", r"- ~~\1~~", project.read(project.map.location)))
+    assert spec() == 0 and "30 days" not in project.read(SPEC) + "".join(seen.said for seen in project.seen())
+
+
+def drops(words):
+    return lambda made: {"requirements": [item for item in made["requirements"] if words not in item["text"]]}
 
 
 def rewords(old, new):
-    return lambda items: [{**item, "text": item["text"].replace(old, new)} for item in items]
+    return lambda made: {"requirements": [{**r, "text": r["text"].replace(old, new)} for r in made["requirements"]]}
 
 
 def invents(**fields):
-    return lambda items: [*items, {**items[0], "text": "Send a reminder by text message.", **fields}]
+    extra = {
+        "subject": "Late",
+        "text": "Members get loyalty vouchers each Christmas.",
+        "sources": ["s3"],
+        "private": False,
+    }
+    return lambda made: {"requirements": [*made["requirements"], extra | fields]}
+
+
+def sets_aside(source, words):
+    return lambda made: drops(words)(made) | {"left_out": [{"source": source, "words": words}]}
 
 
 @pytest.mark.parametrize(
     ("tamper", "fault"),
     [
-        (drops, "covers 02-late.md"),
-        (rewords("30 days", "about a month"), "word for word: We wait 30 days."),
-        (rewords("under 15", "under 150"), "word for word: Nobody pays under 15."),
-        (rewords("Never", "Rarely"), "word for word: Never lock the gate."),
-        (invents(tickets=[]), "must cite"),
-        (invents(tickets=["09-texts.md"]), "must cite"),
-        (invents(basis="Text them."), "basis is not in"),
-        (invents(basis="By"), "basis is not in"),
-        (invents(text="Bill for six months."), "do not: 6"),
-        (invents(text="Charge a flat 45."), "numbers that its decisions do not: 45"),
+        (drops("By area"), "covers s1"),
+        (drops("remind"), "covers s3"),
+        (rewords("30 days", "about a month"), "lost the number 30"),
+        (rewords("30 days", "30 weeks"), "the unit of 30"),
+        (rewords("under 15", "under 150"), "do not: 150"),
+        (rewords("under 15", "over 15"), "the sense of “under”"),
+        (rewords("Never", "Rarely"), "the prohibition “Never lock"),
+        (rewords("phone", "fax"), "the value “phone”"),
+        (rewords("lock the gate.", "lock the gate, and install floodlights with motion sensors."), "says things"),
+        (invents(), "says things"),
+        (invents(sources=[]), "must cite"),
+        (invents(sources=["s99"]), "must cite"),
+        (invents(text="We remind them for six months."), "do not: 6"),
+        (sets_aside("s4", "We wait 30 days"), "cannot be left out"),
+        (sets_aside("s5", "Never lock the gate"), "cannot be left out"),
     ],
 )
 def test_a_spec_that_loses_or_invents_goes_back_and_is_written_only_once_mended(project, spec, tamper, fault):
-    def tampered(seen):
-        (reply,) = answer(seen.request)
-        return [{**reply, "input": {"requirements": tamper(reply["input"]["requirements"])}}]
-
     decided(project)
-    project.on(spec=tampered)
+    amended(project, "spec", tamper)
     assert spec() == 1 and not (project.root / SPEC).exists()
     assert len(project.seen("spec")) == 3 and fault in project.seen("spec")[-1].result
+    tampered = project.steps["spec"]
     project.on(spec=lambda seen: None if seen.calls else tampered(seen))
     assert spec() == 0
 
@@ -108,19 +229,20 @@ def test_an_unfinished_map_gives_a_partial_spec_without_superseded_answers(proje
     decided(project, "Gate", fog=("Storm days.",))
     project.tracker.apply(Reopen("02-late.md"))
     assert spec() == 0
-    text, _, still_open = project.read(SPEC).partition("## Still open")
+    text = project.read(SPEC)
+    still_open = section(text, "Still open")
     assert text.startswith("# Partial spec") and all(name in still_open for name in ("Late", "Gate", "Storm days."))
     assert "30 days" not in text + "".join(seen.said for seen in project.seen())
 
 
 def test_a_map_too_large_for_one_request_is_folded_in_parts(project, spec):
-    answers = {f"Rule {n}": f"The limit is {n + 1000}. " + "Some words. " * 300 for n in range(40)}
+    answers = {f"Rule {n}": f"The limit is {n + 1000}. " + "Some words " * 300 for n in range(40)}
     answers["Long"] = " ".join(f"Plot {n} is never{' ever' * 50} flooded." for n in range(200))
     decided(project, answers=answers)
     assert spec() == 0
     text = project.read(SPEC)
     assert all(f"The limit is {n + 1000}." in text for n in range(40)) and text.count("ever flooded.") == 200
-    assert max(len(seen.opening) for seen in project.seen()) < 70_000
+    assert len(project.seen("outline")) == 1 and max(len(seen.opening) for seen in project.seen()) < 130_000
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.name)
@@ -150,14 +272,15 @@ def test_an_edit_made_while_the_model_works_is_kept(project, spec):
 
 
 @pytest.mark.parametrize(
-    ("text", "source", "a_test", "invented"),
+    ("text", "source", "invented"),
     [
-        ("3 months", "three months", False, []),
-        ("3 个月", "三个月", False, []),
-        ("1000 plots", "1,000 plots", False, []),
-        ("on day 8", "for 7 days", True, []),
-        ("on day 8", "for 7 days", False, ["8"]),
+        ("3 months", "three months", []),
+        ("3 个月", "三个月", []),
+        ("二十五天", "25天", []),
+        ("1000 plots at 9.00", "1,000 plots at 9", []),
+        ("周二和周三", "工作日", []),
+        ("on day 8", "for 7 days", ["8"]),
     ],
 )
-def test_a_number_counts_however_it_is_written(text, source, a_test, invented):
-    assert invented_numbers(text, [source], a_test) == invented
+def test_a_number_counts_however_it_is_written(text, source, invented):
+    assert invented_numbers(text, [source]) == invented

@@ -29,7 +29,11 @@ def verdicts(count, missed):
 
 def test_a_whole_run_is_counted_scored_and_scored_again(tmp_path, monkeypatch, capsys):
     scenario = load(bundled()["1-reunion"])
-    scores, screens, planned = [verdicts(23, ()), verdicts(24, (2, 5)), verdicts(24, ())], [], []
+    scores, screens, planned = (
+        [verdicts(23, ()), verdicts(24, (2, 5)), verdicts(24, (2, 7)), *[verdicts(24, ())] * 2],
+        [],
+        [],
+    )
 
     def roles(request):
         if request.get("system") == scenario.prompt("person"):
@@ -37,6 +41,8 @@ def test_a_whole_run_is_counted_scored_and_scored_again(tmp_path, monkeypatch, c
             return [text("1")]
         if request.get("system") == scenario.prompt("scorer"):
             return scores.pop(0)
+        if request.get("system") == scenario.prompt("reader"):
+            return [call("score", contradictions=[], chatter=["Ugh."], unexplained=[], could_quote="Yes.")]
         planned.append(json.dumps(request, ensure_ascii=False))
 
     with StandIn(roles) as server:
@@ -51,7 +57,8 @@ def test_a_whole_run_is_counted_scored_and_scored_again(tmp_path, monkeypatch, c
     assert run["exit"] == 0 and len(screens) > 3 and "Answer: 1" not in "".join(screens)
     for row in (f"Prompts | {len(screens)} |", f"words | {words:,} |", "of 24 | 22 | at least 23 | MISSED"):
         assert row in first
-    assert f"Model calls | {len(planned)} |" in first and "repeated | 1 | at most 0 | MISSED" in first
+    assert f"Model calls | {len(planned) - 2} |" in first and "repeated | 1 | at most 0 | MISSED" in first
+    assert "lost in the spec | 1 |" in first and "Chatter in the spec | 1 |" in first
     assert "of 24 | 24 | at least 23 | met" in capsys.readouterr().out
     assert not any(hidden in request for hidden in scenario.requirements for request in planned)
 

@@ -38,9 +38,7 @@ def test_slices_are_reviewed_and_written_apart_from_the_decision_tickets(project
     decided(project, "Gate", notes="- Live by 1 March.")
     assert "wayfinder spec plan" in project.cli("slice", "plan", "--plain").stderr
     spec()
-    project.write(
-        SPEC, project.read(SPEC).replace("## Testing\n", "## Testing\n\n- **R99** Mine, over\n  two lines.\n")
-    )
+    project.write(SPEC, project.read(SPEC).replace("## Late\n", "## Late\n\n- **R99** Mine, over\n  two lines.\n"))
     before = project.map
     assert (
         project.cli("slice", "plan").returncode == project.cli("slice", "plan", "--plain", input="2\n").returncode == 3

@@ -9,7 +9,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain import decision
 from orchestrator.domain.changes import Resolution, Resolve, Rewrite
 from orchestrator.domain.decision import label, paragraphs
-from orchestrator.domain.spec import invented_numbers
+from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.statements import gist_of, totals
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.wording import does_not_know

@@ -12,8 +12,8 @@ from orchestrator.domain.answers import Answer
 from orchestrator.domain.brief import striking
 from orchestrator.domain.changes import Change, Dismiss, SetBrief
 from orchestrator.domain.decision import paragraphs, quotes, substance
+from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.map import Map
-from orchestrator.domain.spec import invented_numbers
 from orchestrator.domain.statements import Statement, Whose, unmarked
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Status

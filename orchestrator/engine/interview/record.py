@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.domain.decision import ALSO_SAID, Exchange, paragraphs, section
-from orchestrator.domain.spec import invented_numbers
+from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import fold
 from orchestrator.domain.wording import drops_a_negation, goes_beyond, is_asserted, is_quoted, unused

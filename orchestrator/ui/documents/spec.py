@@ -2,63 +2,234 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from urllib.parse import unquote
 
+from orchestrator.domain.amending import NOTES
 from orchestrator.domain.authority import in_doubt, queued
+from orchestrator.domain.decision import CHINESE, listed
 from orchestrator.domain.errors import BrokenRule
-from orchestrator.domain.map import Map
-from orchestrator.domain.spec import Spec
-from orchestrator.domain.text import Text, one_line
-from orchestrator.ui.documents.writing import Page, list_what_is_open, standing_rules, unlinked
+from orchestrator.domain.map import Map, ProposalKind
+from orchestrator.domain.spec import CONTEXT, LIMITS, Requirement, Spec
+from orchestrator.domain.spec_sources import is_finding, live_decisions
+from orchestrator.domain.statements import Whose, estimate, totals
+from orchestrator.domain.text import Text, fold, one_line, shorten
+from orchestrator.domain.ticket import Mode, Status, Ticket
+from orchestrator.domain.wording import typed_sentences
+from orchestrator.ui.documents.writing import Page, unlinked
+from orchestrator.ui.messages import translate
 
-SOURCES = " ← "
 ITEM = r"(?:[-*+]|\d+[.)]) +"
+INLINE_SOURCES = " ← "  # format 1 put a requirement's links after it; they are now listed at the end
+DEFAULT, PARTLY, ASSUMED, DOUBTED = Text("default"), Text("partly default"), Text("assumed"), Text("under review")
+MEANINGS = {
+    DEFAULT: Text("*default*: proposed during planning, and accepted by the owner."),
+    PARTLY: Text("*partly default*: some of it is the owner's own, and some was proposed."),
+    ASSUMED: Text("*assumed*: nobody has confirmed it."),
+    DOUBTED: Text("*under review*: the owner must look at it again."),
+}
 
 
-def render_spec(page: Page, map: Map, spec: Spec) -> str:
-    doubted = [ticket for ticket in map.resolved if ticket.ref in in_doubt(queued(map))]
-    partial = not map.cleared or bool(doubted)
-    title = map.title or map.effort
-    page.heading(1, Text("Partial spec: {title}", title=title) if partial else Text("Spec: {title}", title=title))
-    if partial:
-        page.prose(Text("This spec is partial: the map is not finished. What is open is listed at the end."))
-    page.prose(Text("**Destination:** {text}", text=one_line(map.destination)))
-    for heading, text in ((Text("Problem"), spec.problem), (Text("Solution"), spec.solution)):
-        page.heading(2, heading)
-        page.prose(text)
-    _requirements(page, map, spec)
-    page.heading(2, Text("Out of scope"))
-    page.items(unlinked(map.out_of_scope), otherwise=Text("Nothing is listed."))
-    if partial:
-        page.heading(2, Text("Still open"))
-        list_what_is_open(page, map)
-        page.items((page.link(ticket.title, ticket.location) for ticket in doubted), Text("Decisions to check again"))
-    return page.text()
+@dataclass
+class SpecPage:
+    page: Page
+    map: Map
+    spec: Spec
+    external: bool = False  # with no link into the map
+    keep: Callable[[str], bool] = lambda text: True  # asked about every piece of text that is not our own
 
+    def render(self) -> str:
+        page, map, spec = self.page, self.map, self.spec
+        self._doubted = in_doubt(p for p in queued(map) if not p.old)
+        self._illustrated: set[object] = set()
+        kept = [r for r in spec.requirements if self.keep(r.text)]
+        ordered = [r for subject in (LIMITS, *spec.subjects) for r in kept if r.subject == subject]
+        self._ids = {r: f"R{number}" for number, r in enumerate(ordered, 1)}
+        title = map.title or map.effort
+        partial = map.fog or self._doubted or any(t.status is not Status.WAITING for t in map.unfinished)
+        page.heading(1, Text("Partial spec: {title}", title=title) if partial else Text("Spec: {title}", title=title))
+        for heading, text in ((Text("Problem"), spec.problem), (Text("Goal"), spec.goal)):
+            if text := self._kept_prose(text):
+                page.heading(2, heading)
+                page.prose(text)
+        self._footing(kept)
+        self._requirements(Text("Hard limits"), [r for r in ordered if r.subject == LIMITS])
+        page.items(filter(self.keep, self._estimates()), Text("Planning estimates, which are not quotes"))
+        self._section(Text("Still open"), self._open(), otherwise=Text("Nothing."))
+        for subject in spec.subjects:
+            self._requirements(subject, [r for r in ordered if r.subject == subject])
+        self._section(Text("Out of scope"), filter(self.keep, unlinked(map.out_of_scope)))
+        facts = (self._stated(r) for r in kept if r.subject == CONTEXT)
+        self._section(Text("Background"), [*facts, *self._findings()])
+        self._section(Text("Names and terms"), filter(self.keep, self._names()))
+        if not self.external:
+            self._section(Text("Where each requirement was decided"), self._origins())
+        return page.text()
 
-def _requirements(page: Page, map: Map, spec: Spec) -> None:
-    number = 0
-    for kind, heading in (("story", Text("User stories")), ("decision", Text("Decisions")), ("test", Text("Testing"))):
+    def _section(self, heading: str, items: Iterable[str], otherwise: str = "") -> None:
+        if (lines := list(items)) or otherwise:
+            self.page.heading(2, heading)
+            self.page.items(lines, otherwise=otherwise)
+
+    def _kept_prose(self, text: str) -> str:
+        parts = unlinked(tuple(re.split(r"\n\s*\n", text)))
+        kept = (" ".join(filter(self.keep, typed_sentences(part))) for part in parts)
+        return re.sub(r"(?<=[。！？]) ", "", "\n\n".join(filter(None, kept)))
+
+    def _mark(self, requirement: Requirement) -> str:
+        whose = {source.whose for source in requirement.sources}
+        if any(source.ref in self._doubted for source in requirement.sources):
+            return DOUBTED
+        return (
+            ASSUMED
+            if Whose.ASSUMED in whose
+            else DEFAULT
+            if whose == {Whose.DEFAULT}
+            else PARTLY
+            if Whose.DEFAULT in whose
+            else ""
+        )
+
+    def _footing(self, requirements: Sequence[Requirement]) -> None:
+        marks = {self._mark(requirement) for requirement in requirements}
+        if meanings := [translate(meaning, self.page.lang) for mark, meaning in MEANINGS.items() if mark in marks]:
+            lead = Text("A requirement is the owner's own word or choice unless it is marked.")
+            self.page.prose(" ".join([translate(lead, self.page.lang), *meanings]))
+
+    def _stated(self, requirement: Requirement) -> str:
+        (text,), mark = unlinked((requirement.text,)), translate(self._mark(requirement), self.page.lang)
+        return f"{text} *({mark})*" if mark else text
+
+    def _requirements(self, heading: str, requirements: Sequence[Requirement]) -> None:
         lines = []
-        for requirement in (requirement for requirement in spec.requirements if requirement.kind == kind):
-            number += 1
-            sources = "; ".join(
-                page.link(map.by_ref[ref].title, map.by_ref[ref].location) for ref in requirement.tickets
+        for requirement in requirements:
+            lines.append(f"- **{self._ids[requirement]}** {one_line(self._stated(requirement))}")
+            lines += [f"\n{textwrap.indent(block, '  ')}\n" for block in self._illustrations(requirement)]
+        if lines:
+            self.page.heading(2, heading)
+            self.page.blocks.append("\n".join(lines).rstrip())
+
+    def _illustrations(self, requirement: Requirement) -> Iterator[str]:
+        """Its tables, lists and code as they were written, and the prototype that was chosen; each only once."""
+        for source in requirement.sources:
+            if source.block and source not in self._illustrated and self.keep(source.text):
+                self._illustrated.add(source)
+                yield source.text if source.text.lstrip().startswith(("```", "~~~")) else unlinked((source.text,))[0]
+            if source.ref not in self._illustrated and not self.external and source.ref != NOTES:
+                self._illustrated.add(source.ref)
+                yield from self._prototype(self.map.by_ref[source.ref])
+
+    def _prototype(self, ticket: Ticket) -> Iterator[str]:
+        for variant in listed("Variants", ticket.answer):
+            if chosen := re.fullmatch(rf"\[.*?\]\((.*?)\) (.*) \((?:Chosen|{CHINESE['Chosen']})\)", variant):
+                beside = posixpath.normpath(posixpath.join(posixpath.dirname(ticket.location), unquote(chosen[1])))
+                link = self.page.link(chosen[2], chosen[1] if "://" in chosen[1] else beside)
+                yield self.page.say(Text("The chosen prototype: {link}", link=link))
+
+    def _estimates(self) -> Iterator[str]:
+        tallies = {source: self._ids.get(r, "") for r in self.spec.requirements for source in r.sources if source.tally}
+        for total in (total for total in totals(source.tally for source in tallies) if total.used):
+            name = fold(total.name)
+            parts = (
+                f"{id} ~{estimate(s.tally)}"
+                for s, id in tallies.items()
+                if id and estimate(s.tally) and fold(s.tally.rpartition("+")[0]) == name
             )
-            lines.append(f"**R{number}** {requirement.text}{SOURCES}{sources}")
-        page.heading(2, heading)
-        page.items(lines, otherwise=Text("Nothing is listed."))
-        if kind == "decision":
-            rules = (f"**N{n}** {rule}" for n, rule in enumerate(standing_rules(map), 1))
-            page.items(rules, Text("From the map itself, word for word"))
+            used, limit = (f"{amount:,.2f}".removesuffix(".00") for amount in (total.used, total.limit))
+            text = Text(
+                "{name}: about {used} of {limit} ({parts})",
+                name=total.name,
+                used=used,
+                limit=limit,
+                parts="; ".join(parts),
+            )
+            yield translate(text, self.page.lang)
+
+    def _open(self) -> Iterator[str]:
+        lang = self.page.lang
+        for ticket in self.map.unfinished:
+            question = (
+                self.spec.questions.get(ticket.ref)
+                or f"{ticket.title}: {shorten(unlinked((ticket.question,))[0], 300)}"
+            )
+            parts = [question, self._owed_by(ticket)]
+            parts += [Text("Assumed until then: {text}", text=ticket.assumption)] * bool(ticket.assumption)
+            if meanwhile := self.spec.meanwhile.get(ticket.ref) or self._unaffected(ticket):
+                parts.append(Text("Can start meanwhile: {what}", what=meanwhile))
+            if self.keep(question):
+                yield " ".join(filter(self.keep, (translate(part, lang) for part in parts)))
+        later = [Text("Not yet worked out, for the owner: {what}", what=patch) for patch in unlinked(self.map.fog)]
+        later += [
+            Text("For the owner to settle: {what}", what=proposal.reason)
+            for proposal in queued(self.map)
+            if proposal.kind is ProposalKind.CONFLICT
+        ]
+        yield from filter(self.keep, (translate(text, lang) for text in later))
+
+    def _owed_by(self, ticket: Ticket) -> Text:
+        if waiting := ticket.waiting:
+            return Text("**Waiting for:** {text}", text=(waiting.who or waiting.obstacle).rstrip(".。") + ".")
+        return Text("**To be looked up.**") if ticket.mode is Mode.AFK else Text("**For the owner to decide.**")
+
+    def _unaffected(self, ticket: Ticket) -> str:
+        resting = {other.ref for other in self.map.tickets if ticket.ref in other.blocked_by} | {ticket.ref}
+        ids = [id for r, id in self._ids.items() if any(source.ref in resting for source in r.sources)]
+        return (
+            Text("all but {ids}.", ids=", ".join(ids)) if ids else Text("every requirement here.") if self._ids else ""
+        )
+
+    def _findings(self) -> Iterator[str]:
+        for ticket in filter(is_finding, live_decisions(self.map)):
+            unsure = ticket.gist.startswith((f"[{Whose.ASSUMED}]", f"[{CHINESE[Whose.ASSUMED]}]"))
+            gist = re.sub(r"^\[[^\]]*\] ", "", ticket.gist) or shorten(ticket.answer, 300)
+            (text,) = unlinked((self.spec.background.get(ticket.ref) or f"{ticket.title}: {gist}",))
+            if self.keep(text):
+                link = "" if self.external else f" ({self.page.link(ticket.title, ticket.location)})"
+                yield text + (f" *({translate(ASSUMED, self.page.lang)})*" if unsure else "") + link
+
+    def _names(self) -> Iterator[str]:
+        terms = dict(
+            term.partition(": ")[::2] for t in self.map.resolved for term in listed("Terms for the glossary", t.answer)
+        )
+        return (f"**{name}:** {meaning}" for name, meaning in {**self.spec.names, **terms}.items())
+
+    def _origins(self) -> Iterator[str]:
+        origins: dict[str, dict[str, None]] = {}
+        for requirement, id in self._ids.items():
+            for source in requirement.sources:
+                origins.setdefault(source.ref, {})[id] = None
+        places = [
+            (NOTES, translate(Text("Notes"), self.page.lang), self.map.location),
+            *((t.ref, t.title, t.location) for t in self.map.tickets),
+        ]
+        return (
+            f"{self.page.link(title, place)}: {', '.join(origins[ref])}"
+            for ref, title, place in places
+            if ref in origins
+        )
 
 
 def requirements_in(text: str) -> dict[str, tuple[str, str]]:
-    """Each requirement's text and its links to decisions, by id. The ids of the map's notes start with N."""
+    """Each requirement's text, with any table, list or code under it, and its links to decisions, by id.
+
+    In format 1, the ids of the map's notes start with N.
+    """
+    origins: dict[str, list[str]] = {}
+    for link, ids in re.findall(r"(?m)^- (\[.*\]\(\S*\)): ((?:R\d+(?:, )?)+)\s*$", text):
+        for id in ids.split(", "):
+            origins.setdefault(id, []).append(link)
     found = {}
-    for id, body in re.findall(rf"(?m)^{ITEM}\**([RN]\d+)\b[*:.]*(.*(?:\n(?!{ITEM}|[#<]|\s*$).*)*)", text):
+    wrapped, indented = rf"(?:\n(?!{ITEM}|[#<]|\s*$).*)*", r"(?:\n(?:[ \t]*\n)*  .*)*"
+    for id, body, under in re.findall(
+        rf"(?m)^{ITEM}\**([RN]\d+)\b[*:.]*(.*{wrapped})({indented})", text.replace("\r\n", "\n")
+    ):
         if id in found:
             raise BrokenRule(Text("The spec has two requirements called {id}. Give one another number.", id=id))
-        words, separator, sources = one_line(body).rpartition(f"{SOURCES}[")
-        found[id] = (words, f"[{sources}") if separator else (sources, "")
+        words, separator, links = one_line(body).rpartition(f"{INLINE_SOURCES}[")
+        words, links = (words, f"[{links}") if separator else (links, "; ".join(origins.get(id, ())))
+        found[id] = (f"{words}\n\n{textwrap.dedent(under).strip()}".strip(), links)
     return found

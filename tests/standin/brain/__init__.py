@@ -16,7 +16,7 @@ STEPS = {
     "prototype": tickets.prototype,
     "task": tickets.task,
     "spec": exports.spec,
-    "introduction": exports.introduction,
+    "outline": exports.outline,
     "slice": exports.cut,
     "handoff": exports.handoff,
     "explain": tickets.explain,

@@ -2,36 +2,30 @@
 
 import re
 
-from tests.standin.brain.reading import brief, inside
+from tests.standin.brain.reading import brief
 from tests.standin.replies import call
 
 
-def spec(seen):
-    requirements = []
-    for ref, body in re.findall(r'(?s)<decision ref="([^"]*)"[^\n]*>\n(.*?)\n</decision>', seen.opening):
-        title, gist, kept = (next(iter(inside(tag, body)), "") for tag in ("title", "gist", "must_keep"))
-        said = " ".join((gist or title).split()[:40])[:900]
-        texts = [
-            ("story", seen.say(f"As a user, I can rely on this: {said}", f"作为用户，我可以依赖：{said}")),
-            *(("decision", text) for text in (said, *(line[2:] for line in kept.splitlines()))),
-            ("test", seen.say(f"Check that this holds: {said}", f"确认以下内容成立：{said}")),
-        ]
-        basis = " ".join(title.split())[:300]
-        requirements += [
-            {"kind": kind, "text": text, "tickets": [ref], "basis": basis} for kind, text in dict.fromkeys(texts)
-        ]
-    return [call("write_requirements", requirements=requirements)]
-
-
-def introduction(seen):
+def outline(seen):
+    tickets = re.findall(r'<sources ref="([^"]*)" title="([^\n]*)">', seen.opening)
+    fields = {name: [] for name in ("told", "open", "background", "names", "clashes", "private")}
     problem = seen.say("This had not been planned.", "此前没有方案。")
-    return [
-        call(
-            "write_introduction",
-            problem=problem,
-            solution=" ".join(seen.tag("destination").split()[:100])[:1400] or problem,
-        )
-    ]
+    subjects = [{"name": brief(title, 100), "tickets": [ref]} for ref, title in tickets if ref != "notes"]
+    goal = " ".join(seen.tag("destination").split()[:100]) or problem
+    return [call("write_outline", problem=problem, goal=goal, subjects=subjects, **fields)]
+
+
+def spec(seen):
+    """Each statement becomes a requirement as it stands, under its ticket's title."""
+    requirements = []
+    for ref, title, body in re.findall(
+        r'(?s)<sources ref="([^"]*)" title="([^\n]*)">\n(.*?)\n</sources>', seen.opening
+    ):
+        subject = "limits" if ref == "notes" else brief(title, 100)
+        for block, id, text in re.findall(r'(?ms)<block id="(\w+)">.*?</block>|^\[(s\d+)\] ([^\n]*)', body):
+            text = seen.say("As follows.", "如下") if block else text.partition(" ‹")[0]
+            requirements.append({"subject": subject, "text": text, "sources": [block or id], "private": False})
+    return [call("write_requirements", requirements=requirements, left_out=[])]
 
 
 def cut(seen):

@@ -8,7 +8,7 @@ STEP_BY_TOOL = {
     "offer_variants": "prototype",
     "record_facts": "task",
     "write_requirements": "spec",
-    "write_introduction": "introduction",
+    "write_outline": "outline",
     "propose_slices": "slice",
     "draft_handoff": "handoff",
     "respond": "grilling",

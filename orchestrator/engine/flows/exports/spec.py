@@ -1,134 +1,322 @@
-"""Folds the decisions into a spec, a batch to a request, so that no map is too large."""
+"""Folds the decisions into a spec: one outline for the whole, then its requirements a batch to a request."""
 
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import groupby
 from typing import Annotated
 
 from pydantic import Field
 
 from orchestrator.assets import phrase
-from orchestrator.domain import spec
-from orchestrator.domain.decision import listed, paragraphs
-from orchestrator.domain.spec import Duty, Kind, Spec
-from orchestrator.domain.text import Text
+from orchestrator.domain.amending import NOTES
+from orchestrator.domain.authority import propose, queued
+from orchestrator.domain.brief import live
+from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.figures import invented_numbers
+from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.spec import CONTEXT, LIMITS, Requirement, Spec
+from orchestrator.domain.spec_checks import binds, losses, requirement_faults
+from orchestrator.domain.spec_sources import Source, is_finding, live_decisions, sources_of
+from orchestrator.domain.text import Text, fold, shorten
+from orchestrator.domain.wording import words
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, clipped, tagged
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory_journal import MemoryJournal
-from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Lookup, Move, Prose, Shape, about
+from orchestrator.engine.conversation.tools import (
+    ONE_LINE,
+    Key,
+    Line,
+    Lookup,
+    MaybeLine,
+    Move,
+    Prose,
+    Shape,
+    Title,
+    about,
+)
+from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.flows.new_tickets import Name
+from orchestrator.engine.interview.proposals import review
+from orchestrator.engine.interview.reply import Quotation
 from orchestrator.engine.services import Services
+from orchestrator.ports import Notice
 
-INDEX_LIMIT = 120_000  # characters of gists for the introduction, which need not mention each
+IN_A_BATCH, BATCH_CHARACTERS = 130, 16_000  # the model restates every source, so their length bounds its reply
+OUTLINE_CHARACTERS = 120_000  # past this, the outline is planned from the gists
 
 
-class Requirement(Shape):
-    kind: Annotated[Kind, ANY_CASE]
-    text: Annotated[str, Field(min_length=1), about(1500), ONE_LINE]
-    tickets: list[Name] = Field(max_length=12)
-    basis: Annotated[str, Field(min_length=1), about(300), ONE_LINE]
+class Subject(Shape):
+    name: Title
+    tickets: list[Name] = []
+
+
+class Matter(Shape):
+    ticket: Name
+    question: Annotated[str, Field(min_length=1), about(400), ONE_LINE]
+    meanwhile: MaybeLine = ""
+
+
+class Finding(Shape):
+    ticket: Name
+    text: Annotated[str, Field(min_length=1), about(500), ONE_LINE]
+
+
+class Explained(Shape):
+    name: Title
+    meaning: Line
+
+
+class Clash(Shape):
+    first: Key
+    second: Key
+    reason: Line
+    text: MaybeLine = ""
+
+
+class Outline(Shape):
+    problem: Prose
+    goal: Prose
+    told: list[Key] = []
+    subjects: list[Subject] = []
+    open: list[Matter] = []
+    background: list[Finding] = []
+    names: list[Explained] = []
+    clashes: list[Clash] = []
+    private: list[Quotation] = []
+
+
+class Stated(Shape):
+    subject: Title
+    text: Annotated[str, Field(min_length=1), about(500), ONE_LINE]
+    sources: list[Key]
+    private: bool = False
+
+
+class Remark(Shape):
+    source: Key
+    words: Annotated[str, Field(min_length=1), ONE_LINE]
 
 
 class WriteRequirements(Shape):
-    requirements: list[Requirement] = Field(min_length=1, max_length=150)
-
-    def values(self) -> list[spec.Requirement]:
-        return [spec.Requirement(r.kind, r.text, tuple(dict.fromkeys(r.tickets)), r.basis) for r in self.requirements]
+    requirements: list[Stated] = []
+    left_out: list[Remark] = []
 
 
-class WriteIntroduction(Shape):
-    problem: Prose
-    solution: Prose
+def _shown(map: Map, sources: Sequence[Source]) -> str:
+    groups = []
+    for ref, own in groupby(sources, lambda source: source.ref):
+        lines = (
+            tagged("block", clipped(s.text, ref, 3000), id=s.id)
+            if s.block
+            else f"[{s.id}] {s.text}" + "".join(f" ‹{note}›" for note in (s.whose, s.heading) if note)
+            for s in own
+        )
+        groups.append(
+            tagged("sources", "\n".join(lines), ref=ref, title=map.by_ref[ref].title if ref != NOTES else ref)
+        )
+    return paragraphs(*groups)
 
 
 class _Writing(Flow):
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, sources: Sequence[Source]) -> None:
         super().__init__(services, "spec", Text("Writing the spec"), MemoryJournal())
-        self.map = services.tracker.map
+        self.map, self.sources = services.tracker.map, {source.id: source for source in sources}
 
     def lookups(self) -> Sequence[Lookup]:
         return ()  # whatever it found elsewhere would be an invention here
 
 
+class Outlining(_Writing):
+    step = "spec-outline"
+
+    def moves(self) -> Sequence[Move]:
+        return [Move("write_outline", Outline, faults=self._faults)]
+
+    async def opening(self) -> str:
+        map, live_ones = self.map, live_decisions(self.map)
+        sources = _shown(map, list(self.sources.values()))
+        if len(sources) > OUTLINE_CHARACTERS:
+            gists = bullets(briefing.gist_line(ticket) for ticket in live_ones if not is_finding(ticket))
+            sources = clipped(paragraphs(tagged("notes", map.notes), gists), map.location, OUTLINE_CHARACTERS)
+        findings = (
+            tagged("finding", shorten(t.answer, 2000), ref=t.ref, title=t.title) for t in live_ones if is_finding(t)
+        )
+        still_open = (
+            tagged(
+                "open",
+                paragraphs(shorten(t.question, 600), tagged("assumed_meanwhile", t.assumption)),
+                ref=t.ref,
+                title=t.title,
+                who=t.waiting.who if t.waiting else "",
+            )
+            for t in map.unfinished[:60]
+        )
+        raised = (p.reason for p in map.proposals if p.kind is ProposalKind.CONFLICT)
+        self._given = paragraphs(
+            await briefing.glossary(self.services),
+            tagged("brief", clipped(live(self.services.tracker.brief, phrase("since_changed")), "the brief")),
+            tagged("destination", map.destination, title=map.title),
+            sources,
+            clipped(paragraphs(*findings), map.location, OUTLINE_CHARACTERS // 3),
+            *still_open,
+            tagged("out_of_scope", bullets(map.out_of_scope)),
+            tagged("already_raised", bullets(raised)),
+        )
+        return paragraphs(briefing.setting(self.lang), self._given)
+
+    def _faults(self, outline: Outline) -> list[str]:
+        prose = [
+            outline.problem,
+            outline.goal,
+            *(f.text for f in outline.background),
+            *(n.meaning for n in outline.names),
+        ]
+        prose += [text for matter in outline.open for text in (matter.question, matter.meanwhile)]
+        invented = invented_numbers("\n".join(prose), [self._given])
+        faults = [phrase("invented_numbers", numbers=", ".join(invented))] if invented else []
+        cited = (id for clash in outline.clashes for id in (clash.first, clash.second))
+        return faults + [f"There is no source {id}." for id in cited if id not in self.sources]
+
+
 class Requirements(_Writing):
     step = "spec"
 
-    def __init__(self, services: Services, duties: list[Duty]) -> None:
-        super().__init__(services)
-        self.duties = duties
+    def __init__(self, services: Services, sources: Sequence[Source], outline: Outline, vocabulary: set[str]) -> None:
+        super().__init__(services, sources)
+        self.outline, self.vocabulary = outline, vocabulary
+        opening = " ".join(
+            [
+                outline.problem,
+                outline.goal,
+                *(matter.question for matter in outline.open),
+                *(f"{n.name} {n.meaning}" for n in outline.names),
+            ]
+        )
+        self.told = {s.id for s in sources if s.id in outline.told and not s.block and not any(losses(s.text, opening))}
 
     def moves(self) -> Sequence[Move]:
-        return [
-            Move(
-                "write_requirements",
-                WriteRequirements,
-                faults=lambda w: spec.requirement_faults(self.duties, w.values(), self.map.notes),
-            )
-        ]
+        return [Move("write_requirements", WriteRequirements, faults=self._faults)]
 
     async def opening(self) -> str:
+        outline = self.outline
         return paragraphs(
             briefing.setting(self.lang),
-            await briefing.glossary(self.services),
-            tagged("destination", self.map.destination),
-            tagged("notes", self.map.notes),
-            *map(_shown, self.duties),
+            tagged("opening", paragraphs(outline.problem, outline.goal, bullets(m.question for m in outline.open))),
+            tagged("names", bullets(f"{name.name}: {name.meaning}" for name in outline.names)),
+            tagged("subjects", bullets([LIMITS, *(subject.name for subject in outline.subjects), CONTEXT])),
+            _shown(self.map, list(self.sources.values())),
+            tagged("told_in_the_opening", ", ".join(id for id in self.sources if id in self.told)),
         )
 
+    def requirements(self, written: WriteRequirements) -> list[Requirement]:
+        names = {fold(name): name for name in (LIMITS, CONTEXT, *(subject.name for subject in self.outline.subjects))}
+        return [
+            Requirement(
+                names.get(fold(r.subject), r.subject),
+                r.text,
+                tuple(self.sources[id] for id in dict.fromkeys(r.sources) if id in self.sources),
+                r.private,
+            )
+            for r in written.requirements
+        ]
 
-def _shown(duty: Duty) -> str:
-    ticket = duty.ticket
-    parts = (
-        tagged("title", ticket.title),
-        tagged("question", clipped(ticket.question, ticket.location, 2000)),
-        tagged("gist", ticket.gist),
-        tagged("answer", clipped(ticket.answer, ticket.location)),
-        tagged("must_keep", bullets(duty.constraints)),
-    )
-    return tagged("decision", "\n".join(filter(None, parts)), ref=ticket.ref, type=ticket.type)
+    def _faults(self, written: WriteRequirements) -> list[str]:
+        left_out = {id: [remark.words for remark in written.left_out if remark.source == id] for id in self.sources}
+        sources = list(self.sources.values())
+        return requirement_faults(sources, self.requirements(written), left_out, self.told, self.vocabulary)[:40]
 
 
-class Introduction(_Writing):
-    step = "spec-introduction"
+def _batches(sources: Sequence[Source], outline: Outline) -> Iterator[list[Source]]:
+    """Tickets on one subject go together, so that what they repeat can be stated once."""
+    order = [NOTES, *(ref for subject in outline.subjects for ref in subject.tickets)]
+    places = {ref: place for place, ref in reversed(list(enumerate(order)))}
+    batch: list[Source] = []
+    size = 0
+    for source in sorted(sources, key=lambda source: places.get(source.ref, len(order))):
+        length = min(len(source.text), 3000) if source.block else len(source.text)
+        if batch and (len(batch) == IN_A_BATCH or size + length > BATCH_CHARACTERS):
+            yield batch
+            batch, size = [], 0
+        batch.append(source)
+        size += length
+    yield from [batch] * bool(batch)
 
-    def moves(self) -> Sequence[Move]:
-        return [Move("write_introduction", WriteIntroduction, faults=self._faults)]
 
-    async def opening(self) -> str:
-        still_open = tagged("still_open", bullets(ticket.title for ticket in self.map.unfinished[:100]))
-        index = clipped(briefing.index(self.map), self.map.location, INDEX_LIMIT)
-        reasons = clipped(bullets(self._reasons()), self.map.location)
-        return paragraphs(briefing.setting(self.lang), index, tagged("reasons", reasons), still_open)
+async def _settle_clashes(services: Services) -> None:
+    """With nobody to ask they stay queued, and the spec lists them as open."""
+    with suppress(Leave):
+        for clash in queued(services.tracker.map) if services.person else ():
+            if clash.kind is ProposalKind.CONFLICT and clash in queued(services.tracker.map):
+                await review(services, clash)
 
-    def _reasons(self) -> list[str]:
-        return [reason for ticket in self.map.resolved for reason in listed("Why", ticket.answer)]
 
-    def _faults(self, written: WriteIntroduction) -> list[str]:
-        map = self.map
-        sources = (
-            map.title,
-            map.destination,
-            map.notes,
-            *map.decisions,
-            *self._reasons(),
-            *map.out_of_scope,
-            *(spec.decided(t) for t in map.resolved),
-        )
-        invented = spec.invented_numbers(f"{written.problem}\n{written.solution}", sources)
-        return [phrase("invented_numbers", numbers=", ".join(invented))] if invented else []
+async def _outline(services: Services) -> Outline:
+    await _settle_clashes(services)
+    flow = Outlining(services, sources_of(services.tracker.map))
+    outline: Outline = await Conversation(flow).conclude()
+    for clash in outline.clashes:
+        first, second, map = flow.sources[clash.first], flow.sources[clash.second], services.tracker.map
+        first, second = (first, second) if first.ref == NOTES or map.by_ref[first.ref].closed else (second, first)
+        decided = [
+            ref
+            for ref in (second.ref, first.ref, *(t.ref for t in map.resolved))
+            if ref != NOTES and map.by_ref[ref].closed
+        ]
+        text = clash.text if first.id == clash.first else ""
+        found = Proposal(ProposalKind.CONFLICT, first.ref, text, next(iter(decided), ""), clash.reason, old=first.text)
+        await services.tracker.apply(*propose(map, found))
+    await _settle_clashes(services)
+    if sources_of(services.tracker.map) == list(flow.sources.values()):
+        return outline
+    again: Outline = await Conversation(Outlining(services, sources_of(services.tracker.map))).conclude()
+    return again
 
 
 async def write_spec(services: Services) -> Spec:
     """Raises StepFailed if any part still fails its checks after the repairs."""
-    flows = [Introduction(services), *(Requirements(services, duties) for duties in spec.batches(services.tracker.map))]
+    outline, map = await _outline(services), services.tracker.map
+    sources = sources_of(map)
+    named = (f"{name.name} {name.meaning}" for name in outline.names)
+    known = [
+        map.title,
+        map.destination,
+        *named,
+        *(t.title for t in map.tickets),
+        *(f"{s.heading} {s.text}" for s in sources),
+    ]
+    vocabulary = words(
+        " ".join([*known, outline.problem, outline.goal, *(subject.name for subject in outline.subjects)])
+    )
+    flows = [Requirements(services, batch, outline, vocabulary) for batch in _batches(sources, outline)]
     tasks = [asyncio.ensure_future(Conversation(flow).conclude()) for flow in flows]
     try:
-        introduction, *parts = await asyncio.gather(*tasks)
+        parts: list[WriteRequirements] = await asyncio.gather(*tasks)
     finally:
         for task in tasks:  # once one part has failed, the others are not worth paying for
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
-    return Spec(introduction.problem, introduction.solution, tuple(r for part in parts for r in part.values()))
+    for remark in (remark for part in parts for remark in part.left_out if binds(remark.words)):
+        services.emit(Notice(Text("Left out as a mere remark: {words}", words=remark.words), "warning"))
+    merged: dict[str, Requirement] = {}
+    for requirement in (r for flow, part in zip(flows, parts, strict=True) for r in flow.requirements(part)):
+        key = fold(requirement.text) + "".join(source.id for source in requirement.sources if source.block)
+        if twin := merged.get(key):
+            requirement = Requirement(twin.subject, twin.text, (*twin.sources, *requirement.sources), twin.private)
+        merged[key] = requirement
+    subjects = [*(subject.name for subject in outline.subjects), *(r.subject for r in merged.values())]
+    return Spec(
+        outline.problem,
+        outline.goal,
+        [name for name in dict.fromkeys(subjects) if name not in (LIMITS, CONTEXT)],
+        list(merged.values()),
+        {matter.ticket: matter.question for matter in outline.open},
+        {matter.ticket: matter.meanwhile for matter in outline.open},
+        {finding.ticket: finding.text for finding in outline.background},
+        {name.name: name.meaning for name in outline.names},
+        outline.private,
+    )

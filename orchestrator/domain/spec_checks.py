@@ -1,0 +1,123 @@
+"""What a spec must keep from its sources, and what it may not add. Each fault is worded for the model."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from orchestrator.domain.figures import invented_numbers, measures, numbers
+from orchestrator.domain.spec import Requirement
+from orchestrator.domain.spec_sources import Source
+from orchestrator.domain.text import fold
+from orchestrator.domain.wording import NEGATION, clauses, share, typed_sentences, weight, words
+
+FORBIDS = re.compile(
+    NEGATION.pattern + r"|\b(?:nor|neither|ban\w*|forbid\w*|prohibit\w*|exclu\w+|only|at most)\b|[免仅只未非]"
+)
+ABOUT_THE_TALK = re.compile(r"\b(?:i|i'm|i've|me|you|you're|your)\b|[我你您]")
+OPPOSITES = (
+    (r"at least|minimum|no (?:less|fewer)|至少|最少", r"at most|maximum|no more|up to|至多|最多"),
+    (r"\bbefore\b|之前|以前", r"\bafter\b|之后|以后"),
+    (r"\b(?:over|above)\b|以上", r"\b(?:under|below)\b|以下"),
+)
+VALUE = r"[\w£$€%'’-]+(?: [\w£$€%'’-]+)?"
+LISTED = re.compile(
+    rf"[\w£$€%'’-]+(?:, {VALUE})+,? (?:and|or) [\w£$€%'’-]+|[\w£$€%'’-]+ or (?:an? |the |by )?[\w£$€%'’-]+"
+)
+STRANGE = 4  # words that the whole map lacks; with this many, a requirement says something new
+
+
+def listed_values(text: str) -> list[str]:
+    """The members of a list, and whatever is quoted or set as code."""
+    values = re.findall(r'`([^`]+)`|[“「"]([^”」"]{1,40})[”」"]', text)
+    found = [value for pair in values for value in pair if value]
+    for listing in LISTED.findall(text):
+        found += re.split(r",? (?:and|or) |, ", listing)
+    for listing in re.findall(r"\w{1,2}(?:、\w{1,6}(?=、))*、\w{1,2}|\w{1,2}或者?\w{1,2}", text):
+        found += re.split("、|或者?", listing)
+    return [value for value in found if words(value)]
+
+
+def losses(source: str, text: str) -> Iterator[str]:
+    """What the text has lost or altered of the source. It may be worded afresh, and hold more."""
+    if missing := invented_numbers(source, [text]):
+        yield f"the number {', '.join(missing)}"
+    kept = measures(text)
+    for number, unit in measures(source) - kept:
+        if any(number == other for other, _ in kept):
+            yield f"the unit of {number} ({unit})"
+    forbidding = words(" ".join(part for part in typed_sentences(text) if FORBIDS.search(fold(part))))
+    for clause in clauses(source):
+        if NEGATION.search(fold(clause)) and words(clause) and share(clause, forbidding) < 0.34:
+            yield f"the prohibition “{clause.strip()}”"
+    known = words(text)
+    yield from (f"the value “{value}”" for value in listed_values(source) if share(value, known) < 0.5)
+    for one, other in (*OPPOSITES, *(pair[::-1] for pair in OPPOSITES)):
+        said, turned = (re.search(one, fold(source)), re.search(other, fold(text)))
+        if said and turned and not re.search(other, fold(source)) and not re.search(one, fold(text)):
+            yield f"the sense of “{said[0]}”"
+    if share(source, known) < 0.25:
+        yield "most of what it says"
+
+
+def requirement_faults(
+    sources: Sequence[Source],
+    requirements: Sequence[Requirement],
+    left_out: Mapping[str, Sequence[str]],
+    optional: Collection[str],
+    vocabulary: set[str],
+) -> list[str]:
+    """`left_out` has, by a source's id, the words in it that were only a remark."""
+    faults = [fault for n, r in enumerate(requirements, 1) for fault in _inventions(n, r, vocabulary)]
+    citing: dict[str, list[str]] = {}
+    for requirement in requirements:
+        for source in requirement.sources:
+            citing.setdefault(source.id, []).append(requirement.text)
+    for source in sources:
+        faults += _remark_faults(source, left_out.get(source.id, ()))
+        rest = _less(source.text, left_out.get(source.id, ()))
+        if source.id not in citing:
+            if not (source.aside or source.id in optional) and (
+                source.whose or source.block or words(rest) or rest == source.text
+            ):
+                faults.append(f"No requirement covers {source.id}: {source.text[:200]}")
+        elif not source.block and (lost := list(losses(rest, " ".join(citing[source.id])))):
+            faults.append(f"{source.id} has lost {'; '.join(lost)}. It reads: {source.text[:400]}")
+    covered = {s.ref for s in sources if s.id in citing or s.id in optional or s.aside}
+    dropped = dict.fromkeys(source.ref for source in sources if source.ref not in covered and source.ref != "notes")
+    return faults + [f"No requirement covers {ref}, whose decision cannot all be a remark." for ref in dropped]
+
+
+def _inventions(number: int, requirement: Requirement, vocabulary: set[str]) -> Iterator[str]:
+    cited = [f"{source.heading} {source.text}" for source in requirement.sources]
+    if not cited:
+        yield f"Requirement {number} must cite the sources that it comes from."
+    elif invented := invented_numbers(requirement.text, cited):
+        yield f"Requirement {number} has numbers that its sources do not: {', '.join(invented)}."
+    elif weight(words(requirement.text) - vocabulary) >= STRANGE or _is_unrelated(requirement, cited):
+        yield f"Requirement {number} says things that its sources do not. Keep closer to their words, or drop it."
+
+
+def _is_unrelated(requirement: Requirement, cited: Iterable[str]) -> bool:
+    only_leads = all(source.block for source in requirement.sources)
+    return not only_leads and share(requirement.text, words(" ".join(cited))) < 0.15
+
+
+def _less(text: str, remarks: Iterable[str]) -> str:
+    for remark in remarks:
+        text = re.sub(re.escape(remark.strip(" .。")), "", text, flags=re.IGNORECASE)
+    return text
+
+
+def _remark_faults(source: Source, remarks: Iterable[str]) -> Iterator[str]:
+    for remark in remarks:
+        if source.block or fold(remark.strip(" .。")) not in fold(source.text):
+            yield f"“{remark}” is not a remark in {source.id}. Copy the words exactly."
+        elif not source.aside and (
+            re.search(r"\d", remark) or (binds(remark) and not ABOUT_THE_TALK.search(fold(remark)))
+        ):
+            yield f"“{remark}” holds a number, a prohibition or a list, so it cannot be left out of {source.id}."
+
+
+def binds(text: str) -> bool:
+    return bool(numbers(text) or NEGATION.search(fold(text)) or listed_values(text))
