@@ -10,10 +10,12 @@ from orchestrator.adapters.project import user_name
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
 from orchestrator.app.settings import load_settings
+from orchestrator.domain.decision import sentences
+from orchestrator.domain.statements import gist_of, statements_in
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.map import Map
-from orchestrator.domain.text import Text, one_line
+from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.ports import Notice, Tone, Tracker
 
 
@@ -41,7 +43,7 @@ class OpenMap:
 
     @property
     def who(self) -> str:
-        if self.args.by is None:
+        if getattr(self.args, "by", None) is None:
             return user_name(root_of(self.args))
         return one_line(given(self.args, self.args.by, "--by"))
 
@@ -61,3 +63,10 @@ def given(args: Namespace, value: str, name: str) -> str:
 def prose(args: Namespace, value: str, name: str) -> str:
     """The same, from standard input if the value is -."""
     return given(args, decode(sys.stdin.buffer.read(), "standard input").text if value == "-" else value, name)
+
+
+def gist_for(args: Namespace, answer: str) -> str:
+    if args.gist is not None:
+        return one_line(given(args, args.gist, "--gist"))
+    opening = next((sentence for sentence in sentences(answer) if any(map(str.isalnum, sentence))), answer)
+    return gist_of(statements_in(answer)) or shorten(opening, 160)

@@ -1,4 +1,4 @@
-"""wayfinder revise. Reopening calls no model: the next run asks the question again. Amending does."""
+"""wayfinder revise. Reopening calls no model: the next run asks the question again. --change does."""
 
 from __future__ import annotations
 
@@ -6,12 +6,17 @@ from argparse import Namespace
 from contextlib import suppress
 from shlex import quote
 
+from orchestrator.app.bookkeeping import OpenMap, gist_for, prose
+from orchestrator.domain.changes import Amend
+from orchestrator.domain.claims import require_resolved
+from orchestrator.domain.progress import dependents
+from orchestrator.domain.statements import statements_in
 from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
 from orchestrator.assets import phrase
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.revision import revision_prompt, write_reopening
@@ -20,9 +25,27 @@ from orchestrator.ui.next_steps import command
 
 
 def main(args: Namespace) -> int:
+    if args.answer is not None:
+        return _replace_answer(args)
+    if args.gist is not None:
+        raise UsageError(Text("--gist goes with --answer."))
     if args.change is not None and not args.change.strip():
         raise UsageError(Text("{name} is empty.", name="--change"))
     return in_session(args, revise, calls_a_model=args.change is not None)
+
+
+def _replace_answer(args: Namespace) -> int:
+    answer = prose(args, args.answer, "--answer")
+    gist, opened = gist_for(args, answer), OpenMap.open(args)
+    ticket = opened.map.find(args.ticket)
+    require_resolved(ticket)
+    opened.tracker.apply(Amend(ticket.ref, answer, gist))
+    opened.say(Text("Amended: {ticket} — {gist}", ticket=ticket.link, gist=gist))
+    if gone := [old.text for old in statements_in(ticket.answer) if fold(old.text) not in fold(answer)]:
+        opened.say(Text("No longer part of it: {statements}", statements=" ".join(gone)), "warning")
+    if resting := [other.title for other in dependents(opened.map, ticket.ref) if other in opened.map.resolved]:
+        opened.say(Text("Check what rests on it: {titles}", titles="; ".join(resting)), "warning")
+    return 0
 
 
 async def revise(session: Session) -> bool:

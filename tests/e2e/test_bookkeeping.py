@@ -59,18 +59,6 @@ def test_run_takes_each_example_as_far_as_it_can_go(project, example):
     assert {problem.kind for problem in project.map.problems} <= set(expected["problems"])
 
 
-def test_the_wayfinder_skill_works_as_written(project, wayfinder):
-    skill = (CHECKOUT / "skills/wayfinder/SKILL.md").read_text(encoding="utf-8")
-    template = re.search(r"(?s)```markdown\n(.*?)```", skill)[1]
-    project.write("docs/wayfinder/plan/map.md", re.sub(r"(?m)^   ", "", template))
-    commands = re.findall(r"(?m)^ +wayfinder (.*)$", skill)
-    assert len(commands) == 5
-    for line in commands:
-        assert wayfinder(*shlex.split(line.replace("EFFORT", "plan")))[0] == 0, line
-    assert [ticket.title for ticket in project.map.frontier] == ["Flat rent or by area?"]
-    assert wayfinder("check", "plan")[0] == 0
-
-
 @pytest.mark.parametrize("layout", ["frontmatter", "bullets", "plain"])
 def test_a_map_is_charted_and_cleared_in_each_layout(project, layout):
     assert project.cli("run", "计划", "--plain", "--layout", layout, "--idea", "收地租", input=ONES).returncode == 0

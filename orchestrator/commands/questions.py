@@ -1,0 +1,73 @@
+"""wayfinder questions."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from orchestrator.app.bookkeeping import OpenMap
+from orchestrator.app.efforts import existing, folder_of
+from orchestrator.app.exports import Export
+from orchestrator.app.replies import Recorder
+from orchestrator.app.session import Session, in_session
+from orchestrator.disk import read_regular
+from orchestrator.domain.encoding import decode
+from orchestrator.domain.errors import BrokenRule, UsageError
+from orchestrator.domain.language import language_of
+from orchestrator.domain.questionnaire import ask_of, asks
+from orchestrator.domain.replies import Returned
+from orchestrator.domain.text import Text
+from orchestrator.ports import Language, Notice
+from orchestrator.ui.documents.questionnaire import CLOSING, questionnaire
+from orchestrator.ui.documents.writing import Page
+from orchestrator.ui.messages import translate
+from orchestrator.ui.next_steps import command
+
+LANGUAGES = ("en", "zh")  # it may have been written with --lang
+
+
+def main(args: Namespace) -> int:
+    if args.read is None and args.by is not None:
+        raise UsageError(Text("--by goes with --read."))
+    if args.read is not None and args.out is not None:
+        raise UsageError(Text("Use --out to write the questions or --read to take them back, not both."))
+    return in_session(args, write if args.read is None else read, calls_a_model=False)
+
+
+async def write(session: Session) -> bool:
+    export = Export(session, existing(session.args), "questions.md")
+    if not (wanted := asks(export.map)):
+        session.screen.emit(Notice(Text("Nothing waits on anybody, so there is nothing to ask.")))
+        return True
+    if not (await export.may_write() and export.write(questionnaire(export.page(), export.map, wanted))):
+        return False
+    back = f"{command('questions', export.map.effort)} --read FILE"
+    session.screen.emit(Notice(Text("When it comes back: {command}", command=back)))
+    return True
+
+
+async def read(session: Session) -> bool:
+    args, emit, opened = session.args, session.screen.emit, OpenMap.open(session.args)
+    map, by = opened.map, "" if args.by is None else opened.who
+    emit(Language(session.settings.lang or language_of(map)))
+    data = sys.stdin.buffer.read() if args.read == "-" else read_regular(folder_of(args) / Path(args.read).expanduser())
+    every = [ask_of(map, ticket) for ticket in map.tickets]
+    pages = (Page(session.root, session.root, lang) for lang in LANGUAGES)
+    ours = "\n".join(questionnaire(page, map, every) for page in pages)
+    closings = tuple(translate(CLOSING, lang) for lang in LANGUAGES)
+    returned = Returned(map, session.settings.redact(decode(data, args.read).text), ours, closings)
+    if not returned.replies:
+        why = Text(
+            "{file} holds none of this effort's questions. Each answer needs its question's heading above it.",
+            file=args.read,
+        )
+        raise BrokenRule(why)
+    recorder = Recorder(session, opened.tracker, map)
+    for reply in returned.replies:
+        recorder.record(reply, by or reply.name or reply.ask.who or translate(Text("someone"), session.screen.lang))
+    for line in returned.unused:
+        session.warn(Text("Line {line} is part of no answer, and is not recorded: {text}", line=line.number, text=line.text))
+    if recorder.taken:
+        emit(Notice(Text("To check the other decisions against it: {command}", command=command("run", map.effort))))
+    return not recorder.late and not all(reply.unknown for reply in returned.replies)

@@ -1,0 +1,160 @@
+"""The questionnaire, out and back."""
+
+import re
+import shutil
+import textwrap
+
+import pytest
+
+from orchestrator.domain.changes import Assume, Resolution, Resolve, TicketDraft, Wait
+from orchestrator.domain.ticket import Waiting
+from tests.engine.scripted import FEES, recorded, script
+from tests.project import Person, agreeable, draft
+from tests.standin.brain.shapes import respond, update_map
+
+FILE = "docs/wayfinder/plan/questions.md"
+LOCK = "Which lock should the gate get?\n\n- A keypad\n- A padlock with 1 key for each holder"
+
+
+def ask(project, *args):
+    return project.cli("questions", "plan", *args, env={"ANTHROPIC_API_KEY": None})
+
+
+@pytest.fixture
+def blank(project):
+    project.chart(
+        TicketDraft("r", "The reserve", "How much is in the **reserve** fund, given [[03-invoice.md]]?"),
+        TicketDraft("g", "The gate", LOCK),
+        draft("Invoice", after=["r"]),
+    )
+    project.tracker.apply(
+        Wait("01-the-reserve.md", Waiting("the treasurer", who="the treasurer")),
+        Assume("01-the-reserve.md", "It is 500."),
+        Wait("02-the-gate.md", Waiting("the locksmith's quote")),
+    )
+    assert ask(project).returncode == 0
+    return project.read(FILE)
+
+
+def filled(text, *answers):
+    given = iter(answers)
+    return re.sub(r"(?m)^Answer:$", lambda label: label[0] + next(given), text)
+
+
+def read(project, text, *args, encoding="utf-8"):
+    (project.root / "reply.txt").write_bytes(text.encode(encoding))
+    return ask(project, "--read", "reply.txt", *args)
+
+
+def bare(text):
+    return re.sub(r"<!--.*?-->|(?m:^#+ |^---$)", "", text)
+
+
+def quoted(text, width=200):
+    return "\n".join(f"> {part}" for line in text.split("\n") for part in textwrap.wrap(line, width) or [""])
+
+
+def test_it_needs_no_context(project, blank):
+    treasurer, anybody = re.sub(r"<!--.*?-->", "", blank).split("\n## ")[1:]
+    for text in ("For the treasurer", "A plan for the plots.", "reserve fund, given “Invoice”?", "assume: It is 500."):
+        assert text in treasurer
+    assert "- [ ] A. A keypad" in anybody and "the locksmith's quote" in anybody
+    assert not re.search(r"\*\*|\[\[|\.md|ticket", treasurer + anybody) and project.map.problems == ()
+
+
+WAYS = {
+    "after the label": lambda text: filled(text, " 620", " A"),
+    "below": lambda text: filled(text, "\n\n620", "\na)"),
+    "ticked": lambda text: filled(text, "620", "").replace("[ ] A", "[X] A"),
+    "bold labels": lambda text: filled(text, " 620", " option A").replace("Answer:", "**Answer:**"),
+    "stripped": lambda text: bare(filled(text, "\n620", " A. A keypad")),
+    "reworded": lambda text: filled(text, " 620", " A").replace("1. The reserve", "2. The gate money"),
+    "reworded and stripped": lambda text: bare(filled(text, "\n620", " A").replace("2. The gate", "7) Locks")),
+    "quoted": lambda text: quoted(filled(text, " 620", " A")),
+    "inline mail": lambda text: (
+        quoted(bare(text), 45).replace("> Answer:", "> Answer:\n\n620\n", 1).replace("> holder", "> holder\nA")
+    ),
+    "above the original": lambda text: filled(text, " 620", " A") + quoted(text),
+    "windows": lambda text: "\ufeff" + filled(text, " 620", " A").replace("\n", "\r\n"),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_it_is_read_as_people_return_it_and_twice(project, blank, way):
+    text, encoding = WAYS[way](blank), "utf-16-le" if way == "windows" else "utf-8"
+    done = read(project, text, encoding=encoding)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [(t.gist, t.decided_by) for t in project.map.resolved] == [("620", "the treasurer"), ("A keypad", "someone")]
+    before = project.map
+    assert read(project, text, encoding=encoding).returncode == 0 and project.map == before
+
+
+@pytest.mark.parametrize("answer", ["", " ?", " I don't know.", " No idea, ask Sam", " ______"])
+def test_no_answer_leaves_it_waiting(project, blank, answer):
+    assert read(project, filled(blank, answer, " 2, but a good one"), "--by", "Ann").returncode == 0
+    gate = project.ticket("gate")
+    assert project.statuses["The reserve"] == "waiting" and gate.decided_by == "Ann"
+    assert gate.gist == "A padlock with 1 key for each holder — but a good one"
+
+
+def test_one_section_is_enough_and_other_text_is_shown(project, blank):
+    section = filled(blank, " 620", "").split("\n## ")[1].replace("Your name:", "Your name: Ann")
+    done = read(project, f"Hello! The bank changes in May.\n\n{section}")
+    assert re.findall(r"not recorded: (.*)", done.stdout + done.stderr) == ["Hello! The bank changes in May."]
+    assert project.ticket("reserve").decided_by == "Ann" and project.statuses["The gate"] == "waiting"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda text: filled(text, " 620", " B").replace("[ ] A", "[x] A"), "more than one option"),
+        (lambda text: filled(text, " 620", " 1"), "option A or the figure 1"),
+        (lambda text: filled(text, " 620", " D"), "no option D"),
+        (lambda text: filled(text, " 620", "") + filled(text, " 700", ""), "answered twice"),
+        (lambda text: filled(text, " 620", "") + "\n## Dogs\nAnswer: none", "which question “none”"),
+        (lambda text: "1. 620\n2. A", "none of this effort's questions"),
+    ],
+)
+def test_an_ambiguous_file_changes_nothing_and_says_why(project, blank, change, cause):
+    done = read(project, change(blank))
+    assert done.returncode == 1 and cause in done.stderr and not project.map.resolved
+
+
+def test_an_answer_to_a_ticket_closed_meanwhile_is_kept_and_overrules_nothing(project, blank):
+    project.tracker.apply(Resolve("01-the-reserve.md", Resolution("It is 6200.", "6200")))
+    assert read(project, filled(blank, " 620", " A")).returncode == 3
+    reserve = project.ticket("reserve")
+    assert reserve.answer == "It is 6200." and "620" in reserve.remarks and project.ticket("gate").closed
+
+
+def test_the_next_run_rechecks_what_rested_on_the_assumption(project, blank):
+    project.tracker.apply(Resolve("03-invoice.md", Resolution("Spend 500.", "500")))
+    read(project, filled(blank, " 20", " A"))
+    project.on(scan=lambda seen: update_map())
+    assert project.run(person := agreeable()) and "Does this still hold?" in person.asked
+
+
+@pytest.mark.parametrize("journal", ["kept", "lost"])
+def test_an_interview_goes_on_with_all_that_it_had(project, journal):
+    project.chart(draft("Rent"))
+    script(project, respond("size", FEES))
+    assert not project.run(Person("1", "/wait the treasurer"))
+    ask(project)
+    assert "- Late payers get 14 days." in project.read(FILE)
+    if journal == "lost":
+        shutil.rmtree(project.root / "runs")
+    text = filled(project.read(FILE), " Late payers get 30 days.")
+    assert read(project, text).returncode == read(project, text).returncode == 0
+    assert project.statuses == {"Rent": "open"} and project.ticket("Rent").remarks.count("30 days") == 1
+    project.on(grilling=lambda seen: respond(record=["Late payers get 30 days."], gist="Done"))
+    assert project.run(agreeable())
+    assert recorded(project) == {"The smaller size.": "chosen", "Late payers get 30 days.": "said"}
+
+
+def test_in_chinese(project):
+    project.chart(TicketDraft("g", "门锁", "大门用哪种锁？\n\n- 密码锁\n- 挂锁"), lang="zh")
+    project.cli("wait", "plan", "门锁", "--for", "老王")
+    ask(project)
+    assert "Answer" not in (text := project.read(FILE))
+    assert read(project, bare(text).replace("您的回答：", "您的回答：选B，要结实的")).returncode == 0
+    assert (project.ticket("门锁").gist, project.ticket("门锁").decided_by) == ("挂锁 — 要结实的", "老王")
