@@ -11,10 +11,10 @@ from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.decision import sentences
-from orchestrator.domain.statements import gist_of, statements_in
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.map import Map
+from orchestrator.domain.statements import gist_of, statements_in
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.ports import Notice, Tone, Tracker
 

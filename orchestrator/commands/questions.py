@@ -67,7 +67,9 @@ async def read(session: Session) -> bool:
     for reply in returned.replies:
         recorder.record(reply, by or reply.name or reply.ask.who or translate(Text("someone"), session.screen.lang))
     for line in returned.unused:
-        session.warn(Text("Line {line} is part of no answer, and is not recorded: {text}", line=line.number, text=line.text))
+        session.warn(
+            Text("Line {line} is part of no answer, and is not recorded: {text}", line=line.number, text=line.text)
+        )
     if recorder.taken:
         emit(Notice(Text("To check the other decisions against it: {command}", command=command("run", map.effort))))
     return not recorder.late and not all(reply.unknown for reply in returned.replies)

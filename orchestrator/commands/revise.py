@@ -7,15 +7,15 @@ from contextlib import suppress
 from shlex import quote
 
 from orchestrator.app.bookkeeping import OpenMap, gist_for, prose
-from orchestrator.domain.changes import Amend
-from orchestrator.domain.claims import require_resolved
-from orchestrator.domain.progress import dependents
-from orchestrator.domain.statements import statements_in
 from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
 from orchestrator.assets import phrase
+from orchestrator.domain.changes import Amend
+from orchestrator.domain.claims import require_resolved
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of
+from orchestrator.domain.progress import dependents
+from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.turn import Leave

@@ -22,7 +22,9 @@ def main(args: Namespace) -> int:
     waiting = replace(before, who=who, obstacle=who if before.obstacle in ("", before.who) else before.obstacle)
     opened.tracker.apply(Wait(ticket.ref, waiting), *([Assume(ticket.ref, assumed)] if assumed else []))
     if text := assumed or ticket.assumption:
-        opened.say(Text("“{ticket}” waits for {who}. Assumed meanwhile: {text}", ticket=ticket.link, who=who, text=text))
+        opened.say(
+            Text("“{ticket}” waits for {who}. Assumed meanwhile: {text}", ticket=ticket.link, who=who, text=text)
+        )
     else:
         opened.say(Text("{ticket} waits for {who}.", ticket=ticket.link, who=who))
     return 0

@@ -52,8 +52,8 @@ def by_person(wanted: list[Ask]) -> list[list[Ask]]:
 def ask_of(map: Map, ticket: Ticket) -> Ask:
     waiting = ticket.waiting or Waiting("")
     pending = waiting.resume_when if fold(waiting.resume_when) != fold(ticket.question) else ""
-    is_card = waiting.who and waiting.obstacle == waiting.who and ticket.type is not TicketType.TASK
-    is_card = is_card or _LAST_LIST.fullmatch(pending.strip())
+    from_a_person = bool(waiting.who) and waiting.obstacle == waiting.who and ticket.type is not TicketType.TASK
+    is_card = from_a_person or bool(_LAST_LIST.fullmatch(pending.strip()))
     question = plain(map, pending if pending and is_card else ticket.question or ticket.title)
     options: tuple[str, ...] = ()
     proposed: tuple[str, ...] = ()

@@ -98,22 +98,22 @@ class Returned:
 
     def _is_ours(self, line: Line) -> bool:
         key = _key(NUMBER.sub("", line.text))
-        if not key or HEADING.match(line.text) or key in {_key(ask.title) for ask in self._asks}:
+        if not key or key in {_key(ask.title) for ask in self._asks}:
             return True
-        return key in self._ours and (len(key) >= RECOGNISABLE or line.depth > 0)
+        return key in self._ours and (len(key) >= RECOGNISABLE or line.depth > 0 or bool(HEADING.match(line.text)))
 
     def _said_by(self, ask: Ask) -> str:
         ticket = ask.ticket
         return _key(plain(self._map, f"{ask.question}\n{ticket.question}\n{ticket.remarks}"))
 
-    def _begun_by(self, line: Line, following: str, answering: bool) -> Ask | None:
+    def _begun_by(self, line: Line, following: str, in_a_question: bool) -> Ask | None:
         if marker := MARKER.search(line.text):
             return next((ask for ask in self._asks if ask.marker[0] == marker[1]), None)
         key = _key(line.text)
         titled = [ask for ask in self._asks if key and _key(ask.title) in (key, _key(NUMBER.sub("", line.text)))]
         if len(titled) == 1:
             confirmed = MARKER.search(following) or (_key(following) and _key(following) in self._said_by(titled[0]))
-            if not answering or HEADING.match(line.text) or confirmed:
+            if not in_a_question or HEADING.match(line.text) or confirmed:
                 return titled[0]
         openings = ((ask, _key(ask.question.partition("\n\n")[0])) for ask in self._asks)
         opened = [a for a, own in openings if key and (own == key or (len(key) > 30 and own.startswith(key)))]
@@ -125,7 +125,7 @@ class Returned:
         for at, whole in enumerate(lines):
             line = Line(whole.number, COMMENT.sub("", whole.text), whole.depth)
             following = next((later.text for later in lines[at + 1 : at + 6] if later.text.strip()), "")
-            ask = self._begun_by(whole, following, answering=bool(block and block.label))
+            ask = self._begun_by(whole, following, in_a_question=block is not None)
             marker = MARKER.search(whole.text)
             introduced = block and block.ask and not block.label and (block.ask is ask or block.asked) and not marker
             if ask and not (introduced and not HEADING.match(line.text)):
@@ -171,16 +171,22 @@ class Returned:
         ask, options, ticked, rest = block.ask, {}, [], []
         quoted = (block.before or block.after)[0].depth
         last = ""
+        offers = _key(f"{' '.join(ask.options)} {ask.ticket.remarks}") if ask else ""
         for line in block.before:
             if (option := OPTION.fullmatch(line.text)) and line.depth >= quoted:
                 options[last := option["letter"]] = option["text"]
-                ticked += [last] * ((option["box"] or option["sign"] or "").strip(" _☐") != "")
-            elif last and _key(line.text) and _key(options[last] + line.text) in self._ours:
+                if (option["box"] or option["sign"] or "").strip(" _☐"):
+                    ticked.append(last)
+                elif _key(option["text"]) not in offers and _key(option["text"]) not in self._ours:
+                    self._unused.append(line)  # a comment beside an option that was not picked
+            elif last and _key(line.text) and line.depth >= quoted and _continues(options[last], line, offers):
                 options[last] += f" {line.text.strip()}"  # wrapped by a mail program
             else:
                 last = ""
                 rest.append(line)
-        own = [*(line for line in rest if line.depth < quoted), *block.after]
+        picks = {_key(word) for option in options.items() for word in option}
+        above = [line for line in rest if line.depth < quoted or _key(line.text) in picks]
+        own = [*above, *block.after]
         text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.text for line in own)).strip().strip("_").strip()
         number = (block.label or block.before[0]).number
         if ask is None:
@@ -194,7 +200,7 @@ class Returned:
                 raise BrokenRule(why)
             return None
         said, shown = self._said_by(ask), _key(" ".join(line.text for line in block.before))
-        self._unused += [line for line in rest if line.depth >= quoted and _key(line.text) not in said]
+        self._unused += [line for line in rest if line not in above and _key(line.text) not in said]
         if ask.proposed:
             options = {"A": " ".join(ask.proposed)}
         for letter, offered in zip(ascii_uppercase, ask.options, strict=False):
@@ -219,6 +225,10 @@ class Returned:
                 )
                 raise BrokenRule(why)
         return list(kept.values())
+
+
+def _continues(option: str, line: Line, offers: str) -> bool:
+    return len(_key(line.text)) > 1 and _key(option + line.text) in offers
 
 
 def _spelled_out(text: str, options: dict[str, str], ticked: list[str], line: int) -> tuple[str, bool]:

@@ -1,8 +1,6 @@
 """The commands that need no model, on maps that people already have."""
 
 import json
-import re
-import shlex
 import shutil
 import subprocess
 import sys

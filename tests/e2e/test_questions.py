@@ -66,13 +66,14 @@ WAYS = {
     "after the label": lambda text: filled(text, " 620", " A"),
     "below": lambda text: filled(text, "\n\n620", "\na)"),
     "ticked": lambda text: filled(text, "620", "").replace("[ ] A", "[X] A"),
+    "under the options": lambda text: filled(text, " 620", "").replace("holder\n", "holder\nA keypad\n"),
     "bold labels": lambda text: filled(text, " 620", " option A").replace("Answer:", "**Answer:**"),
     "stripped": lambda text: bare(filled(text, "\n620", " A. A keypad")),
     "reworded": lambda text: filled(text, " 620", " A").replace("1. The reserve", "2. The gate money"),
     "reworded and stripped": lambda text: bare(filled(text, "\n620", " A").replace("2. The gate", "7) Locks")),
     "quoted": lambda text: quoted(filled(text, " 620", " A")),
     "inline mail": lambda text: (
-        quoted(bare(text), 45).replace("> Answer:", "> Answer:\n\n620\n", 1).replace("> holder", "> holder\nA")
+        quoted(bare(text), 45).replace("> Answer:", "> Answer:\n\n620\n", 1).replace("holder\n", "holder\nA\n")
     ),
     "above the original": lambda text: filled(text, " 620", " A") + quoted(text),
     "windows": lambda text: "\ufeff" + filled(text, " 620", " A").replace("\n", "\r\n"),
@@ -102,6 +103,11 @@ def test_one_section_is_enough_and_other_text_is_shown(project, blank):
     done = read(project, f"Hello! The bank changes in May.\n\n{section}")
     assert re.findall(r"not recorded: (.*)", done.stdout + done.stderr) == ["Hello! The bank changes in May."]
     assert project.ticket("reserve").decided_by == "Ann" and project.statuses["The gate"] == "waiting"
+
+
+def test_words_beside_a_heading_or_an_option_are_shown(project, blank):
+    done = read(project, blank.replace("1. The reserve", "1. The reserve: 620").replace("keypad", "keypad <- too dear"))
+    assert done.returncode == 3 and "reserve: 620" in done.stdout and "too dear" in done.stdout
 
 
 @pytest.mark.parametrize(
