@@ -20,7 +20,8 @@ OPPOSITES = (
     (r"\bbefore\b|之前|以前", r"\bafter\b|之后|以后"),
     (r"\b(?:over|above)\b|以上", r"\b(?:under|below)\b|以下"),
 )
-VALUE = r"[\w£$€%'’-]+(?: [\w£$€%'’-]+)?"
+GOES_ON = r"(?:\w+ing(?! (?:and|or) )|with|without|for|from|in|on|at|by|to|not|no|so|but|then|plus|except|like|both|which|who|if) "
+VALUE = rf"(?!{GOES_ON})[\w£$€%'’-]+(?: [\w£$€%'’-]+)?"
 LISTED = re.compile(
     rf"[\w£$€%'’-]+(?:, {VALUE})+,? (?:and|or) [\w£$€%'’-]+|[\w£$€%'’-]+ or (?:an? |the |by )?[\w£$€%'’-]+"
 )
@@ -28,14 +29,14 @@ STRANGE = 4  # words that the whole map lacks; with this many, a requirement say
 
 
 def listed_values(text: str) -> list[str]:
-    """The members of a list, and whatever is quoted or set as code."""
+    """The members of a list, and whatever is quoted or set as code. Numbers have a check of their own."""
     values = re.findall(r'`([^`]+)`|[“「"]([^”」"]{1,40})[”」"]', text)
     found = [value for pair in values for value in pair if value]
-    for listing in LISTED.findall(text):
+    for listing in LISTED.findall(re.sub(r"(?<=\d)[.,]\d+", "", text)):
         found += re.split(r",? (?:and|or) |, ", listing)
     for listing in re.findall(r"\w{1,2}(?:、\w{1,6}(?=、))*、\w{1,2}|\w{1,2}或者?\w{1,2}", text):
         found += re.split("、|或者?", listing)
-    return [value for value in found if words(value)]
+    return [value for value in found if words(value) and not re.fullmatch(r"[\W\d]+", value)]
 
 
 def losses(source: str, text: str) -> Iterator[str]:
@@ -81,7 +82,9 @@ def requirement_faults(
                 source.whose or source.block or words(rest) or rest == source.text
             ):
                 faults.append(f"No requirement covers {source.id}: {source.text[:200]}")
-        elif not source.block and (lost := list(losses(rest, " ".join(citing[source.id])))):
+        elif (
+            not source.block and source.id not in optional and (lost := list(losses(rest, " ".join(citing[source.id]))))
+        ):
             faults.append(f"{source.id} has lost {'; '.join(lost)}. It reads: {source.text[:400]}")
     covered = {s.ref for s in sources if s.id in citing or s.id in optional or s.aside}
     dropped = dict.fromkeys(source.ref for source in sources if source.ref not in covered and source.ref != "notes")
