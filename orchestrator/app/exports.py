@@ -9,6 +9,9 @@ from itertools import count
 from pathlib import Path
 
 from orchestrator.app.efforts import folder_of
+from orchestrator.app.export_states import SLICES as SLICES
+from orchestrator.app.export_states import SPEC as SPEC
+from orchestrator.app.export_states import basis
 from orchestrator.app.session import Session
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.errors import UsageError
@@ -22,15 +25,16 @@ from orchestrator.trackers.files import locked
 from orchestrator.ui.documents.writing import Page
 from orchestrator.ui.view import page
 
-SPEC, SLICES = "spec.md", "slices.md"
 # The last line of an export holds a digest of the rest, which tells our own file from one that was edited.
-SEAL = re.compile(r"\n(?:<!--|%%) wayfinder export, format 1, digest (\w+)(?: -->)?\s*\Z")
+# A second digest says what the map was then.
+SEAL = re.compile(r"\n(?:<!--|%%) wayfinder export, format 1, digest (\w+)(?:, map \w+)?(?: -->)?\s*\Z")
 
 
 class Export:
     def __init__(self, session: Session, tracker: Tracker, name: str) -> None:
         self.session, self.tracker, self._is_mermaid = session, tracker, name.endswith(".mmd")
         self.map = tracker.load() if tracker.exists() else Map(tracker.effort)
+        self._name = name
         self.path = _target(session, tracker, name)
         self._may_replace: bytes | None = None
         if self.path in {(session.root / place).resolve() for place in _places(self.map)}:
@@ -58,11 +62,13 @@ class Export:
         self._may_replace = there
         return True
 
-    async def may_review_and_write(self) -> bool:
+    def may_review(self) -> bool:
         if self.session.person is None:
             self.session.warn(Text("A person must review this: use a terminal or --plain."))
-            return False
-        return await self.may_write()
+        return self.session.person is not None
+
+    async def may_review_and_write(self) -> bool:
+        return self.may_review() and await self.may_write()
 
     def cancel(self) -> bool:
         self.session.warn(Text("Stopped. Nothing was written."))
@@ -70,7 +76,10 @@ class Export:
 
     def write(self, text: str, ours: bool = True) -> bool:
         text, path = self.session.settings.redact(text), self.path
-        text = sealed(text, self._is_mermaid) if ours else text
+        if ours:
+            text = sealed(text, self._is_mermaid, basis(self._name, self.map))
+        elif self._name.startswith("handoff"):
+            text = f"{text.rstrip()}\n\n<!-- wayfinder export, format 1, map {basis(self._name, self.map)} -->\n"
         with locked(self.session.root, self.tracker.effort, self.tracker.key), writing(path):
             if self._edited() not in (None, self._may_replace):  # edited while we worked, so both are kept
                 path = unused(path)
@@ -92,8 +101,8 @@ class Export:
         return str(path.relative_to(self.session.root) if path.is_relative_to(self.session.root) else path)
 
 
-def sealed(text: str, is_mermaid: bool = False) -> str:
-    seal = f"wayfinder export, format 1, digest {digest(text)}"
+def sealed(text: str, is_mermaid: bool = False, made_from: str = "") -> str:
+    seal = f"wayfinder export, format 1, digest {digest(text)}" + (f", map {made_from}" if made_from else "")
     return f"{text}\n%% {seal}\n" if is_mermaid else f"{text}\n<!-- {seal} -->\n"
 
 

@@ -7,18 +7,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from orchestrator.app.accepted_cut import AcceptedCut, accepted_cut, spec_digest
 from orchestrator.app.efforts import existing, folder_of
 from orchestrator.app.exports import SLICES, SPEC, Export, review
 from orchestrator.app.session import Session, in_session
+from orchestrator.app.slice_outlets import from_root, outlet_for
 from orchestrator.disk import read_regular
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
-from orchestrator.domain.slices import Slice, in_build_order
+from orchestrator.domain.slices import Slice, in_build_order, slice_faults
 from orchestrator.domain.text import Text
+from orchestrator.ports import Notice
 from orchestrator.ui.documents.cut import cut_as_markdown, read_cut
-from orchestrator.ui.documents.premises import PREMISES, premises, revisions
-from orchestrator.ui.documents.slices import outline, render_slices
+from orchestrator.ui.documents.premises import is_behind, is_overturned, revisions
+from orchestrator.ui.documents.slices import Source, outline
 from orchestrator.ui.documents.spec import requirements_in
 from orchestrator.ui.next_steps import command
 
@@ -30,24 +33,46 @@ def main(args: Namespace) -> int:
 async def cut(session: Session) -> bool:
     export = Export(session, existing(session.args), SLICES)
     path, text = _spec(session, export)
-    requirements = requirements_in(text)
-    behind = PREMISES in text and premises(export.map) not in text
-    cautions = [Text("**The map has changed since this spec was written.**")] if behind else []
-    if not await export.may_review_and_write():
+    source = Source(export.map, path, requirements_in(text))
+    outlet, folder = outlet_for(export), session.root / export.tracker.folder
+    if not await outlet.may_write():
         return False
+    earlier = accepted_cut(folder)
+    if not (slices := await _agree(export, text, source.requirements, earlier)):
+        return export.cancel()
+    accepted = AcceptedCut(
+        from_root(session, path), spec_digest(text), revisions(export.map), slices,
+        session.args.to or "", outlet.place, issues=earlier.issues if earlier else {},
+    )  # fmt: skip
+    accepted.save(folder, session.settings.redact)  # first, so that a repeat after a crash finishes this very cut
+    outlet.write(accepted, source)
+    replace(accepted, finished=True).save(folder, session.settings.redact)
+    return True
+
+
+async def _agree(export: Export, spec: str, requirements: Collection[str], earlier: AcceptedCut | None) -> list[Slice]:
+    """The cut that the person accepts, or nothing. While the spec is the same, the last one is offered again."""
+    session = export.session
+    cautions = [Text("**The map has changed since this spec was written.**")] if is_behind(spec, export.map) else []
+    proposed, titles = list[Slice](), list[str]()
+    if earlier and earlier.is_of(spec) and not slice_faults(earlier.slices, requirements):
+        proposed = in_build_order(earlier.slices)
+        session.screen.emit(Notice(Text("The spec is unchanged, so this is the cut that you accepted.")))
+    elif earlier and earlier.revisions == revisions(export.map):  # or else a title may hold an overturned answer
+        titles = [piece.title for piece in earlier.slices]
     async with session.services(export.tracker) as services:
         from orchestrator.engine.flows.exports.slices import Slicing
 
         await services.tracker.read()
-        slicing, change, by_hand = Slicing(services, text, requirements), "", ""
+        slicing, drafted = Slicing(services, spec, requirements, titles), None
+        if not proposed:
+            proposed = drafted = await slicing.cut()
         while True:
-            proposed = await slicing.cut(change, by_hand)
             slices, answer = await _review(session, proposed, requirements, cautions)
-            if answer.option == 1:
-                return export.write(render_slices(export.page(), export.map, slices, requirements, path))
-            if not (change := answer.text):
-                return export.cancel()
-            by_hand = cut_as_markdown(slices, "en") if slices is not proposed else ""
+            if answer.option == 1 or not answer.text:
+                return slices if answer.option == 1 else []
+            by_hand = "" if slices is drafted else cut_as_markdown(slices, "en")
+            proposed = drafted = await slicing.cut(answer.text, by_hand)
 
 
 async def _review(
@@ -81,7 +106,7 @@ def _spec(session: Session, export: Export) -> tuple[Path, str]:
                 command=remedy,
             )
         )
-    if PREMISES in text and revisions(export.map) not in text:
+    if is_overturned(text, export.map):
         raise BrokenRule(
             Text("A decision was revised after the spec was written. Renew it with: {command}", command=remedy)
         )

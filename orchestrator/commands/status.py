@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 from orchestrator.adapters.spending import Spending, read_spending
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
+from orchestrator.app.export_states import export_states
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
+from orchestrator.domain.export_state import ExportState
 from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers.markdown import find
@@ -23,25 +25,25 @@ def main(args: Namespace) -> int:
     root = root_of(args)
     efforts, unreadable = ([_read(root, existing(args))], []) if args.effort else _every_effort(args, root)
     if args.json:
-        shown = [_as_json(map, spent) for map, spent in efforts]
+        shown = [_as_json(map, spent, export_states(root, folder, map)) for map, spent, folder in efforts]
         print_json(shown[0] if args.effort else {"format": FORMAT, "efforts": shown, "unreadable": unreadable})
         return 0
 
     from orchestrator.ui.status import show_efforts, show_status
 
     if args.effort:
-        map, spent = efforts[0]
-        show_status(screen_for(args, map), map, spent)
+        map, spent, folder = efforts[0]
+        show_status(screen_for(args, map), map, spent, exports=export_states(root, folder, map))
     else:
-        show_efforts(screen_for(args), [map for map, _ in efforts], unreadable)
+        show_efforts(screen_for(args), [map for map, *_ in efforts], unreadable)
     return 0
 
 
-def _read(root: Path, tracker: Tracker) -> tuple[Map, Spending]:
-    return tracker.load(), read_spending(root, tracker.effort, tracker.key)
+def _read(root: Path, tracker: Tracker) -> tuple[Map, Spending, str]:
+    return tracker.load(), read_spending(root, tracker.effort, tracker.key), tracker.folder
 
 
-def _every_effort(args: Namespace, root: Path) -> tuple[list[tuple[Map, Spending]], list[str]]:
+def _every_effort(args: Namespace, root: Path) -> tuple[list[tuple[Map, Spending, str]], list[str]]:
     """Those that can be read, and why each of the rest cannot."""
     efforts, unreadable = [], list[str]()
     for tracker in find.discover(root) or _on_github(args, root, unreadable):
@@ -63,7 +65,7 @@ def _on_github(args: Namespace, root: Path, unreadable: list[str]) -> list[Track
         return []
 
 
-def _as_json(map: Map, spent: Spending) -> Json:
+def _as_json(map: Map, spent: Spending, exports: list[ExportState]) -> Json:
     return {
         "format": FORMAT,
         "effort": map.effort,
@@ -80,6 +82,7 @@ def _as_json(map: Map, spent: Spending) -> Json:
             if not p.refused and p.kind is not ProposalKind.MISSING_FACT
         ],
         "problems": [problem_as_json(problem) for problem in map.problems],
+        "exports": {e.kind: {"state": e.state, "location": e.location} for e in exports},
         "spend": {
             "usd": spent.usd,
             "tokens": spent.tokens,

@@ -45,5 +45,9 @@ def slice_faults(slices: Sequence[Slice], requirements: Collection[str]) -> list
 
 
 def in_build_order(slices: Sequence[Slice]) -> list[Slice]:
+    """Slices that are in such an order already stay in it."""
     by_key = {piece.key: piece for piece in slices}
+    place = {key: at for at, key in enumerate(by_key)}
+    if all(place[key] < place[piece.key] for piece in slices for key in piece.blocked_by):
+        return list(slices)
     return [by_key[key] for key in TopologicalSorter({s.key: s.blocked_by for s in slices}).static_order()]

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Sequence
 
 from orchestrator.domain.authority import due
+from orchestrator.domain.export_state import ExportState, Freshness
 from orchestrator.domain.map import Map
 from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
@@ -13,20 +15,30 @@ from orchestrator.domain.ticket import Mode, Status
 Step = tuple[str, str]  # a command, and what it is for
 
 
-def next_steps(map: Map) -> list[Step]:
+def next_steps(map: Map, exports: Sequence[ExportState] = ()) -> list[Step]:
     """The most pressing first."""
     steps: list[Step] = []
     if map.problems or not all(ticket.sound for ticket in map.tickets):
         steps.append((command("check", map.effort), Text("explains the problems")))
     if (map.cleared or only_waits(map)) and not due(map) and not scan_owed(map):
-        if map.resolved:
-            return [*steps, (command("spec", map.effort), Text("folds the decisions into one document"))]
+        if map.resolved and (export := _next_export(map, exports)):
+            return [*steps, export]
         if map.cleared:
             return steps
     steps.append((command("run", map.effort), Text("goes on from here")))
     if any(ticket.mode is Mode.AFK for ticket in map.frontier):
         steps.append((command("run --afk", map.effort), Text("does only what can run alone")))
     return steps
+
+
+def _next_export(map: Map, exports: Sequence[ExportState]) -> Step | None:
+    current = {export.kind for export in exports if export.state is Freshness.CURRENT}
+    if "spec" not in current:
+        return command("spec", map.effort), Text("folds the decisions into one document")
+    if "slices" not in current:
+        flags = next((export.flags for export in exports if export.kind == "slices"), ())
+        return command(shlex.join(["slice", *flags]), map.effort), Text("cuts the spec into build tickets")
+    return None
 
 
 def only_waits(map: Map) -> bool:
@@ -37,7 +49,7 @@ def only_waits(map: Map) -> bool:
 
 def command(verb: str, *arguments: str) -> str:
     """Ready to paste into a shell."""
-    name, *flags = verb.split()
+    name, *flags = shlex.split(verb)
     if any(argument.startswith("-") for argument in arguments):
         return shlex.join(["wayfinder", name, *flags, "--", *arguments])
     return shlex.join(["wayfinder", name, *arguments, *flags])

@@ -8,12 +8,13 @@ from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
 from orchestrator.domain.authority import queued
+from orchestrator.domain.export_state import ExportState, Freshness
 from orchestrator.domain.map import NOTES_TARGET, Map, Proposal, ProposalKind
 from orchestrator.domain.progress import claim_age, unblocks
 from orchestrator.domain.text import Link, Text, fold, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.ui.blocks import BLANK, Block, Line, Rule, detail, item, joined, listed, section
-from orchestrator.ui.next_steps import command, next_steps
+from orchestrator.ui.next_steps import command, next_steps, only_waits
 from orchestrator.ui.outcome import assumed
 from orchestrator.ui.spending import Spending, cost
 
@@ -30,7 +31,13 @@ class Surface(Protocol):
 
 
 def show_status(
-    screen: Surface, map: Map, spending: Spending | None = None, *, suggest: bool = True, now: datetime | None = None
+    screen: Surface,
+    map: Map,
+    spending: Spending | None = None,
+    *,
+    suggest: bool = True,
+    now: datetime | None = None,
+    exports: Sequence[ExportState] = (),
 ) -> None:
     counts = unblocks(map)
     now = now or datetime.now(UTC)
@@ -40,7 +47,7 @@ def show_status(
     redirected = [item(Text("The destination has changed."))] if map.destination_changed else []
     decided = map.resolved if map.cleared else ()
     spent = cost(spending)
-    steps = next_steps(map) if suggest else []
+    steps = next_steps(map, exports) if suggest else []
     screen.show(
         [
             *_heading(map, screen.decorated),
@@ -52,6 +59,7 @@ def show_status(
             *section(Text("Not yet specified"), listed(map.fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
             *section(Text("Re-scan owed"), [*redirected, *listed(owed, lambda t: [item(t.link)], 3)]),
             *section(Text("Decisions"), listed(decided, _decision, LONGEST_LIST)),
+            *section(Text("Exports"), _exports(map, exports)),
             *([BLANK, Line(spent, "dim")] if spent else []),
             *section(Text("Next"), [_step(line, purpose) for line, purpose in steps]),
         ]
@@ -248,6 +256,28 @@ def _decision(ticket: Ticket) -> Iterator[Block]:
     yield item(ticket.link)
     if ticket.gist:
         yield detail(_brief(ticket.gist))
+
+
+def _exports(map: Map, exports: Sequence[ExportState]) -> list[Block]:
+    """Only the two that lead out of the map are worth naming while they are missing, and only once they are due."""
+    names = {
+        "spec": Text("Spec"),
+        "slices": Text("Slices"),
+        "external-spec": Text("External spec"),
+        "questions": Text("Questionnaire"),
+        "handoff": Text("Handoff"),
+        "page": Text("Page"),
+        "diagram": Text("Diagram"),
+    }
+    due = map.resolved and (map.cleared or only_waits(map))
+    blocks: list[Block] = []
+    for kind, state, location, _ in exports:
+        if state is not Freshness.MISSING:
+            word = Text("current") if state is Freshness.CURRENT else Text("stale")
+            blocks.append(item(names[kind], joined([word, location])))
+        elif due and kind in ("spec", "slices"):
+            blocks.append(item(names[kind], Text("missing")))
+    return blocks
 
 
 def _step(line: str, purpose: str) -> Line:

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from orchestrator import assets
 from orchestrator.adapters.files.contents import LARGEST_FILE, is_binary, load_text
+from orchestrator.adapters.files.exports import without_exports
 from orchestrator.adapters.files.fence import Entry, Fence, refusal
 from orchestrator.adapters.files.glossary import terms, with_terms
 from orchestrator.adapters.files.ignore import git_exclude_files
@@ -37,6 +38,7 @@ class ProjectFiles:
         self._redact = redact
         self._seconds = seconds
         self._hidden: tuple[str, ...] = ()
+        self._hides_exports = False
 
     def overview(self) -> str:
         try:
@@ -55,7 +57,7 @@ class ProjectFiles:
     def search(self, pattern: str, path: str) -> str:
         """Lines that match a regular expression, in any letter case, as `path:line: text`."""
         with self._refusing(path):
-            search = Search(pattern, self._redact, self._seconds)
+            search = Search(pattern, self._shown, self._seconds)
             fence = self._fence()
             top = _existing(fence, path)
             return self._redact(search.run(fence.walk(top) if top.is_folder else [top]))
@@ -65,7 +67,7 @@ class ProjectFiles:
             file = _existing(self._fence(), path)
             if file.is_folder:
                 raise refusal(path, "it is a folder. Use list_files on it.")
-            text = load_text(file.real, self._redact)
+            text = load_text(file.real, self._shown)
             if text is None:
                 raise refusal(path, "it is not a text file. Look for its source or its documentation.")
             if not text:
@@ -79,6 +81,8 @@ class ProjectFiles:
             return page
 
     def hide(self, patterns: Sequence[str]) -> None:
+        """While anything is hidden, so is every export, which could quote it."""
+        self._hides_exports = bool(patterns)
         self._hidden = tuple(path for pattern in patterns for path in glob.glob(pattern, root_dir=self._root))
 
     def is_free(self, path: str, text: str) -> bool:
@@ -121,6 +125,9 @@ class ProjectFiles:
     def _git_excludes(self) -> list[Path]:
         return git_exclude_files(self._root, Git(self._root).ask("config", "--path", "core.excludesFile"))
 
+    def _shown(self, text: str) -> str:
+        return self._redact(without_exports(text) if self._hides_exports else text)
+
     def _fence(self) -> Fence:
         return Fence(self._root, self._hidden, self._git_excludes)
 
@@ -153,7 +160,7 @@ class ProjectFiles:
         names = [name for name in os.listdir(self._root) if name.lower().partition(".")[0] == "readme"]
         for name in sorted(names, key=lambda name: (len(name), name)):
             with contextlib.suppress(OSError, ToolRefused):
-                if text := load_text(fence.admit(name).real, self._redact):
+                if text := load_text(fence.admit(name).real, self._shown):
                     cut = "\n[Cut: use read_file for the rest.]" if len(text) > _OVERVIEW_PART else ""
                     return f"\n\nStart of {self._redact(name)[:100]}:\n{text[:_OVERVIEW_PART].rstrip()}{cut}"
         return ""

@@ -13,7 +13,8 @@ from orchestrator.engine.conversation.tools import Lookup, Shape
 from orchestrator.engine.services import Services
 from orchestrator.ports import Workspace
 
-EXPORTS = ("spec*.md", "slices*.md", "handoff*.md", "map*.html")  # any may quote an answer since overturned
+# Under these names an export is hidden however it was rewritten. The workspace knows the rest by their content.
+EXPORTS = ("spec*.md", "slices*", "handoff*.md", "question*.md", "map*.html", "map*.mmd")
 
 
 class ListFiles(Shape):
@@ -65,6 +66,8 @@ def _overturned_files(services: Services) -> list[str]:
     overturned = [ticket for ticket in services.tracker.map.tickets if ticket.superseded]
     reports = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
     folder = glob.escape(services.tracker.folder)
-    beside = [f"{folder}/{pattern}" for pattern in (*reports, *(EXPORTS if overturned else ()))]
     struck = [services.tracker.brief_path] * ("~~" in services.tracker.brief)
+    assumed = any(ticket.closed and ticket.assumption for ticket in services.tracker.map.tickets)
+    exports = EXPORTS if overturned or struck or assumed else ()
+    beside = [f"{folder}/{pattern}" for pattern in (*reports, *exports)]
     return [*map(glob.escape, [*struck, *(ticket.location for ticket in overturned)]), *beside]

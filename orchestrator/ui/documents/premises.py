@@ -1,7 +1,10 @@
-"""The last line of a spec, by which `slice` can tell one that is out of date."""
+"""The last line of a spec, by which `slice` and `status` can tell one that is out of date."""
+
+import re
 
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import digest
+from orchestrator.domain.ticket import Status
 
 PREMISES = "<!-- wayfinder premises "
 
@@ -12,5 +15,28 @@ def revisions(map: Map) -> str:
 
 
 def premises(map: Map) -> str:
-    sources = (map.notes, *map.decisions, *map.out_of_scope, *(ticket.answer for ticket in map.resolved))
-    return f"{revisions(map)} {digest(''.join(sources))} -->"
+    return f"{revisions(map)} {_decided(map)} {_undecided(map)} -->"
+
+
+def is_overturned(spec: str, map: Map) -> bool:
+    return PREMISES in spec and revisions(map) not in spec
+
+
+def is_behind(spec: str, map: Map) -> bool:
+    """A spec of format 1 has only the first two digests, and is held to those."""
+    written = re.search(rf"{PREMISES}[\w ]*", spec)
+    return written is not None and not premises(map).startswith(written[0])
+
+
+def _decided(map: Map) -> str:
+    return digest("".join((map.notes, *map.decisions, *map.out_of_scope, *(t.answer for t in map.resolved))))
+
+
+def _undecided(map: Map) -> str:
+    sources = [map.destination, *map.fog]
+    for ticket in map.unfinished:
+        sources += [ticket.title, ticket.assumption]
+        if ticket.status is Status.WAITING:
+            sources += [ticket.answer, ticket.remarks]
+            sources += [waiting.who, waiting.obstacle, waiting.resume_when] if (waiting := ticket.waiting) else []
+    return digest("\0".join(sources))

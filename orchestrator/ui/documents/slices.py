@@ -2,39 +2,94 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from urllib.parse import unquote
+from textwrap import dedent, indent
+from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 from orchestrator.domain.map import Map
 from orchestrator.domain.slices import Slice
 from orchestrator.domain.text import Text
 from orchestrator.ui.documents.writing import Page, list_what_is_open, unlinked
 
+LINK = r"\[((?:\\.|[^\]\\])*)\]\(([^)]*)\)"
 
-def render_slices(
-    page: Page, map: Map, slices: Sequence[Slice], requirements: Mapping[str, tuple[str, str]], spec: Path
-) -> str:
+
+class Source(NamedTuple):
+    """What the slices were cut from."""
+
+    map: Map
+    spec: Path
+    requirements: Mapping[str, tuple[str, str]]
+
+
+class WebPage(Page):
+    """A page that is read on GitHub, from where a path leads nowhere."""
+
+    address = ""  # of the project's root
+
+    def link(self, title: str, location: str) -> str:
+        if "://" not in location:
+            path = Path(os.path.relpath(self.root / location, self.root)).as_posix()
+            if path.startswith("../"):
+                return self.say(title)
+            location = self.address + quote(path)
+        return super().link(title, location)
+
+
+def render_slices(page: Page, source: Source, slices: Sequence[Slice]) -> str:
     names = {piece.key: f"S{number} {piece.title}" for number, piece in enumerate(slices, 1)}
-    page.heading(1, Text("Build tickets: {title}", title=map.title or map.effort))
-    page.prose(Text("Cut from {spec}. Blockers come first.", spec=page.link(spec.name, str(spec))))
-    rules = (f"**{id}** {words}" for id, (words, _) in requirements.items() if id.startswith("N"))
-    page.items(rules, Text("For every slice"))
-    page.items(unlinked(map.out_of_scope), Text("Out of scope"))
-    if not map.cleared:
-        page.prose(Text("These are partial: the map is not finished."))
-        list_what_is_open(page, map)
+    page.heading(1, Text("Build tickets: {title}", title=source.map.title or source.map.effort))
+    page.prose(Text("Cut from {spec}. Blockers come first.", spec=page.link(source.spec.name, str(source.spec))))
+    _common(page, source)
     for piece in slices:
         page.heading(2, names[piece.key])
-        page.prose(piece.delivers)
-        blockers = "; ".join(names[key] for key in piece.blocked_by) or Text("nothing")
-        page.prose(Text("**Blocked by:** {blockers}", blockers=blockers))
-        page.items(piece.acceptance, Text("Acceptance criteria"), "- [ ]")
-        page.items((f"**{id}** {requirements[id][0]}" for id in piece.requirements), Text("Requirements"))
-        links = (link for id in piece.requirements for link in _relinked(page, requirements[id][1], spec.parent))
-        page.items(dict.fromkeys(links), Text("Source decisions"))
+        _slice(page, source, piece, [names[key] for key in piece.blocked_by])
     return page.text()
+
+
+def render_slice(page: Page, source: Source, slices: Sequence[Slice], piece: Slice, places: Mapping[str, str]) -> str:
+    """One that stands alone. `places` says, by key, where its blockers are."""
+    titles = {other.key: other.title for other in slices}
+    _slice(page, source, piece, [page.link(titles[key], places[key]) for key in piece.blocked_by])
+    _common(page, source)
+    page.prose(Text("Cut from {spec}.", spec=page.link(source.spec.name, str(source.spec))))
+    return page.text()
+
+
+def _common(page: Page, source: Source) -> None:
+    _requirements(page, source, [id for id in source.requirements if id.startswith("N")], Text("For every slice"))
+    page.items(unlinked(source.map.out_of_scope), Text("Out of scope"))
+    if not source.map.cleared:
+        page.prose(Text("These are partial: the map is not finished."))
+        list_what_is_open(page, source.map)
+
+
+def _slice(page: Page, source: Source, piece: Slice, blockers: Sequence[str]) -> None:
+    page.prose(piece.delivers)
+    page.prose(Text("**Blocked by:** {blockers}", blockers="; ".join(blockers) or Text("nothing")))
+    page.items(piece.acceptance, Text("Acceptance criteria"), "- [ ]")
+    _requirements(page, source, piece.requirements, Text("Requirements"))
+    links = (link for id in piece.requirements for link in re.finditer(LINK, source.requirements[id][1]))
+    page.items(dict.fromkeys(_relinked(page, source, link) for link in links), Text("Source decisions"))
+
+
+def _requirements(page: Page, source: Source, ids: Sequence[str], lead: str) -> None:
+    """A table, a list or code under a requirement is indented, which keeps it inside its item."""
+    items = []
+    for id in ids:
+        words = re.sub(
+            rf"{LINK}|(?s:(`+|~~~+).*?\3)",
+            lambda found: found[0] if found[3] else _relinked(page, source, found),
+            source.requirements[id][0],
+        )
+        first, _, rest = words.partition("\n")
+        items.append(f"- **{id}** {first}\n{indent(dedent(rest), '  ')}".rstrip() + "\n" * bool(rest))
+    if items:
+        page.blocks += [f"**{page.say(lead)}**", "\n".join(items).rstrip()]
 
 
 def outline(slices: Sequence[Slice]) -> list[str]:
@@ -50,8 +105,7 @@ def outline(slices: Sequence[Slice]) -> list[str]:
     return blocks
 
 
-def _relinked(page: Page, links: str, base: Path) -> list[str]:
-    return [
-        page.link(re.sub(r"\\(.)", r"\1", title), target if "://" in target else str(base / unquote(target)))
-        for title, target in re.findall(r"\[((?:\\.|[^\]\\])*)\]\(([^)]*)\)", links)
-    ]
+def _relinked(page: Page, source: Source, link: re.Match[str]) -> str:
+    if re.match(r"\w+:|#", link[2]):
+        return link[0]
+    return page.link(re.sub(r"\\(.)", r"\1", link[1]), str(source.spec.parent / unquote(link[2])))

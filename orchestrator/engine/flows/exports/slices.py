@@ -39,9 +39,12 @@ class ProposeSlices(Shape):
 class Slicing(Drafting):
     step = "slice"
 
-    def __init__(self, services: Services, spec: str, requirements: Collection[str]) -> None:
+    def __init__(
+        self, services: Services, spec: str, requirements: Collection[str], earlier: Sequence[str] = ()
+    ) -> None:
         super().__init__(services, Text("Cutting the spec"))
-        self.spec, self.requirements = spec, requirements
+        self.spec, self.requirements, self.earlier = spec, requirements, earlier
+        self.first_request = ""
 
     def moves(self) -> Sequence[Move]:
         return [
@@ -52,10 +55,15 @@ class Slicing(Drafting):
 
     async def opening(self) -> str:
         project = await briefing.project(self.services)
-        return paragraphs(briefing.setting(self.lang), project, briefing.tagged("spec", self.spec))
+        earlier = briefing.tagged("earlier_titles", "\n".join(self.earlier)) if self.earlier else ""
+        return paragraphs(
+            briefing.setting(self.lang), project, briefing.tagged("spec", self.spec), earlier, self.first_request
+        )
 
     async def cut(self, change: str = "", by_hand: str = "") -> list[rules.Slice]:
         """`by_hand` is the last cut as the person edited it, which the change starts from."""
         if by_hand:
             change = paragraphs(change, phrase("edited_cut", cut=briefing.tagged("cut", by_hand)))
+        if change and not self.journal.entries:  # the cut is from an earlier run, so there is no call to answer
+            self.first_request, change = phrase("redraft", request=briefing.tagged("request", change)), ""
         return rules.in_build_order((await self.propose(change)).values())
