@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
@@ -17,7 +17,8 @@ def assumed(assumption: str) -> Text:
     return Text("Assumed meanwhile: {assumption}", assumption=assumption)
 
 
-def waiting_lines(ticket: Ticket) -> Iterator[Text]:
+def waiting_lines(ticket: Ticket, shaped: Callable[[str], str] = str) -> Iterator[Text]:
+    """`shaped` prepares the values that may be several lines of Markdown."""
     waiting = ticket.waiting if ticket.status is Status.WAITING else None
     if waiting and waiting.who:
         yield Text("Waiting for: {who}", who=waiting.who)
@@ -25,9 +26,9 @@ def waiting_lines(ticket: Ticket) -> Iterator[Text]:
         yield assumed(ticket.assumption)
     if not waiting:
         return
-    if waiting.obstacle:
-        yield Text("Obstacle: {obstacle}", obstacle=waiting.obstacle)
+    if waiting.obstacle not in ("", waiting.who):
+        yield Text("Obstacle: {obstacle}", obstacle=shaped(waiting.obstacle))
     if waiting.tried:
-        yield Text("Tried: {tried}", tried=waiting.tried)
+        yield Text("Tried: {tried}", tried=shaped(waiting.tried))
     if waiting.resume_when:
-        yield Text("Resumes when: {condition}", condition=waiting.resume_when)
+        yield Text("Resumes when: {condition}", condition=shaped(waiting.resume_when))

@@ -1,11 +1,14 @@
 """wayfinder view, on real maps and with no key."""
 
 import json
+import re
 import shutil
 
 import pytest
 
 from orchestrator.cli import main
+from orchestrator.domain.changes import Wait
+from orchestrator.domain.ticket import Waiting
 from tests.project import CHECKOUT, PROGRAM, draft
 
 EXAMPLES = sorted(path.parent for path in (CHECKOUT / "tests/maps").glob("*/expected.json"))
@@ -39,3 +42,20 @@ def test_view_draws_each_example_with_its_frontier(example, tmp_path, capsys):
     for format, mark in (("html", '<a class="box frontier'), ("mermaid", ":::frontier")):
         assert main(["-C", str(tmp_path), "view", expected["map"], "--format", format, "--out", "-"]) == 0
         assert capsys.readouterr().out.count(mark) == len(expected["frontier"])
+
+
+def test_a_stored_checklist_and_a_link_survive_changes_to_the_map(project):
+    project.chart(draft("Rates"), draft("Bank", "task"))
+    rates, bank = project.ticket("Rates"), project.ticket("Bank")
+    waiting = Waiting("No login.", "", "It arrives.\n\n**Checklist**\n\n1. Ring\n2. Sign", "Ann")
+    project.tracker.apply(Wait(bank.ref, waiting))
+
+    def panel(title):
+        html = project.cli("view", "plan", "--out", "-").stdout
+        return re.search(rf'(?s)<h2 id="title-([^"]+)">{title}</h2>(.*?)</article>', html).groups()
+
+    key, body = panel("Bank")
+    assert "<strong>Checklist</strong></p>\n<ol>\n<li>Ring</li>\n<li>Sign</li>" in body
+    (project.root / rates.location).unlink()
+    project.write(bank.location, project.read(bank.location).replace("# Bank", "# Account"))
+    assert panel("Account")[0] == key == bank.id

@@ -18,6 +18,7 @@ from tests.ui.pictured import LOOKS_LIKE_CODE, filled_with, forty, graph
 from tests.ui.samples import BUSY, ticket
 
 OUR_TAGS = "html head meta title style script body main header section article div span p a ul li h1 h2 h3 svg path"
+OUR_TAGS += " input output"
 PROSE_TAGS = "progress details summary h4 ol em strong s code pre blockquote hr br table thead tbody tr th td"
 GRAPHS = st.integers(1, 25).flatmap(
     lambda size: st.lists(st.lists(st.integers(0, size - 1), max_size=3, unique=True), min_size=size, max_size=size)
@@ -35,7 +36,7 @@ class Parsed(HTMLParser):
 
 
 def panel(html, number):
-    return re.search(rf'(?s)<article class="panel" id="t{number}".*?</article>', html)[0]
+    return re.search(rf'(?s)<article class="panel" id="ticket-{number}".*?</article>', html)[0]
 
 
 def rendered(answer):
@@ -77,10 +78,21 @@ def test_each_ticket_is_shown_in_its_state():
     assert re.findall(r"t(\d) --> t(\d)", diagram) == [("1", "2"), ("2", "4"), ("3", "4"), ("4", "5")]
 
 
+def test_every_ticket_has_an_anchor_of_its_own_whatever_its_id():
+    ids = ["1", "1", "", "", "2.1", "2_1", 'x"]{', "甲"]
+    tickets = tuple(replace(ticket(n, "Same"), id=id) for n, id in enumerate(ids))
+
+    def anchors(tickets):
+        return re.findall(r'id="ticket-([\w-]+)"', page(Map("plan", tickets=tickets), {}, "en"), re.ASCII)
+
+    assert len(set(anchors(tickets))) == len(ids)
+    assert anchors(tickets[::-1]) == anchors(tickets)[::-1]
+
+
 def test_a_chinese_page_has_no_english_of_ours():
     map = replace(forty("zh"), notes="备注", out_of_scope=("海外",))
     words = re.sub(r"(?s)<(style|script)>.*?</\1>|<.*?>|m/\d+\.md", " ", page(map, {"1.md": "报告"}, "zh"))
-    assert set(re.findall(r"[A-Za-z]+", words)) == {"API", "pricing", "No", "reply", "yet"}
+    assert set(re.findall(r"[A-Za-z]+", words)) == {"API", "pricing", "No", "reply", "yet", "wayfinder", "run", "fees"}
     assert "★ 前沿<br>每个区域的费用" in mermaid(map, "zh")
 
 
@@ -102,9 +114,14 @@ def test_a_superseded_answer_appears_only_as_superseded(status, answer, label):
     [
         ("Keyed by <tenant_id> <!-- for now -->", "Keyed by &lt;tenant_id&gt; &lt;!-- for now --&gt;"),
         ("**Only** in __init__.py", "<strong>Only</strong> in __init__.py"),
+        ("See [[2.md]], [[02]]", 'See <a href="#ticket-2">Two</a>, <a href="#ticket-2">Two</a>'),
+        ("[[two|the other]]", '<a href="#ticket-2">the other</a>'),
+        ("[[tw]] `[[2]]` [[1, 2]]", "tw <code>[[2]]</code> [[1, 2]]"),
+        ("**注意：**不得超重", "<strong>注意：</strong>不得超重"),
+        ("- [ ] Ring\n- [x] Write", "<li>☐ Ring</li>\n<li>☑ Write</li>"),
         ("[limit]: 40", "[limit]: 40"),
         ("# Fees", "<h4>Fees</h4>"),
-        ("[Two](../m/2.md#question)", '<a href="#t2" rel="noreferrer">Two</a>'),
+        ("[Two](../m/2.md#question)", '<a href="#ticket-2" rel="noreferrer">Two</a>'),
         ("[Rates](https://example.com/?a&b)", '<a href="https://example.com/?a&amp;b" rel="noreferrer">Rates</a>'),
         ("[The report](research/费率.md)", "The report (research/费率.md)"),
         ("[Share](//example.com/x)", "Share (//example.com/x)"),
@@ -115,7 +132,11 @@ def test_answers_are_rendered_without_losing_words(markdown, html):
     assert html in rendered(markdown)
 
 
-@given(st.lists(st.sampled_from([*LOOKS_LIKE_CODE, *"<>\"'&[]()`*_|#\n\\ a", "](", "__"]), max_size=12).map("".join))
+@given(
+    st.lists(
+        st.sampled_from([*LOOKS_LIKE_CODE, *"<>\"'&[]()`*_|#\n\\ a", "](", "__", "[[1]]", "**注："]), max_size=12
+    ).map("".join)
+)
 @example("\n\n".join(LOOKS_LIKE_CODE))
 @example("> " * 500 + "deep")
 def test_text_from_the_map_never_becomes_markup(text):

@@ -13,6 +13,7 @@ from orchestrator.domain.text import Text
 from orchestrator.ui.blocks import joined
 from orchestrator.ui.view.layout import Layout, Line, lay_out
 from orchestrator.ui.view.markup import Html
+from orchestrator.ui.view.outlook import outlook
 from orchestrator.ui.view.states import State, legend
 from orchestrator.ui.view.tickets import Tickets
 
@@ -39,10 +40,13 @@ def page(map: Map, findings: Mapping[str, str], lang: str) -> str:
     tickets = Tickets(map, lang)
     html = tickets.html
     layout = lay_out({ticket.ref: ticket.blocked_by for ticket in map.tickets})
-    style, script = _asset("page.css") + _positions(layout, tickets.numbers), _asset("page.js")
+    style, script = _asset("page.css") + _positions(layout, tickets.keys), _asset("page.js") + _asset("search.js")
     chart = html.tag("section.chart", _legend(tickets), _graph(tickets, layout), _fog(tickets), aria_label=Text("Map"))
     panels = (tickets.panel(ticket, findings.get(ticket.ref, "")) for ticket in map.tickets)
-    main = html.tag("main", html.join([_header(tickets), chart, *_lists(tickets), *panels], "\n"))
+    main = html.tag(
+        "main",
+        html.join([_header(tickets), outlook(tickets), _search(tickets), chart, *_lists(tickets), *panels], "\n"),
+    )
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
     return SKELETON.format(
         lang=html.text(lang.replace("_", "-") or "en"),
@@ -62,10 +66,10 @@ def _hash(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 
-def _positions(layout: Layout, numbers: Mapping[str, str]) -> str:
+def _positions(layout: Layout, keys: Mapping[str, str]) -> str:
     """As rules, because the policy allows no style attributes."""
     sizes = f"--rows:{layout.rows};--columns:{layout.columns};--rails:{layout.rails}"
-    boxes = (f"#b{numbers[ref]}{{--row:{row};--column:{column}}}\n" for ref, (row, column) in layout.cells.items())
+    boxes = (f"#box-{keys[ref]}{{--row:{row};--column:{column}}}\n" for ref, (row, column) in layout.cells.items())
     return f".graph{{{sizes}}}\n" + "".join(boxes)
 
 
@@ -78,10 +82,19 @@ def _header(tickets: Tickets) -> Html:
     cleared = Text("The map is cleared: every ticket is closed and no fog is left.")
     return html.tag(
         "header",
+        html.tag("p.warning.gone", Text("The link names no ticket on this map."), role="alert", hidden="hidden"),
         html.tag("h1", map.title or map.effort),
         html.section("section.destination", Text("Destination"), html.prose(map.destination, map.location)),
         html.tag("p.progress", bar, html.tag("span", cleared if map.cleared else summary)) if total else "",
     )
+
+
+def _search(tickets: Tickets) -> Html:
+    """Hidden until the script, without which it cannot work, shows it."""
+    tag, name = tickets.html.tag, Text("Search the answers")
+    field = tag("input", type="search", placeholder=name, aria_label=name, autocomplete="off")
+    parts = (field, tag("output.note", data_label=Text("Matches:")), tag("ul.items"))
+    return tag("div.search.list", *parts, role="search", hidden="hidden") if tickets.map.tickets else Html()
 
 
 def _legend(tickets: Tickets) -> Html:
@@ -94,7 +107,12 @@ def _legend(tickets: Tickets) -> Html:
         )
         for state, (name, meaning) in legend().items()
     )
-    hint = tag("p.note.hint", Text("Arrows lead from a ticket to those that rest on it. Select a ticket to read it."))
+    hint = tag(
+        "p.note.hint",
+        Text(
+            "Each box is a ticket: one question to settle. Arrows lead to those that rest on it. Select one to read it."
+        ),
+    )
     return tickets.html.join([tag("ul.legend", *keys, aria_label=Text("Legend")), hint] if counts else [])
 
 
@@ -111,9 +129,9 @@ def _graph(tickets: Tickets, layout: Layout) -> Html:
 def _lines(tickets: Tickets, name: str, frame: tuple[int, ...], lines: Sequence[Line]) -> Html:
     if not lines:
         return Html()
-    tag, numbers, by_ref = tickets.html.tag, tickets.numbers, tickets.map.by_ref
+    tag, keys, by_ref = tickets.html.tag, tickets.keys, tickets.map.by_ref
     paths = (
-        tag("path" if by_ref[start].closed else "path.holds", d=path, data_from=numbers[start], data_to=numbers[end])
+        tag("path" if by_ref[start].closed else "path.holds", d=path, data_from=keys[start], data_to=keys[end])
         for start, end, path in lines
     )
     box = " ".join(str(100 * cells) for cells in frame)
@@ -129,11 +147,11 @@ def _fog(tickets: Tickets) -> Html:
 def _lists(tickets: Tickets) -> Iterator[Html]:
     map, html = tickets.map, tickets.html
     decided = [
-        html.join([tickets.link(ticket), html.prose(ticket.gist, map.location)])
+        html.join([tickets.link(ticket), tickets.marks(ticket), html.prose(ticket.gist, map.location)], " ")
         for ticket in map.tickets
         if tickets.states[ticket.ref] is State.RESOLVED
     ]
-    loose = (html.prose(entry, map.location) for entry in map.decisions)
+    loose = (html.tag("div.loose", html.prose(entry, map.location)) for entry in map.decisions)
     ruled_out = (html.prose(entry, map.location) for entry in map.out_of_scope)
     problems = html.items(problem.message for problem in map.problems)
     yield html.section("section.list.warning", Text("Warning: the map has defects"), problems)

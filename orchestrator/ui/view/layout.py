@@ -19,7 +19,7 @@ from typing import NamedTuple
 from orchestrator.domain.graph import blockers_first
 
 MOST_COLUMNS = 5
-TICKET_HEIGHT = 0.64
+TICKET_HEIGHT = 0.74
 GUTTER = 0.16
 SWEEPS = 8
 

@@ -4,17 +4,25 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import one_line
 from orchestrator.ui.characters import clean
 from orchestrator.ui.messages import translate
+from orchestrator.ui.view.anchors import Names
 
 _WEB = re.compile(r"https?://", re.IGNORECASE)
+_MENTION = re.compile(r"\[\[([^\[\]|]+)(?:\|([^\[\]]+))?\]\]")
+_NAME = re.compile(r"[\w#./-]+")
+# CommonMark wants a space beside bold type that starts or ends in punctuation, and Chinese has no spaces.
+_CHINESE_BOLD = re.compile(r"\*\*(?=[^*]*[\u3000-\u9fff\uff00-\uffef])([^*\s][^*]*)\*\*")
+_TICK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
 class Html(str):
@@ -22,10 +30,11 @@ class Html(str):
 
 
 class Writer:
-    """Writes elements in one language. `anchors` gives the place on the page for each ticket's location."""
+    """Writes elements in one language. `anchors` gives the place on the page for each ticket's ref."""
 
-    def __init__(self, lang: str, anchors: Mapping[str, str]) -> None:
-        self.lang, self._anchors = lang, anchors
+    def __init__(self, lang: str, map: Map, anchors: Mapping[str, str]) -> None:
+        self.lang, self._anchors, self._names = lang, anchors, Names(map)
+        self._places = {ticket.location: anchors[ticket.ref] for ticket in map.tickets if ticket.location}
         # Without `reference`, a line such as "[limit]: 40" is shown, not swallowed as a link definition.
         self._markdown = MarkdownIt("js-default", {"html": False}).disable(["image", "reference"])
 
@@ -40,7 +49,7 @@ class Writer:
         name, *classes = name.split(".")
         named = {"class": " ".join(filter(None, classes)), **attributes}
         written = "".join(f' {key.replace("_", "-")}="{self.text(value)}"' for key, value in named.items() if value)
-        return Html(f"<{name}{written}>{self.join(children)}</{name}>")
+        return Html(f"<{name}{written}>" + ("" if name == "input" else f"{self.join(children)}</{name}>"))
 
     def section(self, name: str, heading: str, *children: str, level: int = 2) -> Html:
         """Nothing at all if there is nothing to put in it."""
@@ -54,14 +63,51 @@ class Writer:
         """`location` is the file that the text comes from, which its links are relative to."""
         if not markdown.strip():
             return Html()
-        tokens = self._markdown.parse(clean(markdown))
+        rendered = self._markdown.renderer.render(self._parse(markdown, location), self._markdown.options, {})
+        return self.tag("div.prose", Html(rendered))
+
+    def plain(self, markdown: str, location: str) -> str:
+        """The words alone on one line, for where there is no room for markup or links."""
+        words = []
+        for block in self._parse(markdown, location):
+            inline = block.children or [block]
+            words.append("".join(" " if token.type.endswith("break") else token.content for token in inline))
+        return one_line(" ".join(words))
+
+    def _parse(self, markdown: str, location: str) -> list[Token]:
+        tokens = self._markdown.parse(clean(translate(markdown, self.lang)))
         for token in tokens:
             # A table's alignment comes as an inline style, which the page's policy refuses.
             token.attrs.pop("style", None)
             if token.type.startswith("heading_"):
                 token.tag = "h4"
-            self._mend_inline(token.children or [], location)
-        return self.tag("div.prose", Html(self._markdown.renderer.render(tokens, self._markdown.options, {})))
+            if token.children:
+                self._mend_inline(token.children, location)
+                first = token.children[0]
+                if first.type == "text" and first.content[:4] in _TICK_BOXES:
+                    first.content = _TICK_BOXES[first.content[:4]] + first.content[4:]
+                token.children = list(self._with_mentions(_with_chinese_bold(token.children)))
+        return tokens
+
+    def _with_mentions(self, tokens: Iterable[Token]) -> Iterator[Token]:
+        """`[[name]]` becomes a link with the ticket's title, or the bare name if there is no such ticket."""
+        depth = 0
+        for token in tokens:
+            depth += {"link_open": 1, "link_close": -1}.get(token.type, 0)
+            if token.type != "text":
+                yield token
+                continue
+            done = 0
+            for found in _MENTION.finditer(token.content):
+                yield _text(token.content[done : found.start()])
+                done = found.end()
+                if ticket := self._names.find(found[1]):
+                    title = _text(clean(found[2] or one_line(ticket.title) or ticket.ref))
+                    start = Token("link_open", "a", 1, attrs={"href": self._anchors[ticket.ref]})
+                    yield from [title] if depth else [start, title, Token("link_close", "a", -1)]
+                else:
+                    yield _text(found[2] or found[1] if _NAME.fullmatch(found[1]) else found[0])
+            yield _text(token.content[done:])
 
     def _mend_inline(self, tokens: list[Token], location: str) -> None:
         """Links lead to a ticket or to the web. The page may be anywhere, so other targets are only spelled out."""
@@ -82,6 +128,20 @@ class Writer:
 
     def _href(self, target: str, location: str) -> str:
         if _WEB.match(target):
-            return self._anchors.get(target, target)
+            return self._places.get(target, target)
         path = posixpath.join(posixpath.dirname(location), unquote(target.partition("#")[0]))
-        return self._anchors.get(posixpath.normpath(path), "")
+        return self._places.get(posixpath.normpath(path), "")
+
+
+def _text(content: str) -> Token:
+    return Token("text", "", 0, content=content)
+
+
+def _with_chinese_bold(tokens: Iterable[Token]) -> Iterator[Token]:
+    for token in tokens:
+        if token.type != "text":
+            yield token
+            continue
+        for number, part in enumerate(_CHINESE_BOLD.split(token.content)):
+            bold = [Token("strong_open", "strong", 1), _text(part), Token("strong_close", "strong", -1)]
+            yield from bold if number % 2 else [_text(part)]

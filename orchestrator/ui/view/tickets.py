@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from orchestrator.domain.map import Map
-from orchestrator.domain.text import Text, one_line
+from orchestrator.domain.statements import unmarked
+from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.ui.blocks import joined
-from orchestrator.ui.outcome import answer_heading, waiting_lines
+from orchestrator.ui.outcome import answer_heading, assumed, waiting_lines
+from orchestrator.ui.view.anchors import keys
+from orchestrator.ui.view.footing import ASSUMED_GIST, Mark, marks
 from orchestrator.ui.view.markup import Html, Writer
 from orchestrator.ui.view.states import State, label, overturned, states
+
+LONGEST_GIST = 160
+_OPENS_A_BLOCK = re.compile(r"\s*(?:[-*+]\s|\d+[.)]\s|[#>|]|```)")
 
 
 class Tickets:
     def __init__(self, map: Map, lang: str) -> None:
         self.map, self.states = map, states(map)
-        # Ids on the page are positions, so that nothing from the map is ever part of a selector.
-        self.numbers = {ticket.ref: str(number) for number, ticket in enumerate(map.tickets, 1)}
-        self.html = Writer(lang, {t.location: f"#t{self.numbers[t.ref]}" for t in map.tickets if t.location})
+        self.keys = keys(map)
+        self.html = Writer(lang, map, {ref: f"#ticket-{key}" for ref, key in self.keys.items()})
         self._waiters: dict[str, list[str]] = defaultdict(list)
         for ticket in map.tickets:
             for ref in ticket.blocked_by:
@@ -36,22 +43,40 @@ class Tickets:
         return self.html.tag(f"span.badge.{state.css}", self.symbol(state), label(ticket, state))
 
     def link(self, ticket: Ticket) -> Html:
-        return self.html.tag("a", _title(ticket), href=f"#t{self.numbers[ticket.ref]}")
+        return self.html.tag("a", _title(ticket), href=f"#ticket-{self.keys[ticket.ref]}")
+
+    def marks(self, ticket: Ticket) -> Html:
+        return self.html.join(map(self._mark, marks(self.map, ticket)), " ")
+
+    def _mark(self, mark: Mark) -> Html:
+        return self.html.tag(f"span.mark.{mark.kind}", mark.word)
+
+    def _gist(self, ticket: Ticket) -> str:
+        """The answer in short, or what stands in for it."""
+        plain = self.html.plain
+        if ticket.closed:
+            gist = plain(ASSUMED_GIST.sub("", ticket.gist), self.map.location)
+            return gist or shorten(plain(unmarked(ticket.answer), ticket.location), LONGEST_GIST)
+        lines = [*islice(waiting_lines(ticket), 1), assumed(ticket.assumption) if ticket.assumption else ""]
+        return plain(joined(dict.fromkeys(lines)), ticket.location)
 
     def box(self, ticket: Ticket) -> Html:
-        tag, number = self.html.tag, self.numbers[ticket.ref]
-        aside = tag("span.kind", ticket.type) if ticket.sound else tag("span.kind.defect", Text("defect"))
+        tag, key = self.html.tag, self.keys[ticket.ref]
+        gist, marked = self._gist(ticket), self.marks(ticket)
+        kind = "" if marked else tag("span.kind", ticket.type)
+        aside = kind if ticket.sound else tag("span.kind.defect", Text("defect"))
         return tag(
             f"a.box.{self.states[ticket.ref].css}.{'led' if ticket.blocked_by else ''}",
             tag("span.title", _title(ticket)),
-            tag("span.facts", self.badge(ticket), aside),
-            id=f"b{number}",
-            href=f"#t{number}",
-            title=_title(ticket),
+            tag("span.gist", gist) if gist else "",
+            tag("span.facts", self.badge(ticket), marked, aside),
+            id=f"box-{key}",
+            href=f"#ticket-{key}",
+            title=self.html.join([_title(ticket), gist], "&#10;"),
         )
 
     def panel(self, ticket: Ticket, findings: str) -> Html:
-        tag, number = self.html.tag, self.numbers[ticket.ref]
+        tag, key = self.html.tag, self.keys[ticket.ref]
         mode = Text("runs alone") if ticket.mode is Mode.AFK else Text("needs a person")
         claim = ticket.claim if ticket.status is Status.CLAIMED else None
         holder = Text("Claimed by {holder}", holder=claim.by) if claim and claim.by else ""
@@ -60,17 +85,18 @@ class Tickets:
             "article.panel",
             # No element has this id, so closing the panel leaves the page where it is.
             tag("div.bar", self.badge(ticket), tag("a.close", Text("Close"), href="#closed")),
-            tag("h2", _title(ticket), id=f"h{number}"),
+            tag("h2", _title(ticket), id=f"title-{key}"),
             tag("p.note", joined([ticket.type, mode, holder])),
             *(tag("p.warning", Text("Warning: {text}", text=message)) for message in self._problems[ticket.ref]),
+            *(self._reasons(mark, ticket) for mark in marks(self.map, ticket) if mark.reasons),
             *sections,
             self._folded("details", Text("Findings"), "" if overturned(ticket) else findings, ticket),
             self._folded("details", Text("Remarks"), ticket.remarks, ticket),
             self._folded("details.superseded", Text("Superseded: no longer in force"), ticket.superseded, ticket),
             tag("p.note.source", ticket.location),
-            id=f"t{number}",
+            id=f"ticket-{key}",
             tabindex="-1",
-            aria_labelledby=f"h{number}",
+            aria_labelledby=f"title-{key}",
         )
 
     def _sections(self, ticket: Ticket) -> Iterator[tuple[str, ...]]:
@@ -84,9 +110,13 @@ class Tickets:
                 answer_heading(ticket),
                 tag(f"div.answer.{self.states[ticket.ref].css}", answer, decided),
             )
-        yield Text("Waiting"), *(tag("p", line) for line in waiting_lines(ticket))
+        yield Text("Waiting"), *(prose(line, ticket.location) for line in waiting_lines(ticket, _after_a_label))
         yield Text("Rests on"), self._mentions(ticket.blocked_by)
         yield Text("Leads to"), self._mentions(self._waiters[ticket.ref])
+
+    def _reasons(self, mark: Mark, ticket: Ticket) -> Html:
+        reasons = (self.html.prose(reason, ticket.location) for reason in mark.reasons)
+        return self.html.tag("div.footing", self._mark(mark), *reasons)
 
     def _mentions(self, refs: Iterable[str]) -> Html:
         tickets = (self.map.by_ref[ref] for ref in dict.fromkeys(refs))
@@ -95,6 +125,11 @@ class Tickets:
     def _folded(self, name: str, heading: str, markdown: str, ticket: Ticket) -> Html:
         body = self.html.prose(markdown, ticket.location)
         return self.html.tag(name, self.html.tag("summary", heading), body) if body else Html()
+
+
+def _after_a_label(markdown: str) -> str:
+    """A list or a table is only one if it starts its own line."""
+    return f"\n\n{markdown}" if _OPENS_A_BLOCK.match(markdown) else markdown
 
 
 def _title(ticket: Ticket) -> str:
