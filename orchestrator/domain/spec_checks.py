@@ -20,7 +20,8 @@ OPPOSITES = (
     (r"\bbefore\b|之前|以前", r"\bafter\b|之后|以后"),
     (r"\b(?:over|above)\b|以上", r"\b(?:under|below)\b|以下"),
 )
-GOES_ON = r"(?:\w+ing(?! (?:and|or) )|with|without|for|from|in|on|at|by|to|not|no|so|but|then|plus|except|like|both|which|who|if) "
+JOINING = "with|without|for|from|in|on|at|by|to|not|no|so|but|then|plus|except|like|both|which|who|if"
+GOES_ON = rf"(?:\w+ing(?! (?:and|or) )|{JOINING}) "
 VALUE = rf"(?!{GOES_ON})[\w£$€%'’-]+(?: [\w£$€%'’-]+)?"
 LISTED = re.compile(
     rf"[\w£$€%'’-]+(?:, {VALUE})+,? (?:and|or) [\w£$€%'’-]+|[\w£$€%'’-]+ or (?:an? |the |by )?[\w£$€%'’-]+"
