@@ -28,7 +28,7 @@ def show_ticket(
             *_facts(map, ticket),
             *section(Text("Question"), _prose(ticket.question)),
             *section(answer_heading(ticket), [*_prose(ticket.answer or ticket.gist), *_decided(ticket)]),
-            *section(Text("Waiting"), (Line(line, indent=2) for line in waiting_lines(ticket))),
+            *section(Text("Waiting"), (Prose(line, indent=2) for line in waiting_lines(ticket))),
             *section(Text("Rests on"), listed(blockers, _neighbour, LONGEST_LIST)),
             *section(Text("Leads to"), listed(blocked, _neighbour, LONGEST_LIST)),
             *section(Text("Findings"), _prose(findings)),
