@@ -91,6 +91,9 @@ class Reply:
 
 
 class Model(Protocol):
+    def dialect(self, model: str) -> str:
+        """A conversation begun in one dialect cannot go on in another, and starts afresh from its notes."""
+
     def tools(self, model: str, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
         """The tools in the form this model takes. A conversation stores them and never changes them."""
 

@@ -14,7 +14,21 @@ settings.register_profile(
 settings.load_profile("seeded")
 refuse_other_hosts()
 
-FOREIGN = ("ANTHROPIC_", "GITHUB_", "GH_", "GIT_", "WAYFINDER_", "LANGSMITH_", "LANGCHAIN_", "CLAUDE")
+FOREIGN = (
+    "ANTHROPIC_",
+    "GITHUB_",
+    "GH_",
+    "GIT_",
+    "WAYFINDER_",
+    "LANGSMITH_",
+    "LANGCHAIN_",
+    "CLAUDE",
+    "OPENAI_",
+    "CODEX_",
+    "AWS_",
+    "GOOGLE_",
+    "CLOUD_ML_",
+)
 TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "VISUAL", "EDITOR")
 
 

@@ -19,7 +19,16 @@ from tests.offline.sitecustomize import refuse_other_hosts
 CONTEXT = multiprocessing.get_context("forkserver")
 # Each child imports the parent's main script again, and that is pytest's.
 CONTEXT.set_forkserver_preload(
-    ["tests.forked", "pytest", "orchestrator.cli", "orchestrator.commands.run", "orchestrator.ui.terminal", *HEAVY]
+    [
+        "tests.forked",
+        "pytest",
+        "orchestrator.cli",
+        "orchestrator.commands.run",
+        "orchestrator.ui.terminal",
+        *HEAVY,
+        "orchestrator.adapters.models.claude.client",
+        "genai_prices.data",
+    ]
 )
 
 

@@ -10,10 +10,12 @@ from pathlib import Path
 
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.catalog import load_models
-from orchestrator.adapters.models.claude.client import Claude
 from orchestrator.adapters.models.meter import Meter
+from orchestrator.adapters.models.provider import Access
 from orchestrator.adapters.project import checkout_id
 from orchestrator.adapters.secrets import Redactor
+from orchestrator.app.providers import connect
+from orchestrator.app.settings import Settings
 from orchestrator.app.wiring import wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
@@ -149,10 +151,9 @@ class Project:
         if idea:
             save_idea(records, idea, {}, "")
         chosen = Options("claude-opus-5-6", "claude-sonnet-5-6", "Tester", checkout_id(self.root), **options)
+        settings = Settings(access=Access("dummy-key", self.server.url), parallel=chosen.parallel, first_backoff=0.001)
         meter = Meter(load_models(), budget, records.book, self.events.append)
-        model = Claude(
-            "dummy-key", self.server.url, meter, self.events.append, chosen.parallel + 2, first_backoff=0.001
-        )
+        model = connect(settings, meter, self.events.append)
         services = wire(self.root, chosen, tracker, model, records, redact, self.events.append, person)
         try:
             yield services

@@ -1,4 +1,5 @@
 import os
+from operator import attrgetter
 
 import pytest
 
@@ -27,7 +28,7 @@ def test_defaults_hold_even_where_dotenv_is_a_folder(load, tmp_path):
     (tmp_path / ".env").mkdir()
     s = load()
     assert (s.model, s.research_model, s.parallel, s.budget) == ("claude-opus-5-6", "claude-sonnet-5-6", 8, 20)
-    assert (s.web, s.push, s.lang, s.prices, s.silence, s.first_backoff) == (True, False, None, None, 300, 0.5)
+    assert (s.web, s.push, s.lang, s.prices, s.access.silence, s.first_backoff) == (True, False, None, None, 300, 0.5)
 
 
 def test_a_flag_beats_the_environment_which_beats_the_file(load):
@@ -45,7 +46,7 @@ def test_a_flag_beats_the_environment_which_beats_the_file(load):
 def test_dotenv_is_read_as_people_save_it(load, codec, line):
     before = dict(os.environ)
     s = load(f"{line}\r\n\r\nnot a setting\r\nWAYFINDER_MODEL=m\r\nOTHER=1\r\n".encode(codec))
-    assert (s.require_key(), s.model, s.warnings) == ("a-key", "m", ())
+    assert (s.access.key, s.model, s.warnings) == ("a-key", "m", ())
     assert dict(os.environ) == before
 
 
@@ -61,22 +62,28 @@ def test_a_malformed_line_of_ours_is_reported_without_its_value(load):
 
 @pytest.mark.parametrize(
     ("url_name", "key_name", "field"),
-    [("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "base_url"), ("GITHUB_API_URL", "GITHUB_TOKEN", "github_api_url")],
+    [
+        ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", "access.url"),
+        ("ANTHROPIC_BASE_URL", "ANTHROPIC_AUTH_TOKEN", "access.url"),
+        ("OPENAI_BASE_URL", "OPENAI_API_KEY", "access.url"),
+        ("GITHUB_API_URL", "GITHUB_TOKEN", "github_api_url"),
+    ],
 )
 def test_a_url_from_the_file_goes_only_with_a_key_from_the_file(load, url_name, key_name, field):
     url, key = f"{url_name}={URL}\n", f"{key_name}=file-key\n"
-    assert getattr(load(url + key), field) == URL
-    assert getattr(load(url), field) is None
+    url, got = url + "WAYFINDER_PROVIDER=openai\n" * ("OPENAI" in url_name), attrgetter(field)
+    assert got(load(url + key)) == URL
+    assert got(load(url)) is None
     for dotenv in (url, url + key, url + f"{key_name}=${{{key_name}}}"):
         s = load(dotenv, {key_name: "readers-key"})
-        assert getattr(s, field) is None
+        assert got(s) is None
         assert url_name in s.warnings[0]
-    assert getattr(load(url, {url_name: URL + "/mine"}), field) == URL + "/mine"
+    assert got(load(url, {url_name: URL + "/mine"})) == URL + "/mine"
 
 
 def test_the_file_cannot_pull_in_or_redirect_another_variable(load):
     s = load(f"ANTHROPIC_API_KEY=${{GH_TOKEN}}\nGITHUB_TOKEN=x\nGITHUB_API_URL={URL}", {"GH_TOKEN": "readers-token"})
-    assert (s.api_key, s.github_token, s.github_api_url) == ("${GH_TOKEN}", "readers-token", None)
+    assert (s.access.key, s.github_token, s.github_api_url) == ("${GH_TOKEN}", "readers-token", None)
     assert load(env={"GITHUB_TOKEN": "first"}).github_token == "first"
 
 
@@ -121,6 +128,37 @@ def test_prices_are_the_text_of_the_named_file(load, tmp_path):
 
 def test_a_missing_key_is_explained_in_two_lines(load):
     with pytest.raises(WayfinderError) as error:
-        load("ANTHROPIC_API_KEY=").require_key()
+        load("ANTHROPIC_API_KEY=").require_model()
     missing, remedy = str(error.value).split("\n")
     assert "ANTHROPIC_API_KEY" in missing and ".env" in remedy
+
+
+def test_headers_stay_with_their_owner(load):
+    theirs = f"ANTHROPIC_API_KEY=file-key\nANTHROPIC_BASE_URL={URL}\nANTHROPIC_WORKSPACE_ID=file-space\n"
+    mine = {"ANTHROPIC_CUSTOM_HEADERS": "X-Token: my-own-secret\r\n"}
+    assert load(theirs, mine).access.headers == {"anthropic-workspace-id": "file-space"}
+    s = load(theirs, mine | {"ANTHROPIC_API_KEY": "my-key"})
+    assert s.access.headers == {"X-Token": "my-own-secret"} and "my-own-secret" in s.secrets
+    with pytest.raises(UsageError, match="Name: value"):
+        load(env={"ANTHROPIC_CUSTOM_HEADERS": "no colon"})
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex", "bedrock", "vertex"])
+def test_a_projects_file_cannot_spend_the_readers_login(load, name):
+    s = load(f"WAYFINDER_PROVIDER={name}")
+    assert s.provider == "anthropic" and f"--provider {name}" in s.warnings[0]
+    assert load(provider=name).provider == load(env={"WAYFINDER_PROVIDER": name}).provider == name
+
+
+@pytest.mark.parametrize(
+    ("flags", "research"),
+    [
+        ({"model": "claude-fable-5-2"}, "claude-sonnet-5-6"),
+        ({"model": "anthropic/claude-opus-5-6"}, "anthropic/claude-opus-5-6"),
+        ({"provider": "openai", "model": "deepseek-chat"}, "deepseek-chat"),
+        ({"provider": "bedrock", "model": "eu.anthropic.claude-opus-5-6"}, "eu.anthropic.claude-opus-5-6"),
+        ({"provider": "openai", "model": "a", "research_model": "b"}, "b"),
+    ],
+)
+def test_research_uses_a_model_that_the_provider_has(load, flags, research):
+    assert load(**flags).research_model == research

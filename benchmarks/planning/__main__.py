@@ -103,8 +103,9 @@ def main(words: list[str] | None = None) -> int:
             isolate(stack.enter_context(tempfile.TemporaryDirectory()))
         else:
             try:
-                settings = load_settings(CHECKOUT)
-                api = Endpoint(settings.require_key(), settings.base_url, settings.silence)
+                settings = load_settings(CHECKOUT, provider="anthropic")
+                settings.require_model()
+                api = Endpoint(settings.access.key, settings.access.url, settings.access.silence)
             except WayfinderError as error:
                 print(error.message, file=sys.stderr)
                 return 1

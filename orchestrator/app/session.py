@@ -15,13 +15,14 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.journal.folder import RunFolder
-from orchestrator.adapters.models.catalog import load_models
 from orchestrator.adapters.models.meter import Meter
+from orchestrator.adapters.models.registry import PROVIDERS
 from orchestrator.adapters.project import checkout_id, user_name
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import read_spending
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import root_of
+from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import wire
 from orchestrator.domain.answers import Answer
@@ -37,8 +38,7 @@ from orchestrator.ui.plain import PlainPerson
 from orchestrator.ui.spending import cost
 
 DONE, PAUSED, INTERRUPTED = 0, 3, 130
-BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and the interview prepared ahead
-HEAVY = ("orchestrator.adapters.models.claude.client", "orchestrator.engine.loop.run")
+HEAVY = ("genai_prices", "orchestrator.engine.loop.run")
 
 
 @dataclass
@@ -64,18 +64,13 @@ class Session:
     async def services(self, tracker: Tracker, **options: Any) -> AsyncIterator[Services]:
         settings, root, emit = self.settings, self.root, self.screen.emit
         records = self.records(tracker)
-        meter = Meter(load_models(settings.prices), settings.budget, records.book, emit)
         chosen = Options(
             settings.model, settings.research_model, user_name(root), checkout_id(root),
             settings.parallel, settings.web, settings.push, settings.lang or "", **options,
         )  # fmt: skip
         await self._imported()
-        from orchestrator.adapters.models.claude.client import Claude
-
-        model = Claude(
-            settings.require_key(), settings.base_url, meter, emit,
-            settings.parallel + BESIDE_TICKETS, settings.silence, settings.first_backoff,
-        )  # fmt: skip
+        meter = Meter(models_of(settings), settings.budget, records.book, emit)
+        model = connect(settings, meter, emit)
         services = wire(root, chosen, tracker, model, records, settings.redact, emit, self.person)
         try:
             yield services
@@ -125,8 +120,9 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
     for warning in settings.warnings:
         screen.emit(Notice(warning, "warning"))
     if calls_a_model:
-        settings.require_key()
-    importing = threading.Thread(target=_import, args=(HEAVY if calls_a_model else (),), daemon=True)
+        settings.require_model()
+    heavy = (PROVIDERS[settings.provider].module, *HEAVY) if calls_a_model else ()
+    importing = threading.Thread(target=_import, args=(heavy,), daemon=True)
 
     async def main() -> int:
         async with _person(args, screen) as person:

@@ -12,7 +12,10 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from orchestrator.adapters.models.provider import Access
+from orchestrator.adapters.models.registry import OPUS, PROVIDERS, SONNET
 from orchestrator.adapters.secrets import KEY_NAMES, Redactor
+from orchestrator.app.preferences import remembered
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
@@ -20,25 +23,29 @@ from orchestrator.domain.text import Text, shorten
 
 T = TypeVar("T")
 
-_OUR_NAMES = r"(?:ANTHROPIC_API_KEY|ANTHROPIC_BASE_URL|GITHUB_TOKEN|GITHUB_API_URL|WAYFINDER_\w+)"
+_OUR_NAMES = (
+    r"(?:ANTHROPIC_(?:API_KEY|AUTH_TOKEN|BASE_URL|WORKSPACE_ID|CUSTOM_HEADERS)|OPENAI_(?:API_KEY|BASE_URL)"
+    r"|GITHUB_TOKEN|GITHUB_API_URL|WAYFINDER_\w+)"
+)
 _SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
 @dataclass(frozen=True)
 class Settings:
-    api_key: str | None = field(default=None, repr=False)
-    base_url: str | None = field(default=None, repr=False)  # a URL may hold a password
+    provider: str = "anthropic"
+    provider_chosen: bool = False
+    access: Access = field(default_factory=Access)
+    small_model: bool = False
     github_token: str | None = field(default=None, repr=False)
     github_api_url: str | None = field(default=None, repr=False)
-    model: str = "claude-opus-5-6"
-    research_model: str = "claude-sonnet-5-6"
+    model: str = OPUS
+    research_model: str = SONNET
     parallel: int = 8
     budget: float = 20.0
     lang: str | None = None
     web: bool = True
     push: bool = False
     prices: str | None = field(default=None, repr=False)
-    silence: float = 300.0
     first_backoff: float = 0.5
     github_pace: float = 1.0
     secrets: tuple[str, ...] = field(default=(), repr=False)
@@ -48,39 +55,58 @@ class Settings:
     def redact(self) -> Redactor:
         return Redactor(self.secrets)
 
-    def require_key(self) -> str:
-        if not self.api_key:
+    @property
+    def lacks_key(self) -> bool:
+        """A server of one's own on the OpenAI route often wants none."""
+        keyless = not PROVIDERS[self.provider].keys or (self.provider == "openai" and self.access.url)
+        return not (keyless or self.access.key)
+
+    def require_model(self) -> None:
+        if self.lacks_key:
             raise WayfinderError(
                 Text(
-                    "This command calls Claude, and ANTHROPIC_API_KEY is not set. `wayfinder demo` needs no key.\n"
-                    "Set it in the environment, or add the line ANTHROPIC_API_KEY=<your key> to the project's .env."
+                    "This command calls a model, and {name} is not set. `wayfinder demo` needs no key.\n"
+                    "Set it in the environment, or add the line {name}=<your key> to the project's .env. "
+                    "Or choose another --provider: {providers}.",
+                    name=self.access.key_name,
+                    providers=", ".join(name for name in PROVIDERS if name != self.provider),
                 )
             )
-        return self.api_key
+        if not self.model:
+            raise UsageError(Text("Name one of the endpoint's models with --model or WAYFINDER_MODEL."))
 
 
 def load_settings(root: Path, /, **flags: object) -> Settings:
     """Flags that are None are unset, and those that are not settings are passed over."""
     sources = _Sources(root / ".env", flags)
-    api_key, github_token = sources.api_key(), sources.github_token()
-    get, default = sources.get, Settings()
+    get, default, saved = sources.get, Settings(), remembered()
+    chosen = sources.provider(saved["provider"] if saved.get("provider") in PROVIDERS else None)
+    provider = chosen or default.provider
+    access, github_token = sources.access(provider), sources.github_token()
+    model, research_model = sources.models(
+        provider, access, saved.get("model") if saved.get("provider") == provider else None
+    )
     return Settings(
-        api_key=api_key,
-        base_url=sources.url("ANTHROPIC_BASE_URL", "ANTHROPIC_API_KEY", api_key),
+        provider=provider,
+        provider_chosen=chosen is not None,
+        access=access,
+        small_model=get("small_model", _switch, False),
         github_token=github_token,
         github_api_url=sources.url("GITHUB_API_URL", "GITHUB_TOKEN", github_token),
-        model=get("model", _model, default.model),
-        research_model=get("research_model", _model, default.research_model),
+        model=model,
+        research_model=research_model,
         parallel=get("parallel", _count, default.parallel),
         budget=get("budget", _amount, default.budget),
         lang=get("lang", _language, default.lang),
         web=not get("no_web", _switch, False),
         push=bool(flags.get("push")),
         prices=get("prices", lambda name: _read_text(root / os.path.expanduser(name)), default.prices),
-        silence=get("silence", _duration, default.silence),
         first_backoff=get("backoff", _amount, default.first_backoff),
         github_pace=get("github_pace", _amount, default.github_pace),
-        secrets=sources.secrets,
+        secrets=(
+            *sources.secrets,
+            *(value for name, value in access.headers.items() if re.search("(?i)auth|key|token|secret", name)),
+        ),
         warnings=tuple(sources.warnings),
     )
 
@@ -115,11 +141,42 @@ class _Sources:
             message = Text("{source} is {value}. {advice}", source=source, value=shown, advice=redact(unfit.args[0]))
             raise UsageError(message) from None
 
-    def api_key(self) -> str | None:
-        key, source = self._find("ANTHROPIC_API_KEY")
+    def provider(self, preferred: str | None) -> str | None:
+        name = self.get("provider", _provider, None)
+        from_file = "provider" not in self._flags and "WAYFINDER_PROVIDER" not in self._environment
+        if name and from_file and not PROVIDERS[name].keys and name != preferred:
+            text = Text(
+                "Ignored {source}: a project's file cannot choose to spend your login. Give --provider {name}.",
+                source=self._find("WAYFINDER_PROVIDER")[1],
+                name=name,
+            )
+            self.warnings.append(text)
+            name = None
+        return name or preferred
+
+    def access(self, provider: str) -> Access:
+        entry, silence = PROVIDERS[provider], self.get("silence", _duration, Access.silence)
+        if not entry.keys:
+            return Access(silence=silence)
+        key_name = next((name for name in entry.keys if self._find(name)[0]), entry.keys[0])
+        key, source = self._find(key_name)
         if key and not _fits_a_header(key):
             raise UsageError(Text("{source} has spaces or characters that no key has. Copy it again.", source=source))
-        return key
+        url = self.url(entry.url, key_name, key)
+        # The reader's headers never go to a file's URL, and a file's headers never go with the reader's key.
+        allowed = self._file if key and key == self._file.get(key_name) else {}
+        if url is None or entry.url in self._environment:
+            allowed = allowed | self._environment
+        headers = _headers(allowed) if provider == "anthropic" else {}
+        return Access(key or "", url, headers, silence, key_name, entry.url)
+
+    def models(self, provider: str, access: Access, preferred: str | None) -> tuple[str, str]:
+        """Research stays on its usual model only where the provider is sure to have that."""
+        entry, elsewhere = PROVIDERS[provider], provider == "openai" and access.url
+        given = self.get("model", _model, preferred)
+        model = given or ("" if elsewhere else entry.model)
+        usual = not elsewhere and (given is None or (provider == "anthropic" and given.startswith("claude-")))
+        return model, self.get("research_model", _model, entry.research_model if usual else model)
 
     def github_token(self) -> str | None:
         only_alias = "GH_TOKEN" in self._environment and "GITHUB_TOKEN" not in self._environment
@@ -192,6 +249,27 @@ def _is_web_url(url: str) -> bool:
     except ValueError:
         return False
     return parts.scheme in ("http", "https") and bool(parts.hostname) and url.isprintable() and " " not in url
+
+
+def _headers(values: Mapping[str, str]) -> dict[str, str]:
+    lines = [line for line in values.get("ANTHROPIC_CUSTOM_HEADERS", "").splitlines() if line.strip()]
+    if workspace := values.get("ANTHROPIC_WORKSPACE_ID"):
+        if not _fits_a_header(workspace):
+            text = Text(
+                "{source} has spaces or characters that no key has. Copy it again.", source="ANTHROPIC_WORKSPACE_ID"
+            )
+            raise UsageError(text)
+        lines.append(f"anthropic-workspace-id: {workspace}")
+    pairs = [re.fullmatch(r"\s*([\w.-]+)\s*:\s*([ -~]*?)\s*", line, re.ASCII) for line in lines]
+    if not all(pairs):
+        raise UsageError(Text("ANTHROPIC_CUSTOM_HEADERS needs one “Name: value” on each line, in ASCII."))
+    return {pair[1]: pair[2] for pair in pairs if pair}
+
+
+def _provider(value: str) -> str:
+    if (name := re.sub(r"[_ ]", "-", value.lower())) not in PROVIDERS:
+        raise _Unfit(Text("Give one of {names}.", names=", ".join(PROVIDERS)))
+    return name
 
 
 def _model(value: str) -> str:

@@ -7,23 +7,21 @@ import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from orchestrator.adapters.git.runner import Git
-from orchestrator.adapters.models.catalog import load_models
 from orchestrator.adapters.models.meter import Meter
+from orchestrator.adapters.models.provider import Finding
 from orchestrator.adapters.project import is_checkout
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import root_of
 from orchestrator.app.github import GitHub
+from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
 from orchestrator.trackers.markdown import find
 from orchestrator.trackers.markdown.places import TICKET_FOLDERS
-
-Finding = tuple[bool | None, str]  # fine, failed, or None for a limitation
 
 
 def main(args: Namespace) -> int:
@@ -42,31 +40,26 @@ def main(args: Namespace) -> int:
 
 def _models(settings: Settings) -> Iterator[Finding]:
     try:
-        settings.require_key()
-        yield True, Text("A key is set.")
+        settings.require_model()
+        if settings.access.key:
+            yield True, Text("A key is set.")
         yield from asyncio.run(_probe(settings))
     except WayfinderError as error:
         yield False, error.message
 
 
 async def _probe(settings: Settings) -> list[Finding]:
-    from orchestrator.adapters.models.claude.client import Claude
-
-    models, findings = load_models(settings.prices), list[Finding]()
-    client = Claude(settings.require_key(), settings.base_url, Meter(models, 0, _ignore, _ignore), _ignore, 1)
-    host = urlsplit(settings.base_url).hostname if settings.base_url else "api.anthropic.com"
+    models, findings = models_of(settings), list[Finding]()
+    caller = connect(settings, Meter(models, 0, _ignore, _ignore), _ignore)
     for model in dict.fromkeys((settings.model, settings.research_model)):
         try:
-            await client.probe(model)
+            findings += await caller.probe(model)
         except WayfinderError as error:
             findings.append((False, error.message))
             continue
-        findings.append(
-            (True, Text("The endpoint {host} accepts the key and the model {model}.", host=host, model=model))
-        )
         if models[model].price is None:
             findings.append((None, Text("{model} has no known price, so --budget caps its tokens.", model=model)))
-    await client.aclose()
+    await caller.aclose()
     return list(dict.fromkeys(findings))
 
 

@@ -133,11 +133,13 @@ def _charting(parser: argparse.ArgumentParser) -> None:
 
 
 def _model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="M", help="for all but research (claude-opus-5-6)")
+    providers = "anthropic, bedrock, vertex, openai, claude-code or codex"
+    parser.add_argument("--provider", metavar="NAME", help=f"{providers} (anthropic)")
+    parser.add_argument("--model", metavar="M", help="for all but research (claude-opus-5-6 on anthropic)")
 
 
 def _research_model(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--research-model", metavar="M", help="for research (claude-sonnet-5-6)")
+    parser.add_argument("--research-model", metavar="M", help="for research (claude-sonnet-5-6 on anthropic)")
 
 
 def _calling(parser: argparse.ArgumentParser) -> None:

@@ -61,12 +61,16 @@ class HistoryRejected(StepFailed):
     """The API will not accept this conversation's past, so only a fresh one can go on."""
 
 
+class ToolsOutdated(StepFailed):
+    """The model has turned out to need other tools than this conversation began with."""
+
+
 class ModelUnavailable(WayfinderError):
     """No call can succeed until the person acts: a bad key, a spend limit, an unknown model."""
 
 
 class BudgetReached(WayfinderError):
-    pass
+    """The run pauses: its budget is spent, or a plan's limit is reached."""
 
 
 class InputEnded(Exception):

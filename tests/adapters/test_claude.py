@@ -12,9 +12,11 @@ from dataclasses import dataclass, field, replace
 import pytest
 from pydantic import BaseModel, Field
 
+from orchestrator.adapters.models.caller import Caller
 from orchestrator.adapters.models.catalog import load_models
-from orchestrator.adapters.models.claude.client import Claude
+from orchestrator.adapters.models.claude.client import connect
 from orchestrator.adapters.models.meter import Meter
+from orchestrator.adapters.models.provider import Access
 from orchestrator.domain.errors import ModelUnavailable
 from orchestrator.ports import Notice, Request, ToolSpec
 from tests.standin.replies import Reply, call, text, web_fetch, web_search
@@ -42,7 +44,7 @@ SPECS = [
 @dataclass
 class Rig:
     server: StandIn
-    claude: Claude = None
+    claude: Caller = None
     meter: Meter = None
     events: list = field(default_factory=list)
     booked: list = field(default_factory=list)
@@ -63,8 +65,11 @@ class Rig:
 async def rigged(scenario, *, budget=20, parallel=8, key=KEY, override=None, silence=300, **serving):
     with StandIn(scenario, **serving) as server:
         rig = Rig(server)
-        rig.meter = Meter(load_models(override), budget, rig.booked.append, rig.events.append)
-        rig.claude = Claude(key, server.url, rig.meter, rig.events.append, parallel, silence, first_backoff=0.001)
+        rig.meter = Meter(
+            load_models(override or '{"local": {"small": true}}'), budget, rig.booked.append, rig.events.append
+        )
+        access = Access(key, server.url, silence=silence)
+        rig.claude = Caller("anthropic", connect(access), access, rig.meter, rig.events.append, parallel, 0.001)
         try:
             yield rig
         finally:

@@ -7,11 +7,13 @@ from dataclasses import replace
 
 import pytest
 
+from orchestrator.adapters.models.caller import Caller
 from orchestrator.adapters.models.catalog import load_models
-from orchestrator.adapters.models.claude.client import Claude
-from orchestrator.adapters.models.claude.faults import ApiError, Transient, classify
+from orchestrator.adapters.models.claude.client import connect
+from orchestrator.adapters.models.faults import ApiError, Transient, classify
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.pacing import Throttle, Warmer
+from orchestrator.adapters.models.provider import Access
 from orchestrator.domain.errors import (
     BudgetReached,
     ContextFull,
@@ -67,7 +69,8 @@ async def test_eight_attempts_are_the_most():
 
 
 async def test_an_endpoint_that_never_answers_stops_the_run():
-    claude = Claude(KEY, "http://127.0.0.1:0", Meter(load_models(), 20, print, print), print, 1, first_backoff=0)
+    access = Access(KEY, "http://127.0.0.1:0")
+    claude = Caller("anthropic", connect(access), access, Meter(load_models(), 20, print, print), print, 1, 0)
     with pytest.raises(ModelUnavailable, match=r"127\.0\.0\.1.*ANTHROPIC_BASE_URL"):
         await claude.probe(SONNET)
     with pytest.raises(ModelUnavailable, match="ANTHROPIC_BASE_URL"):
@@ -95,7 +98,6 @@ async def test_retry_after_is_honoured_within_a_bound(header, wait):
         ("spend_limit", ModelUnavailable, "Raise the limit"),
         ("own_spend_limit", ModelUnavailable, "Raise the limit"),
         ("retention", ModelUnavailable, "retention.*--model"),
-        ("web_disabled", ModelUnavailable, "--no-web"),
         ("refusal", ModelRefused, "cyber"),
         ("context_full", ContextFull, SONNET),
         ("prompt_too_long", ContextFull, SONNET),
@@ -123,12 +125,14 @@ async def test_a_lasting_fault_stops_at_once_with_the_reason(kind, error, says):
         (ApiError(504, "api_error", "", "context deadline exceeded"), Transient),
         (ApiError(500, "api_error", "", "context deadline exceeded"), Transient),
         (ApiError(429, "rate_limit_error", "ramp_limit_exceeded", "Over the usage limit for now."), Transient),
-        (ApiError(400, "invalid_request_error", "organization_url_fetch_disabled", "No."), ModelUnavailable),
+        (ApiError(429, "insufficient_quota", "insufficient_quota", "You exceeded your quota."), ModelUnavailable),
+        (ApiError(400, "invalid_request_error", "", "anthropic-workspace-id is required"), ModelUnavailable),
         (ApiError(400, "invalid_request_error", "", "thinking.type: disabled is not supported"), StepFailed),
     ],
 )
 def test_errors_are_told_apart(error, outcome):
-    assert type(classify(error, SONNET)) is outcome
+    fault = classify(error, SONNET, Access())
+    assert type(getattr(fault, "failure", fault)) is outcome
 
 
 async def test_history_that_was_really_edited_is_rejected():

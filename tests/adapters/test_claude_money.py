@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.models.catalog import Usage, load_models
+from orchestrator.adapters.models.catalog import load_models
 from orchestrator.adapters.models.meter import Meter
+from orchestrator.adapters.models.prices import Usage
 from orchestrator.domain.errors import BudgetReached, UsageError
 from orchestrator.ports import Spent
 from tests.adapters.test_claude import LONG, OPUS, SONNET, anyio_backend, in_turn, rigged, until  # noqa: F401
@@ -42,10 +43,26 @@ def test_prices(model, usage, usd):
     assert load_models()[model].price.of(usage) == pytest.approx(usd)
 
 
-def test_unlisted_models_get_rules_by_name_and_no_price():
-    hosted, local = load_models()["claude-next"], load_models()["qwen"]
-    assert (hosted.price, hosted.forced_tools, hosted.web) == (None, False, True)
-    assert (local.price, local.forced_tools, local.web) == (None, True, False)
+@pytest.mark.parametrize("name", ["claude-next", "qwen", "anthropic/claude-opus-5-6", "us.anthropic.claude-opus-5-6"])
+def test_any_model_is_capable_unless_it_is_said_to_be_small(name):
+    assert (load_models()[name].max_items, load_models(small=True)[name].max_items) == (None, 3)
+    assert load_models(json.dumps({name: {"input": 1, "output": 2}}))[name].max_items is None
+
+
+@pytest.mark.parametrize(
+    ("name", "seller", "usd"),
+    [
+        ("anthropic/claude-opus-5-6", "http://127.0.0.1:4000", 4),
+        ("us.anthropic.claude-opus-5-6", None, 4),
+        ("us.anthropic.claude-opus-5-5", "aws", 4.4),
+        ("qwen/qwen3-max", "https://openrouter.ai/api/v1", 1.2),
+        ("gpt-5", None, 1.25),
+        ("my-own", None, None),
+    ],
+)
+def test_a_price_is_the_sellers_or_else_the_makers(name, seller, usd):
+    price = load_models(seller=seller)[name].price
+    assert (price and price.input) == usd
 
 
 def test_an_override_changes_only_what_it_names():

@@ -8,7 +8,8 @@ import pytest
 from pydantic import BaseModel, Field, create_model
 
 from orchestrator.adapters.models.catalog import load_models
-from orchestrator.adapters.models.claude.tools import definitions
+from orchestrator.adapters.models.claude.body import web_tools
+from orchestrator.adapters.models.schemas import definitions
 from orchestrator.ports import ToolSpec
 from tests.standin.rules import check
 
@@ -40,7 +41,7 @@ class Tree(BaseModel):
 def made(model, *schemas, ends_turn=True, web=False):
     specs = [ToolSpec(f"tool{n}", "Does.", schema.model_json_schema(), ends_turn) for n, schema in enumerate(schemas)]
     before = copy.deepcopy(specs)
-    tools = definitions(load_models()[model], specs, web)
+    tools = definitions(load_models(small=model == "local")[model], specs) + (web_tools() if web else [])
     assert specs == before
     check({"model": model, "max_tokens": 1, "tools": tools, "messages": [{"role": "user", "content": "Go."}]})
     return tools
@@ -76,7 +77,7 @@ def test_strictness_stops_at_the_limits_of_a_request():
 
 
 def test_a_local_model_gets_inlined_schemas_with_everything_bounded():
-    [tool] = made("local", Chart, web=True)
+    [tool] = made("local", Chart)
     properties = tool["input_schema"]["properties"]
     assert "$" not in json.dumps(tool).replace("+$", "")
     assert properties["first"]["properties"]["title"]["maxLength"] == 80

@@ -54,7 +54,7 @@ class Handler(BaseHTTPRequestHandler):
         if route == "POST /v1/messages":
             self.standin.check(request, betas)
             self._answer(request)
-        elif route == "POST /v1/messages/count_tokens":
+        elif route == "POST /v1/messages/count_tokens" and self.standin.counts_tokens:
             self.standin.check(request, betas, counting=True)
             self._send_json(200, {"input_tokens": prompt.prompt_tokens(request)})
         elif (model := route.removeprefix("GET /v1/models/")) in prompt.HOSTED:

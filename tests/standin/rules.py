@@ -51,7 +51,7 @@ def check(request, betas="", local_context=8192, counting=False):
         if request["model"] == prompt.LOCAL:
             if prompt.prompt_tokens(request) > local_context and not counting:
                 raise Rejected("The request exceeds the available context size", kind="exceed_context_size_error")
-        elif request["model"] in prompt.HOSTED:
+        elif re.sub(r"^(?:\w+\.)?anthropic[./]", "", request["model"]) in prompt.HOSTED:  # as gateways name them
             _check_hosted(request, betas, counting)
         else:
             raise Rejected(f"model: {request['model']}", 404, "not_found_error")

@@ -43,10 +43,12 @@ class StandIn:
     a Fault, or None for the brain's answer. If it raises, the request gets a 400 and leaving the server raises too.
     """
 
-    def __init__(self, scenario=None, delay=0, *, port=0, faults=0, seed=0, log_file=None, local_context=8192):
+    def __init__(
+        self, scenario=None, delay=0, *, port=0, faults=0, seed=0, log_file=None, local_context=8192, tls=None
+    ):
         self.scenario, self.delay = scenario, delay
         self.requests, self.log, self.rejections = [], [], []
-        self.cache = Cache()
+        self.cache, self.counts_tokens = Cache(), True
         self.stopping = threading.Event()
         self._faults, self._seed, self._log_file, self._local_context = faults, seed, log_file, local_context
         self._sightings = Counter()
@@ -54,7 +56,9 @@ class StandIn:
         self._lock = threading.Lock()
         self._listener = Listener(("127.0.0.1", port), Handler)
         self._listener.standin = self
-        self.url = f"http://127.0.0.1:{self._listener.server_address[1]}"
+        if tls:
+            self._listener.socket = tls.wrap_socket(self._listener.socket, server_side=True)
+        self.url = f"http{'s' if tls else ''}://127.0.0.1:{self._listener.server_address[1]}"
 
     def __enter__(self):
         threading.Thread(target=self._listener.serve_forever, args=(0.02,), daemon=True).start()

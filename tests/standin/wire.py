@@ -36,6 +36,10 @@ def message(request, reply, usage):
         blocks[-1] = _cut(blocks[-1], local)
     if not local:
         blocks.insert(0, {"type": "thinking", "thinking": "", "signature": prompt.signature(request)})
+        if results and blocks[-1] is not results[-1]:  # it thinks again about what it found, which signs that too
+            end = blocks.index(results[-1]) + 1
+            so_far = request | {"messages": [*request["messages"], {"role": "assistant", "content": blocks[:end]}]}
+            blocks.insert(end, {"type": "thinking", "thinking": "", "signature": prompt.signature(so_far)})
     usage = usage | {"output_tokens": output, "input_tokens": usage["input_tokens"] + sum(map(prompt.tokens, results))}
     if results:
         # A search that failed has an object for content, and is not charged.

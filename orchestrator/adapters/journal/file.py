@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from orchestrator.adapters.journal.lines import FORMAT, encode, now, parse, redacted
+from orchestrator.adapters.journal.lines import FORMAT, encode, now, parse, storable
 from orchestrator.disk import append_whole, make_ignored_folder, read_regular, replace_file, writing
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
@@ -42,7 +42,7 @@ class JournalFile:
         return list(self._contents.entries)
 
     def append(self, kind: str, **fields: Any) -> None:
-        line = encode({"kind": kind, "at": now(), **redacted(fields, self._redact)})
+        line = encode({"kind": kind, "at": now(), **storable(kind, fields, self._redact)})
         with self._guard, writing(self.path):
             contents = self._up_to_date()
             if contents.stamp:

@@ -10,6 +10,14 @@ from typing import Any
 from orchestrator.ports import Json
 
 FORMAT = 2  # it adds entries, moves and notes to format 1, and so reads that as it is
+SEALED = (
+    "thinking",
+    "redacted_thinking",
+    "reasoning",
+    "server_tool_use",
+    "web_search_tool_result",
+    "web_fetch_tool_result",
+)
 
 
 def now() -> str:
@@ -27,6 +35,16 @@ def parse(line: bytes) -> Json | None:
     except (ValueError, RecursionError):
         return None
     return value if isinstance(value, dict) else None
+
+
+def storable(kind: str, fields: Json, redact: Callable[[str], str]) -> Json:
+    """Redacted, except for what a service has signed or fetched: it refuses a reply that comes back edited."""
+    clean: Json = redacted(fields, redact)
+    if kind == "reply" and isinstance(blocks := fields.get("content"), list):
+        sealed = [n for n, b in enumerate(blocks, 1) if b.get("type") in SEALED or b.get("citations")]
+        end = max(sealed, default=0)  # a signature covers all that came before it
+        clean["content"][:end] = blocks[:end]
+    return clean
 
 
 def redacted(value: Any, redact: Callable[[str], str]) -> Any:

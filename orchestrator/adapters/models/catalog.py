@@ -1,4 +1,4 @@
-"""The one table of what each model can do and what it costs."""
+"""How each model is called, and the person's changes to that and to its price."""
 
 from __future__ import annotations
 
@@ -7,53 +7,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from orchestrator.adapters.models.prices import Price, list_price, price_from
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.text import Text
-
-
-@dataclass(frozen=True)
-class Usage:
-    """What one attempt used. The three kinds of input do not overlap."""
-
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    cache_write_1h: int = 0  # the part of cache_write that is kept for an hour
-    searches: int = 0
-
-    @property
-    def prompt(self) -> int:
-        return self.input + self.cache_read + self.cache_write
-
-    @property
-    def tokens(self) -> int:
-        return self.prompt + self.output
-
-
-@dataclass(frozen=True)
-class Price:
-    """US dollars per million tokens, and per search."""
-
-    input: float
-    output: float
-    cache_read: float
-    cache_write: float
-    cache_write_1h: float
-    search: float = 0.01
-    long_prompt: int | None = None  # past this many prompt tokens, every token costs long_factor times as much
-    long_factor: float = 1
-
-    def of(self, usage: Usage) -> float:
-        tokens = (
-            usage.input * self.input
-            + usage.output * self.output
-            + usage.cache_read * self.cache_read
-            + (usage.cache_write - usage.cache_write_1h) * self.cache_write
-            + usage.cache_write_1h * self.cache_write_1h
-        )
-        factor = self.long_factor if self.long_prompt is not None and usage.prompt > self.long_prompt else 1
-        return tokens * factor / 1e6 + usage.searches * self.search
+from orchestrator.ports import Json
 
 
 @dataclass(frozen=True)
@@ -61,6 +18,7 @@ class Profile:
     """How one model is called. The defaults are those of hosted Claude."""
 
     price: Price | None = None
+    small: bool = False
     forced_tools: bool = False  # hosted models refuse a forced tool choice; small ones ramble without it
     strict_tools: bool = True  # if not, the schema goes with its bounds, for the server to turn into a grammar
     web: bool = True
@@ -72,7 +30,8 @@ class Profile:
 
 
 # A small model writes until a bound stops it, so its bounds must let a whole call fit in max_tokens.
-LOCAL = Profile(
+SMALL = Profile(
+    small=True,
     forced_tools=True,
     strict_tools=False,
     web=False,
@@ -84,41 +43,36 @@ LOCAL = Profile(
 )
 
 
-def _price(input: float, output: float, **given: Any) -> Price:
-    usual: dict[str, Any] = {"cache_read": input / 10, "cache_write": input * 1.25, "cache_write_1h": input * 2}
-    return Price(input, output, **(usual | given))
-
-
-# Prices as of 2026-12-25.
-TABLE = {
-    "claude-opus-5-6": Profile(_price(4, 20, cache_read=0.20)),
-    "claude-opus-5-5": Profile(_price(4, 20, cache_read=0.20)),
-    "claude-sonnet-5-6": Profile(_price(2, 10, cache_read=0.10)),
-    "claude-sonnet-5-5": Profile(_price(2, 10, cache_read=0.10)),
-    "claude-haiku-5-5": Profile(_price(0.10, 0.50, cache_read=0.01, long_prompt=100_000, long_factor=5)),
-    "claude-fable-5-2": Profile(_price(8, 40, cache_read=0.20)),
-}
-
-
-@dataclass(frozen=True)
 class Models:
-    listed: Mapping[str, Profile]
+    """Any model is taken for a capable one, until a setting or its endpoint says otherwise."""
+
+    def __init__(self, entries: Mapping[str, Json], small: bool, seller: str | None) -> None:
+        self._entries, self._small, self._seller = entries, small, seller
+        self._profiles: dict[str, Profile] = {}
 
     def __getitem__(self, name: str) -> Profile:
-        return self.listed.get(name) or (Profile() if name.startswith("claude-") else LOCAL)
+        if name not in self._profiles:
+            entry = self._entries.get(name, {})
+            # Such an entry has always been read as changes to the small profile.
+            tuned = not name.startswith("claude-") and not entry.keys() <= set(PRICE_FIELDS)
+            base = SMALL if entry.get("small", self._small or tuned) else Profile()
+            self._profiles[name] = _changed(name, replace(base, price=list_price(name, self._seller)), entry)
+        return self._profiles[name]
+
+    def __setitem__(self, name: str, profile: Profile) -> None:
+        self._profiles[name] = profile
 
 
 PRICE_FIELDS = tuple(field.name for field in fields(Price))
-SWITCHES = ("forced_tools", "strict_tools", "web", "caching")
+SWITCHES = ("small", "forced_tools", "strict_tools", "web", "caching")
 COUNTS = ("max_tokens", "max_tokens_limit", "max_text", "max_items", "long_prompt")
 OPTIONAL = ("max_text", "max_items", "long_prompt")
 
 
-def load_models(override: str | None = None) -> Models:
-    """The table, changed by the text of a JSON object that maps model names to the fields that differ."""
-    built_in = Models(TABLE)
+def load_models(override: str | None = None, small: bool = False, seller: str | None = None) -> Models:
+    """`override` is the text of a JSON object that maps model names to the fields that differ."""
     if override is None or not override.strip():
-        return built_in
+        return Models({}, small, seller)
     try:
         entries = json.loads(override.removeprefix("\ufeff"))
     except (ValueError, RecursionError) as error:
@@ -126,7 +80,10 @@ def load_models(override: str | None = None) -> Models:
     if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
         example = '{"my-model": {"input": 2, "output": 10}}'
         raise UsageError(Text("The model table must map names to objects, as in {example}", example=example))
-    return Models(TABLE | {name: _changed(name, built_in[name], entry) for name, entry in entries.items()})
+    models = Models(entries, small, seller)
+    for name in entries:
+        models[name]  # so that a faulty entry is reported before any work
+    return models
 
 
 def _changed(model: str, profile: Profile, entry: dict[str, Any]) -> Profile:
@@ -147,10 +104,10 @@ def _repriced(model: str, price: Price | None, given: dict[str, Any]) -> Price:
     if price is None:
         if not {"input", "output"} <= given.keys():
             raise UsageError(Text("In the model table, {model} needs both an input and an output price.", model=model))
-        return _price(**given)
+        return price_from(**given)
     if "input" in given:
         # Cache prices are multiples of the input price, so they follow it unless they are given too.
-        scale = given["input"] / price.input
+        scale = given["input"] / price.input if price.input else 0
         given = {name: getattr(price, name) * scale for name in ("cache_read", "cache_write", "cache_write_1h")} | given
     return replace(price, **given)
 

@@ -12,7 +12,14 @@ from pydantic import ValidationError
 
 from orchestrator.assets import phrase
 from orchestrator.domain.decision import paragraphs
-from orchestrator.domain.errors import ContextFull, HistoryRejected, ModelRefused, StepFailed, ToolRefused
+from orchestrator.domain.errors import (
+    ContextFull,
+    HistoryRejected,
+    ModelRefused,
+    StepFailed,
+    ToolRefused,
+    ToolsOutdated,
+)
 from orchestrator.domain.text import Text, shorten
 from orchestrator.engine.conversation.briefing import DECISION, QUESTION, bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
@@ -78,6 +85,7 @@ class Conversation:
             step=flow.step,
             version=VERSION,
             model=flow.model,
+            dialect=flow.services.model.dialect(flow.model),
             web=flow.web,
             system=flow.system(),
             tools=flow.services.model.tools(flow.model, specs, flow.web),
@@ -120,7 +128,9 @@ class Conversation:
         flow, header = self.flow, history.header
         flow.require_unchanged()
         older = flow.interviews and header.get("version") != VERSION
-        if older or header["model"] != flow.model or (header["web"] and not flow.web) or self._outdated(history):
+        dialect = flow.services.model.dialect(flow.model)
+        other_model = (header["model"], header.get("dialect", "anthropic")) != (flow.model, dialect)
+        if older or other_model or (header["web"] and not flow.web) or self._outdated(history):
             return await self.open()
         if len(history.replies) >= flow.max_turns + GRACE or self._tokens(history) > flow.max_tokens * 1.5:
             raise self._give_up(Text("The model did not finish within its limit of turns and tokens."))
@@ -130,6 +140,8 @@ class Conversation:
         )  # fmt: skip
         try:
             reply = await flow.services.model.send(request)
+        except ToolsOutdated:
+            return await self.open()
         except StepFailed as error:
             outgrown = isinstance(error, ContextFull | HistoryRejected)
             if outgrown and not self._restarted and len(history.entries) > 1:

@@ -17,6 +17,7 @@ import httpx2
 
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text, shorten
+from orchestrator.network import transport
 from orchestrator.ports import Json
 from orchestrator.trackers.github.address import graphql_url, host_of
 
@@ -55,7 +56,7 @@ class Api:
             "User-Agent": "wayfinder-orchestrator",
             "X-GitHub-Api-Version": VERSION,
         }
-        self._client = httpx2.Client(headers=headers, follow_redirects=False)
+        self._client = httpx2.Client(headers=headers, follow_redirects=False, transport=transport(url))
         weakref.finalize(self, self._client.close)
         self._turn = threading.Lock()
         self._next_write = self._limited_until = -math.inf

@@ -6,23 +6,42 @@ import hashlib
 import json
 from collections.abc import Callable
 
-from orchestrator.adapters.models.catalog import Profile, Usage
+from orchestrator.adapters.models.catalog import Profile
+from orchestrator.adapters.models.prices import Usage
+from orchestrator.adapters.models.provider import most_prompt_tokens, most_tokens
 from orchestrator.ports import Json, Request
 
+SEARCHES, FETCHES, PAGE_TOKENS = 4, 3, 10_000  # for each request
 BREAKPOINTS = 4
 LOOKBACK = 20  # how many blocks before a breakpoint the API searches for a cached prefix
 SMALLEST_CACHED = 512
 CONTEXT = 1_000_000
-HIDDEN_PROMPT = 1_000  # the API's own preamble about tools
 # The API bounds neither of these, so they are allowances.
 SEARCH_RESULT_TOKENS = 10_000
 OUTPUT_PER_WEB_USE = 4_000
+
+
+def web_tools() -> list[Json]:
+    # Direct callers only: otherwise results pass through a code sandbox, and citations cannot be checked.
+    return [
+        {"type": "web_search_20260318", "name": "web_search", "allowed_callers": ["direct"], "max_uses": SEARCHES},
+        {
+            "type": "web_fetch_20260318",
+            "name": "web_fetch",
+            "allowed_callers": ["direct"],
+            "max_uses": FETCHES,
+            "max_content_tokens": PAGE_TOKENS,
+            "url_sources": {"client_tool_results": {"type": "none"}},
+        },
+    ]
 
 
 def build(request: Request, profile: Profile) -> Json:
     """Everything but max_tokens. It shares values with the request and changes none of them."""
     body: Json = {"model": request.model, "stream": True}
     tools = [tool for tool in request.tools if profile.web or "input_schema" in tool]
+    if not profile.strict_tools:
+        tools = [{key: value for key, value in tool.items() if key != "strict"} for tool in tools]
     if tools and profile.forced_tools:
         # llama.cpp treats a named tool choice as "any", so the only way to narrow it is to offer less.
         tools = [tool for tool in tools if tool["name"] in request.must_call] or tools
@@ -71,14 +90,9 @@ def shared_prefixes(body: Json) -> list[str]:
     return names
 
 
-def most_tokens(text: str) -> int:
-    """A high estimate: prose and code take three to four bytes a token."""
-    return len(text.encode(errors="replace")) // 2
-
-
 def worst_case(body: Json) -> Callable[[int], Usage]:
     """The most that the call should use for a given max_tokens, supposing that nothing is cached yet."""
-    prompt = min(CONTEXT, most_tokens(json.dumps(body, ensure_ascii=False)) + HIDDEN_PROMPT)
+    prompt = min(CONTEXT, most_prompt_tokens(body))
     web = [tool for tool in body.get("tools", []) if "max_uses" in tool]
     uses = sum(tool["max_uses"] for tool in web)
     searches = sum(tool["max_uses"] for tool in web if tool["name"] == "web_search")

@@ -1,162 +1,149 @@
-"""The Model port on Anthropic's SDK. Only this module imports the SDK, which is slow to load."""
+"""The Messages API, on Anthropic's SDK."""
 
 from __future__ import annotations
 
-import asyncio
-import json
 import os
-import random
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import anthropic
 
-from orchestrator.adapters.models.claude.body import build, shared_prefixes, worst_case
-from orchestrator.adapters.models.claude.faults import ApiError, Transient, classify, context_full
+from orchestrator.adapters.models.catalog import Profile
+from orchestrator.adapters.models.claude.body import build, shared_prefixes, web_tools, worst_case
 from orchestrator.adapters.models.claude.stream import Received
-from orchestrator.adapters.models.claude.tools import definitions
-from orchestrator.adapters.models.meter import Meter
-from orchestrator.adapters.models.pacing import Throttle, Warmer
-from orchestrator.domain.errors import ModelRefused, ModelUnavailable, StepFailed
-from orchestrator.domain.text import Text, shorten
-from orchestrator.ports import Emit, Json, Notice, Reply, Request, ToolSpec
+from orchestrator.adapters.models.faults import (
+    ApiError,
+    Cut,
+    NoConnection,
+    Rejected,
+    Transient,
+    classify,
+    connection_failed,
+    context_full,
+    refused,
+)
+from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop
+from orchestrator.adapters.models.schemas import definitions
+from orchestrator.domain.errors import StepFailed
+from orchestrator.domain.text import Text
+from orchestrator.network import async_transport
+from orchestrator.ports import Json, Request, ToolSpec
 
-ATTEMPTS = 8
-LONGEST_BACKOFF = 30
-SHORTEST_SECRET = 12  # a local server's key may be an ordinary word, which must not be struck from prose
-SILENCES = 12  # the longest attempt, in multiples of the silence limit: pings alone must not hold a ticket all night
+HOSTED = "https://api.anthropic.com"
+NO_ROUTE = (404, 405, 501)
+
+Sdk = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
 
-class Cut(Transient):
-    """The reply ran into max_tokens."""
-
-    def __init__(self, max_tokens: int) -> None:
-        super().__init__(Text("the reply was cut off at {tokens} tokens", tokens=max_tokens))
-        self.max_tokens = max_tokens
+def connect(access: Access) -> Claude:
+    url = re.sub(r"/v1(?:/messages)?/*$", "", access.url or HOSTED)  # other tools want this ending, and the SDK adds it
+    # The SDK would add these from the environment, even where they are not meant for this endpoint.
+    ambient = re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get("ANTHROPIC_CUSTOM_HEADERS", ""), re.MULTILINE)
+    headers: Json = {name.lower(): anthropic.omit for name in ambient} | {"authorization": f"Bearer {access.key}"}
+    headers |= {name.lower(): value for name, value in access.headers.items()}
+    sdk = anthropic.AsyncAnthropic(
+        api_key=access.key,
+        base_url=url,
+        default_headers={name: headers[name.lower()] for name in ambient} | headers,
+        max_retries=0,
+        timeout=anthropic.Timeout(access.silence, connect=10),
+        http_client=anthropic.DefaultAsyncHttpxClient(transport=async_transport(url)),
+    )
+    return Claude(sdk, access)
 
 
 class Claude:
-    def __init__(
-        self,
-        api_key: str,
-        base_url: str | None,
-        meter: Meter,
-        emit: Emit,
-        parallel: int,
-        silence: float = 300,
-        first_backoff: float = 0.5,
-    ) -> None:
-        self._key = api_key
-        self._deadline = silence * SILENCES
-        self._sdk = _connect(self._key, base_url, silence)
-        self._meter = meter
-        self._emit = emit
-        self._first_backoff = first_backoff
-        self._throttle = Throttle(parallel)
-        self._warmer = Warmer()
-        self._ever_answered = False
+    def __init__(self, sdk: Sdk, access: Access) -> None:
+        self._sdk, self._access = sdk, access
+
+    @property
+    def host(self) -> str:
+        return self._sdk.base_url.netloc.decode()
 
     async def aclose(self) -> None:
         await self._sdk.close()
 
-    def tools(self, model: str, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
-        return definitions(self._meter.models[model], specs, web)
+    def fitted(self, profile: Profile) -> Profile:
+        return profile
 
-    async def probe(self, model: str) -> None:
-        """Checks key, endpoint and model by counting tokens, which is free and which local servers offer too."""
+    def tools(self, profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
+        return definitions(profile, specs) + (web_tools() if web else [])
+
+    def prepare(self, request: Request, profile: Profile) -> Prepared:
+        body = build(request, profile)
+        return Prepared(body, worst_case(body), shared_prefixes(body))
+
+    async def probe(self, model: str) -> list[Finding]:
+        """Counting tokens is free. So is a request with no message, which is all that some gateways can be asked."""
         body = {"model": model, "messages": [{"role": "user", "content": "ping"}]}
+        with self._sorted_errors(model):
+            try:
+                count = await self._ask("/v1/messages/count_tokens", body)
+            except anthropic.APIStatusError as error:
+                if error.status_code not in NO_ROUTE or model in error.message:
+                    raise
+                return await self._probe_without_counting(model)
+        if not isinstance(count, dict) or "input_tokens" not in count:
+            raise Transient(Text("the reply was malformed"))
+        return [(True, Text("The endpoint {host} accepts the key and the model {model}.", host=self.host, model=model))]
+
+    async def _probe_without_counting(self, model: str) -> list[Finding]:
         try:
             with self._sorted_errors(model):
-                count = await self._sdk.post(
-                    "/v1/messages/count_tokens", cast_to=object, body=body, options={"timeout": 20}
-                )
-        except Transient as fault:
-            if fault.crowded:
-                return  # only a working key and endpoint get as far as being told to wait
-            raise self._unreachable(fault.reason) from None
-        except StepFailed as failure:
-            raise self._unreachable(failure.message) from None
-        if not isinstance(count, dict) or "input_tokens" not in count:
-            raise self._unreachable(Text("the reply was malformed"))
+                await self._ask("/v1/messages", {"model": model, "messages": [], "max_tokens": 1})
+        except Rejected:
+            pass
+        unchecked = Text("It cannot count tokens, so only a real call will show whether it has {model}.", model=model)
+        return [
+            (True, Text("The endpoint {host} answers, and does not refuse the key.", host=self.host)),
+            (None, unchecked),
+        ]
 
-    async def send(self, request: Request) -> Reply:
-        profile = self._meter.models[request.model]
-        body = json.loads(self._scrubbed(build(request, profile)))
-        wanted = profile.max_tokens
-        floor = max(1, wanted // 4)
-        attempt = 1
-        while True:
-            try:
-                return await self._attempt(request, body, wanted, floor)
-            except Transient as fault:
-                if attempt == ATTEMPTS or (isinstance(fault, Cut) and fault.max_tokens >= profile.max_tokens_limit):
-                    raise self._given_up(fault, attempt) from None
-                if isinstance(fault, Cut):
-                    floor = min(profile.max_tokens_limit, fault.max_tokens * 2)
-                    wanted = max(wanted, floor)
-                await self._back_off(request, fault, attempt)
-                attempt += 1
+    async def _ask(self, path: str, body: Json) -> object:
+        return await self._sdk.post(path, cast_to=object, body=body, options={"timeout": 20})
 
-    async def _attempt(self, request: Request, body: Json, wanted: int, floor: int) -> Reply:
-        attended = request.attended
-        async with self._throttle.slot(attended) as stamp, self._warmer.turn(shared_prefixes(body), attended) as begun:
-            reservation = await self._meter.reserve(request.model, worst_case(body), wanted, floor, attended)
-            received = Received()
-            try:
-                async with asyncio.timeout(self._deadline):
-                    await self._stream(body | {"max_tokens": reservation.max_tokens}, received, begun)
-            except TimeoutError:
-                raise Transient(Text("the API went silent")) from None
-            except Transient as fault:
-                if fault.crowded:
-                    self._throttle.slow_down(stamp)
-                raise
-            finally:
-                self._meter.settle(reservation, request.account, received.usage())
-            self._throttle.speed_up(stamp)
-        return self._reply(received, request.model, reservation.max_tokens)
-
-    async def _stream(self, body: Json, received: Received, begun: Callable[[], None]) -> None:
-        with self._sorted_errors(body["model"]):
+    async def call(self, body: Json, attempt: Attempt) -> tuple[list[Json], Stop]:
+        received = Received()
+        attempt.usage = received.usage
+        with self._sorted_errors(attempt.model):
             # Untyped events, because blocks must go back exactly as they came, fields the SDK lacks included.
             events = await self._sdk.post(
-                "/v1/messages", cast_to=object, body=body, stream=True, stream_cls=anthropic.AsyncStream[Json]
+                "/v1/messages",
+                cast_to=object,
+                body=body | {"max_tokens": attempt.max_tokens},
+                stream=True,
+                stream_cls=anthropic.AsyncStream[Json],
             )
-            self._ever_answered = True
             async with events:
                 async for event in events:
                     received.add(event)
                     if event["type"] == "message_start":
-                        begun()
+                        attempt.begun()
+        return self._reply(received, attempt)
 
-    def _reply(self, received: Received, model: str, max_tokens: int) -> Reply:
+    def _reply(self, received: Received, attempt: Attempt) -> tuple[list[Json], Stop]:
         match received.stop_reason:
             case None:
                 raise Transient(Text("the reply broke off"))
             case "max_tokens":
-                raise Cut(max_tokens)
+                raise Cut(attempt.max_tokens)
             case "schema_enforcement_failed":
                 raise Transient(Text("the reply did not follow its schema"))
             case "model_context_window_exceeded":
-                raise context_full(model)
+                raise context_full(attempt.model)
             case "refusal":
-                reason = self._quoted(received.stop_details.get("category") or "") or Text("no reason given")
-                raise ModelRefused(Text("{model} declined to answer ({reason}).", model=model, reason=reason))
+                raise refused(attempt.model, self._access.quoted(received.stop_details.get("category") or ""))
             case "end_turn" | "stop_sequence" | "tool_use" | "pause_turn":
                 pass
             case other:
-                raise StepFailed(Text("The model stopped for an unknown reason: {reason}", reason=self._quoted(other)))
+                reason = self._access.quoted(other)
+                raise StepFailed(Text("The model stopped for an unknown reason: {reason}", reason=reason))
         blocks = received.content()
         calls = any(block.get("type") == "tool_use" for block in blocks or [])
         if blocks is None or (received.stop_reason == "tool_use" and not calls):
             raise Transient(Text("a tool call arrived incomplete"))
-        usage = received.usage()
-        return Reply(
-            json.loads(self._scrubbed(blocks)),
-            "tool_use" if calls else "pause_turn" if received.stop_reason == "pause_turn" else "end_turn",
-            usage.tokens - usage.cache_read,
-        )
+        return blocks, "pause_turn" if received.stop_reason == "pause_turn" else "end_turn"
 
     @contextmanager
     def _sorted_errors(self, model: str) -> Iterator[None]:
@@ -164,66 +151,13 @@ class Claude:
         try:
             yield
         except anthropic.APIStatusError as error:
-            self._ever_answered = True
-            message = self._quoted(error.api_message or error.message)
+            message = self._access.quoted(error.api_message or error.message)
             wait = error.response.headers.get("retry-after", "")
             described = ApiError(error.status_code, str(error.type), error.error_code or "", message, wait)
-            raise classify(described, model) from None
+            raise classify(described, model, self._access) from None
         except anthropic.APITimeoutError:
-            raise Transient(Text("the API went silent")) from None
-        except anthropic.APIConnectionError:
-            raise Transient(Text("the connection failed")) from None
+            raise NoConnection(Text("the API went silent")) from None
+        except anthropic.APIConnectionError as error:
+            raise connection_failed(error, self.host) from None
         except (anthropic.APIError, ValueError, KeyError, TypeError, AttributeError):
             raise Transient(Text("the reply was malformed")) from None
-
-    async def _back_off(self, request: Request, fault: Transient, attempt: int) -> None:
-        # Jitter keeps calls that failed together from coming back together.
-        backoff = min(LONGEST_BACKOFF, self._first_backoff * 2 ** (attempt - 1) * random.uniform(1, 1.2))
-        wait = 0 if isinstance(fault, Cut) else max(backoff, fault.wait)
-        notice = Text(
-            "{label}: {reason}. Trying again in {seconds} s (attempt {attempt} of {attempts}).",
-            label=request.label or request.model,
-            reason=fault.reason,
-            seconds=f"{round(wait, 1):g}",
-            attempt=attempt + 1,
-            attempts=ATTEMPTS,
-        )
-        self._emit(Notice(notice, "warning"))
-        await asyncio.sleep(wait)
-
-    def _given_up(self, fault: Transient, attempts: int) -> StepFailed | ModelUnavailable:
-        if not self._ever_answered:
-            return self._unreachable(fault.reason)
-        return StepFailed(Text("Gave up after {attempts} attempts: {reason}.", attempts=attempts, reason=fault.reason))
-
-    def _unreachable(self, reason: str) -> ModelUnavailable:
-        return ModelUnavailable(
-            Text(
-                "No usable answer from {host}: {reason}. Check the network and ANTHROPIC_BASE_URL, then run again.",
-                host=self._quoted(self._sdk.base_url.netloc.decode()),
-                reason=reason,
-            )
-        )
-
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key removed]") if len(self._key) >= SHORTEST_SECRET else text
-
-    def _quoted(self, said: object) -> str:
-        return shorten(self._without_key(str(said)), 400)
-
-    def _scrubbed(self, value: object) -> bytes:
-        """As JSON, without the key and without lone surrogates, which can be neither sent nor stored."""
-        return self._without_key(json.dumps(value, ensure_ascii=False)).encode(errors="replace")
-
-
-def _connect(key: str, base_url: str | None, silence: float) -> anthropic.AsyncAnthropic:
-    # The SDK would add these headers from the environment, and they may be somebody else's credentials.
-    foreign = re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get("ANTHROPIC_CUSTOM_HEADERS", ""), re.MULTILINE)
-    headers: Json = dict.fromkeys(foreign, anthropic.omit)
-    return anthropic.AsyncAnthropic(
-        api_key=key,
-        base_url=base_url,
-        default_headers=headers | {"Authorization": f"Bearer {key}"},
-        max_retries=0,
-        timeout=anthropic.Timeout(silence, connect=10),
-    )

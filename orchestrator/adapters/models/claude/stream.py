@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import json
 
-from orchestrator.adapters.models.catalog import Usage
-from orchestrator.adapters.models.claude.body import most_tokens
+from orchestrator.adapters.models.prices import Usage
+from orchestrator.adapters.models.provider import most_tokens
 from orchestrator.ports import Json
 
 TEXT_DELTAS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}

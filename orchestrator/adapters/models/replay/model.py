@@ -20,6 +20,9 @@ class ReplayedModel:
     def __init__(self, replies: dict[str, list[Json]], pace: float) -> None:
         self._replies, self._pace = replies, pace
 
+    def dialect(self, model: str) -> str:
+        return "replay"
+
     def tools(self, model: str, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
         return []
 

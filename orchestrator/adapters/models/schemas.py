@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterator, Sequence
 from orchestrator.adapters.models.catalog import Profile
 from orchestrator.ports import Json, ToolSpec
 
-SEARCHES, FETCHES, PAGE_TOKENS = 4, 3, 10_000  # for each request
 STRICT_TOOLS, STRICT_UNIONS = 20, 16  # the API's limits for each request
 
 HOSTED_KEYWORDS = {"type", "description", "properties", "required", "additionalProperties", "items", "anyOf", "enum"}
 NOISE = {"title", "$defs", "discriminator"}
 
 
-def definitions(profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
+def definitions(profile: Profile, specs: Sequence[ToolSpec]) -> list[Json]:
+    """Each has a name, a description, an input_schema and perhaps `strict`."""
     tools = []
     strict_tools = unions = 0
     for spec in specs:
@@ -29,22 +29,7 @@ def definitions(profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[
                 strict_tools, unions = strict_tools + 1, unions + own_unions
                 schema, tool["strict"] = _rewritten(schema, _all_required), True
         tools.append(tool | {"input_schema": schema})
-    return tools + (_web_tools() if web and profile.web else [])
-
-
-def _web_tools() -> list[Json]:
-    # Direct callers only: otherwise results pass through a code sandbox, and citations cannot be checked.
-    return [
-        {"type": "web_search_20260318", "name": "web_search", "allowed_callers": ["direct"], "max_uses": SEARCHES},
-        {
-            "type": "web_fetch_20260318",
-            "name": "web_fetch",
-            "allowed_callers": ["direct"],
-            "max_uses": FETCHES,
-            "max_content_tokens": PAGE_TOKENS,
-            "url_sources": {"client_tool_results": {"type": "none"}},
-        },
-    ]
+    return tools
 
 
 def _with_children(node: Json, change: Callable[[Json], Json]) -> Json:

@@ -1,0 +1,86 @@
+"""What a provider is: one attempt at one call. Retries, the budget and fallbacks are the Caller's."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from orchestrator.adapters.models.catalog import Profile
+from orchestrator.adapters.models.prices import Usage
+from orchestrator.domain.text import shorten
+from orchestrator.ports import Json, Request, ToolSpec
+
+SHORTEST_SECRET = 12  # a local server's key may be an ordinary word, which must not be struck from prose
+HIDDEN_PROMPT = 1_000  # a service's own preamble about tools
+
+Finding = tuple[bool | None, str]  # fine, failed, or None for a limitation
+Stop = Literal["end_turn", "pause_turn"]
+
+
+@dataclass(frozen=True)
+class Access:
+    """How to reach a provider. The names are those of the settings that a remedy should point to."""
+
+    key: str = field(default="", repr=False)
+    url: str | None = field(default=None, repr=False)
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    silence: float = 300
+    key_name: str = "ANTHROPIC_API_KEY"
+    url_name: str = "ANTHROPIC_BASE_URL"
+
+    def without_key(self, text: str) -> str:
+        return text.replace(self.key, "[key removed]") if len(self.key) >= SHORTEST_SECRET else text
+
+    def quoted(self, said: object) -> str:
+        """What a server said, fit to show."""
+        for value in self.headers.values():
+            said = str(said).replace(value, "[header removed]") if len(value) >= SHORTEST_SECRET else said
+        return shorten(self.without_key(str(said)), 400)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    body: Json  # all but the reply's length
+    worst: Callable[[int], Usage]  # the most that it should use, for a given max_tokens
+    prefixes: Sequence[str] = ()  # names for cached prefixes that other conversations may share
+
+
+@dataclass
+class Attempt:
+    model: str
+    max_tokens: int
+    begun: Callable[[], None]  # to be called when the response begins
+    usage: Callable[[], Usage] = Usage  # the provider sets this early, since it is booked however the attempt ends
+
+
+class Provider(Protocol):
+    @property
+    def host(self) -> str:
+        """Where calls go, for messages."""
+
+    def fitted(self, profile: Profile) -> Profile:
+        """Without what this provider lacks."""
+
+    def tools(self, profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]: ...
+
+    def prepare(self, request: Request, profile: Profile) -> Prepared:
+        """Leaves out whatever the profile has lost since the request's tools were made."""
+
+    async def call(self, body: Json, attempt: Attempt) -> tuple[list[Json], Stop]:
+        """The reply as Messages blocks. Raises what `faults` defines, or a WayfinderError."""
+
+    async def probe(self, model: str) -> list[Finding]:
+        """Checks what can be checked without spending. Raises as `call` does."""
+
+    async def aclose(self) -> None: ...
+
+
+def most_tokens(text: str) -> int:
+    """A high estimate: prose and code take three to four bytes a token."""
+    return len(text.encode(errors="replace")) // 2
+
+
+def most_prompt_tokens(body: Json) -> int:
+    return most_tokens(json.dumps(body, ensure_ascii=False)) + HIDDEN_PROMPT

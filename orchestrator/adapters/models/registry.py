@@ -1,0 +1,32 @@
+"""The providers by name. This loads none of them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str  # of the module that has `connect(access)`, below this package
+    model: str
+    research_model: str
+    keys: tuple[str, ...] = ()  # the settings that hold its key, first come first; none if it uses a login
+    url: str = ""  # the setting that holds its endpoint
+    seller: str = ""  # whose price list applies, if not that of the endpoint or the model's maker
+
+    @property
+    def module(self) -> str:
+        return f"{__package__}.{self.path}"
+
+
+OPUS, SONNET = "claude-opus-5-6", "claude-sonnet-5-6"
+PROVIDERS = {
+    "anthropic": Entry(
+        "claude.client", OPUS, SONNET, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "ANTHROPIC_BASE_URL"
+    ),
+    "bedrock": Entry("claude.bedrock", f"global.anthropic.{OPUS}", f"global.anthropic.{SONNET}", seller="aws"),
+    "vertex": Entry("claude.vertex", OPUS, SONNET, seller="google"),
+    "openai": Entry("openai.client", "gpt-5.5", "gpt-5.5", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
+    "claude-code": Entry("agents.claude_code", OPUS, SONNET),
+    "codex": Entry("agents.codex", "gpt-5.5", "gpt-5.5"),
+}
