@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from orchestrator.domain.changes import Amend, Assume, Change, SetDestination, SetNotes
 from orchestrator.domain.decision import quotes
 from orchestrator.domain.map import NOTES_TARGET, Map
-from orchestrator.domain.statements import Statement, gist_of, statements_in, unmarked
+from orchestrator.domain.statements import Statement, Whose, gist_of, statements_in, unmarked
 from orchestrator.domain.text import fold, one_line, shorten
 from orchestrator.domain.ticket import Status
 from orchestrator.domain.wording import share, words
 
 NOTES, DESTINATION = NOTES_TARGET, "destination"
+MUCH_KEPT = 6  # words of a proposal that survive a change; with this many, it is not all the person's own
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,9 @@ def _line(line: str, pattern: re.Pattern[str], new: Statement, lang: str) -> str
     swapped = pattern.sub(lambda _: new.text.rstrip(".。"), was.text if was else line)
     if was is None:
         return swapped
+    kept = words(was.text) & words(f"{rest} {new.text}")
+    if was.whose in (Whose.DEFAULT, Whose.AMENDED) and new.whose == Whose.SAID and len(kept) >= MUCH_KEPT:
+        new = replace(new, whose=Whose.AMENDED)
     if share(rest, words(new.text)) >= 0.6:  # the new text is the whole statement, though `old` was only a part
         return new.line(lang)
     return replace(new, text=swapped, tally=new.tally or was.tally).line(lang)

@@ -48,6 +48,8 @@ CHINESE = {
     "chose": "自己选定",
     "accepted": "采纳建议",
     "delegated": "委托决定",
+    "amended default": "改过的默认",
+    "Record this too?": "这些也记下吗？",
     "verified": "已核实",
     "cited": "有出处",
     "assumed": "未证实",

@@ -29,6 +29,7 @@ class Spec:
     requirements: Sequence[Requirement]
     questions: Mapping[str, str] = field(default_factory=dict)  # by the ref of an open ticket, in clean words
     meanwhile: Mapping[str, str] = field(default_factory=dict)  # by the same: what can start without its answer
+    owed_by: Mapping[str, str] = field(default_factory=dict)  # by the same: who has the answer, in clean words
     background: Mapping[str, str] = field(default_factory=dict)  # by the ref of a finding
     names: Mapping[str, str] = field(default_factory=dict)  # people and terms that a stranger would not know
     private: Sequence[str] = ()  # words by which the other parts that may be private are known

@@ -20,6 +20,7 @@ class Whose(StrEnum):
     SAID = "said"  # in the person's own words
     CHOSEN = "chosen"  # an option that they picked
     DEFAULT = "accepted default"  # proposed by the model, and let stand
+    AMENDED = "amended default"  # one of those, of which the person has since changed a part
     FOUND = "found"
     ASSUMED = "assumed"
 

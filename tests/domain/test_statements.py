@@ -6,6 +6,7 @@ from orchestrator.domain.amending import Amendment, amended
 from orchestrator.domain.brief import carrying, striking
 from orchestrator.domain.statements import Statement, Whose, statements_in, written
 from orchestrator.domain.wording import does_not_know, unused
+from orchestrator.engine.interview.cards import Rule
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
@@ -65,3 +66,23 @@ def test_the_brief_strikes_only_the_source_of_a_statement_and_carries_words_once
     assert carrying(carrying(brief, ["Bees."], "en"), ["Bees.", "Oaks."], "en") == carrying(
         brief, ["Bees.", "Oaks."], "en"
     )
+
+
+@pytest.mark.parametrize(
+    ("was", "whose"),
+    [
+        ("Reminders repeat every 2 days until somebody claims the ticket, without any escalation.", "amended default"),
+        ("Remind every 2 days.", "said"),
+    ],
+)
+def test_changing_one_figure_does_not_make_a_whole_proposal_the_persons(was, whose):
+    change = Amendment("01", was, Statement(was.replace("2", "5"), Whose.SAID))
+    once = amended(f"- {was} (accepted default)", change, "en")
+    assert once == f"- {was.replace('2', '5')} ({whose})" == amended(once, change, "en")
+
+
+@pytest.mark.parametrize(
+    ("text", "added"), [("Beds cost £2,000.", ""), ("床位0.2万。", ""), ("Beds for 20.", " (~2000)")]
+)
+def test_an_estimate_is_shown_unless_the_line_states_it(text, added):
+    assert Rule(text=text, tally="GBP +2000").shown == text + added

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 from typing import Annotated, Literal
@@ -9,6 +10,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from orchestrator.domain.decision import Exchange, label
+from orchestrator.domain.figures import numbers
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.statements import Statement, Whose, estimate
 from orchestrator.domain.text import Text, fold
@@ -26,7 +28,8 @@ class Rule(Shape):
     @property
     def shown(self) -> str:
         amount = estimate(self.tally)
-        return f"{self.text} (~{amount})" if amount and amount not in self.text else self.text
+        myriads = {f"{float(number) * 10_000:.0f}" for number in re.findall(r"(\d+(?:\.\d+)?)\s*万", self.text)}
+        return self.text if numbers(amount) <= numbers(self.text) | myriads else f"{self.text} (~{amount})"
 
 
 class Question(Shape):

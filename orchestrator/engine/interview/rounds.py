@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain.answers import Answer, understand
-from orchestrator.domain.decision import Exchange, paragraphs
+from orchestrator.domain.decision import Exchange, label, paragraphs
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, fold, one_line, shorten
@@ -36,7 +36,7 @@ def card_warnings(ask: Ask) -> list[str]:
 def cards_for(flow: Flow, ask: Ask, new: list[Rule]) -> list[Question]:
     """The model's cards, and last of all one for whatever it would record that the person has yet to see."""
     cards = ask.cards or [Question.model_validate(card) for card in flow.memory.pending if ask.stay]
-    unseen = Question.model_construct(kind="proposal", question=Text("Record this too?"), lines=new)
+    unseen = Question.model_construct(kind="proposal", question=label("Record this too?", flow.lang), lines=new)
     return [*cards, *[unseen] * bool(new)]
 
 

@@ -90,7 +90,7 @@ class SpecPage:
             else DEFAULT
             if whose == {Whose.DEFAULT}
             else PARTLY
-            if Whose.DEFAULT in whose
+            if whose & {Whose.DEFAULT, Whose.AMENDED}
             else ""
         )
 
@@ -172,7 +172,8 @@ class SpecPage:
 
     def _owed_by(self, ticket: Ticket) -> Text:
         if waiting := ticket.waiting:
-            return Text("**Waiting for:** {text}", text=(waiting.who or waiting.obstacle).rstrip(".。") + ".")
+            who = self.spec.owed_by.get(ticket.ref) or waiting.who or waiting.obstacle
+            return Text("**Waiting for:** {text}", text=who.rstrip(".。") + ".")
         return Text("**To be looked up.**") if ticket.mode is Mode.AFK else Text("**For the owner to decide.**")
 
     def _unaffected(self, ticket: Ticket) -> str:

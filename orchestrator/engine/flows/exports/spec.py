@@ -59,6 +59,7 @@ class Matter(Shape):
     ticket: Name
     question: Annotated[str, Field(min_length=1), about(400), ONE_LINE]
     meanwhile: MaybeLine = ""
+    who: MaybeLine = ""
 
 
 class Finding(Shape):
@@ -158,7 +159,7 @@ class Outlining(_Writing):
         )
         raised = (p.reason for p in map.proposals if p.kind is ProposalKind.CONFLICT)
         self._given = paragraphs(
-            await briefing.glossary(self.services),
+            await briefing.project(self.services),
             tagged("brief", clipped(live(self.services.tracker.brief, phrase("since_changed")), "the brief")),
             tagged("destination", map.destination, title=map.title),
             sources,
@@ -176,7 +177,7 @@ class Outlining(_Writing):
             *(f.text for f in outline.background),
             *(n.meaning for n in outline.names),
         ]
-        prose += [text for matter in outline.open for text in (matter.question, matter.meanwhile)]
+        prose += [text for matter in outline.open for text in (matter.question, matter.meanwhile, matter.who)]
         invented = invented_numbers("\n".join(prose), [self._given])
         faults = [phrase("invented_numbers", numbers=", ".join(invented))] if invented else []
         cited = (id for clash in outline.clashes for id in (clash.first, clash.second))
@@ -316,6 +317,7 @@ async def write_spec(services: Services) -> Spec:
         list(merged.values()),
         {matter.ticket: matter.question for matter in outline.open},
         {matter.ticket: matter.meanwhile for matter in outline.open},
+        {matter.ticket: matter.who for matter in outline.open},
         {finding.ticket: finding.text for finding in outline.background},
         {name.name: name.meaning for name in outline.names},
         outline.private,
