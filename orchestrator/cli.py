@@ -15,6 +15,7 @@ from orchestrator.app.display import current_language, forget_screen
 from orchestrator.commands.parser import build_parser
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
+from orchestrator.ui.invocation import note_start
 
 ERROR, USAGE, INTERRUPTED = 1, 2, 130
 BRIEF = ("status", "check")  # these end before collecting garbage could pay, if the process is theirs alone
@@ -28,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and args.command in BRIEF:
         gc.disable()
         atexit.register(gc.freeze)  # the collections at exit run even so
+    note_start(args.directory, own_process=argv is None)
     forget_screen()  # of an earlier command in this process
     module = "run" if args.command == "chart" else args.command  # a run that stops after the first research
     try:
@@ -50,6 +52,8 @@ def _fail(args: argparse.Namespace, message: str, code: int) -> int:
     from orchestrator.adapters.secrets import KEY_NAMES, Redactor
     from orchestrator.ui.messages import translate
 
-    message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(translate(message, current_language(args)))
+    message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(
+        translate(message, current_language(args), on_screen=True)
+    )
     print("".join(c for c in message if c in "\n\t" or c.isprintable() or c == "\u3000"), file=sys.stderr)
     return code

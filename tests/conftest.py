@@ -39,6 +39,7 @@ def isolated(monkeypatch, tmp_path_factory):
             monkeypatch.delenv(name)
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key-for-tests")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:0")  # port 0 can never have a listener
+    monkeypatch.setenv("WAYFINDER_LAUNCHER", "wayfinder")  # the name in hints
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -5,12 +5,14 @@ from __future__ import annotations
 import asyncio
 import gc
 import importlib
+import os
 import sys
 import threading
 from argparse import Namespace
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import read_spending
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import root_of
+from orchestrator.app.first_run import choose_provider
 from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import wire
@@ -119,18 +122,28 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
     screen.lang = settings.lang or screen.lang
     for warning in settings.warnings:
         screen.emit(Notice(warning, "warning"))
-    if calls_a_model:
+    undecided = calls_a_model and settings.lacks_key and not settings.provider_chosen and os.isatty(0)
+    if calls_a_model and not undecided:
         settings.require_model()
-    heavy = (PROVIDERS[settings.provider].module, *HEAVY) if calls_a_model else ()
-    importing = threading.Thread(target=_import, args=(heavy,), daemon=True)
+
+    async def begin(person: Person | None) -> Session:
+        chosen, heard = settings, person and _Heard(person, screen, settings.redact)
+        if undecided and heard:
+            ask = partial(ask_person, heard, screen.emit)
+            choices = await choose_provider(root, bool(getattr(args, "model", None)), ask, screen.emit)
+            chosen = load_settings(root, **vars(args) | choices)
+        if calls_a_model:
+            chosen.require_model()
+        heavy = (PROVIDERS[chosen.provider].module, *HEAVY) if calls_a_model else ()
+        importing = threading.Thread(target=_import, args=(heavy,), daemon=True)
+        # It starts once the first screen is drawn, which it would otherwise slow down.
+        asyncio.get_running_loop().call_soon(importing.start)
+        return Session(args, root, chosen, screen, heard, importing)
 
     async def main() -> int:
         async with _person(args, screen) as person:
-            # It starts once the first screen is drawn, which it would otherwise slow down.
-            asyncio.get_running_loop().call_soon(importing.start)
-            heard = person and _Heard(person, screen, settings.redact)
             try:
-                return DONE if await work(Session(args, root, settings, screen, heard, importing)) else PAUSED
+                return DONE if await work(await begin(person)) else PAUSED
             except InputEnded:
                 screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
             except BudgetReached as error:

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import shlex
-import shutil
-import sys
 import tempfile
 from argparse import Namespace
 from contextlib import suppress
@@ -25,6 +22,7 @@ from orchestrator.engine.services import Options
 from orchestrator.ports import Json, Notice, Passage
 from orchestrator.trackers.markdown import find
 from orchestrator.ui.blocks import Line
+from orchestrator.ui.invocation import program, quote
 from orchestrator.ui.replayed import ReplayedPerson
 
 
@@ -52,16 +50,14 @@ def main(args: Namespace) -> int:
         Text("The map: {path}", path=str(root / tracker.path)),
         Text("Its page, for a browser: {path}", path=str(drawn)),
         Text("One decision in full: {command}", command=_command(root, "show", tracker.effort, "1")),
-        Text("Your own idea, with ANTHROPIC_API_KEY set: {command}", command=_command(Path("PROJECT"), "run", "NAME")),
+        Text("Your own idea: {command}", command=_command(Path("PROJECT"), "run", "NAME")),
     )
     screen.show(Line(line, wrap=False) for line in left)
     return 0 if cleared else 3
 
 
 def _command(project: Path, *words: str) -> str:
-    """Ready to paste, also for someone who came through scripts/run and has no `wayfinder` on PATH."""
-    program = ["wayfinder"] if shutil.which("wayfinder") else [sys.executable, "-P", "-m", "orchestrator"]
-    return shlex.join([*program, "-C", str(project), *words])
+    return " ".join([program(), *map(quote, ["-C", str(project), *words])])
 
 
 def _project(recording: Json) -> Path:

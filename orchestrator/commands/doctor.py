@@ -14,6 +14,7 @@ from orchestrator.adapters.models.provider import Finding
 from orchestrator.adapters.project import is_checkout
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import root_of
+from orchestrator.app.first_run import at_hand
 from orchestrator.app.github import GitHub
 from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import Settings, load_settings
@@ -28,7 +29,7 @@ def main(args: Namespace) -> int:
     root, screen = root_of(args), screen_for(args)
     settings = load_settings(root, **vars(args))
     findings: list[Finding] = [(None, warning) for warning in settings.warnings]
-    findings += [*_models(settings), _git(root), *_github(GitHub(args, root), settings), *_folders(root)]
+    findings += [*_models(settings, root), _git(root), *_github(GitHub(args, root), settings), *_folders(root)]
     for fine, text in findings:
         if fine is None:
             screen.emit(Notice(text, "warning"))
@@ -38,7 +39,7 @@ def main(args: Namespace) -> int:
     return int(any(fine is False for fine, _ in findings))
 
 
-def _models(settings: Settings) -> Iterator[Finding]:
+def _models(settings: Settings, root: Path) -> Iterator[Finding]:
     try:
         settings.require_model()
         if settings.access.key:
@@ -46,6 +47,8 @@ def _models(settings: Settings) -> Iterator[Finding]:
         yield from asyncio.run(_probe(settings))
     except WayfinderError as error:
         yield False, error.message
+        if settings.lacks_key and (others := at_hand(root)):
+            yield None, Text("Found on this machine, for --provider: {names}.", names=", ".join(others))
 
 
 async def _probe(settings: Settings) -> list[Finding]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import argparse
 from typing import Any
 
+from orchestrator import __version__
+
 EFFORT = "a name, the path of a map or its folder, or the URL of its GitHub issue"
 PUSH = "push throwaway branches, and share claims through the remote"
 TICKET = "a ref, an id, or a unique part of the title"
@@ -26,6 +28,7 @@ def build_parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("-C", dest="directory", metavar="DIR", default=".", help="work on the project in DIR")
+    parser.add_argument("--version", action="version", version=f"wayfinder {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, purpose: str, effort: str | None = "", ticket: bool = False) -> argparse.ArgumentParser:
@@ -94,7 +97,7 @@ def build_parser() -> argparse.ArgumentParser:
     for export in (spec, cut, handoff, view, questions):
         export.add_argument("--out", metavar="PATH", help="a file or a folder (beside the map)")
         (_display if export in (view, questions) else _calling)(export)
-    doctor = command("doctor", "Check the key, the endpoint, the models, git, GitHub and the folders.", None)
+    doctor = command("doctor", "Check the provider, its models, git, GitHub and the folders.", None)
     _model(doctor)
     _research_model(doctor)
     demo = command("demo", "Replay a recorded effort through the real loop. It needs no key.", None)

@@ -42,7 +42,7 @@ async def write(session: Session) -> bool:
         return True
     if not (await export.may_write() and export.write(questionnaire(export.page(), export.map, wanted))):
         return False
-    back = f"{command('questions', export.map.effort)} --read FILE"
+    back = command("questions --read FILE", export.map.effort)
     session.screen.emit(Notice(Text("When it comes back: {command}", command=back)))
     return True
 

@@ -64,7 +64,7 @@ async def revise(session: Session) -> bool:
         emit(Notice(Text("Stopped. Nothing was written.")))
         return False
     emit(write_reopening(tracker, session.records(tracker), ticket.ref))
-    again = f"{command('run', map.effort)} --ticket {quote(ticket.ref)}"
+    again = command(f"run --ticket {quote(ticket.ref)}", map.effort)
     emit(Notice(Text("Decide it anew with: {command}", command=again)))
     return True
 

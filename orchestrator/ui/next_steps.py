@@ -11,6 +11,7 @@ from orchestrator.domain.map import Map
 from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Status
+from orchestrator.ui.invocation import NAME, Command, quote
 
 Step = tuple[str, str]  # a command, and what it is for
 
@@ -51,5 +52,5 @@ def command(verb: str, *arguments: str) -> str:
     """Ready to paste into a shell."""
     name, *flags = shlex.split(verb)
     if any(argument.startswith("-") for argument in arguments):
-        return shlex.join(["wayfinder", name, *flags, "--", *arguments])
-    return shlex.join(["wayfinder", name, *arguments, *flags])
+        return Command(" ".join(map(quote, [NAME, name, *flags, "--", *arguments])))
+    return Command(" ".join(map(quote, [NAME, name, *arguments, *flags])))

@@ -94,7 +94,7 @@ class Painter:
 
     def _styled(self, text: str, lang: str, style: str = "") -> Styled:
         styled = Styled()
-        for piece in pieces(text, lang):
+        for piece in pieces(text, lang, on_screen=True):
             if not isinstance(piece, Link):
                 styled.append(clean(piece))
                 continue
