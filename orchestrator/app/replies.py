@@ -11,12 +11,14 @@ from orchestrator.domain.decision import Exchange, label, paragraphs, sentences,
 from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map
 from orchestrator.domain.replies import Reply
+from orchestrator.domain.reply_kinds import confirms, only_objects, replaces
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import Status, Ticket, TicketType
 from orchestrator.domain.unfinished import recorded_so_far, was_begun
 from orchestrator.engine.interview.saved_answers import has_begun, keep_supplied
 from orchestrator.ports import Notice, Tracker
+from orchestrator.ui.messages import translate
 
 
 class Recorder:
@@ -30,8 +32,7 @@ class Recorder:
         waits = ticket.status is Status.WAITING and reply.current
         if reply.unknown:
             if waits:
-                said = Text("{ticket} still waits. The reply was: {text}", ticket=ticket.link, text=text)
-                self._say(said if text else Text("{ticket} was left blank, and still waits.", ticket=ticket.link))
+                self._keep_waiting(ticket, who, text)
         elif not waits and _has(ticket, text):
             self._say(Text("{ticket} has this answer already.", ticket=ticket.link))
         elif not waits:
@@ -47,29 +48,60 @@ class Recorder:
         else:
             begun = was_begun(ticket) or has_begun(self.records.journal(ticket.ref))
             settles = reply.ask.whole and not begun and not self.map.open_blockers(ticket)
-            (self._resolve if settles and not text.endswith(("?", "？")) else self._resume)(reply, who)
+            leaves_open = text.endswith(("?", "？")) or only_objects(text)
+            (self._resolve if settles and not leaves_open else self._resume)(reply, who)
             self.taken += 1
+
+    def _keep_waiting(self, ticket: Ticket, who: str, text: str) -> None:
+        if not re.search(r"\w", text):
+            self._say(Text("{ticket} was left blank, and still waits.", ticket=ticket.link))
+            return
+        remark = translate(Text("No answer yet. {who} wrote: {text}", who=who, text=text), self.lang)
+        if fold(remark) not in fold(ticket.remarks):
+            self.tracker.apply(Remark(ticket.ref, remark))
+        warning = Text(
+            "{ticket} still waits. This reads as no answer, and is kept as a remark: {text}",
+            ticket=ticket.link,
+            text=text,
+        )
+        self.session.warn(warning)
+
+    def _lead(self, reply: Reply, who: str) -> str:
+        """Who answered, with the assumption that they were shown if their words may rest on it."""
+        if not _rests_on_assumption(reply):
+            return f"{who}:"
+        told = Text("{who} was shown the assumption “{assumed}” and replied:", who=who, assumed=reply.assumed)
+        return translate(told, self.lang)
 
     def _resolve(self, reply: Reply, who: str) -> None:
         ticket, question = reply.ask.ticket, reply.ask.question
         asked = next((s for s in reversed(sentences(question)) if s.endswith(("?", "？"))), "")
         about = question if len(question) <= 160 else f"{reply.ask.title}: {asked}"
+        lead, text, gist = self._lead(reply, who), reply.text, shorten(reply.text, 160)
+        if reply.assumed and not reply.picked and confirms(text, question):
+            lead, text = translate(Text("{who} confirmed:", who=who), self.lang), reply.assumed
+            gist = shorten(text, 160)
+        elif _rests_on_assumption(reply):
+            both = Text(
+                "{text} (in reply to “{assumed}”)", text=shorten(text, 100), assumed=shorten(reply.assumed, 100)
+            )
+            gist = translate(both, self.lang)
         if re.search(r"(?m)^\s*(?:[-*+] |\d+[.)] |\||```)", reply.text):
-            answer = paragraphs(f"{one_line(about)} {who}:", reply.text)
+            answer = paragraphs(f"{one_line(about)} {lead}", text)
         else:
-            whose = Whose.CHOSEN if reply.picked else Whose.SAID
-            answer = Statement(f"{about} {who}: {reply.text}", whose).line(self.lang)
+            answer = Statement(f"{about} {lead} {text}", Whose.CHOSEN if reply.picked else Whose.SAID).line(self.lang)
         exchange = transcript([Exchange("", question, reply.text, typed=not reply.picked)], self.lang)
-        gist = shorten(reply.text, 160)
         self.tracker.apply(Resolve(ticket.ref, Resolution(answer, gist, who, "questionnaire", exchange)))
         self._say(Text("Resolved by {who}: {ticket} — {gist}", who=who, ticket=ticket.link, gist=gist))
 
     def _resume(self, reply: Reply, who: str) -> None:
         ask, ticket = reply.ask, reply.ask.ticket
-        fact = one_line(f"{ask.question} {' '.join(ask.proposed) * (not reply.picked)} → {reply.text}")
+        lead = self._lead(reply, who)
+        shown = f"{' '.join(ask.proposed) * (not reply.picked)} {lead * _rests_on_assumption(reply)}"
+        fact = one_line(f"{ask.question} {shown} → {reply.text}")
         if ticket.type is TicketType.GRILLING:
             self._restore(ticket)
-            keep_supplied(self.records, ticket, f"{who}: {reply.text}", self.lang)
+            keep_supplied(self.records, ticket, f"{lead} {reply.text}", self.lang)
         self.tracker.apply(self._remark(ticket, who, fact), Resume(ticket.ref))
         said = Text(
             "{ticket} is open again, since it has more to settle. {who} answered: {text}",
@@ -95,6 +127,11 @@ class Recorder:
 
     def _say(self, text: str) -> None:
         self.session.screen.emit(Notice(text))
+
+
+def _rests_on_assumption(reply: Reply) -> bool:
+    """A figure that has been replaced is left out, or the spec would have to repeat it."""
+    return bool(reply.assumed) and not reply.picked and not replaces(reply.text, reply.assumed)
 
 
 def _has(ticket: Ticket, text: str) -> bool:

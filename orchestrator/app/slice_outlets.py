@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -18,6 +18,7 @@ from orchestrator.app.github import GitHub
 from orchestrator.app.session import Session
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.errors import UsageError
+from orchestrator.domain.privacy import may_be_private
 from orchestrator.domain.slice_marks import Mark, mark_for, paired, split_mark, with_mark
 from orchestrator.domain.slices import Slice
 from orchestrator.domain.text import Text, digest, fold
@@ -25,7 +26,7 @@ from orchestrator.ports import Notice
 from orchestrator.trackers.files import locked
 from orchestrator.trackers.markdown import find
 from orchestrator.trackers.markdown.places import ATTACHMENTS, TICKET_FOLDERS, own_name
-from orchestrator.ui.documents.slices import Source, WebPage, render_slice, render_slices
+from orchestrator.ui.documents.slices import LINK, Source, WebPage, render_slice, render_slices
 from orchestrator.ui.documents.writing import Page
 
 
@@ -33,6 +34,10 @@ class Outlet(Protocol):
     place: str  # a path from the project's root, or a URL
 
     async def may_write(self) -> bool: ...
+
+    def cautions(self, slices: Sequence[Slice], source: Source) -> list[str]:
+        """What the person should know before they accept."""
+        return []
 
     def write(self, cut: AcceptedCut, source: Source) -> None: ...
 
@@ -42,7 +47,7 @@ def outlet_for(export: Export) -> Outlet:
     return Issues(export) if to == "github" else Files(export) if to == "files" else OneFile(export)
 
 
-class OneFile:
+class OneFile(Outlet):
     def __init__(self, export: Export) -> None:
         self._export, self.place = export, from_root(export.session, export.path)
 
@@ -53,7 +58,7 @@ class OneFile:
         self._export.write(render_slices(self._export.page(), source, cut.slices))
 
 
-class Files:
+class Files(Outlet):
     def __init__(self, export: Export) -> None:
         self._export, session = export, export.session
         if session.args.out:
@@ -118,7 +123,7 @@ class Files:
         return untouched, edited
 
 
-class Issues:
+class Issues(Outlet):
     def __init__(self, export: Export) -> None:
         from orchestrator.trackers.github.tracker import GitHubTracker
 
@@ -133,6 +138,24 @@ class Issues:
     async def may_write(self) -> bool:
         return self._export.may_review()
 
+    def cautions(self, slices: Sequence[Slice], source: Source) -> list[str]:
+        """Judged on the issues' own text, most of which the review does not show."""
+        places, redact = {piece.key: self.place for piece in slices}, self._export.session.settings.redact
+        texts = (f"{redact(piece.title)}\n{self._render(slices, source, '', piece, places)}" for piece in slices)
+        lines = (re.sub(LINK, r"\1", line) for text in texts for line in text.splitlines())
+        bare = dict.fromkeys(re.sub(r"^\s*(?:- (?:\[ \] )?)?", "", line) for line in lines)
+        published = Text(
+            "**These will be published as issues in {repository}, with the full text of their requirements. "
+            "Anybody who can see that repository can read them.**",
+            repository=self._repository.name,
+        )
+        if not (doubtful := [f"- {line}" for line in bare if may_be_private(line, ())]):
+            return [published]
+        remedy = Text(
+            "To keep a line back, cancel and take it out of the spec or the map. /edit changes a slice's own words."
+        )
+        return [published, Text("This might be private, and will be published too:"), "\n".join(doubtful), remedy]
+
     def write(self, cut: AcceptedCut, source: Source) -> None:
         from orchestrator.trackers.github.slices import SliceIssues
 
@@ -141,16 +164,18 @@ class Issues:
         effort = digest(project + source.map.effort)  # two projects of one repository may each have an effort so named
         marks = {piece.key: mark_for(effort, piece, source.requirements) for piece in cut.slices}
         issues = SliceIssues(repository, effort, cut.issues.get(repository.name, ()))
-        for news in issues.publish(cut.slices, marks, partial(self._render, cut, source, project)):
+        for news in issues.publish(cut.slices, marks, partial(self._render, cut.slices, source, project)):
             session.screen.emit(Notice(news))
         cut.issues[repository.name] = sorted(issue.number for issue in issues.issues.values())
         session.screen.emit(Notice(Text("Every slice has its issue: {url}", url=self.place), "good"))
 
-    def _render(self, cut: AcceptedCut, source: Source, project: str, piece: Slice, urls: Mapping[str, str]) -> str:
+    def _render(
+        self, slices: Sequence[Slice], source: Source, project: str, piece: Slice, urls: Mapping[str, str]
+    ) -> str:
         session = self._export.session
         page = WebPage(session.root, session.root, session.screen.lang)
         page.address = f"{self._repository.url}/blob/HEAD/{project}"
-        return session.settings.redact(render_slice(page, source, cut.slices, piece, urls))
+        return session.settings.redact(render_slice(page, source, slices, piece, urls))
 
 
 def from_root(session: Session, path: Path) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from orchestrator.app.accepted_cut import AcceptedCut, accepted_cut, spec_digest
 from orchestrator.app.efforts import existing, folder_of
 from orchestrator.app.exports import SLICES, SPEC, Export, review
 from orchestrator.app.session import Session, in_session
-from orchestrator.app.slice_outlets import from_root, outlet_for
+from orchestrator.app.slice_outlets import Outlet, from_root, outlet_for
 from orchestrator.disk import read_regular
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.encoding import decode
@@ -21,7 +21,7 @@ from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
 from orchestrator.ui.documents.cut import cut_as_markdown, read_cut
 from orchestrator.ui.documents.premises import is_behind, is_overturned, revisions
-from orchestrator.ui.documents.slices import Source, outline
+from orchestrator.ui.documents.slices import Source, limits_in, outline
 from orchestrator.ui.documents.spec import requirements_in
 from orchestrator.ui.next_steps import command
 
@@ -33,12 +33,12 @@ def main(args: Namespace) -> int:
 async def cut(session: Session) -> bool:
     export = Export(session, existing(session.args), SLICES)
     path, text = _spec(session, export)
-    source = Source(export.map, path, requirements_in(text))
+    source = Source(export.map, path, requirements_in(text), limits_in(text))
     outlet, folder = outlet_for(export), session.root / export.tracker.folder
     if not await outlet.may_write():
         return False
     earlier = accepted_cut(folder)
-    if not (slices := await _agree(export, text, source.requirements, earlier)):
+    if not (slices := await _agree(export, text, source, outlet, earlier)):
         return export.cancel()
     accepted = AcceptedCut(
         from_root(session, path), spec_digest(text), revisions(export.map), slices,
@@ -50,9 +50,9 @@ async def cut(session: Session) -> bool:
     return True
 
 
-async def _agree(export: Export, spec: str, requirements: Collection[str], earlier: AcceptedCut | None) -> list[Slice]:
+async def _agree(export: Export, spec: str, source: Source, outlet: Outlet, earlier: AcceptedCut | None) -> list[Slice]:
     """The cut that the person accepts, or nothing. While the spec is the same, the last one is offered again."""
-    session = export.session
+    session, requirements = export.session, source.requirements
     cautions = [Text("**The map has changed since this spec was written.**")] if is_behind(spec, export.map) else []
     proposed, titles = list[Slice](), list[str]()
     if earlier and earlier.is_of(spec) and not slice_faults(earlier.slices, requirements):
@@ -68,7 +68,7 @@ async def _agree(export: Export, spec: str, requirements: Collection[str], earli
         if not proposed:
             proposed = drafted = await slicing.cut()
         while True:
-            slices, answer = await _review(session, proposed, requirements, cautions)
+            slices, answer = await _review(session, proposed, source, outlet, cautions)
             if answer.option == 1 or not answer.text:
                 return slices if answer.option == 1 else []
             by_hand = "" if slices is drafted else cut_as_markdown(slices, "en")
@@ -76,19 +76,21 @@ async def _agree(export: Export, spec: str, requirements: Collection[str], earli
 
 
 async def _review(
-    session: Session, slices: list[Slice], requirements: Collection[str], cautions: Sequence[str]
+    session: Session, slices: list[Slice], source: Source, outlet: Outlet, cautions: Sequence[str]
 ) -> tuple[list[Slice], Answer]:
     """The cut after any edits by hand, and the first answer that is not an edit."""
     lang, faulty = session.screen.lang, None
     while True:
         if faulty is None:
-            prompt = review(Text("Write these build tickets?"), *outline(slices), *cautions)
+            prompt = review(
+                Text("Write these build tickets?"), *outline(slices), *cautions, *outlet.cautions(slices, source)
+            )
         else:
             prompt = review(Text("/edit reopens your edits. Or write the cut without them?"))
         answer = await session.ask(replace(prompt, editable=faulty or cut_as_markdown(slices, lang)))
         if answer.command != "edit":
             return slices, answer
-        edited, faults = read_cut(answer.text, requirements, lang)
+        edited, faults = read_cut(answer.text, source.requirements, lang)
         for fault in faults:
             session.warn(fault)
         slices, faulty = (slices, answer.text) if faults else (in_build_order(edited), None)

@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile, pairwise
 from string import ascii_uppercase
 
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
 from orchestrator.domain.questionnaire import Ask, ask_of, plain
+from orchestrator.domain.reply_kinds import is_no_answer
 from orchestrator.domain.text import Text, fold, one_line, shorten
-from orchestrator.domain.wording import does_not_know
 
 # The labels and the marker are a stored format: a questionnaire may come back long after it was written.
 _LABEL = r"(?i)^[\s*_]*(?:{})[*_\s]*(?:[:：]|$)(?:[*_]{{1,2}}(?=\s|$)|\*\*)?\s*(.*)"
@@ -36,7 +37,15 @@ END = re.compile(
     r"(?i)\s*(?:(?:[-_*=—]\s*){2,}|-+ ?original message ?-+|sent from my .*|on .{6,} wrote:"
     r"|(?:many thanks|thanks|thank you|cheers|best|(?:best|kind) (?:regards|wishes)|regards|谢谢)[,.!，。！]?)\s*"
 )
-NO_ANSWER = re.compile(r"[\W_]*(?:tbd|tbc|unknown|pass|待定)?[\W_]*")
+ASSUMED = re.compile(
+    r"(?s)(?:Until\s+we\s+hear\s+from\s+you,\s+we\s+assume:|在收到答复之前，我们暂且假定：)(.+?)(?:\n\n|$)"
+)
+ORIGINAL = re.compile(
+    r"(?i)\s*(?:-+ ?(?:original message|原始邮件) ?-+|on .{6,} wrote:|.*写道[:：]|(?:from|发件人)[:：].*)"
+)
+HEADER = re.compile(r"(?i)(?:from|to|cc|date|sent|subject|发件人|收件人|主题|日期)[:：]")
+GREETING = re.compile(r"(?i)\s*(?:(?:hi|hello|dear|hey)(?: \w+){0,2}|\w{0,4}[你您]好)[,.!:，。！：]?")
+SIGN_OFF = re.compile(r"\s*(?:Thanks|Cheers|Regards|Best|Love)(?:,|, [A-Z]\w+(?: x+)?)")
 RECOGNISABLE = 10  # letters; a shorter line could be anybody's
 
 
@@ -54,13 +63,11 @@ class Reply:
     picked: bool = False  # an option and no more
     name: str = ""
     current: bool = True  # it answers what the ticket asks now
+    assumed: str = ""  # what they were told is assumed meanwhile
 
     @property
     def unknown(self) -> bool:
-        """“No idea, ask Sam” is no answer, but “not sure, about 500” is one."""
-        first, *rest = re.split(r"[,.;，。；]| [-–—] ", self.text, maxsplit=1)
-        passed_on = does_not_know(first) and not re.search(r"(?i)\d|\b(?:but|think|probably)\b|但|大概", "".join(rest))
-        return passed_on or does_not_know(self.text) or bool(NO_ANSWER.fullmatch(fold(self.text)))
+        return is_no_answer(self.text)
 
 
 @dataclass
@@ -92,9 +99,25 @@ class Returned:
         self._ours, self._closings = _key(ours), {_key(closing) for closing in closings}
         self._blocks: list[_Block] = []
         self._unused: list[Line] = []
-        self._split(list(_lines(text)))
+        self._split(lines := list(_lines(text)))
         self.replies = self._merged([reply for block in self._blocks if (reply := self._reply(block))])
+        if len(self.replies) == 1 and not self.replies[0].text:
+            self._take_the_mail(lines)
         self.unused = sorted((line for line in self._unused if not self._is_ours(line)), key=lambda line: line.number)
+
+    def _take_the_mail(self, lines: list[Line]) -> None:
+        """What is written above or below a single quoted question answers it."""
+        block, loose = next(block for block in self._blocks if block.ask), {line.number for line in self._unused}
+        above = list(dropwhile(_is_preamble, lines[: block.before[0].number - 1]))
+        if not (block.before[0].depth or any(ORIGINAL.fullmatch(line.text) for line in above)):
+            return
+        quoted_to = max((line.number for line in lines if line.depth), default=len(lines))
+        for part in (above, lines[quoted_to:]):
+            own = _message(part, self.replies[0].ask.who)
+            if any(line.text for line in own) and all(line.number in loose for line in own):
+                self.replies = [reply for reply in [self._reply(replace(block, after=own))] if reply]
+                self._unused = [line for line in dict.fromkeys(self._unused) if line not in own]
+                return
 
     def _is_ours(self, line: Line) -> bool:
         key = _key(NUMBER.sub("", line.text))
@@ -207,7 +230,10 @@ class Returned:
             options.setdefault(letter, offered)
         same_card = _key(ask.question) in shown and all(_key(line) in shown for line in ask.proposed)
         current = block.asked == ask.marker[1] if block.asked else same_card or "Waited for" not in ask.ticket.remarks
-        return Reply(ask, *_spelled_out(text, options, ticked, number), block.name, current)
+        told = ASSUMED.search("\n".join(line.text for line in block.before if line.depth >= quoted))
+        as_now = not told or (ask.assumed and _key(ask.assumed) in shown)
+        assumed = one_line(told[1] if told and not as_now else ask.assumed)
+        return Reply(ask, *_spelled_out(text, options, ticked, number), block.name, current, assumed)
 
     def _merged(self, replies: list[Reply]) -> list[Reply]:
         """A mail may hold the blank original as well, or several people's copies."""
@@ -225,6 +251,24 @@ class Returned:
                 )
                 raise BrokenRule(why)
         return list(kept.values())
+
+
+def _is_preamble(line: Line) -> bool:
+    courtesy = GREETING.fullmatch(line.text) or (END.fullmatch(line.text) and not ORIGINAL.fullmatch(line.text))
+    return not line.depth and bool(not line.text or courtesy or HEADER.match(line.text))
+
+
+def _message(lines: list[Line], who: str) -> list[Line]:
+    """A mail's own words: after its greeting, and before its sign-off or what it quotes."""
+    own: list[Line] = []
+    for line, following in pairwise([*dropwhile(_is_preamble, lines), Line(0, "", 0)]):
+        wrapped = following.text.endswith("wrote:") and not following.text.startswith("On ")
+        quotes = line.depth or ORIGINAL.fullmatch(f"{line.text} {following.text}" if wrapped else line.text)
+        signed = SIGN_OFF.fullmatch(line.text) or (own and _key(who) and _key(line.text).rstrip("x") == _key(who))
+        if quotes or signed or END.fullmatch(line.text):
+            break
+        own.append(line)
+    return own
 
 
 def _continues(option: str, line: Line, offers: str) -> bool:

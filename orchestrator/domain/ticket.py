@@ -90,6 +90,11 @@ class Ticket:
         return self.status.closed
 
     @property
+    def overturned(self) -> bool:
+        """Still closed as resolved, though its only answer no longer holds."""
+        return self.status is Status.RESOLVED and bool(self.superseded) and not self.answer and not self.gist
+
+    @property
     def link(self) -> Link:
         return Link(self.title, self.location)
 

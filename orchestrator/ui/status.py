@@ -45,7 +45,7 @@ def show_status(
     blocked = [ticket for ticket in map.tickets if ticket.status is Status.OPEN and map.open_blockers(ticket)]
     owed = [ticket for ticket in map.tickets if ticket.scan_owed]
     redirected = [item(Text("The destination has changed."))] if map.destination_changed else []
-    decided = map.resolved if map.cleared else ()
+    decided = [ticket for ticket in map.resolved if not ticket.overturned] if map.cleared else []
     spent = cost(spending)
     steps = next_steps(map, exports) if suggest else []
     screen.show(

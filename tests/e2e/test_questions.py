@@ -157,6 +157,65 @@ def test_an_interview_goes_on_with_all_that_it_had(project, journal):
     assert recorded(project) == {"The smaller size.": "chosen", "Late payers get 30 days.": "said"}
 
 
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [
+        ("Yes that's right", "the treasurer confirmed: It is 500."),
+        ("About double that", "assumption “It is 500.” and replied: About double that"),
+        ("Yes, plus 20 in cash", "assumption “It is 500.” and replied: Yes, plus 20 in cash"),
+        ("No, 620", "the treasurer: No, 620"),
+    ],
+)
+def test_an_answer_reads_alone_in_the_spec(project, blank, answer, kept):
+    text = filled(blank, f" {answer}", "")
+    assert read(project, text).returncode == read(project, text).returncode == 0
+    project.cli("scanned", "plan")
+    project.cli("spec", "plan", "--no-model", "--plain", input="1\n")
+    spec = project.read("docs/wayfinder/plan/spec.md")
+    assert kept in spec and ("500" in spec) == ("500" in kept) == ("500" in project.ticket("reserve").gist)
+
+
+def test_what_is_confirmed_is_the_assumption_that_was_sent(project, blank):
+    project.tracker.apply(Assume("01-the-reserve.md", "It is 900."))
+    read(project, quoted(filled(blank, " Correct", ""), 30))
+    assert project.ticket("reserve").gist == "It is 500."
+
+
+def test_a_bare_objection_opens_the_ticket(project, blank):
+    read(project, filled(blank, " No, that's wrong.", ""))
+    assert project.statuses["The reserve"] == "open" and "“It is 500.”" in project.ticket("reserve").remarks
+
+
+def test_a_reply_that_puts_it_off_is_kept_once_and_the_answer_can_follow(project, blank):
+    for _ in range(2):
+        done = read(project, filled(blank, " I'll get back to you on Monday", ""))
+        assert done.returncode == 3 and "still waits" in done.stdout + done.stderr
+    assert project.statuses["The reserve"] == "waiting" and project.ticket("reserve").remarks.count("Monday") == 1
+    assert read(project, filled(blank, " 620", "")).returncode == 0 and project.ticket("reserve").gist == "620"
+
+
+MAILS = [
+    "Hi Jo,\n\nIt is 620.\n\nThanks,\nAnn\n\nOn Monday 3 May, Jo wrote:\n{quoted}",
+    "From: Ann\nSubject: Re: money\n\nIt is 620.\n\nOn Monday 3 May, Jo <jo@example.com>\nwrote:\n\n{quoted}",
+    "It is 620.\n\n-----Original Message-----\nFrom: Jo\n\n{plain}",
+    "On Monday 3 May, Jo wrote:\n{quoted}\n\nIt is 620.\n",
+]
+
+
+@pytest.mark.parametrize("mail", MAILS)
+def test_a_mail_answers_the_one_question_that_it_quotes(project, blank, mail):
+    section = blank.split("\n## ")[1]
+    done = read(project, mail.format(quoted=quoted(bare(section), 70), plain=section))
+    assert done.returncode == 0 and project.ticket("reserve").gist == "It is 620."
+    assert "not recorded: It is" not in done.stdout + done.stderr
+
+
+def test_a_mail_above_several_questions_or_with_only_a_greeting_answers_none(project, blank):
+    section = quoted(blank.split("\n## ")[1])
+    for mail in (f"It is 620.\n\n{quoted(blank)}", f"Hello Jo,\n\n{section}", f"Out of office until 9 May\n{section}"):
+        assert read(project, mail).returncode == 3 and not project.map.resolved
+
+
 def test_in_chinese(project):
     project.chart(TicketDraft("g", "门锁", "大门用哪种锁？\n\n- 密码锁\n- 挂锁"), lang="zh")
     project.cli("wait", "plan", "门锁", "--for", "老王")

@@ -7,10 +7,14 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from orchestrator.domain.changes import Assume, Wait
 from orchestrator.domain.map import Map
 from orchestrator.domain.slices import Slice
+from orchestrator.domain.text import Text
+from orchestrator.domain.ticket import Waiting
 from orchestrator.ui.documents.slices import Source, render_slices
 from orchestrator.ui.documents.writing import Page
+from orchestrator.ui.messages import translate
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.e2e.test_github import chart, hub, succeeds  # noqa: F401
 from tests.project import draft
@@ -128,6 +132,28 @@ def test_without_native_blocking_the_text_names_the_blockers(project, ready, sit
     site.github.dependencies = False
     assert "would not link" in succeeds(send(project, "github"))
     assert f"**Blocked by:** [Bill]({site.repo.issues[1].url})" in site.repo.issues[2].body
+
+
+def test_what_may_be_private_is_shown_before_it_is_published(project, ready, site):
+    project.write(f"{HOME}/spec.md", SPEC.replace("Refund.", "Private: plot 9 is let free."))
+    project.tracker.apply(Wait("01-rent.md", Waiting("the bank")), Assume("01-rent.md", "We owe £900."))
+    said = " ".join(send(project, "github", keys="2\n").stdout.split())
+    assert "will be published as issues" in said and "Bill @ana" not in said and not site.github.writes
+    assert said.count("plot 9 is let free") == said.count("We owe £900") == 1
+    assert "published" not in succeeds(send(project, "files"))
+
+
+@pytest.mark.parametrize("heading", ["Hard limits", translate(Text("Hard limits"), "zh")])
+def test_each_slice_carries_the_hard_limits_and_what_is_assumed(project, ready, site, heading):
+    spec = f"# Mine\n\n## {heading}\n\n- **R1** Never take cash.\n\n## Rent\n\n- **R2** Nudge.\n- **R3** Repay.\n"
+    project.write(f"{HOME}/spec.md", spec)
+    project.tracker.apply(Wait("01-rent.md", Waiting("the bank")), Assume("01-rent.md", "Rent is yearly."))
+    succeeds(send(project, "files"))
+    succeeds(send(project, "github"))
+    texts = [path.read_text() for path in (project.root / HOME / "slices").iterdir()]
+    texts += [issue.body for issue in site.repo.issues.values()]
+    assert [(text.count("Never take cash."), text.count("Rent is yearly.")) for text in texts] == [(1, 1)] * 6
+    assert sum("Nudge." in text for text in texts) == 2
 
 
 def test_nothing_is_paid_for_unless_github_can_be_written(project, ready, site):

@@ -59,3 +59,14 @@ def test_a_stored_checklist_and_a_link_survive_changes_to_the_map(project):
     (project.root / rates.location).unlink()
     project.write(bank.location, project.read(bank.location).replace("# Bank", "# Account"))
     assert panel("Account")[0] == key == bank.id
+
+
+def test_status_lists_no_struck_decision(project):
+    project.chart(draft("Rent"), draft("Gate"))
+    for name in ("Rent", "Gate"):
+        project.cli("resolve", "plan", name, "--answer", "As agreed.", "--gist", "Agreed")
+    project.cli("scanned", "plan")
+    path = "docs/wayfinder/plan/map.md"
+    project.write(path, re.sub(r"- (\[Rent\].*)", r"- ~~\1~~", project.read(path)))
+    decisions = project.cli("status", "plan").stdout.partition("Decisions")[2]
+    assert "Gate" in decisions and "Rent" not in decisions

@@ -156,3 +156,9 @@ def test_text_from_the_map_never_becomes_mermaid(text):
     written = re.search(r'Resolved<br>(.*)"', diagram)[1]
     assert unescape(written.replace("#", "&#")) == text
     assert not re.search(r'["<>&`*$%:\\°¶]|direction |www\.', written)
+
+
+def test_tallies_are_put_into_words():
+    html = rendered("- A keypad. (chosen; cost GBP +~300)\n- Spend little. (said; cost GBP <= 900)\n- Keep a +~3.")
+    assert "(chosen; estimated to add about 300 to “cost GBP”)" in html
+    assert "(said; limits “cost GBP” to 900)" in html and "Keep a +~3." in html

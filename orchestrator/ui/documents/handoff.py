@@ -49,7 +49,8 @@ def _standing(page: Page, map: Map, unfinished: Mapping[str, Sequence[Exchange]]
         )
     if proposals := queued(map):
         page.prose(Text("Proposals waiting for a person: {count}.", count=len(proposals)))
-    page.items((f"{page.link(t.title, t.location)} — {t.gist}" for t in map.resolved), Text("Decisions so far"))
+    decided = (ticket for ticket in map.resolved if not ticket.overturned)
+    page.items((f"{page.link(t.title, t.location)} — {t.gist}" for t in decided), Text("Decisions so far"))
     page.items(standing_rules(map), Text("From the map itself, word for word"))
     page.items(unlinked(map.out_of_scope), Text("Out of scope"))
     list_what_is_open(page, map)

@@ -13,7 +13,9 @@ from urllib.parse import quote, unquote
 from orchestrator.domain.map import Map
 from orchestrator.domain.slices import Slice
 from orchestrator.domain.text import Text
+from orchestrator.ui.documents.spec import requirements_in
 from orchestrator.ui.documents.writing import Page, list_what_is_open, unlinked
+from orchestrator.ui.messages import translate
 
 LINK = r"\[((?:\\.|[^\]\\])*)\]\(([^)]*)\)"
 
@@ -24,6 +26,13 @@ class Source(NamedTuple):
     map: Map
     spec: Path
     requirements: Mapping[str, tuple[str, str]]
+    limits: Sequence[str] = ()  # the ids of those that bind every slice
+
+
+def limits_in(spec: str) -> list[str]:
+    heading = "|".join(re.escape(translate(Text("Hard limits"), lang)) for lang in ("en", "zh"))
+    section = re.search(rf"(?msi)^(#+) +(?:{heading})\s*$(.*?)(?=^(?!\1#)#+ |\Z)", spec)
+    return list(requirements_in(section[2])) if section else []
 
 
 class WebPage(Page):
@@ -55,12 +64,13 @@ def render_slice(page: Page, source: Source, slices: Sequence[Slice], piece: Sli
     """One that stands alone. `places` says, by key, where its blockers are."""
     titles = {other.key: other.title for other in slices}
     _slice(page, source, piece, [page.link(titles[key], places[key]) for key in piece.blocked_by])
-    _common(page, source)
+    _common(page, source, piece.requirements)
     page.prose(Text("Cut from {spec}.", spec=page.link(source.spec.name, str(source.spec))))
     return page.text()
 
 
-def _common(page: Page, source: Source) -> None:
+def _common(page: Page, source: Source, stated: Sequence[str] = ()) -> None:
+    _requirements(page, source, [id for id in source.limits if id not in stated], Text("Hard limits"))
     _requirements(page, source, [id for id in source.requirements if id.startswith("N")], Text("For every slice"))
     page.items(unlinked(source.map.out_of_scope), Text("Out of scope"))
     if not source.map.cleared:

@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from orchestrator.domain.map import Map
+from orchestrator.domain.questionnaire import plain
 from orchestrator.domain.text import Text, one_line
 from orchestrator.domain.ticket import Status
 from orchestrator.ui.messages import translate
@@ -59,11 +60,11 @@ def list_what_is_open(page: Page, map: Map) -> None:
             state = Text("waiting for: {what}", what=ticket.waiting.obstacle)
         elif blockers := map.open_blockers(ticket):
             state = Text("waits on {blockers}", blockers="; ".join(blocker.title for blocker in blockers))
-        lines.append(
-            Text(
-                "{link} ({type}; {state})", link=page.link(ticket.title, ticket.location), type=ticket.type, state=state
-            )
-        )
+        link = page.link(ticket.title, ticket.location)
+        line = page.say(Text("{link} ({type}; {state})", link=link, type=ticket.type, state=state))
+        if ticket.assumption:
+            line += " " + page.say(Text("Assumed until then: {text}", text=plain(map, ticket.assumption)))
+        lines.append(line)
     page.items(lines, Text("Open questions"))
     page.items(map.fog, Text("Not yet specified"))
 

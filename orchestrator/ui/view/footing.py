@@ -11,7 +11,6 @@ from orchestrator.domain.map import Map
 from orchestrator.domain.statements import Whose, statements_in
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
-from orchestrator.ui.view.states import overturned
 
 ASSUMED_GIST = re.compile(rf"^\\?\[(?:{Whose.ASSUMED}|{CHINESE[Whose.ASSUMED]})\\?\]\s*(?!\()")
 
@@ -25,7 +24,7 @@ class Mark(NamedTuple):
 def marks(map: Map, ticket: Ticket) -> Iterator[Mark]:
     if ticket.assumption and not ticket.closed:
         yield Mark("assumed", Text("assumed"), [])
-    if ticket.status is not Status.RESOLVED or overturned(ticket):
+    if ticket.status is not Status.RESOLVED or ticket.overturned:
         return
     if ticket.superseded:
         yield Mark("changed", Text("changed"), [Text("The earlier answer is below, under Superseded.")])

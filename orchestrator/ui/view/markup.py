@@ -15,6 +15,7 @@ from orchestrator.domain.map import Map
 from orchestrator.domain.text import one_line
 from orchestrator.ui.characters import clean
 from orchestrator.ui.messages import translate
+from orchestrator.ui.tallies import tallies_in_words
 from orchestrator.ui.view.anchors import Names
 
 _WEB = re.compile(r"https?://", re.IGNORECASE)
@@ -75,7 +76,7 @@ class Writer:
         return one_line(" ".join(words))
 
     def _parse(self, markdown: str, location: str) -> list[Token]:
-        tokens = self._markdown.parse(clean(translate(markdown, self.lang)))
+        tokens = self._markdown.parse(clean(tallies_in_words(translate(markdown, self.lang), self.lang)))
         for token in tokens:
             # A table's alignment comes as an inline style, which the page's policy refuses.
             token.attrs.pop("style", None)

@@ -30,13 +30,8 @@ def states(map: Map) -> dict[str, State]:
 
 def _off_frontier(ticket: Ticket) -> State:
     if ticket.closed:
-        return State.RESOLVED if ticket.status is Status.RESOLVED and not overturned(ticket) else State.DISMISSED
+        return State.RESOLVED if ticket.status is Status.RESOLVED and not ticket.overturned else State.DISMISSED
     return {Status.CLAIMED: State.CLAIMED, Status.WAITING: State.WAITING}.get(ticket.status, State.BLOCKED)
-
-
-def overturned(ticket: Ticket) -> bool:
-    """Still closed as resolved, though its only answer no longer holds."""
-    return ticket.status is Status.RESOLVED and bool(ticket.superseded) and not ticket.answer and not ticket.gist
 
 
 def legend() -> dict[State, tuple[Text, Text]]:

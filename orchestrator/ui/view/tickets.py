@@ -16,7 +16,7 @@ from orchestrator.ui.outcome import answer_heading, assumed, waiting_lines
 from orchestrator.ui.view.anchors import keys
 from orchestrator.ui.view.footing import ASSUMED_GIST, Mark, marks
 from orchestrator.ui.view.markup import Html, Writer
-from orchestrator.ui.view.states import State, label, overturned, states
+from orchestrator.ui.view.states import State, label, states
 
 LONGEST_GIST = 160
 _OPENS_A_BLOCK = re.compile(r"\s*(?:[-*+]\s|\d+[.)]\s|[#>|]|```)")
@@ -90,7 +90,7 @@ class Tickets:
             *(tag("p.warning", Text("Warning: {text}", text=message)) for message in self._problems[ticket.ref]),
             *(self._reasons(mark, ticket) for mark in marks(self.map, ticket) if mark.reasons),
             *sections,
-            self._folded("details", Text("Findings"), "" if overturned(ticket) else findings, ticket),
+            self._folded("details", Text("Findings"), "" if ticket.overturned else findings, ticket),
             self._folded("details", Text("Remarks"), ticket.remarks, ticket),
             self._folded("details.superseded", Text("Superseded: no longer in force"), ticket.superseded, ticket),
             tag("p.note.source", ticket.location),
