@@ -15,11 +15,12 @@ from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.privacy import may_be_private
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.spec import Spec, assembled
-from orchestrator.domain.spec_sources import sources_of
+from orchestrator.domain.spec_sources import owed_rechecks, sources_of
 from orchestrator.domain.text import Text, fold
 from orchestrator.ports import Notice, Passage
 from orchestrator.ui.documents.premises import premises
 from orchestrator.ui.documents.spec import SpecPage
+from orchestrator.ui.documents.writing import unlinked
 from orchestrator.ui.next_steps import command
 
 EXTERNAL = "spec-external.md"
@@ -40,6 +41,20 @@ async def spec(session: Session) -> bool:
     for clash in (proposal for proposal in queued(map) if proposal.kind is ProposalKind.CONFLICT):
         settle = command("run", map.effort)
         session.warn(Text("Listed as open: {clash} To settle it: {command}", clash=clash.reason, command=settle))
+    for decision, cause in owed_rechecks(map):
+        by_hand = session.args.no_model and cause.closed and cause.assumption
+        how = (
+            Text("Once you have checked it: {command}", command=command("scanned", map.effort))
+            if by_hand
+            else Text("To check it: {command}", command=command("run", map.effort))
+        )
+        why = Text(
+            "Marked as under review: “{title}” was decided before the latest answer to “{cause}”. {how}",
+            title=decision.title,
+            cause=cause.title,
+            how=how,
+        )
+        session.warn(why)
     text = (
         await _screened(session, export, map, written) if external else SpecPage(export.page(), map, written).render()
     )
@@ -49,7 +64,14 @@ async def spec(session: Session) -> bool:
     if not (external or session.args.no_model):
         cut = command("slice", map.effort)
         session.screen.emit(Notice(Text("To cut it into build tickets: {command}", command=cut)))
+    if not external and may_be_private(unlinked((text,))[0], _flagged(written)):
+        screen = command("spec --external" + " --no-model" * session.args.no_model, map.effort)
+        session.screen.emit(Notice(Text("Some of it may be private. For an outsider: {command}", command=screen)))
     return True
+
+
+def _flagged(spec: Spec) -> list[str]:
+    return [*spec.private, *(requirement.text for requirement in spec.requirements if requirement.private)]
 
 
 async def _written(session: Session, export: Export) -> tuple[Map, Spec]:
@@ -72,7 +94,7 @@ async def _written(session: Session, export: Export) -> tuple[Map, Spec]:
 
 async def _screened(session: Session, export: Export, map: Map, spec: Spec) -> str | None:
     """The text for an outsider, less what the person leaves out. None if they cancel."""
-    flagged = [*spec.private, *(requirement.text for requirement in spec.requirements if requirement.private)]
+    flagged = _flagged(spec)
     left_out: set[str] = set()
     pieces: dict[str, None] = {}
 

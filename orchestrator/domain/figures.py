@@ -14,6 +14,30 @@ NUMBER_WORDS = {word: n for n, word in enumerate(_WORDS.split(), 2)} | {
 }
 DIGITS = {sign: value for value, sign in enumerate("一二三四五六七八九", 1)} | {"两": 2}
 UNITS = r"second|minute|hour|day|night|week|month|year|percent|%|kg|km|[kmgt]b\b|秒|分钟|小时|天|周|个月|年|元|块|万|岁"
+NUMBER = r"\d+(?:[.,]\d+)*"
+BOUND = (
+    r"\b(?:at (?:most|least)|(?:no|not|never) (?:\w+ )?(?:(?:more|less|fewer|later|longer) than|over|exceed)|up to"
+    r"|within|under|max(?:imum)?|minimum|capped at|limit(?:ed to)?)|[≤≥]|最[多少迟晚]|至[多少]|不得?(?:超过|少于)|上限"
+)
+_DAYS = (
+    "mon(?:days?)? tue(?:s|sdays?)? wed(?:nesdays?)? thu(?:rs?|rsdays?)? fri(?:days?)? sat(?:urdays?)? sun(?:days?)?"
+)
+_MONTHS = """jan(?:uary)? feb(?:ruary)? mar(?:ch)? apr(?:il)? may june? july? aug(?:ust)? sep(?:t|tember)? oct(?:ober)?
+nov(?:ember)? dec(?:ember)?"""
+MONTHS = [
+    rf"\b{name}\b|(?<!十){sign}月"
+    for name, sign in zip(_MONTHS.split(), [*"一二三四五六七八九十", "十一", "十二"], strict=True)
+]
+WEEKDAYS = [
+    rf"\b{name}\b|(?:周|星期|礼拜){sign}" for name, sign in zip(_DAYS.split(), [*"一二三四五六", "[日天]"], strict=True)
+]
+CURRENCIES = [r"£|gbp|pounds?|quid|英镑", r"\$|usd|dollars?|美元", r"€|eur(?:os?)?\b|欧元", r"¥|cny|rmb|yuan|元|块"]
+LABELS = {  # where the value, X, may stand, and beside which number, N
+    "weekday": (["X"], WEEKDAYS),
+    "month": (["X", "N(?:st|nd|rd|th)? (?:of )?X"], MONTHS),
+    "currency": (["X ?N", "N[k万]? ?X"], CURRENCIES),
+    "time": ([r"N(?::\d\d)? ?X", "X ?N[点:]"], [r"a\.?m\b|上午|早上", r"p\.?m\b|下午|晚上"]),
+}
 
 
 def numbers(text: str) -> set[str]:
@@ -41,3 +65,33 @@ def invented_numbers(text: str, sources: Iterable[str]) -> list[str]:
         str(value) for sign, value in {**DIGITS, "十": 10, "one": 1}.items() if sign in fold(source)
     }
     return sorted(numbers(text) - known)
+
+
+def bounded(text: str) -> set[str]:
+    """The numbers that are given as a most or a least."""
+    return _qualified(text, BOUND, r"max(?:imum)?\b|minimum|at (?:most|least)|or (?:less|fewer|more)|以[内上下]")
+
+
+def rough(text: str) -> set[str]:
+    return _qualified(text, r"\b(?:about|around|roughly|approx\w*\.?|circa)|~|约|大概", r"or so\b|ish\b|左右")
+
+
+def _qualified(text: str, before: str, after: str) -> set[str]:
+    figure = rf"({NUMBER}|\b(?:{'|'.join(NUMBER_WORDS)})\b)"
+    found = re.findall(rf"(?:{before}) ?(?:of |is )?[£$€¥]?{figure}", fold(text))
+    found += re.findall(rf"{figure} ?(?:[a-z]+ ){{0,2}}?[\u4e00-\u9fff]{{0,2}}?(?:{after})", fold(text))
+    return numbers(" ".join(found))
+
+
+def labels(text: str) -> dict[str, dict[str, str]]:
+    """Weekdays, months, currencies and halves of the day: for each place that one can fill, each as it was written."""
+    found: dict[str, dict[str, str]] = {}
+    for kind, (beside, values) in LABELS.items():
+        for value, spelling in enumerate(values):
+            for pattern in beside:
+                for match in re.finditer(
+                    pattern.replace("X", f"(?:{spelling})").replace("N", f"({NUMBER})"), fold(text)
+                ):
+                    slot = f"{kind} {min(numbers(match[1])) if match.groups() else ''}"
+                    found.setdefault(slot, {})[str(value)] = match[0]
+    return found

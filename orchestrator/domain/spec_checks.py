@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from orchestrator.domain.figures import invented_numbers, measures, numbers
 from orchestrator.domain.spec import Requirement
 from orchestrator.domain.spec_sources import Source
+from orchestrator.domain.spec_swaps import swaps
 from orchestrator.domain.text import fold
 from orchestrator.domain.wording import NEGATION, clauses, share, typed_sentences, weight, words
 
@@ -26,6 +27,8 @@ VALUE = rf"(?!{GOES_ON})[\w£$€%'’-]+(?: [\w£$€%'’-]+)?"
 LISTED = re.compile(
     rf"[\w£$€%'’-]+(?:, {VALUE})+,? (?:and|or) [\w£$€%'’-]+|[\w£$€%'’-]+ or (?:an? |the |by )?[\w£$€%'’-]+"
 )
+BARE_LIST = re.compile(rf"(?:: |\(|\bare )({VALUE}(?:, {VALUE}){{2,}})(?=[.;)]|$)")
+ACRONYMS = re.compile(r"\b[A-Z][A-Z\d]+ and [A-Z][A-Z\d]+\b")
 STRANGE = 4  # words that the whole map lacks; with this many, a requirement says something new
 
 
@@ -33,15 +36,17 @@ def listed_values(text: str) -> list[str]:
     """The members of a list, and whatever is quoted or set as code. Numbers have a check of their own."""
     values = re.findall(r'`([^`]+)`|[“「"]([^”」"]{1,40})[”」"]', text)
     found = [value for pair in values for value in pair if value]
-    for listing in LISTED.findall(re.sub(r"(?<=\d)[.,]\d+", "", text)):
+    whole = re.sub(r"(?<=\d)[.,]\d+", "", text)
+    for listing in (*LISTED.findall(whole), *BARE_LIST.findall(whole), *ACRONYMS.findall(whole)):
         found += re.split(r",? (?:and|or) |, ", listing)
     for listing in re.findall(r"\w{1,2}(?:、\w{1,6}(?=、))*、\w{1,2}|\w{1,2}或者?\w{1,2}", text):
         found += re.split("、|或者?", listing)
     return [value for value in found if words(value) and not re.fullmatch(r"[\W\d]+", value)]
 
 
-def losses(source: str, text: str) -> Iterator[str]:
-    """What the text has lost or altered of the source. It may be worded afresh, and hold more."""
+def losses(source: str, text: str, beside: str = "") -> Iterator[str]:
+    """What the text has lost or altered of the source. It may be worded afresh, and hold what is `beside` it."""
+    yield from swaps(source, text, beside)
     if missing := invented_numbers(source, [text]):
         yield f"the number {', '.join(missing)}"
     kept = measures(text)
@@ -71,10 +76,10 @@ def requirement_faults(
 ) -> list[str]:
     """`left_out` has, by a source's id, the words in it that were only a remark."""
     faults = [fault for n, r in enumerate(requirements, 1) for fault in _inventions(n, r, vocabulary)]
-    citing: dict[str, list[str]] = {}
+    citing: dict[str, list[Requirement]] = {}
     for requirement in requirements:
         for source in requirement.sources:
-            citing.setdefault(source.id, []).append(requirement.text)
+            citing.setdefault(source.id, []).append(requirement)
     for source in sources:
         faults += _remark_faults(source, left_out.get(source.id, ()))
         rest = _less(source.text, left_out.get(source.id, ()))
@@ -83,10 +88,11 @@ def requirement_faults(
                 source.whose or source.block or words(rest) or rest == source.text
             ):
                 faults.append(f"No requirement covers {source.id}: {source.text[:200]}")
-        elif (
-            not source.block and source.id not in optional and (lost := list(losses(rest, " ".join(citing[source.id]))))
-        ):
-            faults.append(f"{source.id} has lost {'; '.join(lost)}. It reads: {source.text[:400]}")
+        elif not source.block and source.id not in optional:
+            text = " ".join(r.text for r in citing[source.id])
+            beside = "\n".join(s.text for r in citing[source.id] for s in r.sources if s != source)
+            if lost := dict.fromkeys(losses(rest, text, beside)):
+                faults.append(f"{source.id} has lost {'; '.join(lost)}. It reads: {source.text[:400]}")
     covered = {s.ref for s in sources if s.id in citing or s.id in optional or s.aside}
     dropped = dict.fromkeys(source.ref for source in sources if source.ref not in covered and source.ref != "notes")
     return faults + [f"No requirement covers {ref}, whose decision cannot all be a remark." for ref in dropped]

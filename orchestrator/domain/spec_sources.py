@@ -47,6 +47,14 @@ def live_decisions(map: Map) -> list[Ticket]:
     return [t for t in map.resolved if (t.answer or (t.gist and not t.superseded)) and t.answer not in nothing]
 
 
+def owed_rechecks(map: Map) -> list[tuple[Ticket, Ticket]]:
+    """Each decision that has yet to be looked at again, with the ticket whose answer came or changed after it."""
+    answered = {ticket.ref for ticket in map.resolved if ticket.assumption}
+    pairs = [(ticket.ref, ref) for ticket in map.resolved for ref in ticket.blocked_by if ref in answered]
+    pairs += [(p.target, p.other) for p in queued(map) if p.kind is ProposalKind.RECHECK]
+    return [(map.by_ref[decision], map.by_ref[cause]) for decision, cause in dict.fromkeys(pairs)]
+
+
 def sources_of(map: Map) -> list[Source]:
     """Less those that a clash, which the person has yet to settle, would change."""
     found = [*_in(NOTES, map.notes), *(Source(NOTES, entry) for entry in map.decisions)]

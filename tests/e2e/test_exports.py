@@ -5,9 +5,11 @@ import re
 import pytest
 
 from orchestrator.cli import main
-from orchestrator.domain.changes import Assume, Remark, Reopen, Resolution, Resolve, Wait
+from orchestrator.domain.changes import Assume, Propose, Remark, Reopen, Resolution, Resolve, TicketDraft, Wait
 from orchestrator.domain.figures import invented_numbers
-from orchestrator.domain.ticket import Waiting
+from orchestrator.domain.map import Proposal, ProposalKind
+from orchestrator.domain.ticket import TicketType, Waiting
+from orchestrator.ui.documents.premises import is_behind
 from orchestrator.ui.documents.spec import requirements_in
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.project import agreeable, draft
@@ -109,10 +111,63 @@ def test_a_reader_can_tell_whose_each_requirement_is_and_what_waits(project, spe
     assert spec() == 0
     text = project.read(SPEC)
     assert "Bills go out in March.\n" in text and "A meter each. *(default)*" in text and "*default*: proposed" in text
-    assert "The fund is never lent out." in section(text, "Fund") and "about 450 of 900 (R3 ~450)" in text
+    assert "The fund is never lent out." in section(text, "Fund")
+    assert "about 450 of the 900 allowed (budget). That limit comes from R1. The estimate includes 450 for R3." in text
     assert all(
         part in section(text, "Still open") for part in ("How large", "the treasurer", "It is 500.", "All but buying.")
     )
+
+
+def test_a_decision_is_under_review_from_the_answer_until_its_recheck(project):
+    project.chart(draft("Fund"), draft("Rent", after=["Fund"]), draft("Gate"))
+    project.tracker.apply(Wait("01-fund.md", Waiting("Ann", who="Ann")), Assume("01-fund.md", "It is 500."))
+    project.tracker.apply(
+        *(Resolve(ref, Resolution(f"Keep {ref[3:7]}.", "Kept")) for ref in ("02-rent.md", "03-gate.md"))
+    )
+    assert "under review" not in project.cli("spec", "plan", "--no-model").stdout + project.read(SPEC)
+    project.tracker.apply(Resolve("01-fund.md", Resolution("It is 20.", "20")))
+
+    def marked(how, *flags):
+        done, text = project.cli("spec", "plan", *flags), project.read(SPEC)
+        assert "under review: “Rent”" in done.stdout and f"wayfinder {how} plan" in done.stdout
+        assert "Keep rent. *(under review)*" in text and "Keep gate.\n" in text
+        assert "check again: R2, decided before the latest answer to “Fund”" in section(text, "Still open")
+
+    marked("run")
+    marked("scanned", "--no-model")
+    project.cli("scanned", "plan")
+    assert is_behind(project.read(SPEC), project.map)
+    assert "under review" not in project.cli("spec", "plan", "--no-model").stdout + project.read(SPEC)
+    project.tracker.apply(Propose(Proposal(ProposalKind.RECHECK, "02-rent.md", other="01-fund.md")))
+    marked("run", "--no-model")
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_a_spec_with_something_private_points_to_external(project, private):
+    decided(project)
+    amended(project, "spec", lambda made: {"requirements": [r | {"private": private} for r in made["requirements"]]})
+    assert ("wayfinder spec plan --external" in project.cli("spec", "plan").stdout) == private
+
+
+def test_an_estimate_goes_with_the_limit_that_is_left_out(project):
+    rent = "- A meter each. (accepted default; budget +~450)"
+    decided(project, answers={"Rent": rent}, notes="- It costs at most 900. (said; budget <= 900)")
+    project.cli("spec", "plan", "--external", "--no-model", "--plain", input="it costs\n1\n")
+    text = project.read(SPEC.replace("spec", "spec-external"))
+    assert "A meter each." in text and "900" not in text
+
+
+def test_without_a_model_notes_questions_and_tables_are_laid_out_for_a_reader(project, spec):
+    gate = TicketDraft("Gate", "Which lock?", "What shuts the gate?\n\n- A key\n- A keypad", TicketType.GRILLING)
+    notes = "- The owner keeps bees. (said)\n- Never raise the rent. (said)\n- We have 900. (said; fund <= 900)"
+    project.chart(draft("Rent"), gate, draft("Water"), notes=notes)
+    project.tracker.apply(Resolve("01-rent.md", Resolution(TABLE, "Two roles")))
+    assert spec("--no-model") == 0
+    text = project.read(SPEC)
+    assert section(text, "Hard limits").strip() == "- **R1** Never raise the rent.\n- **R2** We have 900."
+    assert section(text, "General").strip() == "- **R3** The owner keeps bees."
+    assert "- **Which lock?** What shuts the gate?\n  - A key\n  - A keypad\n\n  **For the owner to decide.**" in text
+    assert "- What about Water? **For" in text and "**R4** The table below applies to “Rent”." in text
 
 
 def test_a_remark_is_left_out_and_a_clause_is_enough(project, spec):

@@ -3,6 +3,7 @@
 import re
 
 from orchestrator.domain.map import Map
+from orchestrator.domain.spec_sources import owed_rechecks
 from orchestrator.domain.text import digest
 from orchestrator.domain.ticket import Status
 
@@ -33,7 +34,7 @@ def _decided(map: Map) -> str:
 
 
 def _undecided(map: Map) -> str:
-    sources = [map.destination, *map.fog]
+    sources = [map.destination, *map.fog, *(decision.title for decision, _ in owed_rechecks(map))]
     for ticket in map.unfinished:
         sources += [ticket.title, ticket.assumption]
         if ticket.status is Status.WAITING:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from urllib.parse import unquote
@@ -14,8 +15,9 @@ from orchestrator.domain.authority import in_doubt, queued
 from orchestrator.domain.decision import CHINESE, listed
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map, ProposalKind
-from orchestrator.domain.spec import CONTEXT, LIMITS, Requirement, Spec
-from orchestrator.domain.spec_sources import is_finding, live_decisions
+from orchestrator.domain.questionnaire import plain
+from orchestrator.domain.spec import CONTEXT, LIMITS, Requirement, Spec, sets_a_limit
+from orchestrator.domain.spec_sources import is_finding, live_decisions, owed_rechecks
 from orchestrator.domain.statements import Whose, estimate, totals
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
@@ -44,7 +46,7 @@ class SpecPage:
 
     def render(self) -> str:
         page, map, spec = self.page, self.map, self.spec
-        self._doubted = in_doubt(p for p in queued(map) if not p.old)
+        self._doubted = in_doubt(p for p in queued(map) if not p.old) | {t.ref for t, _ in owed_rechecks(map)}
         self._illustrated: set[object] = set()
         kept = [r for r in spec.requirements if self.keep(r.text)]
         ordered = [r for subject in (LIMITS, *spec.subjects) for r in kept if r.subject == subject]
@@ -58,8 +60,9 @@ class SpecPage:
                 page.prose(text)
         self._footing(kept)
         self._requirements(Text("Hard limits"), [r for r in ordered if r.subject == LIMITS])
-        page.items(filter(self.keep, self._estimates()), Text("Planning estimates, which are not quotes"))
-        self._section(Text("Still open"), self._open(), otherwise=Text("Nothing."))
+        page.items(filter(self.keep, self._estimates(kept)), Text("Planning estimates, which are not quotes"))
+        page.heading(2, Text("Still open"))
+        page.blocks.append("\n".join(self._open()).rstrip() or page.say(Text("Nothing.")))
         for subject in spec.subjects:
             self._requirements(subject, [r for r in ordered if r.subject == subject])
         self._section(Text("Out of scope"), filter(self.keep, unlinked(map.out_of_scope)))
@@ -70,10 +73,10 @@ class SpecPage:
             self._section(Text("Where each requirement was decided"), self._origins())
         return page.text()
 
-    def _section(self, heading: str, items: Iterable[str], otherwise: str = "") -> None:
-        if (lines := list(items)) or otherwise:
+    def _section(self, heading: str, items: Iterable[str]) -> None:
+        if lines := list(items):
             self.page.heading(2, heading)
-            self.page.items(lines, otherwise=otherwise)
+            self.page.items(lines)
 
     def _kept_prose(self, text: str) -> str:
         parts = unlinked(tuple(re.split(r"\n\s*\n", text)))
@@ -101,7 +104,8 @@ class SpecPage:
             self.page.prose(" ".join([translate(lead, self.page.lang), *meanings]))
 
     def _stated(self, requirement: Requirement) -> str:
-        (text,), mark = unlinked((requirement.text,)), translate(self._mark(requirement), self.page.lang)
+        (text,) = unlinked((translate(requirement.text, self.page.lang),))
+        mark = translate(self._mark(requirement), self.page.lang)
         return f"{text} *({mark})*" if mark else text
 
     def _requirements(self, heading: str, requirements: Sequence[Requirement]) -> None:
@@ -130,45 +134,66 @@ class SpecPage:
                 link = self.page.link(chosen[2], chosen[1] if "://" in chosen[1] else beside)
                 yield self.page.say(Text("The chosen prototype: {link}", link=link))
 
-    def _estimates(self) -> Iterator[str]:
-        tallies = {source: self._ids.get(r, "") for r in self.spec.requirements for source in r.sources if source.tally}
-        for total in (total for total in totals(source.tally for source in tallies) if total.used):
-            name = fold(total.name)
-            parts = (
-                f"{id} ~{estimate(s.tally)}"
-                for s, id in tallies.items()
-                if id and estimate(s.tally) and fold(s.tally.rpartition("+")[0]) == name
+    def _estimates(self, kept: Sequence[Requirement]) -> Iterator[str]:
+        """None against a limit that was left out, which it would give away."""
+        stating = {source: r for r in self.spec.requirements for source in r.sources if source.tally}
+        limits = {fold(totals([s.tally])[0].name): r for s, r in stating.items() if sets_a_limit(s)}
+        for total in totals(source.tally for source in stating):
+            limit, shares = limits[fold(total.name)], defaultdict[str, float](float)
+            for source, requirement in stating.items():
+                if estimate(source.tally) and fold(source.tally.rpartition("+")[0]) == fold(total.name):
+                    shares[self._ids.get(requirement, "")] += float(estimate(source.tally).replace(",", ""))
+            if not total.used or limit not in kept:
+                continue
+            amounts = {"used": _amount(total.used), "limit": _amount(total.limit), "name": total.name}
+            parts = [Text("The plan is expected to use about {used} of the {limit} allowed ({name}).", **amounts)]
+            parts += [Text("That limit comes from {id}.", id=self._ids[limit])] if limit in self._ids else []
+            each = (
+                translate(Text("{amount} for {id}", amount=_amount(shares[id]), id=id), self.page.lang)
+                for id in self._ids.values()
+                if id in shares
             )
-            used, limit = (f"{amount:,.2f}".removesuffix(".00") for amount in (total.used, total.limit))
-            text = Text(
-                "{name}: about {used} of {limit} ({parts})",
-                name=total.name,
-                used=used,
-                limit=limit,
-                parts="; ".join(parts),
-            )
-            yield translate(text, self.page.lang)
+            if listing := "; ".join(each):
+                parts.append(Text("The estimate includes {parts}.", parts=listing))
+            yield " ".join(translate(part, self.page.lang) for part in parts)
+
+    def _question(self, ticket: Ticket) -> tuple[str, list[str]]:
+        """With the items of any list in it apart."""
+        if clean := self.spec.questions.get(ticket.ref):
+            return clean, []
+        asked, item = plain(self.map, ticket.question), rf"(?m)^ *{ITEM}(.*(?:\n +(?! |{ITEM}).*)*)"
+        title, prose = one_line(ticket.title), shorten(re.sub(item, "", asked), 300)
+        title += "" if title.endswith(tuple("?？.。!！:：")) else "。" if self.page.lang == "zh" else "."
+        return prose if fold(title[:-1]) in fold(prose) else f"**{title}** {prose}", re.findall(item, asked)
 
     def _open(self) -> Iterator[str]:
-        lang = self.page.lang
+        lang, say = self.page.lang, self.page.say
         for ticket in self.map.unfinished:
-            question = (
-                self.spec.questions.get(ticket.ref)
-                or f"{ticket.title}: {shorten(unlinked((ticket.question,))[0], 300)}"
-            )
-            parts = [question, self._owed_by(ticket)]
+            question, options = self._question(ticket)
+            parts = [self._owed_by(ticket)]
             parts += [Text("Assumed until then: {text}", text=ticket.assumption)] * bool(ticket.assumption)
             if meanwhile := self.spec.meanwhile.get(ticket.ref) or self._unaffected(ticket):
                 parts.append(Text("Can start meanwhile: {what}", what=meanwhile))
             if self.keep(question):
-                yield " ".join(filter(self.keep, (translate(part, lang) for part in parts)))
+                nested = "".join(f"\n  - {say(option)}" for option in filter(self.keep, options))
+                state = say(" ".join(filter(self.keep, (translate(part, lang) for part in parts))))
+                yield f"- {say(question)}{nested}\n\n  {state}\n" if nested else f"- {say(question)} {state}"
         later = [Text("Not yet worked out, for the owner: {what}", what=patch) for patch in unlinked(self.map.fog)]
         later += [
             Text("For the owner to settle: {what}", what=proposal.reason)
             for proposal in queued(self.map)
             if proposal.kind is ProposalKind.CONFLICT
         ]
-        yield from filter(self.keep, (translate(text, lang) for text in later))
+        later += [self._recheck(decision, cause) for decision, cause in owed_rechecks(self.map)]
+        yield from (f"- {say(text)}" for text in filter(self.keep, (translate(text, lang) for text in later)))
+
+    def _recheck(self, decision: Ticket, cause: Ticket) -> Text:
+        ids = [id for r, id in self._ids.items() if any(source.ref == decision.ref for source in r.sources)]
+        return Text(
+            "For the owner to check again: {what}, decided before the latest answer to “{cause}”.",
+            what=", ".join(ids) or f"“{decision.title}”",
+            cause=cause.title,
+        )
 
     def _owed_by(self, ticket: Ticket) -> Text:
         if waiting := ticket.waiting:
@@ -190,7 +215,8 @@ class SpecPage:
             (text,) = unlinked((self.spec.background.get(ticket.ref) or f"{ticket.title}: {gist}",))
             if self.keep(text):
                 link = "" if self.external else f" ({self.page.link(ticket.title, ticket.location)})"
-                yield text + (f" *({translate(ASSUMED, self.page.lang)})*" if unsure else "") + link
+                mark = DOUBTED if ticket.ref in self._doubted else ASSUMED if unsure else ""
+                yield text + (f" *({translate(mark, self.page.lang)})*" if mark else "") + link
 
     def _names(self) -> Iterator[str]:
         terms = dict(
@@ -212,6 +238,10 @@ class SpecPage:
             for ref, title, place in places
             if ref in origins
         )
+
+
+def _amount(amount: float) -> str:
+    return f"{amount:,.2f}".rstrip("0").removesuffix(".")
 
 
 def requirements_in(text: str) -> dict[str, tuple[str, str]]:

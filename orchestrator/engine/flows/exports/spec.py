@@ -198,7 +198,9 @@ class Requirements(_Writing):
                 *(f"{n.name} {n.meaning}" for n in outline.names),
             ]
         )
-        self.told = {s.id for s in sources if s.id in outline.told and not s.block and not any(losses(s.text, opening))}
+        told = [s for s in sources if s.id in outline.told and not s.block]
+        beside = "\n".join(s.text for s in told)
+        self.told = {s.id for s in told if not any(losses(s.text, opening, beside))}
 
     def moves(self) -> Sequence[Move]:
         return [Move("write_requirements", WriteRequirements, faults=self._faults)]
