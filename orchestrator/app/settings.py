@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
+from orchestrator.adapters.models.extras import require_extra
 from orchestrator.adapters.models.provider import Access
 from orchestrator.adapters.models.registry import OPUS, PROVIDERS, SONNET
 from orchestrator.adapters.secrets import KEY_NAMES, Redactor
@@ -62,6 +63,7 @@ class Settings:
         return not (keyless or self.access.key)
 
     def require_model(self) -> None:
+        require_extra(self.provider)
         if self.lacks_key:
             raise WayfinderError(
                 Text(
@@ -157,7 +159,7 @@ class _Sources:
     def access(self, provider: str) -> Access:
         entry, silence = PROVIDERS[provider], self.get("silence", _duration, Access.silence)
         if not entry.keys:
-            return Access(silence=silence)
+            return Access(silence=silence, url_name=entry.url or Access.url_name)
         key_name = next((name for name in entry.keys if self._find(name)[0]), entry.keys[0])
         key, source = self._find(key_name)
         if key and not _fits_a_header(key):

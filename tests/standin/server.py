@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from tests.standin import prompt, rules
 from tests.standin.cache import Cache
+from tests.standin.clouds import Clouds
 from tests.standin.handler import Handler
 from tests.standin.replies import PASSING_FAULTS, Fault, Rejected, Reply
 
@@ -29,6 +30,10 @@ class Exchange:
     reply: list | None = None
     fault: str | None = None
     complete: bool = False  # a whole message was sent to a client that was still there
+
+
+class Routes(Clouds, Handler):
+    pass
 
 
 class Listener(socketserver.ThreadingTCPServer):
@@ -54,7 +59,7 @@ class StandIn:
         self._sightings = Counter()
         self._crashes = []
         self._lock = threading.Lock()
-        self._listener = Listener(("127.0.0.1", port), Handler)
+        self._listener = Listener(("127.0.0.1", port), Routes)
         self._listener.standin = self
         if tls:
             self._listener.socket = tls.wrap_socket(self._listener.socket, server_side=True)

@@ -16,7 +16,7 @@ SIGNS = {
     "web": rf"{WEB}|tools\W+\d+\W+(?:type|input_schema)\b\W+(?:field required|missing)",
     "caching": r"cache_control|caching|cache.?point",
     "forced_tools": r"tool_choice",
-    "strict_tools": r"strict|grammar|schema",
+    "strict_tools": r"strict|grammar|schema|structured.output",
 }
 
 

@@ -11,7 +11,7 @@ class Entry:
     model: str
     research_model: str
     keys: tuple[str, ...] = ()  # the settings that hold its key, first come first; none if it uses a login
-    url: str = ""  # the setting that holds its endpoint
+    url: str = ""  # the setting that holds or decides its endpoint
     seller: str = ""  # whose price list applies, if not that of the endpoint or the model's maker
 
     @property
@@ -24,8 +24,10 @@ PROVIDERS = {
     "anthropic": Entry(
         "claude.client", OPUS, SONNET, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "ANTHROPIC_BASE_URL"
     ),
-    "bedrock": Entry("claude.bedrock", f"global.anthropic.{OPUS}", f"global.anthropic.{SONNET}", seller="aws"),
-    "vertex": Entry("claude.vertex", OPUS, SONNET, seller="google"),
+    "bedrock": Entry(
+        "claude.bedrock", f"global.anthropic.{OPUS}", f"global.anthropic.{SONNET}", url="AWS_REGION", seller="aws"
+    ),
+    "vertex": Entry("claude.vertex", OPUS, SONNET, url="CLOUD_ML_REGION", seller="google"),
     "openai": Entry("openai.client", "gpt-5.5", "gpt-5.5", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
     "claude-code": Entry("agents.claude_code", OPUS, SONNET),
     "codex": Entry("agents.codex", "gpt-5.5", "gpt-5.5"),

@@ -74,6 +74,19 @@ def _mark_breakpoints(body: Json, attended: bool) -> None:
         part["cache_control"] = mark
 
 
+def with_explicit_breakpoints(body: Json) -> Json:
+    """For an endpoint that does not itself put the moving breakpoint on the last block."""
+    if "cache_control" not in body:
+        return body
+    body = dict(body)
+    mark, (*earlier, last) = body.pop("cache_control"), body["messages"]
+    blocks = _blocks(last)
+    markable = [n for n, block in enumerate(blocks) if block["type"] not in ("thinking", "redacted_thinking")]
+    for n in markable[-1:]:
+        blocks[n] = blocks[n] | {"cache_control": mark}
+    return body | {"messages": [*earlier, last | {"content": blocks}]}
+
+
 def _blocks(message: Json) -> list[Json]:
     content = message["content"]
     return [{"type": "text", "text": content}] if isinstance(content, str) else list(content)

@@ -38,8 +38,7 @@ Sdk = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.Asy
 
 def connect(access: Access) -> Claude:
     url = re.sub(r"/v1(?:/messages)?/*$", "", access.url or HOSTED)  # other tools want this ending, and the SDK adds it
-    # The SDK would add these from the environment, even where they are not meant for this endpoint.
-    ambient = re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get("ANTHROPIC_CUSTOM_HEADERS", ""), re.MULTILINE)
+    ambient = ambient_headers()
     headers: Json = {name.lower(): anthropic.omit for name in ambient} | {"authorization": f"Bearer {access.key}"}
     headers |= {name.lower(): value for name, value in access.headers.items()}
     sdk = anthropic.AsyncAnthropic(
@@ -53,7 +52,14 @@ def connect(access: Access) -> Claude:
     return Claude(sdk, access)
 
 
+def ambient_headers() -> list[str]:
+    """The SDK would add these from the environment, even where they are not meant for this endpoint."""
+    return re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get("ANTHROPIC_CUSTOM_HEADERS", ""), re.MULTILINE)
+
+
 class Claude:
+    COUNT = "input_tokens"  # the field that holds a count of tokens
+
     def __init__(self, sdk: Sdk, access: Access) -> None:
         self._sdk, self._access = sdk, access
 
@@ -81,12 +87,15 @@ class Claude:
             try:
                 count = await self._ask("/v1/messages/count_tokens", body)
             except anthropic.APIStatusError as error:
-                if error.status_code not in NO_ROUTE or model in error.message:
+                if not self._cannot_count(error, model):
                     raise
                 return await self._probe_without_counting(model)
-        if not isinstance(count, dict) or "input_tokens" not in count:
+        if not isinstance(count, dict) or self.COUNT not in count:
             raise Transient(Text("the reply was malformed"))
         return [(True, Text("The endpoint {host} accepts the key and the model {model}.", host=self.host, model=model))]
+
+    def _cannot_count(self, error: anthropic.APIStatusError, model: str) -> bool:
+        return error.status_code in NO_ROUTE and model not in error.message
 
     async def _probe_without_counting(self, model: str) -> list[Finding]:
         try:
@@ -145,16 +154,21 @@ class Claude:
             raise Transient(Text("a tool call arrived incomplete"))
         return blocks, "pause_turn" if received.stop_reason == "pause_turn" else "end_turn"
 
+    def _described(self, error: anthropic.APIStatusError) -> ApiError:
+        message = self._access.quoted(error.api_message or error.message)
+        wait = error.response.headers.get("retry-after", "")
+        return ApiError(error.status_code, str(error.type), error.error_code or "", message, wait)
+
+    def _fault(self, error: ApiError, model: str) -> Exception:
+        return classify(error, model, self._access)
+
     @contextmanager
     def _sorted_errors(self, model: str) -> Iterator[None]:
         """The SDK's errors are not chained: they hold the request, and so the key."""
         try:
             yield
         except anthropic.APIStatusError as error:
-            message = self._access.quoted(error.api_message or error.message)
-            wait = error.response.headers.get("retry-after", "")
-            described = ApiError(error.status_code, str(error.type), error.error_code or "", message, wait)
-            raise classify(described, model, self._access) from None
+            raise self._fault(self._described(error), model) from None
         except anthropic.APITimeoutError:
             raise NoConnection(Text("the API went silent")) from None
         except anthropic.APIConnectionError as error:
