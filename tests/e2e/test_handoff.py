@@ -101,7 +101,7 @@ def test_an_outside_editor_is_used_if_set(project, tmp_path, script, answer, cod
             terminal.answer(answer)
         assert terminal.wait_exit() == code
     assert no_draft_on_disk(tmp_path) == bool(code) and not list((tmp_path / "tmp").iterdir())
-    assert code or project.read(FILE).endswith("Mine.") == (answer is None)
+    assert code or ("\nMine.\n" in project.read(FILE)) == (answer is None)
 
 
 def test_a_second_handoff_never_replaces_the_first_and_run_starts_from_either(project):
