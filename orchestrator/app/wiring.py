@@ -8,11 +8,13 @@ from pathlib import Path
 
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.branches import GitBranches
+from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.git.worktree import Worktree
+from orchestrator.adapters.project import is_checkout
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.services import Options, Services
-from orchestrator.ports import Emit, Model, Person, Records, Tracker
+from orchestrator.ports import Emit, Model, Notice, Person, Records, Tracker
 from orchestrator.trackers.markdown import find
 
 
@@ -27,6 +29,8 @@ def wire(
     person: Person | None,
 ) -> Services:
     effort, map_key = tracker.effort, tracker.key
+    if is_checkout(root) and (outdated := Git(root).outdated):
+        emit(Notice(outdated, "warning"))
 
     def has_namesake() -> bool:
         return any(other.effort == effort and other.key != map_key for other in find.discover(root))

@@ -75,6 +75,7 @@ def _git(root: Path) -> Finding:
     if not git.installed or not is_checkout(root):
         return None, Text("There is no git here. All works but the throwaway branches.")
     try:
+        git.require_recent()
         git.run("for-each-ref", "--count=1")
     except WayfinderError as error:
         return False, error.message

@@ -19,7 +19,8 @@ def write(root, files):
 
 def repository(root, *, commit=True):
     root.mkdir(exist_ok=True)
-    git(root, "init", "-q", "-b", "main")
+    git(root, "init", "-q")
+    git(root, "symbolic-ref", "HEAD", "refs/heads/main")
     if commit:
         write(root, {"app.py": "print('hello')\n"})
         git(root, "add", ".")

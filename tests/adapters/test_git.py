@@ -63,7 +63,7 @@ def test_the_same_content_makes_no_commit_and_new_content_moves_the_branch(repo)
 def test_a_branch_in_a_persons_hands_is_never_moved_or_deleted(repo, tmp_path, how):
     publish(repo)
     if how == "worktree":
-        git(repo, "worktree", "add", "-q", str(tmp_path / "other"), NAME)
+        git(repo, "worktree", "add", str(tmp_path / "other"), NAME)
     elif how == "replaced":
         git(repo, "branch", "-f", NAME, "main")
     else:

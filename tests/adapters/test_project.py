@@ -4,7 +4,7 @@ from tests.adapters.repos import git, repository, write
 
 def test_the_root_is_the_checkout_or_else_the_folder(tmp_path):
     repo = write(repository(tmp_path / "repo"), {"a/b/c.txt": ""})
-    git(repo, "worktree", "add", "-q", str(tmp_path / "linked"))
+    git(repo, "worktree", "add", str(tmp_path / "linked"))
     write(tmp_path, {"linked/a/x": "", "plain/a/x": ""})
     (tmp_path / "plain" / ".git").mkdir()
     assert find_root(repo / "a" / "b") == repo

@@ -21,7 +21,7 @@ from orchestrator.domain.text import Text, shorten
 HEADS = "refs/heads/"
 TRAILER = "Wayfinder-Branch: "
 MAP_TRAILER = "Wayfinder-Map: "  # the line above it, where there is one
-_FIELDS = ("refname", "objectname", "tree", "parent", "worktreepath", "contents")
+_FIELDS = ("refname", "objectname", "tree", "parent", "contents")
 _ATTEMPTS = 4
 
 
@@ -91,6 +91,7 @@ class GitBranches:
 
     def ours(self) -> dict[str, dict[str, bytes]]:
         """This effort's throwaway branches that nobody has changed, with their files."""
+        self._git.require_recent()
         return {branch.name: read_tree(self._git, branch.mark.tree) for branch in self._branches() if branch.mark}
 
     def delete(self, branch: str) -> None:
@@ -102,7 +103,7 @@ class GitBranches:
 
     @property
     def _usable(self) -> bool:
-        return is_checkout(self._root) and self._git.installed
+        return is_checkout(self._root) and self._git.installed and not self._git.outdated
 
     def _place(self, kind: str, stem: str, tree: str, title: str) -> str:
         branches = self._branches()
@@ -142,14 +143,18 @@ class GitBranches:
             return []
         layout = "".join(f"%({field})%00" for field in _FIELDS)
         cells = self._git.run("for-each-ref", f"--format={layout}", HEADS).decode(errors="replace").split("\0")
-        busy = self._being_rewritten()
+        busy = self._checked_out() | self._being_rewritten()
         branches = []
         for at in range(0, len(cells) - 1, len(_FIELDS)):
-            ref, commit, tree, parents, worktree, message = cells[at : at + len(_FIELDS)]
+            ref, commit, tree, parents, message = cells[at : at + len(_FIELDS)]
             name = ref.lstrip("\n").removeprefix(HEADS)
             mark = None if parents else self._mark(name, tree, message)
-            branches.append(_Branch(name, commit, bool(worktree) or name in busy, mark))
+            branches.append(_Branch(name, commit, name in busy, mark))
         return branches
+
+    def _checked_out(self) -> set[str]:
+        rows = self._git.text("worktree", "list", "--porcelain").split("\n")
+        return {row.removeprefix(f"branch {HEADS}") for row in rows if row.startswith("branch ")}
 
     def _being_rewritten(self) -> set[str]:
         """Branches under a rebase or a bisection: in use, although HEAD is detached."""

@@ -28,7 +28,7 @@ CLAIMS = "refs/wayfinder/claims/"  # outside refs/heads, so that no clone fetche
 FORMAT = 1
 _ATTEMPTS = 4
 _PUSH = ("push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-_FETCH = ("fetch", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=")
+_FETCH = ("fetch", "--no-tags", "--no-recurse-submodules", "--refmap=")
 _IDENTITY = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
@@ -71,7 +71,9 @@ class ClaimRefs:
             if not commit:
                 return None
             if not (text := self._git.ask("cat-file", "-p", commit)):
-                self._git.ask(*_FETCH, "--", self._remote, ref)  # misses if the ref has moved meanwhile
+                # Before 2.29 only a dry run leaves FETCH_HEAD alone, and it brings the objects all the same.
+                unseen = ("--no-write-fetch-head", "--no-auto-gc") if self._git.version >= (2, 29) else ("--dry-run",)
+                self._git.ask(*_FETCH, *unseen, "--", self._remote, ref)  # misses if the ref has moved meanwhile
                 text = self._git.ask("cat-file", "-p", commit)
             if text:
                 return _parse(commit, text)
@@ -117,6 +119,7 @@ class ClaimRefs:
     def _git_folder(self) -> Path:
         if not is_checkout(self._root):
             raise GitFailed(Text("--push needs a git repository, and {path} is not one.", path=self._root))
+        self._git.require_recent()
         return self._root / self._git.text("rev-parse", "--git-dir")
 
     @cached_property

@@ -39,7 +39,10 @@ _UNATTENDED = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "LC_ALL": "C",
 }
-_OPTIONS = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false", "-c", "i18n.commitEncoding=UTF-8")
+_SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "i18n.commitEncoding=UTF-8", "gc.auto=0")
+_OPTIONS = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+LOWEST = (2, 17)  # the first with `worktree remove`
+_versions: dict[str | None, tuple[int, ...]] = {}  # by the program's path
 
 
 class Git:
@@ -50,6 +53,29 @@ class Git:
     @property
     def installed(self) -> bool:
         return shutil.which("git") is not None
+
+    @property
+    def version(self) -> tuple[int, ...]:
+        """Major and minor. A git that does not say is given the benefit of the doubt."""
+        if (program := shutil.which("git")) not in _versions:
+            found = re.search(r"(\d+)\.(\d+)", self.ask("--version") or "")
+            _versions[program] = tuple(map(int, found.groups())) if found else LOWEST
+        return _versions[program]
+
+    @property
+    def outdated(self) -> Text | None:
+        """What to tell the person, if this git is too old to make branches."""
+        if self.version >= LOWEST:
+            return None
+        return Text(
+            "git {found} is too old. Throwaway branches, tasks that change files and --push need {lowest} or newer.",
+            found=".".join(map(str, self.version)),
+            lowest=".".join(map(str, LOWEST)),
+        )
+
+    def require_recent(self) -> None:
+        if outdated := self.outdated:
+            raise GitFailed(outdated)
 
     def run(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         """The command's output. Raises GitFailed."""

@@ -44,6 +44,7 @@ class Worktree:
         git = Git(self._root)
         if not is_checkout(self._root) or not git.head():
             raise GitFailed(Text("A task can change files only in a git repository that has a commit."))
+        git.require_recent()
         make_ignored_folder(run_folder(self._root, self._effort))
         shutil.rmtree(self.folder, ignore_errors=True)  # what a crash left of an unfinished checkout
         taken = git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
