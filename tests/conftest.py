@@ -29,11 +29,25 @@ FOREIGN = (
     "GOOGLE_",
     "CLOUD_ML_",
 )
+AGENTS = {"claude", "codex"}
 TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "VISUAL", "EDITOR")
 
 
+@pytest.fixture(scope="session")
+def path_without_agents(tmp_path_factory):
+    """A folder that holds a coding agent gives way to links to all else in it."""
+    folders = [Path(folder).absolute() for folder in os.get_exec_path()]
+    for number, folder in enumerate(folders):
+        if any(os.path.exists(folder / agent) for agent in AGENTS):
+            folders[number] = tmp_path_factory.mktemp("bin")
+            for name in set(os.listdir(folder)) - AGENTS:
+                (folders[number] / name).symlink_to(folder / name)
+    return os.pathsep.join(map(str, folders))
+
+
 @pytest.fixture(autouse=True)
-def isolated(monkeypatch, tmp_path_factory):
+def isolated(monkeypatch, tmp_path_factory, path_without_agents):
+    monkeypatch.setenv("PATH", path_without_agents)
     for name in list(os.environ):
         if name.startswith(FOREIGN) or name in TERMINAL or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)

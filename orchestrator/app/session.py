@@ -76,6 +76,7 @@ class Session:
         model = connect(settings, meter, emit)
         services = wire(root, chosen, tracker, model, records, settings.redact, emit, self.person)
         try:
+            await model.say_who_pays()
             yield services
         finally:
             await model.aclose()

@@ -8,7 +8,7 @@ from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import urlsplit
 
-from tests.standin import prompt, wire
+from tests.standin import agents, prompt, wire
 from tests.standin.replies import HTTP_FAULTS, STREAM_FAULTS, Fault, Pending, Rejected, Reply
 
 TICK = 0.05
@@ -46,6 +46,8 @@ class Handler(BaseHTTPRequestHandler):
             request = json.loads(body)
         except ValueError:
             request = None
+        if agents.serve(self, route, request):
+            return
         if route == "POST /v1/messages":
             self.exchange = self.standin.open(request, self.headers)
         if not (self.headers.get("x-api-key") or self.headers.get("authorization", "").removeprefix("Bearer").strip()):

@@ -29,6 +29,7 @@ class Exchange:
     usage: dict | None = None
     reply: list | None = None
     fault: str | None = None
+    raw: dict | None = field(default=None, repr=False)  # what a coding agent sent, of which `body` is made
     complete: bool = False  # a whole message was sent to a client that was still there
 
 
@@ -54,6 +55,7 @@ class StandIn:
         self.scenario, self.delay = scenario, delay
         self.requests, self.log, self.rejections = [], [], []
         self.cache, self.counts_tokens = Cache(), True
+        self.searches = {}  # of coding agents, by query: the hits, and the rest of the reply
         self.stopping = threading.Event()
         self._faults, self._seed, self._log_file, self._local_context = faults, seed, log_file, local_context
         self._sightings = Counter()
@@ -89,7 +91,7 @@ class StandIn:
                 return
             exchange.complete, exchange.end = complete, time.time()
             if self._log_file:
-                entry = {name: value for name, value in vars(exchange).items() if name != "headers"}
+                entry = {name: value for name, value in vars(exchange).items() if name not in ("headers", "raw")}
                 with open(self._log_file, "a", encoding="utf-8") as file:
                     file.write(json.dumps(entry) + "\n")
 

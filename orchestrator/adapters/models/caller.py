@@ -13,7 +13,7 @@ from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.faults import Cut, NoConnection, Rejected, Transient
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.pacing import Throttle, Warmer
-from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Provider
+from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Provider, SignedIn
 from orchestrator.domain.errors import ModelUnavailable, StepFailed, ToolsOutdated
 from orchestrator.domain.text import Text
 from orchestrator.ports import Emit, Json, Notice, Reply, Request, ToolSpec
@@ -43,6 +43,10 @@ class Caller:
 
     async def aclose(self) -> None:
         await self._provider.aclose()
+
+    async def say_who_pays(self) -> None:
+        if isinstance(self._provider, SignedIn):
+            self._emit(Notice(await self._provider.payer()))
 
     def dialect(self, model: str) -> str:
         return f"{self._name}, small" if self._profile(model).small else self._name

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.prices import Usage
@@ -75,6 +75,14 @@ class Provider(Protocol):
         """Checks what can be checked without spending. Raises as `call` does."""
 
     async def aclose(self) -> None: ...
+
+
+@runtime_checkable
+class SignedIn(Protocol):
+    """A provider that chooses its credential itself."""
+
+    async def payer(self) -> str:
+        """A sentence that says which one pays. Raises ModelUnavailable if there is none."""
 
 
 def most_tokens(text: str) -> int:

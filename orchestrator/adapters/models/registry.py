@@ -30,5 +30,5 @@ PROVIDERS = {
     "vertex": Entry("claude.vertex", OPUS, SONNET, url="CLOUD_ML_REGION", seller="google"),
     "openai": Entry("openai.client", "gpt-5.5", "gpt-5.5", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
     "claude-code": Entry("agents.claude_code", OPUS, SONNET),
-    "codex": Entry("agents.codex", "gpt-5.5", "gpt-5.5"),
+    "codex": Entry("agents.codex", "gpt-6.2-sol", "gpt-6.2-sol"),
 }

@@ -1,0 +1,149 @@
+"""What the providers that run a coding agent share. Only the program itself ever touches its login."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+
+from orchestrator.adapters.models.agents import envelope
+from orchestrator.adapters.models.agents.program import Program, Running
+from orchestrator.adapters.models.catalog import Profile
+from orchestrator.adapters.models.faults import ApiError, Transient, classify
+from orchestrator.adapters.models.prices import Usage
+from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, most_prompt_tokens
+from orchestrator.adapters.models.schemas import definitions
+from orchestrator.adapters.secrets import Redactor
+from orchestrator.assets import prompt
+from orchestrator.domain.errors import BudgetReached, ModelUnavailable
+from orchestrator.domain.text import Text
+from orchestrator.ports import Json, Request, ToolSpec
+
+SEARCHES, SEARCH_TOKENS = 6, 10_000  # an allowance for each call: the program decides how much it searches
+
+
+class Agent(ABC):
+    program: Program
+    login: str  # the command that signs in
+    keys: tuple[str, ...]  # the variables that the program prefers to its login
+
+    def __init__(self, access: Access) -> None:
+        self._access, self._redact = access, Redactor([os.environ[key] for key in self.keys if os.environ.get(key)])
+        self._payer, self._checking = "", asyncio.Lock()
+
+    @abstractmethod
+    async def _credential(self) -> str | None:
+        """What the program says it would pay with. None if nobody is signed in."""
+
+    @abstractmethod
+    async def _run(self, body: Json, attempt: Attempt) -> list[Json]: ...
+
+    @property
+    def host(self) -> str:
+        return self.program.name
+
+    async def aclose(self) -> None:  # noqa: B027
+        """No process outlives its call."""
+
+    def fitted(self, profile: Profile) -> Profile:
+        return replace(profile, strict_tools=True, forced_tools=False)
+
+    def tools(self, profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
+        return definitions(profile, specs) + ([envelope.WEB] if web else [])
+
+    def prepare(self, request: Request, profile: Profile) -> Prepared:
+        body = {
+            "system": "\n\n".join([*request.system, prompt("agent")]),
+            "lines": envelope.lines(request.messages),
+            "schema": envelope.reply_schema([tool for tool in request.tools if tool != envelope.WEB]),
+            "web": profile.web and envelope.WEB in request.tools,
+            "cache": ("1h" if request.attended else "5m") if profile.caching else None,
+        }
+        searches = SEARCHES if body["web"] else 0
+        fresh = most_prompt_tokens(body) + searches * SEARCH_TOKENS
+        usage = Usage(0, 0, searches * fresh, fresh, fresh if request.attended else 0, searches)
+        return Prepared(body, lambda max_tokens: replace(usage, output=max_tokens))
+
+    async def payer(self) -> str:
+        async with self._checking:
+            if not self._payer:
+                version = await self.program.version()
+                if (credential := await self._credential()) is None:
+                    text = Text(
+                        "{name} is not signed in. Run `{login}`, then run again.", name=self.host, login=self.login
+                    )
+                    raise ModelUnavailable(text)
+                self._payer = Text(
+                    "Calls go through {name} {version}, paid for by {credential}. Costs shown are list prices.",
+                    name=self.host,
+                    version=version,
+                    credential=credential,
+                )
+        return self._payer
+
+    async def probe(self, model: str) -> list[Finding]:
+        unchecked = Text("Only a real call will show whether {name} can use {model}.", name=self.host, model=model)
+        return [(True, await self.payer()), (None, unchecked)]
+
+    async def call(self, body: Json, attempt: Attempt) -> tuple[list[Json], Stop]:
+        await self.payer()
+        try:
+            return await self._run(body, attempt), "end_turn"
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise Transient(Text("the reply was malformed")) from None
+
+    def _quoted(self, said: str) -> str:
+        return self._access.quoted(self._redact(said))
+
+    def _failed(self, status: int | None, said: str, model: str) -> Exception:
+        """What the program reported of its service. Without a status, the connection or the stream failed."""
+        detail = self._quoted(said)
+        if status is None:
+            return Transient(Text("{name} said: {detail}", name=self.host, detail=detail))
+        if status == 401:
+            text = Text(
+                "The credential that {name} uses was refused. Run `{login}`, or correct {keys} if set, then run again.",
+                name=self.host,
+                login=self.login,
+                keys=" / ".join(self.keys),
+            )
+            return ModelUnavailable(text)
+        if status == 404:
+            text = Text(
+                "{name} cannot use {model}. Choose another with --model or --research-model. It said: {detail}",
+                name=self.host,
+                model=model,
+                detail=detail,
+            )
+            return ModelUnavailable(text)
+        return classify(ApiError(status, "", "", detail), model, self._access)
+
+    def _limit_reached(self, said: str) -> BudgetReached:
+        """The program's own words say when the limit resets, in the person's time zone."""
+        return BudgetReached(
+            Text(
+                "Your plan's limit is reached. {name} said: “{detail}” Run again once it resets, or go on now with "
+                "another --provider.",
+                name=self.host,
+                detail=self._quoted(said),
+            )
+        )
+
+    def _unexpected(self, tools: Sequence[str]) -> ModelUnavailable:
+        return ModelUnavailable(
+            Text(
+                "Stopped: {name} has a tool that should be off ({tools}) and could reach past the project's fence. "
+                "Check its managed settings, or choose another --provider.",
+                name=self.host,
+                tools=self._quoted(", ".join(tools)),
+            )
+        )
+
+    def _ended_early(self, running: Running) -> Exception:
+        code, detail = running.process.returncode or 0, self._quoted(running.errors[-400:])
+        if code <= 0:
+            return Transient(Text("the reply broke off"))
+        text = Text("{name} ended with exit code {code}: {detail}", name=self.host, code=code, detail=detail)
+        return ModelUnavailable(text)

@@ -1,0 +1,58 @@
+"""A program takes text and gives one JSON value. This puts a conversation with tools into that form."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+from orchestrator.ports import Json
+
+WEB: Json = {"name": "web_search"}  # stands for the program's own search among a conversation's tools
+
+
+def lines(messages: Sequence[Json]) -> list[str]:
+    return [json.dumps(message, ensure_ascii=False) + "\n" for message in messages if message["content"]]
+
+
+def reply_schema(tools: Sequence[Json]) -> Json:
+    calls = [
+        _object(tool={"type": "string", "enum": [tool["name"]]}, input=tool["input_schema"])
+        | {"description": tool["description"]}
+        for tool in tools
+    ]
+    return _object(calls={"type": "array", "items": {"anyOf": calls}})
+
+
+def _object(**properties: Json) -> Json:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def calls_in(reply: object, turn: int) -> list[Json]:
+    """Anything else that the model wrote becomes text, which the conversation asks it to repair."""
+    try:
+        return [
+            {"type": "tool_use", "id": f"call_{turn}_{n}", "name": str(call["tool"]), "input": _parsed(call["input"])}
+            for n, call in enumerate(_parsed(reply)["calls"])
+        ]
+    except (ValueError, KeyError, TypeError):
+        return text(reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False))
+
+
+def _parsed(value: object) -> Json:
+    parsed = json.loads(value) if isinstance(value, str) else value
+    if not isinstance(parsed, dict):
+        raise TypeError(parsed)
+    return parsed
+
+
+def text(words: str) -> list[Json]:
+    return [{"type": "text", "text": words}] if words.strip() else []
+
+
+def search(name: str, query: str, hits: Sequence[Json]) -> list[Json]:
+    """No page's text is known, so a claim that rests on it can be cited but never verified."""
+    found = [{"type": "web_search_result", "url": hit["url"], "title": hit.get("title", "")} for hit in hits]
+    return [
+        {"type": "server_tool_use", "id": name, "name": "web_search", "input": {"query": query}},
+        {"type": "web_search_tool_result", "tool_use_id": name, "content": found},
+    ]
