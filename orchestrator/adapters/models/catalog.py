@@ -23,6 +23,7 @@ class Profile:
     strict_tools: bool = True  # if not, the schema goes with its bounds, for the server to turn into a grammar
     web: bool = True
     caching: bool = True
+    reasoning: bool = True  # on Chat Completions, OpenAI's newer models take tools only without it
     max_tokens: int = 16_000
     max_tokens_limit: int = 64_000  # how far max_tokens grows after a cut reply
     max_text: int | None = None  # a tighter bound on every string in a tool's input, where bounds are sent

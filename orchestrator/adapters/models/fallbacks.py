@@ -23,6 +23,8 @@ SIGNS = {
 def plainer(profile: Profile, rejected: Rejected, max_tokens: int, untried: bool) -> Profile | None:
     """`untried`: the model is no Claude and has not answered yet, so a rejection without a reason is worth a guess."""
     switched_on = [name for name in SIGNS if getattr(profile, name)]
+    if profile.reasoning and "reasoning_effort" in rejected.said:
+        return replace(profile, reasoning=False)
     if re.search(LENGTH, rejected.said, re.IGNORECASE):
         if (half := max_tokens // 2) >= SHORTEST_REPLY:
             return replace(profile, max_tokens=min(half, profile.max_tokens), max_tokens_limit=half)
@@ -46,6 +48,7 @@ def notices(model: str, before: Profile, after: Profile) -> list[Text]:
     features = {
         "web": Text("web search"),
         "caching": Text("prompt caching"),
+        "reasoning": Text("reasoning together with tools"),
         "forced_tools": Text("forced tool calls"),
         "strict_tools": Text("strict schemas"),
         "max_tokens_limit": Text("replies of more than {tokens} tokens", tokens=after.max_tokens_limit),

@@ -1,0 +1,1 @@
+"""Chat Completions, as OpenAI and the services that follow it speak it."""

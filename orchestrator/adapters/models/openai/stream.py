@@ -1,0 +1,141 @@
+"""Puts streamed chunks together as Messages blocks.
+
+What a service wants back goes in a first block of type `reasoning`, under the service's own field names: `message` has
+the fields of the turn, and `calls` those of each tool call by its id.
+"""
+
+from __future__ import annotations
+
+import json
+import secrets
+from dataclasses import dataclass, field
+
+from orchestrator.adapters.models.prices import Usage
+from orchestrator.ports import Json
+
+REASONING_TEXTS = ("reasoning_content", "reasoning")  # DeepSeek, Kimi, Qwen, llama.cpp; vLLM, Ollama
+REASONING_LISTS = ("reasoning_details", "thinking_blocks")  # OpenRouter; LiteLLM
+SIGNATURES = ("extra_content",)  # Gemini
+GROWING = ("text", "summary", "thinking")  # the fields of a list's item that arrive in pieces
+BYTES_PER_TOKEN = 3  # on the dear side, for a server that reports no usage
+
+
+@dataclass
+class _Call:
+    index: int | None
+    id: str
+    name: str = ""
+    arguments: str = ""
+    kept: Json = field(default_factory=dict)
+
+
+class Received:
+    """As much of the response to `body` as has arrived."""
+
+    def __init__(self, body: Json) -> None:
+        self.begun = False
+        self.finish_reason = ""
+        self.refusal = ""
+        self._body = body
+        self._text = ""
+        self._kept: Json = {}
+        self._calls: list[_Call] = []
+        self._usage: Json = {}
+
+    def add(self, chunk: Json) -> None:
+        self.begun = True
+        choice = (chunk.get("choices") or [{}])[0]
+        self._usage = chunk.get("usage") or choice.get("usage") or self._usage  # Kimi's is in the choice
+        self.finish_reason = choice.get("finish_reason") or self.finish_reason
+        delta = choice.get("delta") or {}
+        content = delta.get("content") or ""
+        self._text += content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+        self.refusal += delta.get("refusal") or ""
+        for name, value in delta.items():
+            if name in REASONING_TEXTS and value is not None:
+                self._kept[name] = self._kept.get(name, "") + value
+            elif name in REASONING_LISTS and value:
+                for piece in value:
+                    _join(self._kept.setdefault(name, []), piece)
+            elif name in SIGNATURES and value:
+                self._kept[name] = value
+        for piece in delta.get("tool_calls") or []:
+            self._extend(piece)
+
+    def _extend(self, piece: Json) -> None:
+        """Servers leave out the index or the id, or give every call the same."""
+        function = piece.get("function") or {}
+        index, given, name = piece.get("index"), piece.get("id") or "", function.get("name") or ""
+        arguments = function.get("arguments") or ""
+        arguments = arguments if isinstance(arguments, str) else json.dumps(arguments)
+        same_place = [call for call in self._calls if index in (None, call.index)]
+        call = next((call for call in reversed(same_place) if call.id == given), None) if given else None
+        call = call or next(reversed(same_place), None)
+        if call is None or (name and call.name and _is_another(call, given, name, arguments)):
+            self._calls.append(call := _Call(index, given))
+        call.id, call.name = call.id or given, call.name or name
+        call.arguments += arguments
+        call.kept |= {key: piece[key] for key in SIGNATURES if piece.get(key)}
+
+    def content(self) -> list[Json] | None:
+        """The blocks to store, or None if a tool call is not whole."""
+        blocks: list[Json] = [{"type": "text", "text": self._text}] if self._text.strip() else []
+        taken = {call["id"] for message in self._body["messages"] for call in message.get("tool_calls", [])}
+        of_calls = {}
+        for call in self._calls:
+            given = _parsed(call.arguments.strip() or "{}")
+            if given is None or not call.name:
+                return None
+            # Nine letters and digits is the one form that Mistral takes.
+            own = call.id if call.id and call.id not in taken else secrets.token_hex(5)[:9]
+            taken.add(own)
+            blocks.append({"type": "tool_use", "id": own, "name": call.name, "input": given})
+            if call.kept:
+                of_calls[own] = call.kept
+        reasoning = {"type": "reasoning", "message": self._kept, "calls": of_calls}
+        return [reasoning, *blocks] if self._kept or of_calls else blocks
+
+    def usage(self) -> Usage:
+        if not self.begun:
+            return Usage()
+        counts = self._usage
+        details = counts.get("prompt_tokens_details") or {}
+        prompt = counts.get("prompt_tokens") or _estimate(self._body)
+        read = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or counts.get("cached_tokens") or 0
+        written = details.get("cache_write_tokens") or counts.get("cache_creation_input_tokens") or 0
+        # Gemini counts its thinking only in the total.
+        output = max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - prompt)
+        if not output or not self.finish_reason:
+            output = max(output, _estimate([self._text, self._kept, *(call.arguments for call in self._calls)]))
+        return Usage(input=max(0, prompt - read - written), output=output, cache_read=read, cache_write=written)
+
+
+def _is_another(call: _Call, given: str, name: str, arguments: str) -> bool:
+    """Whether a piece that names a tool starts a call. Some servers repeat the name on every piece."""
+    if name != call.name or (given and call.id and given != call.id):
+        return True
+    return arguments.lstrip().startswith("{") and _parsed(call.arguments) is not None
+
+
+def _join(items: list[Json], piece: Json) -> None:
+    """A signature is for an item's whole text, so pieces must not go back as they came."""
+    last = items[-1] if items else {}
+    continues = all(last.get(key) == piece.get(key) for key in ("type", "index"))
+    if not items or not continues or last.get("signature") or last.get("data"):
+        items.append(dict(piece))
+        return
+    for key, value in piece.items():
+        if value:
+            last[key] = (last.get(key) or "") + value if key in GROWING else value
+
+
+def _parsed(arguments: str) -> Json | None:
+    try:
+        value = json.loads(arguments, strict=False)  # models leave line breaks unescaped
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def _estimate(value: object) -> int:
+    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // BYTES_PER_TOKEN
