@@ -16,17 +16,20 @@ pytestmark = [
 ]
 
 
-@pytest.fixture
-def checkout(tmp_path):
+@pytest.fixture(params=["anthropic", "openai"])
+def checkout(request, tmp_path, monkeypatch):
+    prefix = request.param.upper()
+    settings = {"WAYFINDER_PROVIDER": request.param, "WAYFINDER_SMALL_MODEL": "1", "WAYFINDER_SILENCE": "900"}
+    for name, value in (settings | {f"{prefix}_BASE_URL": URL, f"{prefix}_API_KEY": "local"}).items():
+        monkeypatch.setenv(name, value)
     assert urlsplit(URL).hostname == "127.0.0.1"
     subprocess.run(["git", "clone", "-q", CHECKOUT, tmp_path / "clone"], check=True)
     return Project(tmp_path / "clone", git=False, readme=False)
 
 
 def run(project, *args, answers=0):
-    env = {**os.environ, "ANTHROPIC_BASE_URL": URL, "ANTHROPIC_API_KEY": "local", "WAYFINDER_SILENCE": "900"}
     command = [*PROGRAM, "run", "plan", "--model", "local", "--research-model", "local", "--parallel", "1", *args]
-    done = subprocess.run(command, cwd=project.root, env=env, input="1\n" * answers, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=project.root, input="1\n" * answers, capture_output=True, text=True)
     print(done.stdout, done.stderr)
     assert "Traceback" not in done.stderr
     assert done.returncode in (0, 3) or (done.returncode == 1 and done.stderr.strip())

@@ -9,7 +9,6 @@ import re
 from itertools import groupby
 
 from tests.standin import prompt
-from tests.standin.handler import Handler
 from tests.standin.replies import Rejected
 
 SERVICES = {
@@ -28,7 +27,9 @@ FINISH = {"tool_use": "tool_calls", "max_tokens": "length", "refusal": "content_
 CODES = {"enforced_spend_limit_reached": "insufficient_quota"}
 
 
-class ChatHandler(Handler):
+class Chat:
+    """Mixed in before the Handler."""
+
     chat = None  # the body of the Chat Completions request being answered
 
     def _route(self, path, body):

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 
 from tests.standin import prompt, rules
 from tests.standin.cache import Cache
+from tests.standin.chat import Chat
 from tests.standin.clouds import Clouds
 from tests.standin.handler import Handler
 from tests.standin.replies import PASSING_FAULTS, Fault, Rejected, Reply
@@ -33,7 +34,7 @@ class Exchange:
     complete: bool = False  # a whole message was sent to a client that was still there
 
 
-class Routes(Clouds, Handler):
+class Routes(Chat, Clouds, Handler):
     pass
 
 

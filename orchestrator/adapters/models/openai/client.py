@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from typing import Any
 from urllib.parse import urlsplit
 
 import openai
@@ -85,9 +86,9 @@ class Chat:
         """Some services list their models to anyone, so a request with no message, which is free, tries the key."""
         listed: list[str] = []
         with self._sorted_errors(model), suppress(openai.APIStatusError):
-            listing = await self._sdk.get("/models", cast_to=object, options={"timeout": 20})
+            listing: Any = await self._sdk.get("/models", cast_to=object, options={"timeout": 20})
             entries = listing["data"] if isinstance(listing, dict) else listing
-            listed = [entry["id"] for entry in entries or []]  # type: ignore[attr-defined]
+            listed = [entry["id"] for entry in entries or []]
         with suppress(Rejected, *([Transient] if listed else [])), self._sorted_errors(model):
             empty = {"model": model, "messages": [], "max_tokens": 1}
             await self._sdk.post("/chat/completions", cast_to=object, body=empty, options={"timeout": 20})
