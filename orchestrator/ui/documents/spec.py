@@ -8,6 +8,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from urllib.parse import unquote
 
 from orchestrator.domain.amending import NOTES
@@ -54,6 +55,7 @@ class SpecPage:
         title = map.title or map.effort
         partial = map.fog or self._doubted or any(t.status is not Status.WAITING for t in map.unfinished)
         page.heading(1, Text("Partial spec: {title}", title=title) if partial else Text("Spec: {title}", title=title))
+        page.prose(Text("Written on {date}.", date=date.today().isoformat()))
         for heading, text in ((Text("Problem"), spec.problem), (Text("Goal"), spec.goal)):
             if text := self._kept_prose(text):
                 page.heading(2, heading)
