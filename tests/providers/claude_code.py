@@ -1,6 +1,6 @@
 from tests.providers.imitations import REAL, install
 
-CANNOT = ("early_eof", "unknown_model") if REAL else ()  # the real program tries these once more by itself
+CANNOT = ("early_eof", "unknown_model", "refusal") if REAL else ()  # it may try these once more by itself
 KEY, EXTRA_TOOL = "ANTHROPIC_API_KEY", ("--tools", "Read")
 
 

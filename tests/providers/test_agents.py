@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.domain.errors import ModelUnavailable
+from orchestrator.domain.errors import ModelRefused, ModelUnavailable, StepFailed
+from orchestrator.ports import Notice
 from tests.adapters.test_claude import anyio_backend, until  # noqa: F401
 from tests.project import ONES, draft
 from tests.providers import KITS, environment
@@ -128,9 +129,17 @@ async def test_a_cancelled_call_ends_the_program_and_what_it_started(rigged, tmp
 
 
 async def test_a_reply_without_a_valid_call_is_left_for_the_conversation_to_repair(rigged):  # noqa: F811
-    async with rigged([call("finish", gist=1)], [text("I would rather talk.")]) as rig:
+    async with rigged([call("finish", gist=1)]) as rig:
         assert calls(await rig.model.send(rig.request)) == [("finish", {"gist": 1})]
+        rig.server.scenario = lambda request: [text("I would rather talk.")]
         assert calls(await rig.model.send(rig.request)) == []
+
+
+async def test_a_rejected_request_fails_its_step_and_the_model_is_not_taken_for_a_small_one(rigged):  # noqa: F811
+    async with rigged(Fault("bad_request")) as rig:
+        with pytest.raises(StepFailed, match="not valid"):
+            await rig.model.send(rig.request)
+    assert not [event for event in rig.events if isinstance(event, Notice)]
 
 
 async def test_a_file_or_a_skill_that_a_message_names_is_not_brought_in(name, rigged, tmp_path):  # noqa: F811
@@ -147,10 +156,12 @@ async def test_a_file_or_a_skill_that_a_message_names_is_not_brought_in(name, ri
 
 
 @only_real
-@pytest.mark.parametrize(("kind", "remedy"), [("bad_key", "login"), ("unknown_model", "--model")])
+@pytest.mark.parametrize(
+    ("kind", "remedy"), [("bad_key", "login"), ("unknown_model", "--model"), ("refusal", "Reword")]
+)
 async def test_a_fault_that_outlasts_the_programs_own_retries_has_a_remedy(rigged, kind, remedy):  # noqa: F811
     async with rigged(Fault(kind)) as rig:
-        with pytest.raises(ModelUnavailable, match=remedy):
+        with pytest.raises((ModelUnavailable, ModelRefused), match=remedy):
             await rig.model.send(rig.request)
 
 

@@ -27,6 +27,8 @@ def ask(url, body):
     status, _, events = post(f"{url}/responses", KEY, body)
     if status != 200:
         error = next(events)["error"]
+        if status == 400:
+            fail(json.dumps({"error": error}))
         fail(WORDS.get(error["type"]) or f"unexpected status {status}: {error['message']}, url: {url}/responses")
     for event in events:
         if event["type"] == "response.output_item.done":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from dataclasses import replace
 from orchestrator.adapters.models.agents import envelope
 from orchestrator.adapters.models.agents.program import Program, Running
 from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.faults import ApiError, Transient, classify
+from orchestrator.adapters.models.faults import WEB, ApiError, Rejected, Transient, classify
 from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, most_prompt_tokens
 from orchestrator.adapters.models.schemas import definitions
@@ -118,7 +119,10 @@ class Agent(ABC):
                 detail=detail,
             )
             return ModelUnavailable(text)
-        return classify(ApiError(status, "", "", detail), model, self._access)
+        fault = classify(ApiError(status, "", "", detail), model, self._access)
+        # These are all that a plainer request could leave out. The models are never small ones.
+        avoidable = re.search(f"{WEB}|cache_control", detail, re.IGNORECASE)
+        return fault.failure if isinstance(fault, Rejected) and not avoidable else fault
 
     def _limit_reached(self, said: str) -> BudgetReached:
         """The program's own words say when the limit resets, in the person's time zone."""

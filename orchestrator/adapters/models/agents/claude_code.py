@@ -30,8 +30,8 @@ ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
     "CLAUDE_CODE_DISABLE_REFUSAL_RETRY": "1",
     "CLAUDE_CODE_DISABLE_REFUSAL_FALLBACK": "1",
-    "MAX_STRUCTURED_OUTPUT_RETRIES": "1",
     "DISABLE_COMPACT": "1",
+    "MAX_STRUCTURED_OUTPUT_RETRIES": "2",  # it leaves its last attempt before the stop reason and the usage arrive
 }
 
 
@@ -61,7 +61,7 @@ class ClaudeCode(Agent):
         return Text("the key from {source}, not by a plan", source=key) if key else Text("your Claude login")
 
     async def _run(self, body: Json, attempt: Attempt) -> list[Json]:
-        own, turns = (SEARCH, SEARCHES + 2) if body["web"] else ("", 2)
+        own, turns = (SEARCH, SEARCHES + 3) if body["web"] else ("", 3)
         args = (
             *(*FLAGS, "--tools", own, "--allowedTools", own, "--max-turns", str(turns)),
             *(f"--model={attempt.model}", "--json-schema", json.dumps(body["schema"])),
@@ -111,6 +111,8 @@ class _Heard:
         match event:
             case {"type": "system", "subtype": "init"}:
                 return [*event["tools"], *(server["name"] for server in event.get("mcp_servers", []))]
+            case {"type": "system", "subtype": "model_refusal_no_fallback"}:
+                raise refused(self._attempt.model, event.get("api_refusal_category") or "")
             case {"type": "stream_event"}:
                 self._streamed(event["event"])
             case {"type": "assistant"}:
