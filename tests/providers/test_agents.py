@@ -92,6 +92,11 @@ def test_doctor_says_what_pays_or_what_is_wrong_with_the_program(name, project, 
 
     code, said = doctor()
     assert code == 0 and said.count(f"paid for by the key from {KITS[name].KEY}") == 1, said
+    if name == "codex":
+        (Path.home() / ".codex").mkdir(exist_ok=True)
+        (Path.home() / ".codex/auth.json").write_text('{"OPENAI_API_KEY": "sk-dummy-stored-for-tests"}')
+        code, said = doctor(CODEX_API_KEY=None)
+        assert code == 0 and "the key that Codex has stored" in said and "sk-dummy" not in said, said
     code, said = doctor(PATH=os.environ["PATH"])
     assert code == 1 and "on the PATH" in said and "npm install" in said
     replace_program(env, "echo 0.9.0; exit")

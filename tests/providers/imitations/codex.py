@@ -7,6 +7,7 @@ import sys
 from common import options, post, read, say
 
 KEY = os.environ.get("CODEX_API_KEY")
+STORED = os.path.expanduser("~/.codex/auth.json")
 SWITCHES = ["exec", "--skip-git-repo-check", "--ephemeral", "--ignore-user-config", "--ignore-rules", "--json", "-"]
 OFF = ("features.shell_tool", "features.view_image", "features.apps", "features.plugins", "features.hooks")
 WORDS = {
@@ -72,7 +73,8 @@ def main():
 if sys.argv[1:] == ["--version"]:
     print("codex-cli 0.177.3")
 elif sys.argv[1:] == ["login", "status"]:
-    sys.exit("Not logged in")
+    print("API key configured - sk-dummy***tests" if os.path.exists(STORED) else "Not logged in", file=sys.stderr)
+    sys.exit(not os.path.exists(STORED))
 elif sys.argv[1:] == ["debug", "models", "--bundled"]:
     say(models=[{"slug": "gpt-6.2-sol", "apply_patch_tool_type": "freeform", "tool_mode": "code_mode_only"}])
 else:

@@ -50,7 +50,7 @@ class ClaudeCode(Agent):
 
     async def _credential(self) -> str | None:
         try:
-            status = json.loads((await self.program.ask("auth", "status"))[0])
+            status = json.loads((await self.program.ask("auth", "status")).stdout)
         except ValueError:
             raise self.program.no_answer_to("auth", "status") from None
         if not status.get("loggedIn"):
@@ -87,7 +87,9 @@ class ClaudeCode(Agent):
 
     def _reply(self, heard: _Heard, result: Json, model: str) -> list[Json]:
         said = result.get("result") or " ".join(result.get("errors", []))
-        if result.get("api_error") == "usage_limit_reached":
+        if result.get("api_error") == "usage_limit_reached" or (
+            heard.limited and result.get("api_error_status") == 429
+        ):
             raise self._limit_reached(said)
         if result.get("is_error") and not result["subtype"].startswith("error_max_"):
             status = 401 if result.get("api_error") == "no_credential" else result.get("api_error_status")
@@ -103,6 +105,7 @@ class _Heard:
         self.searches: list[Json] = []
         self.reply: object = ""  # the latest, even if the program found fault with it
         self.result: Json | None = None
+        self.limited = False  # older versions tell a plan's limit from a rate limit only by this
         self._counts: list[Json] = []
         self._called: dict[str, str] = {}
 
@@ -126,6 +129,8 @@ class _Heard:
                 if SEARCH in ran:
                     self._searched(event["tool_use_result"])
                 return ran
+            case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": int()}}:
+                self.limited = True
             case {"type": "result"}:
                 self.result = event
         return []

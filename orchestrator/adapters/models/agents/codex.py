@@ -55,7 +55,7 @@ def connect(access: Access) -> Codex:
 
 
 class Codex(Agent):
-    program = Program("Codex", "codex", "@openai/codex", "0.177.0")
+    program = Program("Codex", "codex", "@openai/codex", "0.177.3")
     login = "codex login"
     keys = ("CODEX_API_KEY",)
     _catalog = ""
@@ -70,16 +70,16 @@ class Codex(Agent):
     async def _credential(self) -> str | None:
         if os.environ.get("CODEX_API_KEY"):
             return Text("the key from {source}, not by a plan", source="CODEX_API_KEY")
-        status = "\n".join(await self.program.ask("login", "status"))
-        if "Logged in" not in status:
+        status = await self.program.ask("login", "status")
+        if status.returncode:
             return None
-        return Text("your ChatGPT login") if "using ChatGPT" in status else Text("the key that Codex has stored")
+        return Text("your ChatGPT login") if "using ChatGPT" in status.stderr else Text("the key that Codex has stored")
 
     async def _toolless_catalog(self) -> str:
         if not self._catalog:
             command = ("debug", "models", "--bundled")
             try:
-                listed = json.loads((await self.program.ask(*command))[0])["models"]
+                listed = json.loads((await self.program.ask(*command)).stdout)["models"]
             except (ValueError, KeyError):
                 raise self.program.no_answer_to(*command) from None
             models = [{key: model[key] for key in model if key not in TOOL_MODES} | NO_TOOLS for model in listed]

@@ -13,6 +13,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from subprocess import CompletedProcess
 
 from orchestrator.domain.errors import ModelUnavailable
 from orchestrator.domain.text import Text
@@ -82,17 +83,19 @@ class Program:
             finally:
                 await _stop(process)
 
-    async def ask(self, *args: str) -> tuple[str, str]:
-        """The output and the errors of a command that calls no model."""
+    async def ask(self, *args: str) -> CompletedProcess[str]:
+        """Runs a command that calls no model."""
         try:
             async with asyncio.timeout(PATIENCE), self.started(args) as running:
                 output, _ = await running.process.communicate()
-                return output.decode(errors="replace"), running.errors
+                return CompletedProcess(
+                    args, await running.process.wait(), output.decode(errors="replace"), running.errors
+                )
         except TimeoutError:
             raise self.no_answer_to(*args) from None
 
     async def version(self) -> str:
-        if (found := re.search(r"\d+\.\d+\.\d+", (await self.ask("--version"))[0])) is None:
+        if (found := re.search(r"\d+\.\d+\.\d+", (await self.ask("--version")).stdout)) is None:
             raise self.no_answer_to("--version")
         if [*map(int, found[0].split("."))] < [*map(int, self.oldest.split("."))]:
             raise self._unusable(Text("version {version} is older than {oldest}", version=found[0], oldest=self.oldest))
