@@ -1,7 +1,8 @@
-"""The real LiteLLM proxy between the program and the stand-in, translating each way. See docs/testing.md."""
+"""The real LiteLLM proxy between the program and the stand-in. See docs/testing.md."""
 
 import json
 import os
+import re
 import socket
 import subprocess
 
@@ -17,7 +18,7 @@ pytestmark = [
 ]
 KEY = "sk-dummy-key-of-the-proxy"
 # name at the proxy: (the model behind it, the ending of its URL)
-ROUTES = {"messages": ("anthropic/claude-opus-5-6", ""), "chat": ("deepseek/deepseek-chat", "/v1")}
+ROUTES = {"messages": ("anthropic/claude-opus-5-6", ""), "chat": ("hosted_vllm/served", "/v1")}
 
 
 @pytest.fixture
@@ -44,7 +45,9 @@ def proxy(project, tmp_path):
             process.kill()
 
 
-@pytest.mark.parametrize(("provider", "model"), [("openai", "messages"), ("anthropic", "chat")])
+@pytest.mark.parametrize(
+    ("provider", "model"), [("openai", "messages"), ("anthropic", "messages"), ("anthropic", "chat")]
+)
 def test_an_idea_becomes_a_spec(project, proxy, tmp_path, provider, model):
     env = environment(provider, proxy, tmp_path / "kit")
     env |= {f"{provider.upper()}_API_KEY": KEY, "WAYFINDER_MODEL": model}
@@ -54,3 +57,6 @@ def test_an_idea_becomes_a_spec(project, proxy, tmp_path, provider, model):
         assert done.returncode == 0
     print("calls:", len(project.server.requests), "rejected:", project.server.rejections)
     assert project.map.cleared and "**R1**" in project.read("docs/wayfinder/plan/spec.md")
+    # The proxy passes caching and web search on to a server that lacks them, and the run then goes on without.
+    rejections = project.server.rejections
+    rejections[:] = [said for said in rejections if not re.search("cache_control|web_search_options", said)]
