@@ -43,7 +43,7 @@ class Chat:
         self.calls, self.call = 0, None
         if not self.headers.get("authorization", "").removeprefix("Bearer").strip():
             raise Rejected("An API key is required.", 401, "authentication_error")
-        _require(chat["messages"], "Invalid 'messages': empty array.")
+        _require(chat.get("messages"), "Missing required parameter: 'messages'.")
         try:
             _check(chat, self.service)
             request = _request(chat, self.service)

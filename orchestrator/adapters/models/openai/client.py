@@ -90,7 +90,7 @@ class Chat:
             entries = listing["data"] if isinstance(listing, dict) else listing
             listed = [entry["id"] for entry in entries or []]
         with suppress(Rejected, *([Transient] if listed else [])), self._sorted_errors(model):
-            empty = {"model": model, "messages": [], "max_tokens": 1}
+            empty = {"model": model}  # llama.cpp would answer an empty list of messages
             await self._sdk.post("/chat/completions", cast_to=object, body=empty, options={"timeout": 20})
         if {model, f"{model}:latest", f"models/{model}"} & set(listed):
             text = Text("The endpoint {host} accepts the key and the model {model}.", host=self.host, model=model)
