@@ -125,14 +125,24 @@ class Workspace(Protocol):
 
     def skill(self, name: str) -> str: ...
 
-    def glossary(self) -> str:
-        """The text of CONTEXT.md, or nothing."""
+
+class Context(Protocol):
+    """What the project says about itself. Calls block, and leave out what is fenced off or unreadable."""
+
+    def agent_notes(self) -> dict[str, str]:
+        """AGENTS.md and its like, by path."""
+
+    def adrs(self) -> dict[str, list[str]]:
+        """The file names of the architecture decision records, by folder."""
+
+    def glossaries(self) -> dict[str, str]:
+        """The text of each, by path."""
 
     def terms(self) -> dict[str, str]:
-        """The glossary's terms and their definitions."""
+        """The glossaries' terms and their definitions."""
 
     def define(self, terms: Mapping[str, str]) -> None:
-        """Adds terms to CONTEXT.md or replaces their definitions, leaving every other line alone."""
+        """Adds terms or replaces their definitions, leaving every other line alone. Raises ToolRefused."""
 
 
 class Branches(Protocol):

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from orchestrator.adapters.files.context import ProjectContext
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.runner import Git
@@ -41,6 +42,7 @@ def wire(
         tracker=AsyncTracker(tracker),
         model=model,
         workspace=ProjectFiles(root, redact),
+        context=ProjectContext(root, redact),
         branches=GitBranches(root, effort, map_key, has_namesake),
         shell=Subprocesses(redact),
         task_checkout=partial(Worktree, root, effort, map_key, redact),

@@ -9,7 +9,7 @@ from pathlib import Path
 from orchestrator.domain.language import language_of
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.pace import DEPTHS, Pace
-from orchestrator.ports import Branches, Emit, Model, Person, Records, Shell, TaskCheckout, Workspace
+from orchestrator.ports import Branches, Context, Emit, Model, Person, Records, Shell, TaskCheckout, Workspace
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Services:
     tracker: AsyncTracker
     model: Model
     workspace: Workspace
+    context: Context
     branches: Branches
     shell: Shell
     task_checkout: Callable[[str], TaskCheckout]  # for a ticket's stem

@@ -1,11 +1,9 @@
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.files.glossary import terms
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.errors import ToolRefused
@@ -146,43 +144,3 @@ def test_a_broken_pattern_is_taken_as_text_and_an_empty_one_is_refused(tmp_path)
 def test_text_in_other_encodings_is_read(tmp_path, codec):
     write(tmp_path, {"a.txt": ("first\r\n" + "café\n" * 2000).encode(codec)})
     assert workspace(tmp_path).read_file("a.txt", 1).startswith("1\tfirst\n2\tcaf")
-
-
-@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
-def test_the_glossary_keeps_its_encoding_line_ends_and_permissions(tmp_path, codec):
-    file = write(repository(tmp_path), {"CONTEXT.md": "- **订单**：一次购买\r\n".encode(codec)}) / "CONTEXT.md"
-    file.chmod(0o640)
-    workspace(tmp_path).define({"发票": f"账单 {SECRET}"})
-    assert file.read_bytes() == "- **订单**：一次购买\r\n- **发票**：账单 [redacted]\r\n".encode(codec)
-    assert file.stat().st_mode & 0o777 == 0o640
-    assert git(tmp_path, "status", "--porcelain") == "?? CONTEXT.md"
-
-
-def test_racing_definitions_are_all_kept(tmp_path):
-    assert workspace(tmp_path).glossary() == ""
-    with ThreadPoolExecutor(6) as pool:
-        list(pool.map(lambda n: workspace(tmp_path).define({f"T{n}": "D"}), range(6)))
-    assert terms(workspace(tmp_path).glossary()) == {f"T{n}": "D" for n in range(6)}
-
-
-@pytest.mark.parametrize("target", ["../outside/x.txt", "../outside/new.md", ".env", "debug.log", "pipe"])
-def test_the_glossary_does_not_follow_a_link_past_the_fence(project, target):
-    (project / "CONTEXT.md").symlink_to(target)
-    assert workspace(project).glossary() == ""
-    with pytest.raises(ToolRefused):
-        workspace(project).define({"Order": "A purchase."})
-    assert not (project / target).is_file() or (project / target).read_text() == "needle"
-
-
-def test_a_glossary_linked_within_the_project_stays_a_link(tmp_path):
-    (write(tmp_path, {"docs/terms.md": "**A**: a\n"}) / "CONTEXT.md").symlink_to("docs/terms.md")
-    workspace(tmp_path).define({"A": "b"})
-    assert (tmp_path / "CONTEXT.md").is_symlink()
-    assert (tmp_path / "docs/terms.md").read_text() == "**A**: b\n"
-
-
-def test_a_glossary_in_a_legacy_encoding_is_left_alone(tmp_path):
-    write(tmp_path, {"CONTEXT.md": (saved := "**订单**：购买".encode("gbk"))})
-    with pytest.raises(ToolRefused, match="Save it as UTF-8"):
-        workspace(tmp_path).define({"A": "b"})
-    assert (tmp_path / "CONTEXT.md").read_bytes() == saved

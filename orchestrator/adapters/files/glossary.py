@@ -1,4 +1,4 @@
-"""The text of CONTEXT.md: finds its entries in the style its authors chose, and edits only those lines."""
+"""The text of a glossary: finds its entries in the style its authors chose, and edits only those lines."""
 
 from __future__ import annotations
 

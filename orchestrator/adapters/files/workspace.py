@@ -1,4 +1,4 @@
-"""The read-only tools, and the glossary."""
+"""The read-only tools."""
 
 from __future__ import annotations
 
@@ -7,24 +7,18 @@ import functools
 import glob
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-
-from filelock import FileLock
 
 from orchestrator import assets
 from orchestrator.adapters.files.contents import LARGEST_FILE, is_binary, load_text
 from orchestrator.adapters.files.exports import without_exports
 from orchestrator.adapters.files.fence import Entry, Fence, refusal
-from orchestrator.adapters.files.glossary import terms, with_terms
 from orchestrator.adapters.files.ignore import git_exclude_files
 from orchestrator.adapters.files.search import Search
 from orchestrator.adapters.git.runner import Git
-from orchestrator.disk import WriteFailed, make_ignored_folder, read_regular, replace_file, writing
-from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import ToolRefused, UnreadableMap
 
-GLOSSARY = "CONTEXT.md"
 PAGE_LINES = 400
 PAGE_CHARACTERS = 24_000
 LONGEST_LINE = 2_000
@@ -97,30 +91,6 @@ class ProjectFiles:
     def skill(self, name: str) -> str:
         return assets.skill_body(assets.find_skills(self._root)[name])
 
-    def glossary(self) -> str:
-        try:
-            return load_text(self._glossary_file(), self._redact) or ""
-        except (OSError, ToolRefused):
-            return ""
-
-    def terms(self) -> dict[str, str]:
-        return terms(self.glossary())
-
-    def define(self, terms: Mapping[str, str]) -> None:
-        """Raises ToolRefused, with the file unchanged, if it is fenced off or cannot be rewritten."""
-        if not terms:
-            return
-        terms = {self._redact(term): self._redact(definition) for term, definition in terms.items()}
-        locks = self._root / "runs" / ".locks"
-        with self._refusing(GLOSSARY):
-            file = self._glossary_file()
-            with writing(file):
-                make_ignored_folder(locks)
-                with FileLock(locks / "glossary.lock", timeout=60):
-                    saved = decode(read_regular(file), GLOSSARY) if file.exists() else Decoded("")
-                    if (text := with_terms(saved.text, terms)) != saved.text:
-                        replace_file(file, saved.encode(text))
-
     @functools.cached_property
     def _git_excludes(self) -> list[Path]:
         return git_exclude_files(self._root, Git(self._root).ask("config", "--path", "core.excludesFile"))
@@ -131,18 +101,13 @@ class ProjectFiles:
     def _fence(self) -> Fence:
         return Fence(self._root, self._hidden, self._git_excludes)
 
-    def _glossary_file(self) -> Path:
-        # A glossary that is merely kept out of git is still the glossary. A link gets no such trust.
-        fence = self._fence() if os.path.islink(self._root / GLOSSARY) else Fence(self._root, git_excludes=None)
-        return fence.admit(GLOSSARY).real
-
     @contextlib.contextmanager
     def _refusing(self, path: str) -> Iterator[None]:
         try:
             yield
         except OSError as error:
             raise refusal(self._redact(path), f"{error.strerror}. Go on without it.") from None
-        except (ToolRefused, UnreadableMap, WriteFailed) as error:
+        except (ToolRefused, UnreadableMap) as error:
             raise ToolRefused(self._redact(error.message)) from None
 
     def _listing(self, fence: Fence, top: Entry, room: int) -> str:

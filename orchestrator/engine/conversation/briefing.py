@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date
 
 from orchestrator import assets
@@ -15,10 +15,13 @@ from orchestrator.domain.text import digest, shorten
 from orchestrator.domain.ticket import Mode, Ticket
 from orchestrator.domain.wording import words
 from orchestrator.engine.services import Services
+from orchestrator.ports import Context
 
 NEIGHBOURS = 12  # open tickets listed to a ticket's conversation, so that its prompt does not grow with the map
 LONGEST = 24_000  # characters of one ticket; real ones reach 269 KB, and read_file pages through the rest
 ROOM = 14_000  # characters of whole decisions for an interview or a scan; the rest are a gist each
+AGENT_NOTES = 8_000  # characters of AGENTS.md and its like, together
+ADR_NAMES = 3_000  # characters
 DECISION = "decision:"
 QUESTION = "question:"
 
@@ -106,21 +109,38 @@ def earlier_answers(exchanges: Sequence[Exchange]) -> str:
     return paragraphs(answers, assets.phrase("earlier_answers")) if answers else ""
 
 
+def _sharing(room: int, tag: str, files: Mapping[str, str]) -> str:
+    """Each file gets an equal part of the room, and what a short one leaves goes to the longer ones."""
+    shown = {}
+    for done, path in enumerate(sorted(files, key=lambda path: len(files[path]))):
+        part = min(len(files[path]), room // (len(files) - done))
+        shown[path], room = tagged(tag, clipped(files[path], path, part), path=path), room - part
+    return paragraphs(*(shown[path] for path in files))
+
+
 async def glossary(services: Services) -> str:
     """Less the definitions that came with an overturned decision."""
-    text, tickets = await asyncio.to_thread(services.workspace.glossary), services.tracker.map.tickets
+    texts, tickets = await asyncio.to_thread(services.context.glossaries), services.tracker.map.tickets
     if overturned := "\n".join(ticket.superseded for ticket in tickets).strip():
-        standing = "\n".join(ticket.answer for ticket in tickets)
-        for meaning in services.workspace.terms().values():
+        standing, withdrawn = "\n".join(ticket.answer for ticket in tickets), assets.phrase("definition_withdrawn")
+        for meaning in services.context.terms().values():
             if meaning and f": {meaning}" in overturned and meaning not in standing:
-                text = text.replace(meaning, assets.phrase("definition_withdrawn"))
-    return tagged("glossary", clipped(text, "CONTEXT.md"))
+                texts = {path: text.replace(meaning, withdrawn) for path, text in texts.items()}
+    return _sharing(LONGEST, "glossary", texts)
+
+
+def _own_context(context: Context) -> str:
+    notes = _sharing(AGENT_NOTES, "agent_notes", context.agent_notes())
+    newest_first = {folder: "\n".join(reversed(names)) for folder, names in context.adrs().items()}
+    adrs = _sharing(ADR_NAMES, "adrs", newest_first)
+    return paragraphs(notes, notes and assets.phrase("agent_notes"), adrs, adrs and assets.phrase("adrs"))
 
 
 async def project(services: Services) -> str:
-    """A first look, which saves the model a call, and the glossary."""
+    """A first look, which saves the model a call, and what the project says about itself."""
     overview = await asyncio.to_thread(services.workspace.overview)
-    return paragraphs(tagged("project", overview), await glossary(services))
+    own = await asyncio.to_thread(_own_context, services.context)
+    return paragraphs(tagged("project", overview), own, await glossary(services))
 
 
 def research_tools(services: Services) -> str:

@@ -79,9 +79,7 @@ class Grilling(TicketFlow):
         return self.resolved("" if round.edited else reply.gist)
 
     def _cards(self, reply: Respond, turn: Turn, new: list[Rule]) -> list[Question]:
-        known = (
-            {fold(term): meaning for term, meaning in self.services.workspace.terms().items()} if reply.terms else {}
-        )
+        known = {fold(term): meaning for term, meaning in self.services.context.terms().items()} if reply.terms else {}
         cards = cards_for(self, reply, new)
         for term in reply.terms:
             if (meaning := known.get(fold(term.term))) and fold(meaning) != fold(term.definition):

@@ -140,7 +140,7 @@ def _unstuck(state: State, job: Job, way: Way) -> State:
 
 async def _define(services: Services, terms: dict[str, str]) -> None:
     try:
-        await asyncio.to_thread(services.workspace.define, terms)
+        await asyncio.to_thread(services.context.define, terms)
     except ToolRefused as error:
         why = Text("The glossary could not be changed; the terms are in the ticket. {why}", why=error.message)
         services.emit(Notice(why, "warning"))
