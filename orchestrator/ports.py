@@ -88,6 +88,7 @@ class Reply:
     content: list[Json]  # whole, to be replayed verbatim
     stop_reason: Literal["end_turn", "tool_use", "pause_turn"]
     tokens: int = 0  # input that was not read from the cache, plus output
+    blind: bool = False  # a picture in the request was left out
 
 
 class Model(Protocol):
@@ -111,8 +112,8 @@ class Workspace(Protocol):
 
     def search(self, pattern: str, path: str) -> str: ...
 
-    def read_file(self, path: str, start_line: int) -> str:
-        """A page of the file, each line as its number, a tab and its text."""
+    def read_file(self, path: str, start_line: int) -> str | list[Json]:
+        """A page of the file, each line as its number, a tab and its text. A picture comes as blocks."""
 
     def hide(self, patterns: Sequence[str]) -> None:
         """Fences off what these globs match too, in place of those given last time."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
+from orchestrator.adapters.files.pictures import is_picture
 from orchestrator.app.efforts import folder_of
 from orchestrator.app.session import Session
 from orchestrator.disk import read_regular
@@ -18,6 +19,8 @@ DOCUMENT_LIMIT = 500_000  # bytes, all documents together; they are sent with ev
 def read_documents(args: Namespace) -> dict[str, str]:
     documents, size = {}, 0
     for name in args.documents or ():
+        if is_picture(name):
+            continue
         path = folder_of(args) / name
         try:
             if (size := size + path.stat().st_size) > DOCUMENT_LIMIT:

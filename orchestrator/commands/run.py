@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from orchestrator.app.choosing import being_charted, choose_effort
 from orchestrator.app.efforts import folder_of
+from orchestrator.app.pictures import read_pictures
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.sharing import shared
 from orchestrator.app.starting_point import ask_for_idea, read_documents
@@ -39,6 +40,7 @@ def _refuse_a_swallowed_name(args: Namespace) -> None:
 async def run(session: Session) -> bool:
     args = session.args
     idea, documents = (args.idea or "").strip(), read_documents(args)
+    pictures = read_pictures(args)
     if args.effort is None:  # a handoff knows its effort
         args.effort = next(filter(None, (front_matter_of(text).get("effort") for text in documents.values())), None)
     allowed = tuple(_prefix(words) for words in args.allow_command or ())
@@ -46,12 +48,12 @@ async def run(session: Session) -> bool:
         return False
     ticket = args.ticket or ""
     if tracker.exists():
-        _show(session, tracker, ticket, bool(idea) or not all(map(front_matter_of, documents.values())))
+        _show(session, tracker, ticket, bool(idea or pictures) or not all(map(front_matter_of, documents.values())))
     elif ticket:
         raise UsageError(Text("{effort} has no map yet, so --ticket has nothing to name.", effort=tracker.effort))
     else:
         session.screen.emit(Language(session.settings.lang or detect(idea or tracker.effort)))
-        if not (idea or documents or being_charted(session, tracker)):
+        if not (idea or documents or pictures or being_charted(session, tracker)):
             if session.person is None:
                 text = Text(
                     "{effort} has no map, and charting needs a person: use a terminal or --plain.",
@@ -60,7 +62,7 @@ async def run(session: Session) -> bool:
                 session.warn(text)
                 return False
             idea = await ask_for_idea(session, tracker.effort)
-        save_idea(session.records(tracker), idea, documents, session.settings.lang or "")
+        save_idea(session.records(tracker), idea, documents, session.settings.lang or "", pictures)
     if args.push:
         tracker = shared(tracker, session.warn)
     async with session.services(

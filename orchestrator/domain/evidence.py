@@ -15,7 +15,7 @@ SHORTEST_QUOTE = 8  # bytes; a word or two would be found almost anywhere
 
 class Mark(StrEnum):
     VERIFIED = "verified"  # the quotation is at that place in a file or page that was read
-    CITED = "cited"  # the page was among the results, but its words were not checked
+    CITED = "cited"  # the page was among the results, or the picture was shown, but no words were checked
     ASSUMED = "assumed"
 
 
@@ -31,9 +31,13 @@ def _path(path: str) -> str:
 class Evidence:
     files: dict[str, dict[int, str]] = field(default_factory=dict)
     pages: dict[str, str] = field(default_factory=dict)  # the text is empty unless it was fetched
+    pictures: set[str] = field(default_factory=set)
 
     def saw_line(self, path: str, number: int, text: str) -> None:
         self.files.setdefault(_path(path), {})[number] = text
+
+    def saw_picture(self, path: str) -> None:
+        self.pictures.add(_path(path))
 
     def saw_page(self, url: str, text: str = "") -> None:
         self.pages[_page(url)] = self.pages.get(_page(url), "") + text
@@ -44,6 +48,8 @@ class Evidence:
             return Mark.ASSUMED, ""
         if "://" in source:
             return self._mark_page(source, quote)
+        if _path(source) in self.pictures:
+            return Mark.CITED, ""
         lines = self.files.get(_path(source))
         if lines is None:
             return Mark.ASSUMED, f"{source} was not read with read_file"

@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -12,8 +13,10 @@ from orchestrator.adapters.models.meter import Meter
 from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.errors import BudgetReached, ContextFull, ModelRefused, ModelUnavailable
+from orchestrator.domain.pictures import pictures_in
 from orchestrator.ports import Notice, Request
 from tests.adapters.test_claude import SPECS, anyio_backend, continued, in_turn, until  # noqa: F401
+from tests.pictures import colours, picture
 from tests.project import ONES
 from tests.providers import KITS, environment
 from tests.standin.replies import Fault, Pending, call
@@ -62,6 +65,25 @@ async def test_calls_and_their_results_go_round_and_are_booked(rigged):
     assert [(entry["account"], entry["output"] > 0, entry["usd"] > 0) for entry in rig.booked] == [
         ("01", True, True)
     ] * 2
+
+
+async def test_pictures_arrive_from_the_person_and_from_tools(rigged):
+    async with rigged([call("read_file", path="a.png"), call("read_file", path="b.md")], GOOD) as rig:
+        rig.request.messages[0]["content"] += picture("red")
+        request = continued(rig.request, await rig.model.send(rig.request))
+        request.messages[-1]["content"][0]["content"] = picture("blue")
+        assert calls(await rig.model.send(request)) == [("finish", GOOD[0]["input"])]
+    assert [colours(request) for request in rig.server.requests] == [["red"], ["red", "blue"]]
+
+
+async def test_an_endpoint_that_takes_no_pictures_goes_on_without(rigged):
+    refusal = Fault("bad_request", message="This model does not support image input.")
+    async with rigged(refusal, GOOD) as rig:
+        request = replace(rig.request, messages=[{"role": "user", "content": picture("red") + picture("blue")}])
+        assert [(await rig.model.send(request)).blind for _ in range(2)] == [True, True]
+    assert [len(pictures_in(request["messages"])) for request in rig.server.requests] == [2, 0, 0]
+    assert json.dumps(rig.server.requests[-1]).count("pictures cannot reach you") == 1
+    assert sum(isinstance(event, Notice) and "takes no pictures" in event.text for event in rig.events) == 1
 
 
 def json_round_trip(reply):

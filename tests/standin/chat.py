@@ -190,6 +190,7 @@ def _request(chat, service):
 def _blocks(message, service):
     content = message.get("content") or []
     if message["role"] == "tool":
+        _require("image_url" not in (part["type"] for part in prompt.blocks_of(content)), "A tool's message is text.")
         said = "".join(block["text"] for block in prompt.blocks_of(content))
         failed = {"is_error": True} if said.startswith("Error: ") else {}
         result = {"type": "tool_result", "tool_use_id": message["tool_call_id"]}
@@ -201,7 +202,8 @@ def _blocks(message, service):
     ]
     signature = _signature(message, service) if calls else None
     thinking = [] if signature is None else [{"type": "thinking", "thinking": "", "signature": signature}]
-    return [*thinking, *prompt.blocks_of(content), *calls]
+    parts = [prompt.picture_at(p["image_url"]["url"]) if "image_url" in p else p for p in prompt.blocks_of(content)]
+    return [*thinking, *parts, *calls]
 
 
 def _signature(message, service):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from dataclasses import dataclass
 
 LOCAL = "local"
@@ -10,6 +11,8 @@ HOSTED = (
     *("claude-haiku-5-5", "claude-fable-5-2"),
 )
 CONTEXT, MOST_OUTPUT = 1_000_000, 128_000
+PICTURE_TOKENS = 1_600
+PICTURE_DATA = re.compile(r'("data": "|;base64,)(?:iVBORw0KGg|/9j/)[^"]*')
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,14 @@ def digest(*values):
 
 
 def tokens(value):
-    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // 4 + 1
+    text, pictures = PICTURE_DATA.subn("", json.dumps(value, ensure_ascii=False))
+    return len(text.encode(errors="replace")) // 4 + 1 + pictures * PICTURE_TOKENS
+
+
+def picture_at(url):
+    """The block for a data URL."""
+    media_type, _, data = url.removeprefix("data:").partition(";base64,")
+    return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
 
 
 def prompt_tokens(request):

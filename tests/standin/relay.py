@@ -1,9 +1,11 @@
 """A scenario that passes each request to a reader through files, so that prompts can be tried as they stand."""
 
+import base64
 import json
 import threading
 from pathlib import Path
 
+from orchestrator.domain.pictures import pictures_in
 from tests.standin import prompt
 from tests.standin.replies import Pending, call
 
@@ -43,10 +45,15 @@ class Relay:
             if continued is None or self._seen[continued] != outline:
                 number = max(self._seen, default=0) + 1
                 known = len(self._seen[continued]) - 1 if continued else 0
+                self._save_pictures(request)
                 self._write(number, "request.md", _readable(request, number, continued, known))
                 self._write(number, "request.json", json.dumps(request, indent=1, ensure_ascii=False))
                 self._seen[number] = outline
         return Pending(lambda: self._reply(number))
+
+    def _save_pictures(self, request):
+        for picture in pictures_in(request["messages"]):
+            (self._folder / _file_of(picture)).write_bytes(base64.b64decode(picture["source"]["data"]))
 
     def _write(self, number, suffix, content):
         draft = self._folder / f".{number:03}.{suffix}.{threading.get_ident()}"
@@ -120,12 +127,18 @@ def _message(message):
     return "\n\n".join([f"## ----- {message['role']} -----", *map(shown, blocks)])
 
 
+def _file_of(picture):
+    return f"picture-{prompt.digest(picture['source'])}.{picture['source']['media_type'].removeprefix('image/')}"
+
+
 def shown(block):
     match block["type"]:
         case "text":
             return block["text"]
         case "tool_use" | "server_tool_use":
             return f"[call {block['id']}] {block['name']} {json.dumps(block['input'], ensure_ascii=False)}"
+        case "image":
+            return f"[picture: look at {_file_of(block)} in this folder]"
         case "tool_result":
             head = f"[{'error from' if block.get('is_error') else 'result of'} {block['tool_use_id']}]"
             return "\n".join([head, *map(shown, prompt.blocks_of(block.get("content", [])))])

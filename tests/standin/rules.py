@@ -1,5 +1,6 @@
 """Rejects the requests that the real API would. It shares no code with the product, so that it can disagree."""
 
+import base64
 import re
 from itertools import groupby
 
@@ -129,10 +130,20 @@ def _check_blocks(content, role, where):
         _check_fields(block, BLOCKS[role][kind][0], f"type {BLOCKS[role][kind][1]}", here)
         _require(kind != "text" or block["text"].strip(), f"{here}: text must not be empty")
         _require(isinstance(block.get("input", {}), dict), f"{here}.input: must be an object")
+        if kind == "image":
+            _check_picture(block["source"], here)
         if kind == "tool_result":
             _require(block.get("content") or not block.get("is_error"), f"{here}: an error must not be empty")
             if not isinstance(block.get("content", ""), str):
                 _check_blocks(block["content"], role, f"{here}.content")
+
+
+def _check_picture(source, where):
+    signs = {"image/png": b"PNG", "image/jpeg": b"\xff\xd8", "image/gif": b"GIF8", "image/webp": b"WEBP"}
+    _require(re.fullmatch(r"[A-Za-z0-9+/]+=*", source["data"]), f"{where}.source.data: invalid base64")
+    _require(len(source["data"]) <= 5 * 2**20, f"{where}: image exceeds 5 MB maximum")
+    sign, start = signs.get(source["media_type"]), base64.b64decode(source["data"][:16])
+    _require(sign and sign in start, f"{where}: the image does not match its media type")
 
 
 def _check_messages(messages):

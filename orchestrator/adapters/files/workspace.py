@@ -15,9 +15,11 @@ from orchestrator.adapters.files.contents import LARGEST_FILE, is_binary, load_t
 from orchestrator.adapters.files.exports import without_exports
 from orchestrator.adapters.files.fence import Entry, Fence, refusal
 from orchestrator.adapters.files.ignore import git_exclude_files
+from orchestrator.adapters.files.pictures import is_picture, load_picture
 from orchestrator.adapters.files.search import Search
 from orchestrator.adapters.git.runner import Git
 from orchestrator.domain.errors import ToolRefused, UnreadableMap
+from orchestrator.domain.pictures import Blocks
 
 PAGE_LINES = 400
 PAGE_CHARACTERS = 24_000
@@ -56,11 +58,13 @@ class ProjectFiles:
             top = _existing(fence, path)
             return self._redact(search.run(fence.walk(top) if top.is_folder else [top]))
 
-    def read_file(self, path: str, start_line: int = 1) -> str:
+    def read_file(self, path: str, start_line: int = 1) -> str | Blocks:
         with self._refusing(path):
             file = _existing(self._fence(), path)
             if file.is_folder:
                 raise refusal(path, "it is a folder. Use list_files on it.")
+            if is_picture(file.real):
+                return load_picture(file.real, self._redact(file.name))
             text = load_text(file.real, self._shown)
             if text is None:
                 raise refusal(path, "it is not a text file. Look for its source or its documentation.")
@@ -142,7 +146,7 @@ def _existing(fence: Fence, path: str) -> Entry:
 
 def _is_listed(entry: Entry) -> bool:
     try:
-        return entry.is_folder or not is_binary(entry.real)
+        return entry.is_folder or is_picture(entry.real) or not is_binary(entry.real)
     except OSError:
         return False
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from orchestrator.domain.pictures import is_image
 from orchestrator.ports import Json
 
 FORMAT = 2  # it adds entries, moves and notes to format 1, and so reads that as it is
@@ -48,7 +49,9 @@ def storable(kind: str, fields: Json, redact: Callable[[str], str]) -> Json:
 
 
 def redacted(value: Any, redact: Callable[[str], str]) -> Any:
-    """A copy with every string redacted, however deep."""
+    """A copy with every string redacted, however deep. In a picture's base64, a match could only be chance."""
+    if is_image(value):
+        return value
     if isinstance(value, str):
         return redact(value)
     if isinstance(value, Mapping):

@@ -8,13 +8,14 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orchestrator.adapters.models import fallbacks
+from orchestrator.adapters.models import fallbacks, pictures
 from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.faults import Cut, NoConnection, Rejected, Transient
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.pacing import Throttle, Warmer
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Provider, SignedIn
 from orchestrator.domain.errors import ModelUnavailable, StepFailed, ToolsOutdated
+from orchestrator.domain.pictures import pictures_in
 from orchestrator.domain.text import Text
 from orchestrator.ports import Emit, Json, Notice, Reply, Request, ToolSpec
 
@@ -72,11 +73,12 @@ class Caller:
         usual = profile = self._profile(model)
         wanted, floor, attempt = profile.max_tokens, max(1, profile.max_tokens // 4), 1
         while True:
+            sent, left_out = pictures.fitted(request, profile)
             try:
-                reply = await self._attempt(request, self._provider.prepare(request, profile), wanted, floor)
+                reply = await self._attempt(sent, self._provider.prepare(sent, profile), wanted, floor)
             except Rejected as rejected:
                 self._reached = True
-                profile = self._fall_back(model, profile, rejected, wanted)
+                profile = self._fall_back(sent, profile, rejected, wanted)
                 wanted = min(wanted, profile.max_tokens_limit)
                 floor = min(floor, wanted)
             except Transient as fault:
@@ -92,14 +94,17 @@ class Caller:
                 self._reached = True
                 self._proven.add(model)
                 self._keep(model, usual, profile)
-                return reply
+                if left_out:
+                    self._say_once(left_out)
+                return replace(reply, blind=bool(left_out))
 
     def _profile(self, model: str) -> Profile:
         return self._provider.fitted(self._meter.models[model])
 
-    def _fall_back(self, model: str, profile: Profile, rejected: Rejected, max_tokens: int) -> Profile:
+    def _fall_back(self, request: Request, profile: Profile, rejected: Rejected, max_tokens: int) -> Profile:
+        model, pictured = request.model, bool(pictures_in(request.messages))
         untried = "claude" not in model and model not in self._proven
-        if (plainer := fallbacks.plainer(profile, rejected, max_tokens, untried)) is None:
+        if (plainer := fallbacks.plainer(profile, rejected, max_tokens, untried, pictured)) is None:
             raise rejected.failure from None
         if plainer.small and not profile.small:
             self._keep(model, profile, plainer)

@@ -23,6 +23,7 @@ class Profile:
     strict_tools: bool = True  # if not, the schema goes with its bounds, for the server to turn into a grammar
     web: bool = True
     caching: bool = True
+    pictures: bool = True
     reasoning: bool = True  # on Chat Completions, OpenAI's newer models take tools only without it
     max_tokens: int = 16_000
     max_tokens_limit: int = 64_000  # how far max_tokens grows after a cut reply
@@ -37,6 +38,7 @@ SMALL = Profile(
     strict_tools=False,
     web=False,
     caching=False,
+    pictures=False,
     max_tokens=1024,
     max_tokens_limit=2048,
     max_text=240,
@@ -65,7 +67,7 @@ class Models:
 
 
 PRICE_FIELDS = tuple(field.name for field in fields(Price))
-SWITCHES = ("small", "forced_tools", "strict_tools", "web", "caching")
+SWITCHES = ("small", "forced_tools", "strict_tools", "web", "caching", "pictures")
 COUNTS = ("max_tokens", "max_tokens_limit", "max_text", "max_items", "long_prompt")
 OPTIONAL = ("max_text", "max_items", "long_prompt")
 

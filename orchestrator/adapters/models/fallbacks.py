@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 
 from orchestrator.adapters.models.catalog import SMALL, Profile
-from orchestrator.adapters.models.faults import LENGTH, WEB, Rejected
+from orchestrator.adapters.models.faults import LENGTH, PICTURES, WEB, Rejected
 from orchestrator.domain.errors import ContextFull
 from orchestrator.domain.text import Text
 
@@ -20,8 +20,13 @@ SIGNS = {
 }
 
 
-def plainer(profile: Profile, rejected: Rejected, max_tokens: int, untried: bool) -> Profile | None:
-    """`untried`: the model is no Claude and has not answered yet, so a rejection without a reason is worth a guess."""
+def plainer(
+    profile: Profile, rejected: Rejected, max_tokens: int, untried: bool, pictured: bool = False
+) -> Profile | None:
+    """`untried`: the model is no Claude and has not answered yet, so a rejection without a reason is worth a guess.
+
+    `pictured`: the request holds a picture, which is then the first guess.
+    """
     switched_on = [name for name in SIGNS if getattr(profile, name)]
     if profile.reasoning and "reasoning_effort" in rejected.said:
         return replace(profile, reasoning=False)
@@ -30,6 +35,8 @@ def plainer(profile: Profile, rejected: Rejected, max_tokens: int, untried: bool
             return replace(profile, max_tokens=min(half, profile.max_tokens), max_tokens_limit=half)
     elif not isinstance(rejected.failure, ContextFull):
         named = [name for name in switched_on if re.search(SIGNS[name], rejected.said, re.IGNORECASE)][:1]
+        if pictured and (not named or re.search(PICTURES, rejected.said, re.IGNORECASE)):
+            return replace(profile, pictures=False)
         if lost := named or (switched_on if untried and not profile.small else []):
             return replace(profile, **dict.fromkeys(lost, False))  # type: ignore[arg-type]
         if not untried:

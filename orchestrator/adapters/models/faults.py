@@ -36,6 +36,8 @@ FULL = (
     r"|exceed\w*.{0,40}context|context (size|window|length|limit).{0,40}exceed"
 )
 WEB = r"web.?(search|fetch)|url_fetch|server.?tool"
+PICTURES = r"image|vision|multi-?modal"
+NO_PICTURES = r"image input|support.{0,12} images"  # said with a 404 by OpenRouter, and a 500 by local servers
 LENGTH = r"max_(completion_|output_|new_)?tokens|in the completion|output tokens"
 NO_MODEL = r"invalid model|not a valid model|model (not|does not) exist|model identifier is invalid"
 EDITED = r"thinking.{0,120}(signature|modified|bound|binding|prefix)|signature.{0,60}thinking|encrypted_(content|index)"
@@ -88,6 +90,8 @@ def classify(error: ApiError, model: str, access: Access) -> Transient | Rejecte
     said = f"{error.code} {error.message}"
     failed = StepFailed(Text("The API rejected the request ({status}): {detail}", status=status, detail=error.message))
     if status in (400, 403, 404) and re.search(f"{WEB}|tool_choice", said, re.IGNORECASE) and not error.says(EDITED):
+        return Rejected(said, failed)
+    if error.says(NO_PICTURES) and status in (404, 500):
         return Rejected(said, failed)
     if remedy := _remedy(error, status, model, access):
         return ModelUnavailable(remedy)

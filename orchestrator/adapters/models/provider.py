@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
@@ -14,6 +15,8 @@ from orchestrator.ports import Json, Request, ToolSpec
 
 SHORTEST_SECRET = 12  # a local server's key may be an ordinary word, which must not be struck from prose
 HIDDEN_PROMPT = 1_000  # a service's own preamble about tools
+PICTURE_TOKENS = 6_000  # services count a picture by its area, which we bound, and never by its bytes
+_PICTURE_DATA = re.compile(r'(?:"media_type": "image/\w+", "data": "|"url": "data:image/\w+;base64,)[^"]*')
 
 Finding = tuple[bool | None, str]  # fine, failed, or None for a limitation
 Stop = Literal["end_turn", "pause_turn"]
@@ -91,4 +94,5 @@ def most_tokens(text: str) -> int:
 
 
 def most_prompt_tokens(body: Json) -> int:
-    return most_tokens(json.dumps(body, ensure_ascii=False)) + HIDDEN_PROMPT
+    text, pictures = _PICTURE_DATA.subn("", json.dumps(body, ensure_ascii=False))
+    return most_tokens(text) + pictures * PICTURE_TOKENS + HIDDEN_PROMPT

@@ -35,7 +35,7 @@ VERSION = 2  # of the interviews' prompts and tools
 GRACE = REPAIRS + 1  # calls left for finishing, once a limit is reached
 
 
-def result(call: Json, text: str, error: bool = False) -> Json:
+def result(call: Json, text: str | list[Json], error: bool = False) -> Json:
     block = {"type": "tool_result", "tool_use_id": call["id"], "content": text or phrase("nothing")}
     return {**block, "is_error": True} if error else block
 
@@ -89,7 +89,7 @@ class Conversation:
             web=flow.web,
             system=flow.system(),
             tools=flow.services.model.tools(flow.model, specs, flow.web),
-            content=[{"type": "text", "text": await flow.opening()}],
+            content=[{"type": "text", "text": await flow.opening()}, *flow.pictures()],
             seen=seen,
             notes=replace(flow.memory, wrapped=False).unsaved(self.journal),  # what was left open may now need asking
         )
@@ -149,7 +149,8 @@ class Conversation:
                 return await self.open()
             self.journal.append("failed", final=outgrown or isinstance(error, ModelRefused), message=error.message)
             raise
-        self.journal.append("reply", content=reply.content, stop_reason=reply.stop_reason, tokens=reply.tokens)
+        blind = {"blind": True} if reply.blind else {}
+        self.journal.append("reply", content=reply.content, stop_reason=reply.stop_reason, tokens=reply.tokens, **blind)
 
     async def _react(self, history: History) -> None:
         calls = calls_in(history.last["content"])
@@ -224,7 +225,9 @@ class Conversation:
         reply = next(entry for entry in reversed(self.history.entries) if entry["kind"] == "reply")
         if text and results and awaits_server(reply["content"]):
             # Anything but results would end the turn in which the server still has to answer its own call.
-            results, text = [*results[:-1], {**results[-1], "content": f"{results[-1]['content']}\n\n{text}"}], ""
+            last = results[-1]["content"]
+            longer = f"{last}\n\n{text}" if isinstance(last, str) else [*last, {"type": "text", "text": text}]
+            results, text = [*results[:-1], {**results[-1], "content": longer}], ""
         self.journal.append("user", content=results + ([{"type": "text", "text": text}] if text else []), **fields)
 
     def _give_up(self, why: str) -> StepFailed:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from orchestrator.domain.evidence import Evidence
+from orchestrator.domain.pictures import pictures_in
 from orchestrator.engine.conversation.history import History
 from orchestrator.ports import Journal, Json
 
@@ -12,11 +13,14 @@ from orchestrator.ports import Journal, Json
 def gathered(journal: Journal) -> Evidence:
     history, evidence, paths = History(journal.entries), Evidence(), {}
     beside_the_move = history.move["results"] if history.move else []
+    blind = any(entry.get("blind") for entry in history.entries)
     for block in (*history.blocks, *beside_the_move):
         content = block.get("content")
         if block["type"] == "tool_use" and block["name"] == "read_file":
             paths[block["id"]] = block["input"].get("path")
         elif block["type"] == "tool_result" and block["tool_use_id"] in paths and not block.get("is_error"):
+            if pictures_in(content) and not blind:
+                evidence.saw_picture(paths[block["tool_use_id"]])
             for number, text in re.findall(r"(?m)^ *(\d+)\t(.*)$", str(content)):
                 evidence.saw_line(paths[block["tool_use_id"]], int(number), text)
         elif block["type"] == "web_search_tool_result" and isinstance(content, list):

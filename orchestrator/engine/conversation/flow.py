@@ -20,7 +20,7 @@ from orchestrator.engine.conversation.skills import with_skills
 from orchestrator.engine.conversation.tools import Lookup, Move
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.services import Services
-from orchestrator.ports import Activity, Journal
+from orchestrator.ports import Activity, Journal, Json
 
 
 class Flow(ABC):
@@ -46,6 +46,10 @@ class Flow(ABC):
     @abstractmethod
     async def opening(self) -> str:
         """The first message."""
+
+    def pictures(self) -> Sequence[Json]:
+        """Blocks that follow the first message's text."""
+        return ()
 
     async def set_up(self) -> None:  # noqa: B027
         """Runs each time the conversation is taken up."""

@@ -11,7 +11,7 @@ from orchestrator.domain.errors import NoSuchTicket, ToolRefused
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.tools import Lookup, Shape
 from orchestrator.engine.services import Services
-from orchestrator.ports import Workspace
+from orchestrator.ports import Json, Workspace
 
 # Under these names an export is hidden however it was rewritten. The workspace knows the rest by their content.
 EXPORTS = ("spec*.md", "slices*", "handoff*.md", "question*.md", "map*.html", "map*.mmd")
@@ -38,7 +38,7 @@ class OpenTicket(Shape):
 def project_lookups(services: Services, elsewhere: Workspace | None = None) -> list[Lookup]:
     files = elsewhere or services.workspace
 
-    async def look(work: Callable[[], str]) -> str:
+    async def look(work: Callable[[], str | list[Json]]) -> str | list[Json]:
         files.hide(_overturned_files(services))
         return await asyncio.to_thread(work)
 

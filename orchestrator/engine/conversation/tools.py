@@ -48,7 +48,7 @@ Prose = Annotated[str, Field(min_length=1), about(1500)]
 class Lookup:
     name: str
     shape: type[Shape]
-    run: Callable[[Any], Awaitable[str]]
+    run: Callable[[Any], Awaitable[str | list[Json]]]
 
 
 def _nothing_wrong(_: Any) -> list[str]:

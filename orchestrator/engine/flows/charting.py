@@ -33,6 +33,7 @@ from orchestrator.engine.interview.listening import misquoted, record_of, so_far
 from orchestrator.engine.interview.reply import Ask, Heard
 from orchestrator.engine.interview.rounds import Round, card_faults, card_warnings, cards_for
 from orchestrator.engine.services import Services
+from orchestrator.ports import Json
 
 
 class NameDestination(Heard):
@@ -103,6 +104,9 @@ class Charting(Flow):
             phrase(f"chart_{services.depth}"),
         )
 
+    def pictures(self) -> Sequence[Json]:
+        return self.memory.pictures
+
     @property
     def idea(self) -> str:
         return self.memory.idea
@@ -115,7 +119,7 @@ class Charting(Flow):
         filed = {
             digest(text): tagged("already_filed", text) for text in (*memory.notes, *memory.parked, *memory.research)
         }
-        return filed | {briefing.QUESTION + digest(repr((memory.idea, memory.documents))): ""}
+        return filed | {briefing.QUESTION + digest(repr((memory.idea, memory.documents, *memory.pictures))): ""}
 
     def premature(self) -> dict[str, str]:
         closed, memory = super().premature(), self.memory

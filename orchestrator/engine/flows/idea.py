@@ -10,7 +10,7 @@ from orchestrator.domain.language import detect
 from orchestrator.domain.text import Text, digest
 from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.pace import PROMPTS
-from orchestrator.ports import Records
+from orchestrator.ports import Json, Records
 
 CHART = "chart"
 
@@ -19,7 +19,8 @@ CHART = "chart"
 class ChartMemory(Memory):
     idea: str = ""
     documents: dict[str, str] = field(default_factory=dict)
-    given: Sequence[str] = ("", "")  # digests of those two as they were typed, since the journal redacts
+    pictures: Sequence[Json] = ()  # each after its caption
+    given: Sequence[str] = ("", "")  # digests of the idea and the files as they were typed, since the journal redacts
     lang: str = ""
     destination: str = ""  # once confirmed
     confirmed_after: int = -1  # this many answers
@@ -34,17 +35,21 @@ def lock_chart(records: Records) -> Callable[[], None]:
     raise TicketUnavailable(Text("Another run is charting this effort right now."))
 
 
-def save_idea(records: Records, idea: str, documents: dict[str, str], lang: str) -> None:
+def save_idea(records: Records, idea: str, documents: dict[str, str], lang: str, pictures: Sequence[Json] = ()) -> None:
     """A different idea starts the conversation again, with the answers so far carried over."""
     unlock = lock_chart(records)
     try:
         journal = records.journal(CHART)
         if not journal.entries:
             records.archive(PROMPTS)  # those of an earlier map of this name
-        given, saved = [digest(idea), digest(repr(documents))], ChartMemory.of(journal)
-        if (idea and given[0] != saved.given[0]) or (documents and given[1] != saved.given[1]):
-            idea, documents = idea or saved.idea, documents or saved.documents
+        given, saved = [digest(idea), digest(repr(documents) + "".join(map(repr, pictures)))], ChartMemory.of(journal)
+        if (idea and given[0] != saved.given[0]) or ((documents or pictures) and given[1] != saved.given[1]):
+            if not (documents or pictures):
+                documents, pictures = saved.documents, saved.pictures
+            idea = idea or saved.idea
             lang = lang or detect(idea or " ".join(documents.values()))
-            replace(saved, idea=idea, documents=documents, given=given, lang=lang, destination="").save(journal)
+            replace(
+                saved, idea=idea, documents=documents, pictures=pictures, given=given, lang=lang, destination=""
+            ).save(journal)
     finally:
         unlock()

@@ -82,6 +82,7 @@ class Research(TicketFlow):
         statements = self._honest(*(claim.statement for claim in claims))
         for claim, statement, (mark, fault) in zip(claims, statements, self._marks(claims), strict=True):
             place = f"<{claim.source}>" if "://" in claim.source else f"`{claim.source}:{claim.line}`"
+            place = place.replace(f":{claim.line}`", "`") if mark is Mark.CITED else place  # a picture has no lines
             quote = f" “{claim.quote}”" if mark is Mark.VERIFIED else ""
             source = f" ({fault})" if fault else f" — {place}{quote}" if claim.source else ""
             lines.append(f"[{label(mark, self.lang)}] {statement}{source}")

@@ -1,5 +1,6 @@
 """Behaves as Codex 0.177.3 was seen to, as far as the provider can tell, once its own retries are used up."""
 
+import binascii
 import json
 import os
 import sys
@@ -44,13 +45,18 @@ def ask(url, body):
 
 
 def main():
-    given = options(SWITCHES, ["--sandbox", "--output-schema", "--model", "--config"])
+    given = options(SWITCHES, ["--sandbox", "--output-schema", "--model", "--config"], ["--image"])
     config = {name: json.loads(value) for name, _, value in (pair.partition("=") for pair in given["--config"])}
     (model,) = json.loads(read(config["model_catalog_json"]))["models"]
     assert given["--sandbox"] == ["read-only"] and all(config[name] is False for name in OFF)
     assert not model["apply_patch_tool_type"] and "tool_mode" not in model
     texts = {"developer": read(config["model_instructions_file"]), "user": sys.stdin.buffer.read().decode()}
     items = [{"role": role, "content": [{"type": "input_text", "text": text}]} for role, text in texts.items()]
+    for path in given.get("--image", ()):
+        with open(path, "rb") as file:
+            data = binascii.b2a_base64(file.read(), newline=False).decode()
+        url = f"data:image/{path.rpartition('.')[2]};base64,{data}"
+        items[-1]["content"].insert(-1, {"type": "input_image", "image_url": url})
     if config["web_search"] == "live":
         items.insert(0, {"type": "additional_tools", "tools": [{"type": "namespace", "name": "web"}]})
     schema = json.loads(read(given["--output-schema"][0]))

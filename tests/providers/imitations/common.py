@@ -9,12 +9,12 @@ def say(**event):
     print(json.dumps(event), flush=True)
 
 
-def options(switches, valued):
+def options(switches, valued, optional=()):
     """Each option's values. As in the real programs, an unknown one is an error."""
     given, args = {}, iter(sys.argv[1:])
     for arg in args:
         name, equals, value = arg.partition("=")
-        if name not in switches + valued:
+        if name not in (*switches, *valued, *optional):
             sys.exit(f"error: unknown option '{name}'")
         given.setdefault(name, []).append(next(args) if name in valued and not equals else value)
     if missing := [name for name in switches + valued if name not in given]:

@@ -23,7 +23,8 @@ class ClaudeCode:
 
     def parts(self):
         texts = [block.get("text", "") for block in self.blocks]
-        return self.raw["system"][-1]["text"], texts, self.tools[REPLY]["input_schema"], self.can_search()
+        pictures = [{"type": "image", "source": block["source"]} for block in self.blocks if block["type"] == "image"]
+        return self.raw["system"][-1]["text"], texts, self.tools[REPLY]["input_schema"], self.can_search(), pictures
 
     def problem(self):
         try:

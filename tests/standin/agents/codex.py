@@ -30,13 +30,14 @@ class Codex:
     def schema(self):
         return self.raw["text"]["format"]["schema"]
 
-    def _texts(self, role):
+    def _said(self, role, field="text"):
         said = [item for item in self.raw["input"] if item.get("role") == role]
-        return [part["text"] for item in said for part in item.get("content", [])]
+        return [part[field] for item in said for part in item.get("content", []) if field in part]
 
     def parts(self):
         web = self.can_search() or any(tool["type"] == "web_search" for tool in self.tools)
-        return self._texts("developer")[0], self._texts("user"), self.schema, web
+        pictures = [prompt.picture_at(url) for url in self._said("user", "image_url")]
+        return self._said("developer")[0], self._said("user"), self.schema, web, pictures
 
     def problem(self):
         return next(_problems(self.schema, 1), None)

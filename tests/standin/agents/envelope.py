@@ -1,9 +1,14 @@
 """The form in which a conversation passes through a program: a message on each line, and one JSON value back."""
 
 import json
+import re
 
 
-def unwrapped(model, system, texts, schema, web):
+def unwrapped(model, system, texts, schema, web, pictures):
+    def attached(value):
+        number = re.fullmatch(r"\[Attached as image #(\d+)\.\]", str(value.get("text")))
+        return pictures[int(number[1]) - 1] if number else value
+
     lines = [line for text in texts for line in text.split("\n") if line.startswith('{"role"')]
     tools = [
         {"name": name, "description": offer["description"], "input_schema": _object(offer["properties"]["input"])}
@@ -14,7 +19,7 @@ def unwrapped(model, system, texts, schema, web):
         "max_tokens": 16_000,
         "system": [{"type": "text", "text": system}],
         "tools": tools + [{"type": "web_search_20250305", "name": "web_search"}] * web,
-        "messages": [json.loads(line) for line in lines],
+        "messages": [json.loads(line, object_hook=attached) for line in lines],
     }
 
 

@@ -12,6 +12,8 @@ def research(seen):
     if not seen.calls:
         return [call("list_files", path=".")]
     for asked, page in seen.outputs("read_file"):
+        if not isinstance(page, str):  # a picture
+            continue
         if found := re.search(r"(?m)^ *(\d+)\t(.*\w.*)$", page):
             path, quote = asked["path"], " ".join(found[2].split()[:12])[:300]
             said = seen.say(f"{brief(path, 120)} bears on this", f"{brief(path, 120)} 与此有关")

@@ -12,7 +12,7 @@ from dataclasses import replace
 from orchestrator.adapters.models.agents import envelope
 from orchestrator.adapters.models.agents.program import Program, Running
 from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.faults import WEB, ApiError, Rejected, Transient, classify
+from orchestrator.adapters.models.faults import PICTURES, WEB, ApiError, Rejected, Transient, classify
 from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, most_prompt_tokens
 from orchestrator.adapters.models.schemas import definitions
@@ -57,7 +57,7 @@ class Agent(ABC):
     def prepare(self, request: Request, profile: Profile) -> Prepared:
         body = {
             "system": "\n\n".join([*request.system, prompt("agent")]),
-            "lines": envelope.lines(request.messages),
+            "blocks": envelope.blocks(request.messages),
             "schema": envelope.reply_schema([tool for tool in request.tools if tool != envelope.WEB]),
             "web": profile.web and envelope.WEB in request.tools,
             "cache": ("1h" if request.attended else "5m") if profile.caching else None,
@@ -121,7 +121,7 @@ class Agent(ABC):
             return ModelUnavailable(text)
         fault = classify(ApiError(status, "", "", detail), model, self._access)
         # These are all that a plainer request could leave out. The models are never small ones.
-        avoidable = re.search(f"{WEB}|cache_control", detail, re.IGNORECASE)
+        avoidable = re.search(f"{WEB}|{PICTURES}|cache_control", detail, re.IGNORECASE)
         return fault.failure if isinstance(fault, Rejected) and not avoidable else fault
 
     def _limit_reached(self, said: str) -> BudgetReached:

@@ -67,7 +67,7 @@ class ClaudeCode(Agent):
             *(f"--model={attempt.model}", "--json-schema", json.dumps(body["schema"])),
         )
         env = ENVIRONMENT | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(attempt.max_tokens)}
-        content: list[Json] = [{"type": "text", "text": line} for line in body["lines"]]
+        content: list[Json] = body["blocks"]
         if body["cache"]:  # the program's own last mark comes after text that changes, so it would never be hit
             content[-1]["cache_control"] = {"type": "ephemeral", "ttl": body["cache"]}
             env["CLAUDE_CODE_PROMPT_CACHE_TTL"] = body["cache"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import json
 import os
 import re
@@ -14,6 +15,7 @@ from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.faults import context_full, refused
 from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt
+from orchestrator.domain.pictures import pictures_in
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json, ToolSpec
 
@@ -88,14 +90,23 @@ class Codex(Agent):
 
     async def _run(self, body: Json, attempt: Attempt) -> list[Json]:
         config = CONFIG | {"web_search": "live" if body["web"] else "disabled"}
-        args = (*FLAGS, f"--model={attempt.model}", *(f"--config={k}={json.dumps(v)}" for k, v in config.items()), "-")
-        files = {
+        pictures = {
+            f"{number}.{source['media_type'].removeprefix('image/')}": base64.b64decode(source["data"])
+            for number, source in enumerate((picture["source"] for picture in pictures_in(body["blocks"])), 1)
+        }
+        args = (
+            *(*FLAGS, *(f"--image=../{name}" for name in pictures), f"--model={attempt.model}"),
+            *(*(f"--config={k}={json.dumps(v)}" for k, v in config.items()), "-"),
+        )
+        files: dict[str, str | bytes] = {
+            **pictures,
             "system.md": body["system"],
             "schema.json": json.dumps(body["schema"]),
             "catalog.json": await self._toolless_catalog(),
         }
-        history = "".join(body["lines"]).replace("$", r"\u0024")  # or `$name` would bring in the skill of that name
-        turn, reply, searches, ending = len(body["lines"]), "", list[Json](), None
+        lines = [block["text"] for block in body["blocks"] if block["type"] == "text"]
+        history = "".join(lines).replace("$", r"\u0024")  # or `$name` would bring in the skill of that name
+        turn, reply, searches, ending = len(lines), "", list[Json](), None
         async with self.program.started(args, history, files) as running:
             async for event in running.events():
                 match event:

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from itertools import count
 
+from orchestrator.assets import phrase
+from orchestrator.domain.pictures import pictures_in, swapped
 from orchestrator.ports import Json
 
 WEB: Json = {"name": "web_search"}  # stands for the program's own search among a conversation's tools
 
 
-def lines(messages: Sequence[Json]) -> list[str]:
-    return [json.dumps(message, ensure_ascii=False) + "\n" for message in messages if message["content"]]
+def blocks(messages: Sequence[Json]) -> list[Json]:
+    """A line of text for each message, followed by the pictures that it refers to by number."""
+    numbers, found = count(1), []
+    for message in messages:
+        if message["content"]:
+            line = swapped(message, lambda _: text(phrase("picture_attached", number=str(next(numbers))))[0])
+            found += [*text(json.dumps(line, ensure_ascii=False) + "\n"), *pictures_in(message)]
+    return found
 
 
 def reply_schema(tools: Sequence[Json]) -> Json:

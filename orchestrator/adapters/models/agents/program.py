@@ -52,7 +52,7 @@ class Program:
         self,
         args: Sequence[str],
         input: str = "",
-        files: Mapping[str, str] | None = None,
+        files: Mapping[str, str | bytes] | None = None,
         env: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Running]:
         """The program finds `files` in the folder above its own. It has ended by the time this is left."""
@@ -62,7 +62,7 @@ class Program:
             folder = Path(name)
             (folder / "empty").mkdir()
             for file, content in {"input": input, **(files or {})}.items():
-                (folder / file).write_bytes(content.encode())
+                (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
             with (folder / "input").open("rb") as stdin, (folder / "errors").open("wb") as stderr:
                 try:
                     process = await asyncio.create_subprocess_exec(

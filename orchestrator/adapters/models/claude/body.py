@@ -67,7 +67,7 @@ def _mark_breakpoints(body: Json, attended: bool) -> None:
     if last_reply and sum(len(_blocks(message)) for message in messages[last_reply:]) >= LOOKBACK:
         # The moving breakpoint has jumped too far to find where the previous request ended.
         *earlier, end = _blocks(messages[last_reply - 1])
-        if end["type"] in ("text", "tool_result"):
+        if end["type"] in ("text", "image", "tool_result"):
             messages[last_reply - 1] = messages[last_reply - 1] | {"content": [*earlier, end | {"cache_control": mark}]}
             left -= 1
     for part in body.get("system", [])[-left:]:

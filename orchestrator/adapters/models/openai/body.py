@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from orchestrator.adapters.models.catalog import Profile
+from orchestrator.domain.pictures import pictures_in
 from orchestrator.ports import Json, Request
 
 
@@ -36,7 +37,7 @@ def _messages(request: Request) -> list[Json]:
     for stored in request.messages:
         for message in (_assistant if stored["role"] == "assistant" else _user)(_blocks(stored["content"])):
             if messages and message["role"] == messages[-1]["role"] == "user":
-                messages[-1]["content"] += "\n\n" + message["content"]
+                messages[-1]["content"] = _content([*_blocks(messages[-1]["content"]), *_blocks(message["content"])])
             else:
                 messages.append(message)
     replies = [message for message in messages if message["role"] == "assistant"]
@@ -47,12 +48,29 @@ def _messages(request: Request) -> list[Json]:
 
 
 def _user(blocks: Sequence[Json]) -> Iterator[Json]:
+    """A tool's message holds only text, so a result with a picture is repeated in the user's, after all results."""
+    own: list[Json] = []
     for block in blocks:
         if block["type"] == "tool_result":
-            said = ("Error: " if block.get("is_error") else "") + _text(_blocks(block.get("content", "")))
+            result = _blocks(block.get("content", ""))
+            said = ("Error: " if block.get("is_error") else "") + _text(result)
             yield {"role": "tool", "tool_call_id": block["tool_use_id"], "content": said}
-    if said := _text(blocks):
-        yield {"role": "user", "content": said}
+            own += result if pictures_in(result) else []
+        else:
+            own.append(block)
+    if content := _content([_part(block) for block in own]):
+        yield {"role": "user", "content": content}
+
+
+def _part(block: Json) -> Json:
+    if block["type"] != "image":
+        return block
+    return {"type": "image_url", "image_url": {"url": "data:{media_type};base64,{data}".format(**block["source"])}}
+
+
+def _content(parts: list[Json]) -> str | list[Json]:
+    """Some servers take only a string."""
+    return parts if any(part["type"] == "image_url" for part in parts) else _text(parts)
 
 
 def _assistant(blocks: Sequence[Json]) -> Iterator[Json]:
