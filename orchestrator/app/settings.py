@@ -233,9 +233,7 @@ def _read_text(path: Path) -> str:
     except OSError as error:
         raise _Unfit(Text("Could not read {path}: {reason}.", path=str(path), reason=error.strerror)) from None
     except (UnreadableMap, ValueError):
-        text = None
-    if text is None or "\0" in text:
-        raise _Unfit(Text("{path} is not readable text. Save it as UTF-8.", path=str(path)))
+        raise _Unfit(Text("{path} is not readable text. Save it as UTF-8.", path=str(path))) from None
     return re.sub(r"\r\n?", "\n", text)
 
 

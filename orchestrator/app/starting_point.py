@@ -7,27 +7,29 @@ from argparse import Namespace
 from orchestrator.adapters.files.pictures import is_picture
 from orchestrator.app.efforts import folder_of
 from orchestrator.app.session import Session
-from orchestrator.disk import read_regular
-from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import InputEnded, WayfinderError
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 
-DOCUMENT_LIMIT = 500_000  # bytes, all documents together; they are sent with every call of the charting interview
+DOCUMENT_LIMIT = 500_000  # bytes of text in all; it is sent with every call of the charting interview
 
 
 def read_documents(args: Namespace) -> dict[str, str]:
+    from orchestrator.adapters.files.contents import whole_text
+    from orchestrator.adapters.files.documents import is_document
+
     documents, size = {}, 0
     for name in args.documents or ():
         if is_picture(name):
             continue
         path = folder_of(args) / name
         try:
-            if (size := size + path.stat().st_size) > DOCUMENT_LIMIT:
-                raise WayfinderError(Text("--from takes 500 KB in all, and {path} goes past that.", path=name))
-            documents[name] = decode(read_regular(path), name).text
+            documents[name] = whole_text(path)
+            size += len(documents[name].encode(errors="replace")) if is_document(path) else path.stat().st_size
         except OSError as error:
             raise WayfinderError(Text("Could not read {path}: {reason}.", path=name, reason=error.strerror)) from error
+        if size > DOCUMENT_LIMIT:
+            raise WayfinderError(Text("--from takes 500 KB of text in all, and {path} goes past that.", path=name))
     return documents
 
 

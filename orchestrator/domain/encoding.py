@@ -1,4 +1,4 @@
-"""Text files as editors save them."""
+"""The files that we edit or obey, whose encoding is never guessed. What people bring is read by files/contents.py."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, name: str) -> Decoded:
     """Reads any Unicode encoding. Legacy code pages cannot be told apart, so they are refused."""
-    mark, codec = next(((m, c) for m, c in MARKS if data.startswith(m)), (b"", _unmarked_codec(data)))
+    mark, codec = codec_of(data)
     try:
         text = data[len(mark) :].decode(codec)
     except UnicodeDecodeError:
@@ -41,6 +41,17 @@ def decode(data: bytes, name: str) -> Decoded:
         raise UnreadableMap(Text("Cannot tell the encoding of {name}. Save it as UTF-8 and try again.", name=name))
     returns = "\r" in text and "\n" not in text
     return Decoded(text.replace("\r", "\n") if returns else text, codec, mark, returns)
+
+
+def skim(data: bytes) -> str:
+    """For finding our own marks and rules in a file that is not written back. It never fails."""
+    mark, codec = codec_of(data)
+    return data[len(mark) :].decode(codec, "replace")
+
+
+def codec_of(data: bytes) -> tuple[bytes, str]:
+    """The byte order mark, if there is one, and the Unicode encoding."""
+    return next(((m, c) for m, c in MARKS if data.startswith(m)), None) or (b"", _unmarked_codec(data))
 
 
 def _unmarked_codec(data: bytes) -> str:

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from orchestrator.domain.decision import label, quotes
+from orchestrator.domain.decision import CHINESE, label, quotes
 
 URL = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]*[\w/]", re.ASCII)
 SHORTEST_QUOTE = 8  # bytes; a word or two would be found almost anywhere
@@ -32,9 +32,20 @@ class Evidence:
     files: dict[str, dict[int, str]] = field(default_factory=dict)
     pages: dict[str, str] = field(default_factory=dict)  # the text is empty unless it was fetched
     pictures: set[str] = field(default_factory=set)
+    places: dict[tuple[str, int], str] = field(default_factory=dict)  # of a document's lines, such as "page 3"
 
-    def saw_line(self, path: str, number: int, text: str) -> None:
+    def saw_line(self, path: str, number: int, text: str, place: str = "") -> None:
         self.files.setdefault(_path(path), {})[number] = text
+        self.places[_path(path), number] = place
+
+    def cite(self, source: str, line: int, lang: str) -> str:
+        """Where a person finds it. A document's line numbers are ours alone, so its page, sheet or slide is given."""
+        if "://" in source:
+            return f"<{source}>"
+        if _path(source) in self.pictures:
+            return f"`{source}`"
+        kind, _, which = self.places.get((_path(source), line), "").partition(" ")
+        return f"`{source}`, {label(kind, lang)} {which}".rstrip() if kind in CHINESE else f"`{source}:{line}`"
 
     def saw_picture(self, path: str) -> None:
         self.pictures.add(_path(path))
@@ -81,6 +92,8 @@ def _too_short(quote: str) -> bool:
 
 def _starts_at(quote: str, lines: dict[int, str], line: int) -> bool:
     """A quotation may run on over following lines, but it must begin on the one cited."""
-    following = " ".join(lines.get(number, "") for number in range(line + 1, line + 12))
-    here = lines.get(line, "")
-    return quotes(quote, here) or (quotes(quote, f"{here} {following}") and not quotes(quote, following))
+    here, *following = (lines.get(number, "") for number in range(line, line + 12))
+    return quotes(quote, here) or any(
+        quotes(quote, gap.join([here, *following])) and not quotes(quote, gap.join(following))
+        for gap in ((" ",) if quote.isascii() else (" ", ""))  # Chinese is wrapped where there is no space
+    )

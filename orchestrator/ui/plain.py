@@ -13,6 +13,7 @@ from collections import deque
 from contextlib import suppress
 from typing import Self
 
+from orchestrator.domain.encoding import codec_of
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
@@ -125,7 +126,7 @@ class _Lines:
 
 
 def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
+    """The one that a byte order mark names, or else the terminal's."""
+    mark, marked = codec_of(start)
     declared = codecs.lookup(getattr(sys.stdin, "encoding", None) or "utf-8").name
-    return "utf-8" if declared == "ascii" or start.startswith(codecs.BOM_UTF8) else declared
+    return marked if mark else "utf-8" if declared == "ascii" else declared

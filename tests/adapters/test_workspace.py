@@ -26,7 +26,9 @@ def project(tmp_path):
     root = write(tmp_path / "project", dict.fromkeys(FENCED, "needle"))
     rules = {".gitignore": "*.log\n!.env\n", "src/.gitignore": "generated.py\n!kept.log\n", "myenv/pyvenv.cfg": ""}
     write(root, {**rules, ".git/info/exclude": "excluded.txt", ".wayfinderignore": "private/\r\n".encode("utf-16")})
-    write(root, {"src/app.py": "a\r\nNeedle\n", "src/kept.log": "needle", "logo.png": b"\x89PNG\0\0\xd8needle"})
+    write(
+        root, {"src/app.py": "a\r\nNeedle\n", "src/kept.log": "needle", "logo.bin": b"\x89PNG\r\n\x1a\n\0\0\0\rneedle"}
+    )
     write(tmp_path, {"outside/x.txt": "needle", "project-2/x.txt": "needle"})
     write(tmp_path / os.environ["HOME"], {".config/git/ignore": "global.txt"})
     links = {"out": "../outside", "out.txt": "../outside/x.txt", "key.txt": ".env", "log.txt": "debug.log"}
@@ -49,7 +51,7 @@ def test_no_tool_shows_what_is_fenced_off(project, has_git, monkeypatch):
             with pytest.raises(ToolRefused, match="Cannot open"):
                 tool(path)
     with pytest.raises(ToolRefused, match="not a text file"):
-        files.read_file("logo.png", 1)
+        files.read_file("logo.bin", 1)
     assert files.search("needle", "") == "alias.py:2: Needle\nsrc/app.py:2: Needle\nsrc/kept.log:1: needle"
     listing = ".gitignore .wayfinderignore again/ alias.py certs/ deploy/ src/ src/.gitignore src/app.py src/kept.log"
     assert " ".join(files.list_files(".").split()) == listing
@@ -130,7 +132,7 @@ def test_long_output_is_cut_and_says_how_to_go_on(tmp_path):
 
 def test_a_catastrophic_pattern_is_stopped(tmp_path):
     files = workspace(write(tmp_path, {"a.txt": "a" * 80 + "!"}), seconds=0.5)
-    assert "time ran out" in files.search("(a+)+$", "")
+    assert "time ran out" in files.search("(a|aa)+$", "")
 
 
 def test_a_broken_pattern_is_taken_as_text_and_an_empty_one_is_refused(tmp_path):
@@ -138,9 +140,29 @@ def test_a_broken_pattern_is_taken_as_text_and_an_empty_one_is_refused(tmp_path)
     assert files.search("charge(|other", "").startswith("a.py:1: charge(total)\n[The pattern is not a valid")
     with pytest.raises(ToolRefused, match="Give a pattern"):
         files.search(" ", "")
+    with pytest.raises(ToolRefused, match="counts in braces"):
+        files.search("((a{1000}){1000}){1000}", "")
 
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "latin-1"])
 def test_text_in_other_encodings_is_read(tmp_path, codec):
     write(tmp_path, {"a.txt": ("first\r\n" + "café\n" * 2000).encode(codec)})
-    assert workspace(tmp_path).read_file("a.txt", 1).startswith("1\tfirst\n2\tcaf")
+    assert workspace(tmp_path).read_file("a.txt", 1).startswith("1\tfirst\n2\tcafé\n")
+
+
+@pytest.mark.parametrize(
+    ("codec", "text"),
+    [
+        ("gbk", "退款须在三十天内申请。"),
+        ("gbk", "total = 1  # 返回订单金额"),
+        ("big5", "退款須在三十天內申請，逾期不受理。"),
+        ("shift_jis", "返金は三十日以内に申請してください。"),
+        ("cp1252", "Café fee: £30 – “members” only"),
+        ("utf-8", "a +ABC- b ~{x~} \x1b[0m"),
+        ("utf-8", "好"),
+    ],
+)
+def test_a_legacy_code_page_is_read_and_searched(tmp_path, codec, text):
+    files = workspace(write(tmp_path, {"a.txt": f"{text}\r\n".encode(codec)}))
+    assert files.read_file("a.txt") == f"1\t{text}"
+    assert files.search(text[-1], "") == f"a.txt:1: {text}"

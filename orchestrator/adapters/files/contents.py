@@ -1,44 +1,93 @@
-"""A project file as text that is safe to show."""
+"""A file that we only read, as text."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+import textwrap
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from orchestrator.adapters.files.documents import OTHER_FORMATS, SECONDS, Unreadable, is_document, read_document
 from orchestrator.disk import read_regular
-from orchestrator.domain.encoding import decode
-from orchestrator.domain.errors import UnreadableMap
 
-LARGEST_FILE = 4_000_000  # bytes; the rest of a larger file is out of reach
-_SNIFFED = 4096
+LARGEST_FILE = 4_000_000  # bytes; the rest of a larger text file is out of reach
+LONGEST_LINE = 2_000  # characters that read_file shows of one line
+_START = 4096  # bytes that tell whether a file is text at all
 
 
-def load_text(path: Path, redact: Callable[[str], str]) -> str | None:
-    """None for a binary file. Raises OSError.
+class Contents(NamedTuple):
+    lines: Sequence[str]
+    places: Sequence[str] = ()  # in a document, where each line is, such as "page 3"
+    cut: bool = False
+
+    def place(self, number: int) -> str:
+        return self.places[number - 1] if self.places else ""
+
+
+def as_text(data: bytes) -> str | None:
+    """In whichever encoding it was saved. None if it is not text."""
+    import chardet
+
+    plain = data.replace(b"\x1b[", b"  ")  # the colours in a log would pass for binary data
+    codec = chardet.detect(plain, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    return data.decode(codec, "replace") if codec else None
+
+
+def load(path: Path, redact: Callable[[str], str], seconds: float = SECONDS) -> Contents:
+    """A text file or a document. Raises OSError, which names the cause.
 
     Redaction comes before any paging, cutting or matching: half a key would no longer be recognised, and a
     search could otherwise spell one out by guesses.
     """
-    if is_binary(path):
+    if is_document(path):
+        places, lines = zip(*read_document(path, seconds), strict=True)
+        shown = {place: redact(place) for place in set(places)}
+        # A paragraph is one line, however long, and read_file would cut it.
+        wrapped = [
+            (shown[place], part)
+            for place, line in zip(places, redact("\n".join(lines)).split("\n"), strict=False)
+            for part in (textwrap.wrap(line, LONGEST_LINE) if len(line) > LONGEST_LINE else [line])
+        ]
+        return Contents([line for _, line in wrapped], [place for place, _ in wrapped])
+    if (text := load_text(path, redact)) is None:
+        raise _not_text(path)
+    return Contents(text.removesuffix("\n").split("\n") if text else [], cut=path.stat().st_size > LARGEST_FILE)
+
+
+def load_text(path: Path, redact: Callable[[str], str]) -> str | None:
+    """None unless it is a text file. Raises OSError."""
+    if is_binary(path) or (text := as_text(data := read_regular(path, LARGEST_FILE))) is None:
         return None
-    data = read_regular(path, LARGEST_FILE)
-    try:
-        text = decode(data, path.name).text
-    except UnreadableMap:
-        text = data.decode(errors="replace").replace("\0", "")  # a legacy code page: its ASCII still reads
     if len(data) == LARGEST_FILE:
         text = text[: max(text.rfind("\n"), len(text) - 1000)]
-    return redact(text.replace("\r\n", "\n"))
+    return redact(_with_line_feeds(text).replace("\r\n", "\n"))
+
+
+def whole_text(path: Path) -> str:
+    """A file that the person handed over, with a document's places as lines such as [page 3]. Raises OSError."""
+    if is_document(path):
+        passages = itertools.groupby(read_document(path), lambda line: line[0])
+        return "\n".join(
+            f"[{place}]\n" * bool(place) + "".join(f"{text}\n" for _, text in lines) for place, lines in passages
+        )
+    if is_binary(path) or (text := as_text(read_regular(path, LARGEST_FILE))) is None:
+        raise _not_text(path)
+    return _with_line_feeds(text)
 
 
 def is_binary(path: Path) -> bool:
-    start = read_regular(path, _SNIFFED)
-    if start.startswith(b"%PDF-"):
-        return True
-    if b"\0" in start:
-        try:
-            start = decode(start, path.name).text.encode()  # UTF-16 is full of zero bytes
-        except UnreadableMap:
-            return True
-    controls = sum(start.count(code) for code in (*range(1, 8), *range(14, 26), *range(28, 32)))
-    return controls * 50 > len(start)
+    return as_text(read_regular(path, _START)) is None
+
+
+def looks_like_a_document(path: Path) -> bool:
+    """Also one that cannot be read, so that the model can say so. Not the lock file that Office keeps beside one."""
+    return (is_document(path) or path.suffix.lower() in OTHER_FORMATS) and not path.name.startswith("~$")
+
+
+def _not_text(path: Path) -> Unreadable:
+    return Unreadable("format" if path.suffix.lower() in OTHER_FORMATS else "binary")
+
+
+def _with_line_feeds(text: str) -> str:
+    return text if "\n" in text else text.replace("\r", "\n")

@@ -13,8 +13,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from orchestrator.disk import read_regular
-from orchestrator.domain.encoding import decode
-from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.encoding import skim
 
 Parts = tuple[str, ...]  # a path from the project's root
 
@@ -56,8 +55,9 @@ class Patterns:
         return next((rule.ignores for rule in reversed(self._rules) if rule.matches(parts, is_folder)), None)
 
     def _spelling(self, text: str) -> str:
+        # A name's stray bytes are spelt as `skim` spells those of a rule.
         # `.` in a regular expression stops at a line break, and a file name may hold one.
-        text = unicodedata.normalize("NFC", text).replace("\n", " ")
+        text = unicodedata.normalize("NFC", re.sub("[\udc80-\udcff]", "\ufffd", text)).replace("\n", " ")
         return text.lower() if self._fold_case else text
 
 
@@ -100,12 +100,7 @@ def git_exclude_files(root: Path, configured: str | None) -> list[Path]:
 def _lines(file: Path) -> list[str]:
     if not os.path.isfile(file):
         return []
-    data = read_regular(file)
-    try:
-        text = decode(data, file.name).text
-    except UnreadableMap:
-        text = os.fsdecode(data)  # a comment in a legacy code page must not void the rules
-    return re.split(r"\r?\n", text)
+    return re.split(r"\r\n?|\n", skim(read_regular(file)))  # a comment in a legacy code page must not void the rules
 
 
 def _rule(line: str) -> _Rule | None:

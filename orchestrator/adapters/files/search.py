@@ -2,83 +2,104 @@
 
 from __future__ import annotations
 
-import re
+import itertools
+import math
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from orchestrator.adapters.files import matcher
-from orchestrator.adapters.files.contents import LARGEST_FILE, load_text
+from orchestrator.adapters.files.contents import LARGEST_FILE, Contents, load, looks_like_a_document
+from orchestrator.adapters.files.documents import Unreadable, is_document
 from orchestrator.adapters.files.fence import Entry
 from orchestrator.domain.errors import ToolRefused
 
 MOST_HITS = 80
 LONGEST_PATTERN = 500
-_BATCH = 4_000_000  # characters held in memory at once
+_MOST_REPEATS = 100_000
+_MOST_SKIPPED = 10  # documents that are named as not searched
+_SHOWN = 240  # characters of a matching line
 
 
 class Search:
     """One search, and the remarks that its result needs."""
 
     def __init__(self, pattern: str, redact: Callable[[str], str], seconds: float) -> None:
+        import regex  # unlike re, it can stop a pattern that would run for years
+
         if not pattern.strip() or len(pattern) > LONGEST_PATTERN:
             raise ToolRefused(f"Give a pattern of 1 to {LONGEST_PATTERN} characters, such as invoice|billing.")
+        # regex unrolls counted repeats as it compiles, where no time-out applies.
+        if math.prod(int(n) or 1 for n in regex.findall(r"\{\s*(\d+)", pattern)) > _MOST_REPEATS:
+            raise ToolRefused("The counts in braces are too large or too many. Use + or * instead.")
         self._redact = redact
+        self._seconds = seconds
         self._deadline = time.monotonic() + seconds
-        self._out_of_time = False
         self._remarks: set[str] = set()
-        self._pattern = pattern
+        self._skipped: list[str] = []
         try:
-            re.compile(pattern)
-        except (re.error, OverflowError, RecursionError):
-            self._pattern = "|".join(re.escape(part) for part in pattern.split("|") if part)
+            self._pattern = regex.compile(pattern, regex.IGNORECASE)
+        except (regex.error, ValueError, OverflowError, RecursionError):
+            plain = "|".join(regex.escape(part) for part in pattern.split("|") if part)
+            self._pattern = regex.compile(plain, regex.IGNORECASE)
             self._remarks.add("[The pattern is not a valid regular expression, so it was taken as plain text.]")
 
     def run(self, entries: Iterable[Entry]) -> str:
-        lines: list[str] = []
-        for names, texts in self._batches(entries):
-            # Files that were read in time still get their turn.
-            seconds = max(self._deadline - time.monotonic(), 1.0)
-            try:
-                hits, finished = matcher.find(self._pattern, texts, MOST_HITS + 1 - len(lines), seconds)
-            except OSError as error:
-                raise ToolRefused(f"Search is not working ({error}). Use list_files and read_file.") from error
-            lines += [f"{names[hit.file]}:{hit.line}: {hit.text}" for hit in hits]
-            self._out_of_time |= not finished
-            if self._out_of_time or len(lines) > MOST_HITS:
-                break
-        if len(lines) > MOST_HITS:
-            self._remarks.add(f"[Cut at {MOST_HITS} matches. Narrow the pattern or the path.]")
-        elif self._out_of_time:
-            self._remarks.add("[Cut: time ran out before the end. Use a simpler pattern or a narrower path.]")
-        nothing = "No matches so far." if self._out_of_time else "No matches."
-        return "\n".join([*(lines[:MOST_HITS] or [nothing]), *sorted(self._remarks)])
-
-    def _batches(self, entries: Iterable[Entry]) -> Iterator[tuple[list[str], list[str]]]:
-        names: list[str] = []
-        texts: list[str] = []
-        size = 0
-        for entry in entries:
-            if time.monotonic() > self._deadline:
-                self._out_of_time = True
-                break
-            if text := self._text(entry):
-                names.append(entry.name)
-                texts.append(text.removesuffix("\n"))
-                size += len(text)
-            if size >= _BATCH:
-                yield names, texts
-                names, texts, size = [], [], 0
-        if texts:
-            yield names, texts
-
-    def _text(self, entry: Entry) -> str | None:
-        if entry.is_folder:
-            return None
+        hits: list[str] = []
+        nothing = "No matches."
         try:
-            text = load_text(entry.real, self._redact)
-            if text and entry.real.stat().st_size > LARGEST_FILE:
-                self._remarks.add(f"[Cut: only the first {LARGEST_FILE:,} bytes of a large file are searched.]")
+            for hit in itertools.islice(self._hits(entries), MOST_HITS + 1):
+                hits.append(hit)
+        except TimeoutError:
+            nothing = "No matches so far."
+            self._remarks.add("[Cut: time ran out before the end. Use a simpler pattern or a narrower path.]")
+        if len(hits) > MOST_HITS:
+            self._remarks.add(f"[Cut at {MOST_HITS} matches. Narrow the pattern or the path.]")
+        if (more := len(self._skipped) - _MOST_SKIPPED) > 0:
+            self._skipped[_MOST_SKIPPED:] = [f"[Not searched: {more} more documents.]"]
+        return "\n".join([*(hits[:MOST_HITS] or [nothing]), *self._skipped, *sorted(self._remarks)])
+
+    def _hits(self, entries: Iterable[Entry]) -> Iterator[str]:
+        """Documents come last, so that parsing them cannot keep the search from the text files."""
+        documents = []
+        for entry in entries:
+            self._time_left()
+            if entry.is_folder:
+                continue
+            if is_document(entry.real):
+                documents.append(entry)
+            else:
+                yield from self._hits_in(entry)
+        for entry in documents:
+            self._time_left()
+            yield from self._hits_in(entry)
+
+    def _hits_in(self, entry: Entry) -> Iterator[str]:
+        contents = self._contents(entry)
+        for number, line in enumerate(contents.lines, 1):
+            if match := self._pattern.search(line, timeout=self._time_left(), concurrent=True):
+                place = f"[{place}] " if (place := contents.place(number)) else ""
+                yield f"{entry.name}:{number}: {place}{_around(line, match.start())}"
+
+    def _contents(self, entry: Entry) -> Contents:
+        try:
+            contents = load(entry.real, self._redact, self._seconds / 2)
+        except Unreadable as error:
+            if looks_like_a_document(entry.real):
+                self._skipped.append(f"[Not searched: {entry.name}: {error.strerror}.]")
+            return Contents([])
         except OSError:
             self._remarks.add("[Some files could not be read.]")
-            return None
-        return text
+            return Contents([])
+        if contents.cut:
+            self._remarks.add(f"[Cut: only the first {LARGEST_FILE:,} bytes of a large file are searched.]")
+        return contents
+
+    def _time_left(self) -> float:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        return left
+
+
+def _around(line: str, at: int) -> str:
+    start = max(0, min(at - _SHOWN // 3, len(line) - _SHOWN))
+    end = start + _SHOWN
+    return ("…" if start else "") + line[start:end] + ("…" if end < len(line) else "")

@@ -11,7 +11,15 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from orchestrator import assets
-from orchestrator.adapters.files.contents import LARGEST_FILE, is_binary, load_text
+from orchestrator.adapters.files.contents import (
+    LARGEST_FILE,
+    LONGEST_LINE,
+    Contents,
+    is_binary,
+    load,
+    load_text,
+    looks_like_a_document,
+)
 from orchestrator.adapters.files.exports import without_exports
 from orchestrator.adapters.files.fence import Entry, Fence, refusal
 from orchestrator.adapters.files.ignore import git_exclude_files
@@ -23,7 +31,6 @@ from orchestrator.domain.pictures import Blocks
 
 PAGE_LINES = 400
 PAGE_CHARACTERS = 24_000
-LONGEST_LINE = 2_000
 LISTING_CHARACTERS = 8_000
 _OVERVIEW_PART = 1_100  # characters, once for the tree and once for the README
 
@@ -65,16 +72,13 @@ class ProjectFiles:
                 raise refusal(path, "it is a folder. Use list_files on it.")
             if is_picture(file.real):
                 return load_picture(file.real, self._redact(file.name))
-            text = load_text(file.real, self._shown)
-            if text is None:
-                raise refusal(path, "it is not a text file. Look for its source or its documentation.")
-            if not text:
+            contents = load(file.real, self._shown)
+            if not (lines := contents.lines):
                 return "[The file is empty.]"
-            lines = text.removesuffix("\n").split("\n")
             if start_line > len(lines):
                 raise refusal(path, f"it has {len(lines)} lines. Give a start_line from 1 to {len(lines)}.")
-            page = _page(lines, max(start_line, 1))
-            if file.real.stat().st_size > LARGEST_FILE:
+            page = _page(contents, max(start_line, 1))
+            if contents.cut:
                 page += f"\n[Cut: only the first {LARGEST_FILE:,} bytes of this file can be read.]"
             return page
 
@@ -146,16 +150,22 @@ def _existing(fence: Fence, path: str) -> Entry:
 
 def _is_listed(entry: Entry) -> bool:
     try:
-        return entry.is_folder or is_picture(entry.real) or not is_binary(entry.real)
+        return (
+            entry.is_folder or is_picture(entry.real) or looks_like_a_document(entry.real) or not is_binary(entry.real)
+        )
     except OSError:
         return False
 
 
-def _page(lines: Sequence[str], start: int) -> str:
+def _page(contents: Contents, start: int) -> str:
+    """Numbered lines. In a document, a line such as [page 3] with no number stands above those of each place."""
+    lines, above = contents.lines, ""
     shown: list[str] = []
     room = PAGE_CHARACTERS
     for number, line in enumerate(lines[start - 1 : start - 1 + PAGE_LINES], start):
         numbered = f"{number}\t{line[:LONGEST_LINE]}" + (" [line cut]" if len(line) > LONGEST_LINE else "")
+        if (place := contents.place(number)) != above:
+            numbered, above = f"[{place}]\n{numbered}", place
         room -= len(numbered) + 1
         if room < 0:
             break

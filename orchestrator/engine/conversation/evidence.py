@@ -21,8 +21,10 @@ def gathered(journal: Journal) -> Evidence:
         elif block["type"] == "tool_result" and block["tool_use_id"] in paths and not block.get("is_error"):
             if pictures_in(content) and not blind:
                 evidence.saw_picture(paths[block["tool_use_id"]])
-            for number, text in re.findall(r"(?m)^ *(\d+)\t(.*)$", str(content)):
-                evidence.saw_line(paths[block["tool_use_id"]], int(number), text)
+            place = ""
+            for above, number, text in re.findall(r"(?m)^(?:\[(.*)\]\n)? *(\d+)\t(.*)$", str(content)):
+                place = above or place
+                evidence.saw_line(paths[block["tool_use_id"]], int(number), text, place)
         elif block["type"] == "web_search_tool_result" and isinstance(content, list):
             for hit in content:
                 evidence.saw_page(hit["url"])

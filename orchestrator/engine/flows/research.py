@@ -78,11 +78,10 @@ class Research(TicketFlow):
         return [phrase("bad_citation", number=number, fault=fault) for number, (_, fault) in marks if fault]
 
     def _listed(self, claims: list[Claim]) -> str:
-        lines = []
+        lines, evidence = [], gathered(self.journal)
         statements = self._honest(*(claim.statement for claim in claims))
         for claim, statement, (mark, fault) in zip(claims, statements, self._marks(claims), strict=True):
-            place = f"<{claim.source}>" if "://" in claim.source else f"`{claim.source}:{claim.line}`"
-            place = place.replace(f":{claim.line}`", "`") if mark is Mark.CITED else place  # a picture has no lines
+            place = evidence.cite(claim.source, claim.line, self.lang)
             quote = f" “{claim.quote}”" if mark is Mark.VERIFIED else ""
             source = f" ({fault})" if fault else f" — {place}{quote}" if claim.source else ""
             lines.append(f"[{label(mark, self.lang)}] {statement}{source}")

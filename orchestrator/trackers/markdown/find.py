@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from orchestrator.domain.encoding import decode
+from orchestrator.domain.encoding import skim
 from orchestrator.domain.errors import AmbiguousEffort, UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text, fold
 from orchestrator.trackers.brief import is_brief
@@ -114,10 +114,7 @@ def _is_map(root: Path, path: str) -> bool:
             data = file.read(SNIFFED_BYTES)
     except OSError:
         return not own_name(path)  # loading it will say what is wrong
-    try:
-        text = decode(data, path).text
-    except UnreadableMap:
-        text = data.replace(b"\0", b"").decode("latin-1")
+    text = skim(data).replace("\0", "")
     if is_brief(path, text):
         return False
     roles = {map_role(name, level) for _, level, name in Document(text).headings()} - {""}

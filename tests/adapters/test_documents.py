@@ -1,0 +1,145 @@
+"""The files in documents/ were saved by LibreOffice; locked.docx was then encrypted with msoffcrypto-tool."""
+
+import shutil
+import subprocess
+import zipfile
+from argparse import Namespace
+from pathlib import Path
+
+import openpyxl
+import pypdfium2
+import pytest
+
+from orchestrator.adapters.files.documents import LARGEST_DOCUMENT, read_document
+from orchestrator.adapters.files.workspace import ProjectFiles
+from orchestrator.adapters.secrets import Redactor
+from orchestrator.app.starting_point import read_documents
+from orchestrator.domain.errors import ToolRefused, WayfinderError
+from orchestrator.domain.evidence import Evidence, Mark
+
+SAVED = Path(__file__).with_name("documents").resolve()
+FILES = ProjectFiles(SAVED, Redactor([]))
+RULE = {"en": "Ask for a refund within thirty days.", "zh": "退款须在三十天内申请。"}
+
+
+def handed_over(*paths):
+    return list(read_documents(Namespace(documents=list(map(str, paths)), directory=".")).values())
+
+
+@pytest.mark.parametrize(
+    ("name", "line", "place", "row"),
+    [
+        ("policy-en.pdf", 6, "page 2", "Family 120"),
+        ("policy-zh.pdf", 6, "page 2", "家庭 120"),
+        ("policy-en.docx", 6, "section Refunds", "Family | 120"),
+        ("policy-zh.docx", 6, "section 退款", "家庭 | 120"),
+        ("policy-en.xlsx", 3, "sheet Refunds", "row 3: Family | 120 | 7% | 2027-03-01"),
+        ("policy-zh.xlsx", 3, "sheet 退款", "row 3: 家庭 | 120 | 7% | 2027-03-01"),
+        ("policy-en.pptx", 5, "slide 2", "Notes: Ask the treasurer first."),
+        ("policy-zh.pptx", 5, "slide 2", "家庭 | 120"),
+    ],
+)
+def test_a_document_is_listed_searched_read_and_handed_over_with_its_places(name, line, place, row):
+    rule = RULE[name[7:9]]
+    assert name in FILES.list_files(".").split()
+    assert FILES.search(rule, name).startswith(f"{name}:{line}: [{place}] ")
+    assert FILES.read_file(name, line).startswith(f"[{place}]\n{line}\t")
+    assert f"\t{row}\n" in FILES.read_file(name) + "\n"
+    assert rule in handed_over(SAVED / name)[0].partition(f"[{place}]\n")[2]
+
+
+def test_word_gives_changes_as_accepted_and_each_box_comment_and_footnote_once():
+    assert FILES.read_file("tracked.docx") == (
+        "[beginning]\n1\tWithin thirty days.\n2\tIn a box.\n[comments]\n3\tIs that enough?"
+    )
+    assert FILES.read_file("policy-zh.docx", 7) == "[footnotes]\n7\t由办公室确认。"
+
+
+def test_a_workbook_from_a_script_shows_formulas_and_all_of_a_long_cell_but_no_key(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["=1+2", 30, "top-secret-value", "word " * 600 + "end"])
+    book.active["B1"].number_format = "[$£-809]#,##0.00"
+    book.save(tmp_path / "A.XLSX")
+    page = ProjectFiles(tmp_path, Redactor(["top-secret-value"])).read_file("A.XLSX")
+    assert page.startswith("[sheet Sheet]\n1\trow 1: =1+2 | £30 | [redacted] | word")
+    assert page.endswith("word end") and page.count("word") == 600
+
+
+def test_a_scanned_page_among_others_is_pointed_out(tmp_path):
+    pdf = pypdfium2.PdfDocument(SAVED / "policy-en.pdf")
+    pdf.import_pages(pypdfium2.PdfDocument(SAVED / "scan.pdf"))
+    pdf.save(tmp_path / "mixed.pdf")
+    assert "[page 3]\n[This page is a scan" in handed_over(tmp_path / "mixed.pdf")[0]
+
+
+@pytest.fixture(scope="module")
+def unreadable(tmp_path_factory):
+    folder = shutil.copytree(SAVED, tmp_path_factory.mktemp("bad") / "files")
+    (folder / "cut.pdf").write_bytes((SAVED / "policy-en.pdf").read_bytes()[:500])
+    (folder / "cut.docx").write_bytes((SAVED / "policy-en.docx").read_bytes()[:3000])
+    shutil.copy(SAVED / "old.doc", folder / "renamed.docx")
+    shutil.copy(SAVED / "policy-en.xlsx", folder / "open.ods")
+    with (folder / "large.pdf").open("wb") as file:
+        file.truncate(LARGEST_DOCUMENT + 1)
+    with zipfile.ZipFile(folder / "bomb.xlsx", "w") as archive:
+        archive.writestr("xl/workbook.xml", "<a/>")
+        archive.infolist()[0].file_size = 10**9
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    {
+        "scan.pdf": "it is a scan",
+        "locked.pdf": "it is encrypted",
+        "locked.docx": "it is encrypted",
+        "cut.pdf": "it is damaged",
+        "cut.docx": "it is damaged",
+        "large.pdf": "it is over the limit of 50 MB",
+        "bomb.xlsx": "archive bomb",
+        "old.doc": "Save it as .docx",
+        "renamed.docx": "Save it as .docx",
+        "open.ods": "Save it as .docx",
+    }.items(),
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(unreadable, name, cause):
+    files = ProjectFiles(unreadable, Redactor([]))
+    with pytest.raises(ToolRefused, match=f"{name}.*{cause}"):
+        files.read_file(name)
+    with pytest.raises(WayfinderError, match=f"{name}.*{cause}"):
+        handed_over(unreadable / name)
+    assert files.search("a", name).startswith(f"No matches.\n[Not searched: {name}: ")
+
+
+def test_a_document_is_parsed_again_only_once_it_has_changed(tmp_path):
+    file = shutil.copy(SAVED / "policy-en.pdf", tmp_path / "a.pdf")
+    assert read_document(file) is read_document(file)
+    shutil.copy(SAVED / "policy-zh.pdf", file)
+    assert read_document(file)[0] == ["page 1", "会费"]
+
+
+def test_a_slow_document_is_given_up_once_and_read_when_there_is_more_time(tmp_path, monkeypatch):
+    file = shutil.copy(SAVED / "policy-en.pdf", tmp_path / "a.pdf")
+    with pytest.raises(OSError, match="takes too long"):
+        read_document(file, 0)
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="takes too long"):
+        patch.delattr(subprocess, "run")
+        read_document(file, 0)
+    assert read_document(file)[0] == ["page 1", "Fees"]
+
+
+def test_from_reads_a_legacy_code_page_and_limits_the_text(tmp_path):
+    (tmp_path / "a.txt").write_bytes(RULE["zh"].encode("gbk"))
+    (tmp_path / "b.txt").write_text("word\n" * 100_000)
+    assert handed_over(tmp_path / "a.txt") == [RULE["zh"]]
+    with pytest.raises(WayfinderError, match=r"500 KB .*policy-en.pdf goes past"):
+        handed_over(tmp_path / "b.txt", SAVED / "policy-en.pdf")
+
+
+def test_a_chinese_quotation_may_run_over_a_wrapped_line():
+    evidence = Evidence()
+    evidence.saw_line("a.pdf", 1, "退款须在三", "page 4")
+    evidence.saw_line("a.pdf", 2, "十天内申请。", "page 5")
+    assert evidence.mark("a.pdf", 1, RULE["zh"]) == (Mark.VERIFIED, "")
+    assert evidence.mark("a.pdf", 2, RULE["zh"])[0] is Mark.ASSUMED
+    assert evidence.cite("./a.pdf", 1, "zh") == "`./a.pdf`, 页码 4"
