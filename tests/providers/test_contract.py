@@ -30,10 +30,10 @@ SDKS = {"anthropic": "anthropic", "bedrock": "anthropic", "vertex": "anthropic",
 @pytest.fixture
 def rigged(name, tmp_path, monkeypatch):
     @asynccontextmanager
-    async def rig(*answers, budget=20):
+    async def rig(*answers, budget=20, scenario=None):
         if any(isinstance(answer, Fault) and answer.kind in KITS[name].CANNOT for answer in answers):
             pytest.skip("this provider cannot show that fault")
-        with StandIn(in_turn(*answers)) as server:
+        with StandIn(scenario or in_turn(*answers)) as server:
             for variable, value in environment(name, server.url, tmp_path / "kit").items():
                 monkeypatch.setenv(variable, value)
             settings, booked, events = load_settings(tmp_path), [], []
@@ -78,10 +78,10 @@ async def test_pictures_arrive_from_the_person_and_from_tools(rigged):
 
 async def test_an_endpoint_that_takes_no_pictures_goes_on_without(rigged):
     refusal = Fault("bad_request", message="This model does not support image input.")
-    async with rigged(refusal, GOOD) as rig:
+    async with rigged(scenario=lambda request: refusal if pictures_in(request["messages"]) else GOOD) as rig:
         request = replace(rig.request, messages=[{"role": "user", "content": picture("red") + picture("blue")}])
         assert [(await rig.model.send(request)).blind for _ in range(2)] == [True, True]
-    assert [len(pictures_in(request["messages"])) for request in rig.server.requests] == [2, 0, 0]
+    assert [colours(rig.server.requests[n]) for n in (0, -2, -1)] == [["red", "blue"], [], []]
     assert json.dumps(rig.server.requests[-1]).count("pictures cannot reach you") == 1
     assert sum(isinstance(event, Notice) and "takes no pictures" in event.text for event in rig.events) == 1
 

@@ -7,7 +7,8 @@ import re
 def unwrapped(model, system, texts, schema, web, pictures):
     def attached(value):
         number = re.fullmatch(r"\[Attached as image #(\d+)\.\]", str(value.get("text")))
-        return pictures[int(number[1]) - 1] if number else value
+        # Claude Code may take out a picture that was rejected, and try again by itself.
+        return pictures[int(number[1]) - 1] if number and int(number[1]) <= len(pictures) else value
 
     lines = [line for text in texts for line in text.split("\n") if line.startswith('{"role"')]
     tools = [
