@@ -102,6 +102,17 @@ class Model(Protocol):
         """A complete reply. Raises StepFailed or a subclass, ModelUnavailable or BudgetReached."""
 
 
+@dataclass(frozen=True)
+class Mention:
+    """A file or folder that the person's words name."""
+
+    path: str  # in full
+    name: str  # for the model's tools
+    is_folder: bool = False
+    is_open: bool = False
+    problem: str = ""  # a sentence for the person, if the model could not read it even with their leave
+
+
 class Workspace(Protocol):
     """The project's files, as far as a model may see them. Calls block; refusals raise ToolRefused."""
 
@@ -114,6 +125,14 @@ class Workspace(Protocol):
 
     def read_file(self, path: str, start_line: int) -> str | list[Json]:
         """A page of the file, each line as its number, a tab and its text. A picture comes as blocks."""
+
+    def mentions(self, words: str) -> list[Mention]: ...
+
+    def open(self, path: str) -> None:
+        """Lets the model read one more file or folder, given in full."""
+
+    def opened(self) -> list[str]:
+        """The names of those."""
 
     def hide(self, patterns: Sequence[str]) -> None:
         """Fences off what these globs match too, in place of those given last time."""

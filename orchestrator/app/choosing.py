@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from orchestrator.adapters.journal.folder import maps_with
 from orchestrator.app.efforts import did_you_mean, folder_of, is_url, named_on_github
 from orchestrator.app.github import GitHub
 from orchestrator.app.session import Session
@@ -16,6 +17,8 @@ from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import CHART
 from orchestrator.ports import Tracker
 from orchestrator.trackers.markdown import find
+from orchestrator.trackers.markdown.packages import package_of
+from orchestrator.trackers.markdown.tracker import MarkdownTracker
 
 if TYPE_CHECKING:
     from orchestrator.trackers.github.tracker import GitHubTracker
@@ -58,18 +61,39 @@ def _on_github(session: Session, github: GitHub) -> GitHubTracker | None:
 
 async def _new_or_near(session: Session, github: GitHub) -> Tracker | None:
     args = session.args
-    planned = find.plan(session.root, args.effort, args.layout)
+    planned = _planned(session, args.effort, args.layout)
     github.forget(planned.effort)
     near = find.near_misses(session.root, args.effort)
-    if not near or being_charted(session, planned):
+    if being_charted(session, planned):
         return planned
+    if not near:
+        return await _placed(session, planned)
     if session.person is None:
         session.warn(did_you_mean(args.effort, near))
         return None
     options = [Option(Text("Continue {effort}", effort=tracker.effort), tracker.folder) for tracker in near]
     options.append(Option(Text("Chart a new map, {effort}", effort=planned.effort)))
     answer = await session.ask(Prompt(Text("There is no effort “{name}” yet.", name=args.effort), tuple(options)))
-    return [*near, planned][answer.option - 1]
+    return near[answer.option - 1] if answer.option <= len(near) else await _placed(session, planned)
+
+
+def _planned(session: Session, name: str, layout: str | None) -> MarkdownTracker:
+    """A map that is being charted keeps its place, from whichever folder it is resumed."""
+    root, usual = session.root, find.plan(session.root, name, layout, "")
+    begun = (find.plan(root, name, layout, package_of(root, key)) for key in maps_with(root, usual.effort, CHART))
+    return next((tracker for tracker in begun if being_charted(session, tracker)), usual)
+
+
+async def _placed(session: Session, planned: MarkdownTracker) -> Tracker:
+    """In a monorepo, a new map may go with the package that the person is in."""
+    if session.person is None or not (package := find.package_at(session.root, folder_of(session.args))):
+        return planned
+    places = (find.plan(session.root, session.args.effort, session.args.layout, package), planned)
+    options = (
+        Option(Text("With {package}", package=package), places[0].folder),
+        Option(Text("With the whole project"), places[1].folder),
+    )
+    return places[(await session.ask(Prompt(Text("Where should the new map go?"), options))).option - 1]
 
 
 def being_charted(session: Session, tracker: Tracker) -> bool:
@@ -82,7 +106,7 @@ def in_charting(session: Session) -> Tracker | None:
     if is_url(name):
         tracker: Tracker = github.by_url(name)
     else:
-        tracker = find.plan(session.root, name, None)
+        tracker = _planned(session, name, None)
         if tracker.effort in github.worked:
             tracker = github.plan(name)
     return tracker if being_charted(session, tracker) else None
@@ -128,7 +152,7 @@ def _half_charted(session: Session, mapped: list[Tracker]) -> list[Tracker]:
     found: list[Tracker] = []
     for name in sorted(names - {tracker.effort for tracker in mapped}):
         try:
-            found.append(find.plan(session.root, name, session.args.layout))
+            found.append(_planned(session, name, session.args.layout))
         except UsageError:  # a folder of the project's own
             continue
     return [tracker for tracker in found if being_charted(session, tracker)]

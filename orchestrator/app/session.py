@@ -9,7 +9,7 @@ import os
 import sys
 import threading
 from argparse import Namespace
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
@@ -23,7 +23,7 @@ from orchestrator.adapters.project import checkout_id, user_name
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import read_spending
 from orchestrator.app.display import screen_for
-from orchestrator.app.efforts import root_of
+from orchestrator.app.efforts import folder_of, root_of
 from orchestrator.app.first_run import choose_provider
 from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import Settings, load_settings
@@ -52,6 +52,7 @@ class Session:
     screen: Screen
     person: Person | None
     importing: threading.Thread
+    folders: Sequence[Path] = ()  # of --add-dir
 
     async def ask(self, prompt: Prompt) -> Answer:
         assert self.person
@@ -74,8 +75,10 @@ class Session:
         await self._imported()
         meter = Meter(models_of(settings), settings.budget, records.book, emit)
         model = connect(settings, meter, emit)
-        services = wire(root, chosen, tracker, model, records, settings.redact, emit, self.person)
+        services = wire(root, chosen, tracker, model, records, settings.redact, emit, self.person, folder_of(self.args))
         try:
+            for folder in self.folders:
+                services.workspace.open(str(folder))
             await model.say_who_pays()
             yield services
         finally:

@@ -28,6 +28,7 @@ def wire(
     redact: Callable[[str], str],
     emit: Emit,
     person: Person | None,
+    here: Path | None = None,
 ) -> Services:
     effort, map_key = tracker.effort, tracker.key
     if is_checkout(root) and (outdated := Git(root).outdated):
@@ -41,7 +42,7 @@ def wire(
         options=options,
         tracker=AsyncTracker(tracker),
         model=model,
-        workspace=ProjectFiles(root, redact),
+        workspace=ProjectFiles(root, redact, here=here),
         context=ProjectContext(root, redact),
         branches=GitBranches(root, effort, map_key, has_namesake),
         shell=Subprocesses(redact),

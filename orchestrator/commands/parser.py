@@ -156,6 +156,7 @@ def _working(parser: argparse.ArgumentParser) -> None:
     _calling(parser)
     _research_model(parser)
     parser.add_argument("--parallel", metavar="N", help="tickets running alone at once (8)")
+    parser.add_argument("--add-dir", metavar="DIR", action="append", help="a further folder that the model may read")
     parser.add_argument("--no-web", action="store_true", default=None, help="no web search or fetch")
     parser.add_argument("--push", action="store_true", default=None, help=PUSH)
 

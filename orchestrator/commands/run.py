@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from orchestrator.app.choosing import being_charted, choose_effort
 from orchestrator.app.efforts import folder_of
+from orchestrator.app.further_folders import further_folders
 from orchestrator.app.pictures import read_pictures
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.sharing import shared
@@ -43,6 +44,7 @@ async def run(session: Session) -> bool:
     pictures = read_pictures(args)
     if args.effort is None:  # a handoff knows its effort
         args.effort = next(filter(None, (front_matter_of(text).get("effort") for text in documents.values())), None)
+    session.folders = further_folders(args)
     allowed = tuple(_prefix(words) for words in args.allow_command or ())
     if (tracker := await choose_effort(session)) is None:
         return False

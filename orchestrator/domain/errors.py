@@ -41,6 +41,12 @@ class ToolRefused(WayfinderError):
     """A tool would not do what the model asked. The message tells the model how to try again."""
 
 
+class PathClosed(ToolRefused):
+    def __init__(self, message: str, why: str) -> None:
+        super().__init__(message)
+        self.why = why  # for the person
+
+
 class GitFailed(WayfinderError):
     pass
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from orchestrator.ports import Journal, Records
 
 PROMPTS = "prompts"  # the thread that counts them
+OPENED = "opened"  # the thread that records what the model may read beyond the project
 DEPTHS = {"quick": 15, "normal": 35, "deep": 70}
 
 

@@ -6,13 +6,13 @@ import fnmatch
 import os
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.adapters.files.ignore import IgnoreFiles, Parts
-from orchestrator.domain.errors import ToolRefused
-from orchestrator.domain.text import fold, shorten
+from orchestrator.domain.errors import PathClosed, ToolRefused
+from orchestrator.domain.text import Text, fold, shorten
 
 _KEYS = """
     .env* *.env .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.keytab *.kdbx *.gpg
@@ -28,13 +28,22 @@ _DEPENDENCIES = """
     .ruff_cache .gradle .terraform .yarn .pnpm-store .next .nuxt
 """
 
-_OUTSIDE = "it is outside the project. Give a path from the project's root, such as README.md."
+OUTSIDE = "it is outside the project. Give a path from the project's root, such as README.md."
 _PRIVATE = "files like it may hold keys, and are never shown. Look in the code or the documentation instead."
 _INTERNAL = "it holds version history or run records, not the project's content. Use list_files to see what is open."
 _DEPENDENCY = "it holds installed or generated files. Read the project's manifest or the library's documentation."
 _IGNORED = "the project's ignore rules cover it. Use list_files to see what is open."
 _UNREADABLE_RULES = "the ignore rules that apply to it cannot be read. Go on without it."
 _HIDDEN = "it is part of the map. Use open_ticket to read a ticket."
+_FOR_THE_PERSON = {
+    OUTSIDE: Text("it is outside the project"),
+    _PRIVATE: Text("files like it may hold keys"),
+    _INTERNAL: Text("it holds version history or run records"),
+    _DEPENDENCY: Text("it holds installed or generated files"),
+    _IGNORED: Text("an ignore file covers it"),
+    _UNREADABLE_RULES: Text("the ignore rules that apply to it cannot be read"),
+    _HIDDEN: Text("it holds a decision that was changed"),
+}
 
 
 class Entry(NamedTuple):
@@ -66,20 +75,20 @@ class Fence:
             raise ToolRefused(f"No file can be opened: {error.filename} cannot be read. Go on without.") from error
         self._linked_keys = {_folded(form) for link in links for form in self._forms(link.name) if form}
 
-    def admit(self, path: str) -> Entry:
+    def admit(self, path: str, called: str = "") -> Entry:
         """The entry that a model's path names, which need not exist. Raises ToolRefused."""
         written, resolved = self._forms(path)
         if written is None or resolved is None:
-            raise refusal(path, _OUTSIDE)
+            raise closed(called or path, OUTSIDE)
         real = self._root.joinpath(*resolved)
         is_folder = os.path.isdir(real)
         for parts in dict.fromkeys((written, resolved)):
             for depth in range(1, len(parts) + 1):
                 if reason := self._objection(parts[:depth], is_folder or depth < len(parts)):
-                    raise refusal(path, reason)
+                    raise closed(called or path, reason)
         return Entry(resolved, real, is_folder)
 
-    def walk(self, top: Entry) -> Iterator[Entry]:
+    def walk(self, top: Entry, but: Container[Path] = ()) -> Iterator[Entry]:
         """The open folders and regular files below `top`, shallowest first. Links to folders are not followed."""
         folders = deque([top])
         while folders:
@@ -90,7 +99,7 @@ class Fence:
             except OSError:
                 continue
             for child in children:
-                if entry := self._child((*folder.parts, child.name), child):
+                if (entry := self._child((*folder.parts, child.name), child)) and entry.real not in but:
                     yield entry
                     if entry.is_folder and not child.is_symlink():
                         folders.append(entry)
@@ -140,6 +149,20 @@ class Fence:
 
 def refusal(path: str, reason: str) -> ToolRefused:
     return ToolRefused(f"Cannot open {shorten(path, 200)!r}: {reason}")
+
+
+def closed(path: str, reason: str) -> PathClosed:
+    return PathClosed(refusal(path, reason).message, _FOR_THE_PERSON[reason])
+
+
+def require_no_private_step(path: Path, beyond: Path) -> None:
+    """A fence sees only what is below its root, so one set up at ~/.ssh would show everything there."""
+    for step in (path, *path.parents):
+        name = fold(step.name).rstrip(". ")
+        if not beyond.is_relative_to(step):
+            for globs, reason in ((_KEYS, _PRIVATE), (_HISTORY, _INTERNAL)):
+                if _any_of(globs).match(name):
+                    raise closed(str(path), reason)
 
 
 def _folded(parts: Parts) -> Parts:

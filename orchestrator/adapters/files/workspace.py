@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import functools
 import glob
 import os
@@ -21,13 +22,15 @@ from orchestrator.adapters.files.contents import (
     looks_like_a_document,
 )
 from orchestrator.adapters.files.exports import without_exports
-from orchestrator.adapters.files.fence import Entry, Fence, refusal
-from orchestrator.adapters.files.ignore import git_exclude_files
+from orchestrator.adapters.files.fence import OUTSIDE, Entry, closed, refusal
+from orchestrator.adapters.files.folders import Fences, Place, excludes_of, name_from, place_at
+from orchestrator.adapters.files.mentions import mentioned
 from orchestrator.adapters.files.pictures import is_picture, load_picture
 from orchestrator.adapters.files.search import Search
-from orchestrator.adapters.git.runner import Git
-from orchestrator.domain.errors import ToolRefused, UnreadableMap
+from orchestrator.domain.errors import PathClosed, ToolRefused, UnreadableMap
 from orchestrator.domain.pictures import Blocks
+from orchestrator.domain.text import Text
+from orchestrator.ports import Mention
 
 PAGE_LINES = 400
 PAGE_CHARACTERS = 24_000
@@ -36,8 +39,11 @@ _OVERVIEW_PART = 1_100  # characters, once for the tree and once for the README
 
 
 class ProjectFiles:
-    def __init__(self, root: Path, redact: Callable[[str], str], seconds: float = 10) -> None:
+    def __init__(self, root: Path, redact: Callable[[str], str], seconds: float = 10, here: Path | None = None) -> None:
+        """`here` is the folder that the person is in."""
         self._root = root.resolve()
+        self._here = here or self._root
+        self._others: tuple[Place, ...] = ()
         self._redact = redact
         self._seconds = seconds
         self._hidden: tuple[str, ...] = ()
@@ -49,7 +55,13 @@ class ProjectFiles:
             top = fence.admit(".")
         except ToolRefused as refused:
             return self._redact(refused.message)
-        return f"Files:\n{self._listing(fence, top, _OVERVIEW_PART)}{self._readme(fence)}"
+        parts = [f"Files:\n{self._first_look(fence, top)}"]
+        for name in self.opened():
+            with contextlib.suppress(OSError, ToolRefused):
+                top = fence.admit(name)
+                inside = f"\n{self._first_look(fence, top)}" if top.is_folder else ""
+                parts.append(f"Also open to your file tools, read-only: {self._redact(top.name)}{inside}")
+        return "\n\n".join(parts)
 
     def list_files(self, path: str) -> str:
         with self._refusing(path):
@@ -63,7 +75,8 @@ class ProjectFiles:
             search = Search(pattern, self._shown, self._seconds)
             fence = self._fence()
             top = _existing(fence, path)
-            return self._redact(search.run(fence.walk(top) if top.is_folder else [top]))
+            files = fence.everything() if top.real == self._root else fence.walk(top) if top.is_folder else [top]
+            return self._redact(search.run(files))
 
     def read_file(self, path: str, start_line: int = 1) -> str | Blocks:
         with self._refusing(path):
@@ -81,6 +94,52 @@ class ProjectFiles:
             if contents.cut:
                 page += f"\n[Cut: only the first {LARGEST_FILE:,} bytes of this file can be read.]"
             return page
+
+    def open(self, path: str) -> None:
+        try:
+            self._fence().admit(path)
+        except ToolRefused:
+            try:
+                self._others += (place_at(self._root, Path(path)),)
+            except PathClosed as refused:
+                raise ToolRefused(_unreadable(path, refused.why)) from None
+
+    def opened(self) -> list[str]:
+        return [name_from(self._root, place.path) for place in self._others if os.path.exists(place.path)]
+
+    def mentions(self, words: str) -> list[Mention]:
+        return [self._mention(path) for path in mentioned(words, self._root, self._here)]
+
+    def _mention(self, written: Path) -> Mention:
+        path = Path(os.path.realpath(written))
+        name, files = name_from(self._root, path), self
+        try:
+            try:
+                self._fence().admit(str(written))
+            except PathClosed as refused:
+                if refused.why != closed(name, OUTSIDE).why:
+                    raise
+                files = copy.copy(self)  # tried out first, so that nobody is asked about what cannot be read
+                files._others += (place_at(self._root, written),)
+            why = files._fault(name) if os.path.exists(path) else Text("there is no such file or folder")
+        except PathClosed as refused:
+            why = refused.why
+        except ToolRefused as refused:
+            why = refused.message
+        shown = name_from(self._root, written) if written.is_relative_to(self._root) else str(written)
+        return Mention(str(path), name, os.path.isdir(path), files is self, why and _unreadable(shown, why))
+
+    def _fault(self, path: str) -> str:
+        try:
+            if self._fence().admit(path).is_folder:
+                os.listdir(self._root / path)
+            else:
+                self.read_file(path)
+        except OSError as error:
+            return str(error.strerror)
+        except ToolRefused as refused:
+            return refused.message.partition("': ")[2].partition(". ")[0].rstrip(".")
+        return ""
 
     def hide(self, patterns: Sequence[str]) -> None:
         """While anything is hidden, so is every export, which could quote it."""
@@ -101,13 +160,13 @@ class ProjectFiles:
 
     @functools.cached_property
     def _git_excludes(self) -> list[Path]:
-        return git_exclude_files(self._root, Git(self._root).ask("config", "--path", "core.excludesFile"))
+        return excludes_of(self._root)
 
     def _shown(self, text: str) -> str:
         return self._redact(without_exports(text) if self._hides_exports else text)
 
-    def _fence(self) -> Fence:
-        return Fence(self._root, self._hidden, self._git_excludes)
+    def _fence(self) -> Fences:
+        return Fences(Place(self._root, self._root, self._git_excludes), self._others, self._hidden)
 
     @contextlib.contextmanager
     def _refusing(self, path: str) -> Iterator[None]:
@@ -118,7 +177,10 @@ class ProjectFiles:
         except (ToolRefused, UnreadableMap) as error:
             raise ToolRefused(self._redact(error.message)) from None
 
-    def _listing(self, fence: Fence, top: Entry, room: int) -> str:
+    def _first_look(self, fence: Fences, top: Entry) -> str:
+        return self._listing(fence, top, _OVERVIEW_PART) + self._readme(fence, top)
+
+    def _listing(self, fence: Fences, top: Entry, room: int) -> str:
         names: list[str] = []
         deadline = time.monotonic() + self._seconds
         for entry in fence.walk(top):
@@ -129,8 +191,8 @@ class ProjectFiles:
                 return "\n".join([*sorted(names[:-1]), "[Cut: there is more. Use list_files on one folder.]"])
         return "\n".join(sorted(names)) or "[No files to show.]"
 
-    def _readme(self, fence: Fence) -> str:
-        names = [name for name in os.listdir(self._root) if name.lower().partition(".")[0] == "readme"]
+    def _readme(self, fence: Fences, top: Entry) -> str:
+        names = [top.name + name for name in os.listdir(top.real) if name.lower().partition(".")[0] == "readme"]
         for name in sorted(names, key=lambda name: (len(name), name)):
             with contextlib.suppress(OSError, ToolRefused):
                 if text := load_text(fence.admit(name).real, self._shown):
@@ -139,7 +201,11 @@ class ProjectFiles:
         return ""
 
 
-def _existing(fence: Fence, path: str) -> Entry:
+def _unreadable(path: str, why: str) -> Text:
+    return Text("The model cannot read {path}: {why}.", path=path, why=why)
+
+
+def _existing(fence: Fences, path: str) -> Entry:
     entry = fence.admit(path)
     if not os.path.exists(entry.real):
         raise refusal(path, "there is no such file or folder. Use list_files or search to find the right path.")

@@ -112,6 +112,11 @@ class RunFolder:
         return f"{words or 'thread'}-{digest[:12]}"
 
 
+def maps_with(root: Path, effort: str, thread: str) -> list[str]:
+    """The keys of the maps of this name that have that thread under way."""
+    return sorted(key for _, key, name in _headers(run_folder(root, effort).glob("*.jsonl")) if name == thread)
+
+
 def _headers(paths: Iterable[Path]) -> Iterator[tuple[Path, str, str]]:
     """Each journal with its map's key and its thread."""
     for path in paths:

@@ -21,6 +21,7 @@ from orchestrator.domain.errors import (
     ToolsOutdated,
 )
 from orchestrator.domain.text import Text, shorten
+from orchestrator.engine.conversation import opened
 from orchestrator.engine.conversation.briefing import DECISION, QUESTION, bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.history import History, awaits_server, calls_in
@@ -75,11 +76,15 @@ class Conversation:
     def _outdated(self, history: History) -> bool:
         return any(key.startswith((DECISION, QUESTION)) for key in history.seen - self.flow.news().keys())
 
+    def _news(self) -> dict[str, str]:
+        return self.flow.news() | opened.places(self.flow.services) | opened.pointed_at(self.journal)
+
     async def open(self) -> None:
         flow = self.flow
         keep_stray_answers(self.journal, flow.lang)
         specs = [*map(spec, self.lookups.values()), *map(spec, self.moves.values())]
-        seen = list(flow.news())
+        seen = list(self._news())
+        opening = paragraphs(await flow.opening(), *opened.pointed_at(self.journal).values())
         self.journal.append(
             "open",
             step=flow.step,
@@ -89,7 +94,7 @@ class Conversation:
             web=flow.web,
             system=flow.system(),
             tools=flow.services.model.tools(flow.model, specs, flow.web),
-            content=[{"type": "text", "text": await flow.opening()}, *flow.pictures()],
+            content=[{"type": "text", "text": opening}, *flow.pictures()],
             seen=seen,
             notes=replace(flow.memory, wrapped=False).unsaved(self.journal),  # what was left open may now need asking
         )
@@ -113,7 +118,7 @@ class Conversation:
         """Answers the pending move, and passes on what has changed on the map meanwhile."""
         history = self.history
         move, known = history.last, history.seen
-        unseen = {key: text for key, text in self.flow.news().items() if key not in known}
+        unseen = {key: text for key, text in self._news().items() if key not in known}
         must_call, nudge = (list(tell.must_call), "") if from_person else self._at_a_limit(history)
         self._say(
             [*move["results"], result(move, tell.text)],

@@ -36,16 +36,16 @@ class OpenTicket(Shape):
 
 
 def project_lookups(services: Services, elsewhere: Workspace | None = None) -> list[Lookup]:
-    files = elsewhere or services.workspace
-
-    async def look(work: Callable[[], str | list[Json]]) -> str | list[Json]:
+    async def look(path: str, work: Callable[[Workspace], str | list[Json]]) -> str | list[Json]:
+        further = elsewhere and any(PurePosixPath(path).is_relative_to(name) for name in services.workspace.opened())
+        files = elsewhere if elsewhere and not further else services.workspace
         files.hide(_overturned_files(services))
-        return await asyncio.to_thread(work)
+        return await asyncio.to_thread(work, files)
 
     return [
-        Lookup("list_files", ListFiles, lambda call: look(lambda: files.list_files(call.path))),
-        Lookup("search", Search, lambda call: look(lambda: files.search(call.pattern, call.path))),
-        Lookup("read_file", ReadFile, lambda call: look(lambda: files.read_file(call.path, call.start_line))),
+        Lookup("list_files", ListFiles, lambda call: look(call.path, lambda files: files.list_files(call.path))),
+        Lookup("search", Search, lambda call: look(call.path, lambda files: files.search(call.pattern, call.path))),
+        Lookup("read_file", ReadFile, lambda call: look(call.path, lambda f: f.read_file(call.path, call.start_line))),
     ]
 
 

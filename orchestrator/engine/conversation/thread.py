@@ -10,10 +10,9 @@ Checkpoints are kept in memory: after a restart, the journal leads the thread ba
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, Protocol
 
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, StateGraph
@@ -97,9 +96,18 @@ def graph_for(conversation: Conversation) -> CompiledStateGraph[State, Conversat
     return graph.with_config(configurable={"thread_id": conversation.flow.thread}, recursion_limit=10_000)
 
 
-async def run_thread(flow: Flow, ask: Callable[[Card], Awaitable[Answer]] | None) -> Finish | None:
+class FrontEnd(Protocol):
+    async def __call__(self, card: Card) -> Answer: ...
+
+    async def follow_up(self) -> None:
+        """Runs when the person's words are saved, before the model hears them."""
+
+
+async def run_thread(flow: Flow, ask: FrontEnd | None) -> Finish | None:
     """Runs to the end. With nobody to ask it stops at the first card, and returns None."""
     conversation = Conversation(flow)
+    if ask:
+        await ask.follow_up()
     await conversation.begin()
     graph = graph_for(conversation)
     step: State | Command[Any] = State()
@@ -109,6 +117,7 @@ async def run_thread(flow: Flow, ask: Callable[[Card], Awaitable[Answer]] | None
         card: Card = output["__interrupt__"][0].value
         answer = await ask(card)
         card.save(flow.journal, answer)  # at once: resuming yields to other tasks, and one of them may end the run
+        await ask.follow_up()
         step = Command(resume=answer)
     outcome: Finish | Leave = output["outcome"]
     if isinstance(outcome, Leave):

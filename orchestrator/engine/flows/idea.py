@@ -9,7 +9,7 @@ from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.language import detect
 from orchestrator.domain.text import Text, digest
 from orchestrator.engine.conversation.memory import Memory
-from orchestrator.engine.pace import PROMPTS
+from orchestrator.engine.pace import OPENED, PROMPTS
 from orchestrator.ports import Json, Records
 
 CHART = "chart"
@@ -42,6 +42,7 @@ def save_idea(records: Records, idea: str, documents: dict[str, str], lang: str,
         journal = records.journal(CHART)
         if not journal.entries:
             records.archive(PROMPTS)  # those of an earlier map of this name
+            records.archive(OPENED)
         given, saved = [digest(idea), digest(repr(documents) + "".join(map(repr, pictures)))], ChartMemory.of(journal)
         if (idea and given[0] != saved.given[0]) or ((documents or pictures) and given[1] != saved.given[1]):
             if not (documents or pictures):

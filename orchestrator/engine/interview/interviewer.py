@@ -22,6 +22,7 @@ from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Card, Leave
 from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.interview.explain import Explain
+from orchestrator.engine.interview.offering import offer_paths, offer_saved
 from orchestrator.engine.interview.requests import look_up, put_to_wait
 from orchestrator.engine.interview.revision import require_revisable
 from orchestrator.engine.interview.slash import IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP
@@ -49,6 +50,9 @@ class Interviewer:
             replace(flow.memory, on_screen=True).save(flow.journal)
         return await self.ask(card.prompt)
 
+    async def follow_up(self) -> None:
+        await offer_saved(self.services, self.flow.journal)
+
     async def ask(self, prompt: Prompt) -> Answer:
         services, shown = self.services, prompt
         assert services.person, "only an attended run asks"
@@ -75,6 +79,7 @@ class Interviewer:
         try:
             match command.command:
                 case "why":
+                    await offer_paths(self.services, command.text)
                     emit(Passage((await Conversation(Explain(flow, prompt, command.text)).conclude()).text))
                 case "map":
                     emit(Overview(await tracker.read()))
@@ -119,6 +124,7 @@ class Interviewer:
             ).save(flow.journal)
         elif kind == "research":
             await look_up(flow, text, text)
+            await offer_paths(self.services, text)
             raise Leave(come_back=True)
         elif kind == "note":
             listed = tracker.map.notes.rpartition("\n")[2].startswith(("- ", "* "))
@@ -132,6 +138,7 @@ class Interviewer:
             "research": Text("It will be looked up."),
         }
         self.services.emit(Notice(said[kind], "good"))
+        await offer_paths(self.services, text)
 
     async def _skip(self, name: str) -> NoReturn:
         then = ""

@@ -22,6 +22,7 @@ from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory_journal import MemoryJournal
 from orchestrator.engine.conversation.tools import Line, Move, Shape
 from orchestrator.engine.interview.aside import Aside, ask, card_text, choose
+from orchestrator.engine.interview.offering import offer_paths
 from orchestrator.engine.interview.requests import assumption_prompt
 from orchestrator.engine.interview.saved_answers import keep_supplied
 from orchestrator.engine.services import Services
@@ -110,6 +111,8 @@ async def offer_ticket(services: Services, ticket: Ticket, chosen: Answer | None
         if answer.text and ticket.type is TicketType.GRILLING:
             keep_supplied(services.records, ticket, answer.text, services.lang)
         await tracker.apply(*([Remark(ticket.ref, supplied)] if answer.text else []), Resume(ticket.ref))
+        if ticket.type is not TicketType.GRILLING:  # an interview offers them when it resumes
+            await offer_paths(services, answer.text)
     return Way(answer.option or Way.SUPPLY)
 
 
@@ -123,4 +126,5 @@ async def offer_fog(services: Services, patch: str) -> Way:
     elif answer.text:
         supplied = f"{label('Supplied by', services.lang)} {services.options.user}: {one_line(answer.text)}"
         await tracker.apply(EditFog((patch,), (f"{patch} ({supplied})",)))
+        await offer_paths(services, answer.text)
     return Way(answer.option or Way.SUPPLY)

@@ -14,6 +14,7 @@ from orchestrator.domain.skills import missing_from
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket, TicketType
 from orchestrator.engine.conversation.memory import Memory
+from orchestrator.engine.conversation.opened import reopen
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.flows.charting import Charting
@@ -33,6 +34,7 @@ from orchestrator.ports import Journal, Language, Notice
 
 async def chart(state: State, runtime: Runtime[Workers]) -> State:
     services = runtime.context.services
+    reopen(services)
     if await services.tracker.call(lambda real: real.exists()):
         waiting = (t.ref for t in (await services.tracker.read()).unfinished if t.status is Status.WAITING)
         state = replace(state, was_waiting=frozenset(waiting))

@@ -16,7 +16,7 @@ from orchestrator.engine.flows.scan import SCAN
 from orchestrator.engine.interview.aside import ASIDE, ask
 from orchestrator.engine.interview.saved_answers import SET_ASIDE, follow_rewording, has_begun
 from orchestrator.engine.loop.state import State
-from orchestrator.engine.pace import PROMPTS
+from orchestrator.engine.pace import OPENED, PROMPTS
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice, Records
 
@@ -70,7 +70,7 @@ async def offer_old_answers(services: Services, ticket: Ticket) -> None:
 
 
 def _tickets(records: Records) -> list[str]:
-    return [thread for thread in records.threads() if thread not in (CHART, SCAN, ASIDE, FINISH, PROMPTS)]
+    return [thread for thread in records.threads() if thread not in (CHART, SCAN, ASIDE, FINISH, PROMPTS, OPENED)]
 
 
 def _loosened(services: Services, thread: str, new_map: bool) -> str:

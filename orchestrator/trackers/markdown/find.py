@@ -16,6 +16,7 @@ from orchestrator.trackers.brief import is_brief
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import NEVER_ENTERED, folder_name, inside
 from orchestrator.trackers.markdown import places
+from orchestrator.trackers.markdown.packages import package_of
 from orchestrator.trackers.markdown.places import LAYOUTS, MAP_FILES, Layout, effort_name, is_home, own_name
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 from orchestrator.trackers.words import map_role
@@ -64,18 +65,27 @@ def near_misses(root: Path, name: str) -> list[MarkdownTracker]:
     return [tracker for score, tracker in sorted(scored, key=lambda pair: -pair[0]) if score >= 0.75]
 
 
-def plan(root: Path, name: str, layout: str | None) -> MarkdownTracker:
-    """A tracker for a map that does not exist yet."""
+def plan(root: Path, name: str, layout: str | None, package: str | None = None) -> MarkdownTracker:
+    """A tracker for a map that does not exist yet: in that package, in none if it is "", or where most maps are."""
     name = folder_name(name)
     if layout is not None and layout not in LAYOUTS:
         raise UsageError(Text("There is no layout “{name}”. Choose frontmatter, bullets or plain.", name=layout))
-    options = [*_homes_in_use(root), *((default.home, default) for default in LAYOUTS.values())]
+    options = [(home, kind) for home, kind in _homes_in_use(root) if package in (None, package_of(root, home))]
+    options += [(posixpath.join(package or "", default.home), default) for default in LAYOUTS.values()]
     paths = [(_path_in(root, home, name, kind), kind) for home, kind in options]
     begun = [(path, kind) for path, kind in paths if os.path.exists(root / places.unfinished(path))]
     for path, kind in (*begun, *paths):
         if layout in (None, kind.name) and _can_hold(root, path, name):
             return MarkdownTracker(root, _real(root, root / path) or path, kind)
     raise UsageError(Text("There is no room in this project for a map called “{name}”. Try another name.", name=name))
+
+
+def package_at(root: Path, here: Path) -> str:
+    """The package that holds this folder, if a map kept there would be found again."""
+    package = package_of(root, here.relative_to(root).as_posix())
+    steps = package.split("/")
+    entered = all(_is_entered("/".join(steps[:at]), step) for at, step in enumerate(steps))
+    return package if entered and len(steps) < MAX_DEPTH - 2 else ""
 
 
 def _walk(root: Path, folder: str, in_effort: bool = False) -> Iterator[str]:

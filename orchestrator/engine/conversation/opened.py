@@ -1,0 +1,46 @@
+"""What the model may read beyond the project, and how a conversation hears of it."""
+
+from __future__ import annotations
+
+from orchestrator.assets import phrase
+from orchestrator.domain.errors import ToolRefused
+from orchestrator.domain.text import Text, digest
+from orchestrator.engine.pace import OPENED
+from orchestrator.engine.services import Services
+from orchestrator.ports import Journal, Notice
+
+
+def allow(services: Services, path: str) -> None:
+    services.records.journal(OPENED).append("allowed", path=path, checkout=services.options.checkout)
+    services.workspace.open(path)
+
+
+def reopen(services: Services) -> None:
+    """At the start of a run. A record that came with a clone names another checkout, and opens nothing."""
+    journal, files, checkout = services.records.journal(OPENED), services.workspace, services.options.checkout
+    ours, added = [entry for entry in journal.entries if entry.get("checkout") == checkout], files.opened()
+    for entry in ours:
+        if entry["kind"] == "allowed":
+            try:
+                files.open(entry["path"])
+            except ToolRefused as refused:
+                services.emit(Notice(refused.message, "warning"))
+    if names := files.opened():
+        services.emit(Notice(Text("The model may also read: {paths}", paths=", ".join(names))))
+    before: list[str] = next((entry["paths"] for entry in reversed(ours) if entry["kind"] == "added"), [])
+    if gone := [name for name in before if name not in names]:
+        why = Text("The last run could read {paths}. This one cannot, without --add-dir.", paths=", ".join(gone))
+        services.emit(Notice(why, "warning"))
+    if added != before:
+        journal.append("added", paths=added, checkout=checkout)
+
+
+def pointed_at(journal: Journal) -> dict[str, str]:
+    """As news: what became of each path in the person's words."""
+    notes = (note for entry in journal.entries if entry["kind"] == "offered" for note in entry["told"])
+    return {digest(note): note for note in notes}
+
+
+def places(services: Services) -> dict[str, str]:
+    """As news, for a conversation whose overview is older than they are."""
+    return {digest(f"opened {name}"): phrase("also_open", path=name) for name in services.workspace.opened()}

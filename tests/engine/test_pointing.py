@@ -1,0 +1,74 @@
+"""A path in an answer or in the idea."""
+
+import pytest
+
+from orchestrator.engine.conversation.opened import reopen
+from tests.engine.scripted import ODD, script
+from tests.project import Person, agreeable, draft
+from tests.standin.brain.shapes import respond
+from tests.standin.replies import call
+
+ASKED = "This file is outside the project. May the model read it?"
+READ = [call("read_file", path="../rent policy.txt"), call("read_file", path="../beside.txt")]
+
+
+@pytest.fixture
+def answer(project, tmp_path):
+    (tmp_path / "rent policy.txt").write_text("Rent is due in March.")
+    (tmp_path / "beside.txt").write_text("Not for the model.")
+    return f"规定在{tmp_path}/rent\\ policy.txt里"
+
+
+def interview(project):
+    project.chart(draft("Rent"))
+    script(project, respond(ODD), READ)
+
+
+def everything(project):
+    return "\n".join(seen.said for seen in project.seen())
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+def test_only_that_file_is_read_and_only_with_leave(project, answer, allowed):
+    interview(project)
+    person = agreeable(answer, "1" if allowed else "2")
+    assert project.run(person)
+    assert person.asked.count(ASKED) == 1
+    assert ("Rent is due in March." in everything(project)) == allowed
+    assert ("point at ../rent policy.txt" if allowed else "keep it closed") in everything(project)
+    assert "Not for the model." not in everything(project)
+    assert "规定在" in project.ticket("Rent").transcript
+
+
+def test_a_pause_loses_neither_the_answer_nor_the_leave(project, answer):
+    interview(project)
+    project.run(Person(answer))
+    project.run(second := Person("1"))
+    assert second.asked[0] == ASKED
+    assert "规定在" in project.seen()[-1].said
+
+    async def reads(services):
+        reopen(services)
+        return services.workspace.opened()
+
+    project.run(third := Person())
+    assert ASKED not in third.asked
+    assert "The model may also read: ../rent policy.txt" in project.said
+    assert project.engine(reads) == ["../rent policy.txt"]
+    project.root = project.root.rename(project.root.with_name("another-clone"))
+    assert project.engine(reads) == []
+
+
+def test_a_path_in_the_idea_is_in_the_first_message(project, answer):
+    project.run(person := Person("1"), idea=answer)
+    assert person.asked[0] == ASKED
+    assert "point at ../rent policy.txt" in project.seen("chart")[0].opening
+
+
+def test_a_refusal_is_told_and_a_file_of_the_project_needs_no_leave(project):
+    interview(project)
+    project.write("deploy.pem", "x")
+    assert project.run(person := agreeable("See README.md and deploy.pem, and/or /etc/hosts"))
+    assert ASKED not in person.asked
+    assert project.said.count("The model cannot read deploy.pem: files like it may hold keys.") == 1
+    assert "point at README.md" in everything(project)
