@@ -29,7 +29,7 @@ class OpenMap:
     def open(cls, args: Namespace) -> OpenMap:
         tracker = existing(args)
         tracker.finish_writes()
-        opened = cls(args, tracker, tracker.load())
+        opened = cls(args, tracker, tracker.load().require_merged())
         return opened._shared() if getattr(args, "push", False) else opened
 
     def _shared(self) -> OpenMap:

@@ -33,7 +33,7 @@ SEAL = re.compile(r"\n(?:<!--|%%) wayfinder export, format 1, digest (\w+)(?:, m
 class Export:
     def __init__(self, session: Session, tracker: Tracker, name: str) -> None:
         self.session, self.tracker, self._is_mermaid = session, tracker, name.endswith(".mmd")
-        self.map = tracker.load() if tracker.exists() else Map(tracker.effort)
+        self.map = tracker.load().require_merged() if tracker.exists() else Map(tracker.effort)
         self._name = name
         self.path = _target(session, tracker, name)
         self._may_replace: bytes | None = None
@@ -76,6 +76,8 @@ class Export:
 
     def write(self, text: str, ours: bool = True) -> bool:
         text, path = self.session.settings.redact(text), self.path
+        if self.tracker.exists():
+            self.tracker.load().require_merged()
         if ours:
             text = sealed(text, self._is_mermaid, basis(self._name, self.map))
         elif self._name.startswith("handoff"):

@@ -50,7 +50,7 @@ def _replace_answer(args: Namespace) -> int:
 
 async def revise(session: Session) -> bool:
     tracker, emit = existing(session.args), session.screen.emit
-    map = tracker.load()
+    map = tracker.load().require_merged()
     ticket = map.find(session.args.ticket)
     prompt = revision_prompt(map, ticket)
     emit(Language(session.settings.lang or language_of(map)))

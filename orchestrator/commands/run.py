@@ -92,7 +92,7 @@ def _prefix(words: str) -> tuple[str, ...]:
 
 def _show(session: Session, tracker: Tracker, ticket: str, with_idea: bool) -> None:
     """Something to read while the SDKs load."""
-    map, emit = tracker.load(), session.screen.emit
+    map, emit = tracker.load().require_merged(), session.screen.emit
     if ticket:
         map.find(ticket)
     emit(Language(session.settings.lang or language_of(map)))

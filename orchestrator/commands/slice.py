@@ -19,6 +19,8 @@ from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.slices import Slice, in_build_order, slice_faults
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
+from orchestrator.trackers.document import Document
+from orchestrator.trackers.markers import conflicts_in
 from orchestrator.ui.documents.cut import cut_as_markdown, read_cut
 from orchestrator.ui.documents.premises import is_behind, is_overturned, revisions
 from orchestrator.ui.documents.slices import Source, limits_in, outline
@@ -100,6 +102,10 @@ def _spec(session: Session, export: Export) -> tuple[Path, str]:
     given, remedy = session.args.spec, command("spec", export.map.effort)
     path = folder_of(session.args) / given if given else session.root / export.tracker.folder / SPEC
     text = decode(read_regular(path), str(path)).text if path.is_file() else ""
+    if conflicts_in(Document(text)):
+        raise BrokenRule(
+            Text("{path} holds git's conflict markers. Renew it with: {command}", path=str(path), command=remedy)
+        )
     if not requirements_in(text):
         raise BrokenRule(
             Text(

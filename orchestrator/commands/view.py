@@ -15,7 +15,7 @@ from orchestrator.ui.view import mermaid
 
 def main(args: Namespace) -> int:
     tracker = existing(args)
-    map = tracker.load()
+    map = tracker.load().require_merged()
     lang = screen_for(args, map).lang
     name = "map.mmd" if args.format == "mermaid" else "map.html"
     text = mermaid(map, lang) if args.format == "mermaid" else page_of(tracker, map, lang)

@@ -17,6 +17,10 @@ class UnreadableMap(WayfinderError):
     pass
 
 
+class UnfinishedMerge(WayfinderError):
+    """One of the map's files holds git's conflict markers."""
+
+
 class NoSuchEffort(WayfinderError):
     pass
 

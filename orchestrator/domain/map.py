@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from orchestrator.domain.errors import NoSuchTicket
+from orchestrator.domain.errors import NoSuchTicket, UnfinishedMerge
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket
 
 NOTES_TARGET = "notes"  # in place of a ref, in a conflict that would amend Notes
+MERGE_CONFLICT = "merge-conflict"  # the kind of problem that stops every write
 
 
 class ProposalKind(StrEnum):
@@ -105,7 +106,26 @@ class Map:
         return tuple(ticket for ticket in self.tickets if ticket.status is Status.RESOLVED)
 
     @property
+    def unmerged(self) -> tuple[Problem, ...]:
+        return tuple(problem for problem in self.problems if problem.kind == MERGE_CONFLICT)
+
+    def require_merged(self) -> Map:
+        """For whatever would write, or pay a model, on the strength of this map."""
+        if places := [f"{problem.file}:{problem.line}" for problem in self.unmerged]:
+            raise UnfinishedMerge(
+                Text(
+                    "Stopped: git's conflict markers are in {places}. `wayfinder check {effort} --fix` merges what "
+                    "needs no judgement and lists the rest. Then try again; answers already given to a run are kept.",
+                    places=", ".join(places[:5]) + ", …" * (len(places) > 5),
+                    effort=self.effort,
+                )
+            )
+        return self
+
+    @property
     def cleared(self) -> bool:
+        if self.unmerged:
+            return False
         unread = any(problem.kind == "unread-tickets" for problem in self.problems)
         return not (self.unfinished or self.fog or unread) and all(ticket.sound for ticket in self.tickets)
 

@@ -28,7 +28,8 @@ class AsyncTracker:
         return await asyncio.get_running_loop().run_in_executor(self._worker, work, self._tracker)
 
     async def read(self) -> Map:
-        self.map, self.brief, self.brief_path = await self.call(lambda t: (t.load(), t.brief(), t.brief_path()))
+        map, brief, path = await self.call(lambda t: (t.load(), t.brief(), t.brief_path()))
+        self.map, self.brief, self.brief_path = map.require_merged(), brief, path
         return self.map
 
     async def refresh(self) -> None:

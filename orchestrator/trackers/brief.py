@@ -13,6 +13,7 @@ from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap
 from orchestrator.trackers import files
 from orchestrator.trackers.content import clean
+from orchestrator.trackers.markers import escaped, unescaped
 
 MARKER = "<!-- wayfinder brief -->"
 MARKER_LINE = re.compile(rf"(?m)^{MARKER}[ \t\r]*$\n?")
@@ -29,22 +30,23 @@ class Brief:
         self._root, self._folder, self._prefix = root, folder, f"{owner}." if owner else ""
 
     def path(self) -> str:
-        return self._find()[0]
+        return self.stored()[0]
 
     def text(self) -> str:
-        return clean(MARKER_LINE.sub("", self._find()[1], count=1))
+        return unescaped(clean(MARKER_LINE.sub("", self.stored()[1], count=1)))
 
     def write(self, text: str) -> None:
         """An empty text removes the file. The caller holds the write lock."""
         path = self.path()
         if text.strip():
             path = path or self._free_path()
-            files.write(self._root, path, files.encoded(path, f"{MARKER}\n\n{clean(text)}\n"))
+            files.write(self._root, path, files.encoded(path, f"{MARKER}\n\n{escaped(clean(text))}\n"))
         elif path:
             with writing(path):
                 (self._root / path).unlink(missing_ok=True)
 
-    def _find(self) -> tuple[str, str]:
+    def stored(self) -> tuple[str, str]:
+        """Its path and all that the file holds."""
         try:
             names = os.listdir(self._root / self._folder)
         except (FileNotFoundError, NotADirectoryError):

@@ -14,7 +14,7 @@ from orchestrator.trackers.words import LOOSE_ROLES, field_role
 
 VERBATIM = " <!-- verbatim -->"  # ends a line whose words would otherwise be taken for something else
 
-STRUCTURE = r"(\s*+)(\\*+)(?:(#{1,6})(?:\s|$)|```|~~~|<!--|<{7}|(?:---|\*\*\*|___)\s*$)"
+STRUCTURE = r"(\s*+)(\\*+)(?:(#{1,6})(?:\s|$)|```|~~~|<!--|<{7}|>{7}|(?:---|\*\*\*|___)\s*$)"
 KEY_NAME = r"([^\W\d_][\w \xa0-]{0,30}?)(?: \([^():]{1,20}\))?"  # perhaps with a remark in brackets
 KEY = re.compile(rf"(?:[^\w!-~]|[>#*_`+|-])*+{KEY_NAME}[*_`]{{0,3}}\s?(\\*+)[:：]")
 LINK = re.compile(r"(?<!\\)\[((?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+)\]\(((?:[^()]|\([^()]*+\))*+)\)")

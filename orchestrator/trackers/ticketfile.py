@@ -9,7 +9,7 @@ from orchestrator.domain.text import one_line
 from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting, mode_of
 from orchestrator.trackers import words
 from orchestrator.trackers.content import KEY, VERBATIM, read_block
-from orchestrator.trackers.document import TEXT, Document, Section
+from orchestrator.trackers.document import Document, Section
 from orchestrator.trackers.fields import (
     Field,
     front_fields,
@@ -246,14 +246,6 @@ class TicketFile:
     def superseded(self) -> str:
         lines = (self.document.lines[at] for s in self.having("superseded") for at in self.document.content(s.body))
         return "\n".join(line[2:] if line.startswith("> ") or line == ">" else line for line in lines)
-
-    @cached_property
-    def conflict_line(self) -> int:
-        """Where git left a conflict marker, counted from one; otherwise 0."""
-        if "<<<<<<< " not in self.document.text:
-            return 0
-        marked = (at for at, line in enumerate(self.document.lines) if line.startswith("<<<<<<< "))
-        return next((at + 1 for at in marked if self.document.kinds[at] == TEXT or at in self.document.front), 0)
 
     def text(self, lines: range | list[int]) -> str:
         return read_block(self.document, lines)

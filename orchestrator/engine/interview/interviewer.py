@@ -11,7 +11,14 @@ from orchestrator.domain.authority import due
 from orchestrator.domain.changes import AddNote, EditFog
 from orchestrator.domain.claims import require_available
 from orchestrator.domain.decision import paragraphs
-from orchestrator.domain.errors import BrokenRule, BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
+from orchestrator.domain.errors import (
+    BrokenRule,
+    BudgetReached,
+    NoSuchTicket,
+    StepFailed,
+    TicketUnavailable,
+    UnfinishedMerge,
+)
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, one_line, shorten
@@ -107,7 +114,7 @@ class Interviewer:
                     raise BrokenRule(Text("This is the first question."))
                 case _:
                     return False
-        except (BrokenRule, NoSuchTicket, TicketUnavailable, StepFailed, BudgetReached) as error:
+        except (BrokenRule, NoSuchTicket, TicketUnavailable, StepFailed, BudgetReached, UnfinishedMerge) as error:
             emit(Notice(error.message, "warning"))
         return True
 

@@ -35,9 +35,6 @@ def defects(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem
 
 def _in_fields(ticket: Ticket, file: TicketFile) -> Iterator[Problem]:
     link = ticket.link
-    if file.conflict_line:
-        message = Text("{ticket} holds an unfinished merge.", ticket=link)
-        yield problem("merge-conflict", ticket, message, Text("Keep one side of the conflict."), file.conflict_line)
     if not file.has_metadata:
         message = Text("{ticket} has neither a type nor a status.", ticket=link)
         yield problem("no-metadata", ticket, message, Text("Add “Type:” and “Status:” lines under its title."), 1)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,10 +16,10 @@ from orchestrator.trackers.brief import Brief
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import Cache
 from orchestrator.trackers.mapbody import MapBody
+from orchestrator.trackers.markdown.conflicts import both_sides, read_proposals, unmerged
 from orchestrator.trackers.markdown.defects import defects
 from orchestrator.trackers.markdown.places import LAYOUTS, Layout, effort_name, own_name, ticket_files
 from orchestrator.trackers.markdown.reading import Reading
-from orchestrator.trackers.proposals import parse_proposals
 from orchestrator.trackers.ticketfile import TicketFile
 
 
@@ -37,7 +38,7 @@ class Source:
         self.proposals_path = f"{path.rpartition('.')[0]}.proposals.json"
         self.brief = Brief(root, self.folder, own_name(path))
         self._bodies = Cache(root, lambda text, name: MapBody(Document(text), name))
-        self._proposals = Cache(root, parse_proposals)
+        self._proposals = Cache(root, read_proposals)
         self.ticket = Cache(root, lambda text, name: TicketFile(Document(text), name)).get
         self._last: Loaded | None = None
 
@@ -58,12 +59,18 @@ class Source:
         files = ticket_files(self.root, body, self.ticket)
         # Writes go to the ticket first, so a map that is read after its tickets is never behind them.
         body = self.body()
-        proposals = self._proposals.get(self.proposals_path) or ()
-        inputs, last = (body, proposals, *files), self._last
+        proposals, clashes = self._proposals.get(self.proposals_path) or ((), ())
+        brief = self.brief.stored()
+        inputs, last = (body, proposals, clashes, brief, *files), self._last
         if last and last.inputs == inputs and all(self.exists(path) == was for path, was in last.links.items()):
             return last.reading, last.map
+        marked, body = body, both_sides(body)
         reading = Reading(body, files)
+        clashes = (*unmerged(marked, reading, brief), *clashes)
         links: dict[str, bool] = {}
+        found = defects(reading, lambda path: links.setdefault(path, self.exists(path)))
+        if not all(clash.fixable for clash in clashes):  # other repairs wait until the merge is finished
+            found = (replace(problem, fixable=False) for problem in found)
         map = Map(
             effort=self.effort,
             location=self.path,
@@ -75,7 +82,7 @@ class Source:
             out_of_scope=body.live("out_of_scope"),
             tickets=tuple(reading.tickets.values()),
             proposals=proposals,
-            problems=tuple(defects(reading, lambda path: links.setdefault(path, self.exists(path)))),
+            problems=(*clashes, *found),
             lang=lang,
             destination_changed=body.differs_from_scanned(destination),
             depth=body.stamp.get("depth", ""),

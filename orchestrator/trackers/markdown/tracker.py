@@ -8,7 +8,7 @@ from __future__ import annotations
 import posixpath
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -72,10 +72,17 @@ class MarkdownTracker:
         """Makes the repairs that need no judgement, and returns the problems that they ended."""
         from orchestrator.trackers.markdown.writer import Writer
 
-        if not any(problem.fixable for problem in self.load().problems):
+        if (map := self.load()).unmerged or not any(problem.fixable for problem in map.problems):
             return []
         with self._writing():
             return Writer(self._source).fix()
+
+    def merge(self, unmerged: Callable[[str], Sequence[str | None]]) -> list[Problem]:
+        """The one write that conflict markers do not stop. Returns the conflicts that it settled."""
+        from orchestrator.trackers.markdown.merging import settle
+
+        with self._turn, files.locked(self.root, self.effort, self.key):
+            return settle(self._source, unmerged)
 
     def findings(self, ref: str) -> str:
         from orchestrator.trackers.markdown.reports import read_report
@@ -106,4 +113,6 @@ class MarkdownTracker:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         with self._turn, files.locked(self.root, self.effort, self.key):
+            if self.exists():
+                self.load().require_merged()
             yield
