@@ -48,6 +48,7 @@ class Services:
 
     def __post_init__(self) -> None:
         self.pace = Pace(self.records)
+        self.told_closed: set[str] = set()  # paths that the person knows the model cannot read
 
     @property
     def depth(self) -> str:

@@ -21,7 +21,7 @@ TREE = {
     "billing/private/a.txt": "needle",
     "other/a.txt": "needle",
     "other/b.txt": "needle",
-    "other/blob.bin": "\0\1\2\3\xff" * 99,
+    "other/blob.bin": "\x7fELF" + "\0\1\2\3\0\0" * 99,
     ".ssh/config": "needle",
 }
 

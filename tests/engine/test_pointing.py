@@ -72,3 +72,11 @@ def test_a_refusal_is_told_and_a_file_of_the_project_needs_no_leave(project):
     assert ASKED not in person.asked
     assert project.said.count("The model cannot read deploy.pem: files like it may hold keys.") == 1
     assert "point at README.md" in everything(project)
+
+
+def test_the_person_hears_once_of_a_refused_file_that_a_ticket_names(project, answer):
+    project.chart(draft("the rent policy", "research"))
+    script(project, READ, READ, step="research")
+    project.run()
+    assert project.said.count("The model asked for ../rent policy.txt, which is outside") == 1
+    assert "beside" not in project.said

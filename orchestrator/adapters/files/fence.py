@@ -36,7 +36,7 @@ _IGNORED = "the project's ignore rules cover it. Use list_files to see what is o
 _UNREADABLE_RULES = "the ignore rules that apply to it cannot be read. Go on without it."
 _HIDDEN = "it is part of the map. Use open_ticket to read a ticket."
 _FOR_THE_PERSON = {
-    OUTSIDE: Text("it is outside the project"),
+    OUTSIDE: Text("it leads outside the project"),
     _PRIVATE: Text("files like it may hold keys"),
     _INTERNAL: Text("it holds version history or run records"),
     _DEPENDENCY: Text("it holds installed or generated files"),

@@ -90,6 +90,9 @@ class Fences:
                 top = self.admit(str(place.path))
                 yield from self.walk(top) if top.is_folder else [top] * top.real.is_file()
 
+    def holds(self, path: Path) -> bool:
+        return self._holding(path) is not None
+
     def _holding(self, path: Path) -> Place | None:
         return next((place for place in self._places if path.is_relative_to(place.path)), None)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import functools
 import glob
 import os
@@ -22,14 +21,14 @@ from orchestrator.adapters.files.contents import (
     looks_like_a_document,
 )
 from orchestrator.adapters.files.exports import without_exports
-from orchestrator.adapters.files.fence import OUTSIDE, Entry, closed, refusal
+from orchestrator.adapters.files.fence import Entry, refusal
 from orchestrator.adapters.files.folders import Fences, Place, excludes_of, name_from, place_at
 from orchestrator.adapters.files.mentions import mentioned
 from orchestrator.adapters.files.pictures import is_picture, load_picture
+from orchestrator.adapters.files.readable import cannot_read, examine
 from orchestrator.adapters.files.search import Search
 from orchestrator.domain.errors import PathClosed, ToolRefused, UnreadableMap
 from orchestrator.domain.pictures import Blocks
-from orchestrator.domain.text import Text
 from orchestrator.ports import Mention
 
 PAGE_LINES = 400
@@ -102,44 +101,14 @@ class ProjectFiles:
             try:
                 self._others += (place_at(self._root, Path(path)),)
             except PathClosed as refused:
-                raise ToolRefused(_unreadable(path, refused.why)) from None
+                raise ToolRefused(cannot_read(path, refused.why)) from None
 
     def opened(self) -> list[str]:
         return [name_from(self._root, place.path) for place in self._others if os.path.exists(place.path)]
 
     def mentions(self, words: str) -> list[Mention]:
-        return [self._mention(path) for path in mentioned(words, self._root, self._here)]
-
-    def _mention(self, written: Path) -> Mention:
-        path = Path(os.path.realpath(written))
-        name, files = name_from(self._root, path), self
-        try:
-            try:
-                self._fence().admit(str(written))
-            except PathClosed as refused:
-                if refused.why != closed(name, OUTSIDE).why:
-                    raise
-                files = copy.copy(self)  # tried out first, so that nobody is asked about what cannot be read
-                files._others += (place_at(self._root, written),)
-            why = files._fault(name) if os.path.exists(path) else Text("there is no such file or folder")
-        except PathClosed as refused:
-            why = refused.why
-        except ToolRefused as refused:
-            why = refused.message
-        shown = name_from(self._root, written) if written.is_relative_to(self._root) else str(written)
-        return Mention(str(path), name, os.path.isdir(path), files is self, why and _unreadable(shown, why))
-
-    def _fault(self, path: str) -> str:
-        try:
-            if self._fence().admit(path).is_folder:
-                os.listdir(self._root / path)
-            else:
-                self.read_file(path)
-        except OSError as error:
-            return str(error.strerror)
-        except ToolRefused as refused:
-            return refused.message.partition("': ")[2].partition(". ")[0].rstrip(".")
-        return ""
+        paths = mentioned(words, self._root, self._here)
+        return [examine(path, self._root, self._fence(), self._redact) for path in paths]
 
     def hide(self, patterns: Sequence[str]) -> None:
         """While anything is hidden, so is every export, which could quote it."""
@@ -199,10 +168,6 @@ class ProjectFiles:
                     cut = "\n[Cut: use read_file for the rest.]" if len(text) > _OVERVIEW_PART else ""
                     return f"\n\nStart of {self._redact(name)[:100]}:\n{text[:_OVERVIEW_PART].rstrip()}{cut}"
         return ""
-
-
-def _unreadable(path: str, why: str) -> Text:
-    return Text("The model cannot read {path}: {why}.", path=path, why=why)
 
 
 def _existing(fence: Fences, path: str) -> Entry:

@@ -25,6 +25,7 @@ from orchestrator.engine.conversation import opened
 from orchestrator.engine.conversation.briefing import DECISION, QUESTION, bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.history import History, awaits_server, calls_in
+from orchestrator.engine.conversation.refusals import report_refusal
 from orchestrator.engine.conversation.style import style_warnings
 from orchestrator.engine.conversation.tools import Move, explain, schema_of, spec
 from orchestrator.engine.conversation.turn import Tell, keep_stray_answers
@@ -202,6 +203,7 @@ class Conversation:
         except ValidationError as error:
             return result(call, bullets(explain(error)), error=True)
         except ToolRefused as error:
+            await report_refusal(self.flow, call["input"].get("path"))
             return result(call, error.message, error=True)
 
     def _faults(self, call: Json) -> list[str]:

@@ -25,6 +25,7 @@ async def offer_paths(services: Services, *said: str) -> list[str]:
     told = []
     for words in dict.fromkeys(said):
         for mention in await asyncio.to_thread(services.workspace.mentions, words):
+            services.told_closed.add(mention.path)  # they hear of it now, if it is
             if mention.problem:
                 services.emit(Notice(mention.problem, "warning"))
                 told.append(phrase("pointed_unreadable", why=mention.problem))
