@@ -46,3 +46,15 @@ def with_proposal(proposals: Sequence[Proposal], new: Proposal) -> list[Proposal
 
 def without_proposal(proposals: Sequence[Proposal], old: Proposal) -> list[Proposal]:
     return [proposal for proposal in proposals if proposal.key != old.key]
+
+
+def joined_proposals(
+    ours: Sequence[Proposal], theirs: Sequence[Proposal], ancestor: Sequence[Proposal] = ()
+) -> tuple[Proposal, ...]:
+    """One that either side has dealt with is not raised again."""
+    kept: dict[tuple[str, ...], Proposal] = {}
+    for proposal in (*ours, *theirs):
+        standing = proposal not in ancestor or (proposal in ours and proposal in theirs)
+        if standing and (proposal.refused or proposal.key not in kept):
+            kept[proposal.key] = proposal
+    return tuple(kept.values())

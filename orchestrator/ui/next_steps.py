@@ -18,6 +18,8 @@ Step = tuple[str, str]  # a command, and what it is for
 
 def next_steps(map: Map, exports: Sequence[ExportState] = ()) -> list[Step]:
     """The most pressing first."""
+    if map.unmerged:
+        return [(command("check --fix", map.effort), Text("merges what it can, and lists the rest"))]
     steps: list[Step] = []
     if map.problems or not all(ticket.sound for ticket in map.tickets):
         steps.append((command("check", map.effort), Text("explains the problems")))

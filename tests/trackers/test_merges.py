@@ -212,6 +212,7 @@ def test_only_the_fix_writes(project):
         assert "check plan --fix" in done.stderr
     with pytest.raises(UnfinishedMerge):
         project.tracker.apply(c.AddNote("More"))
+    assert "check plan --fix" in project.cli("status", "plan").stdout
     assert (files(project), project.seen()) == (before, [])
     done = project.cli("check", "plan", "--fix", "--json")
     assert (done.returncode, [problem["kind"] for problem in json.loads(done.stdout)["fixed"]]) == (

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.map import MERGE_CONFLICT, Problem, Proposal
@@ -10,8 +10,8 @@ from orchestrator.domain.text import Text
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.reading import Reading
-from orchestrator.trackers.markers import conflicts_in, has_markers
-from orchestrator.trackers.proposals import parse_proposals
+from orchestrator.trackers.markers import Conflict, conflicts_in, has_markers
+from orchestrator.trackers.proposals import joined_proposals, parse_proposals
 
 
 def both_sides(body: MapBody) -> MapBody:
@@ -53,10 +53,8 @@ def read_proposals(text: str, path: str) -> tuple[tuple[Proposal, ...], tuple[Pr
     """Those of both sides, if the file is in conflict."""
     if not has_markers(text) or not (conflicts := conflicts_in(Document(text))):
         return parse_proposals(text, path), ()
-    from orchestrator.trackers.markdown.merging import merged_proposals
-
     try:
-        proposals = merged_proposals(Document(text), conflicts, path)
+        proposals = _merged_proposals(Document(text), conflicts, path)
     except UnreadableMap:
         return (), tuple(in_file(path, text, by_hand()))
     return proposals, tuple(in_file(path, text, Text("Keep the proposals of both sides."), fixable=True))
@@ -70,3 +68,13 @@ def in_file(path: str, text: str, remedy: str, fixable: bool = False) -> Iterato
 
 def by_hand() -> Text:
     return Text("Keep what should stand from each side, and delete the marker lines.")
+
+
+def _merged_proposals(document: Document, conflicts: Sequence[Conflict], path: str) -> tuple[Proposal, ...]:
+    """Raises UnreadableMap if a side is not whole."""
+    sides = (
+        document.without(at for c in conflicts if c.sides for at in c.lines if at not in c.sides[side])
+        for side in (0, 1)
+    )
+    ours, theirs = (parse_proposals(side.text, path) for side in sides)
+    return joined_proposals(ours, theirs)

@@ -1,4 +1,4 @@
-"""Settles the conflicts in a map's own file, and in its proposals, that need no judgement.
+"""Settles the conflicts in a map's own file that need no judgement.
 
 A gist is stored nowhere but in the map, so each side's lines are kept as written. The tickets, and the common ancestor
 where it is known, say which of them are out of date.
@@ -6,68 +6,21 @@ where it is known, say which of them are out of date.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
-from orchestrator.disk import writing
-from orchestrator.domain.map import MERGE_CONFLICT, Map, Problem, Proposal
-from orchestrator.domain.text import Text, one_line
+from orchestrator.domain.text import one_line
 from orchestrator.domain.ticket import Status
-from orchestrator.trackers import files
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import STAMP, Entry, MapBody
 from orchestrator.trackers.mapedit import stamp
 from orchestrator.trackers.markdown.names import Names
 from orchestrator.trackers.markdown.reading import is_outdated
-from orchestrator.trackers.markdown.source import Source
 from orchestrator.trackers.markers import Conflict, conflicts_in
-from orchestrator.trackers.proposals import dump_proposals, parse_proposals
 from orchestrator.trackers.words import lists_tickets
 
 LISTS = ("decisions", "fog", "out_of_scope")
-Stages = Callable[[str], Sequence[str | None]]  # a file's ancestor, ours and theirs, while git still has them
-
-
-def settle(source: Source, unmerged: Stages) -> list[Problem]:
-    """Returns the conflicts that are gone. The caller holds the write lock."""
-    reading, map = source.load()
-    settled: list[Problem] = []
-
-    def merge_map(text: str) -> str:
-        body = MapBody(Document(text), source.path)
-        merge = MapMerge(body, reading.names, unmerged(source.path)[0])
-        gone = {conflict.lines.start + 1 for conflict in conflicts_in(body.document) if merge.settles(conflict)}
-        settled[:] = [problem for problem in map.unmerged if problem.file == source.path and problem.line in gone]
-        return merge.text()
-
-    if any(problem.file == source.path for problem in map.unmerged):
-        files.edit(source.root, source.path, merge_map)
-    return [replace(problem, fixable=True) for problem in (*settled, *_settle_proposals(source, map, unmerged))]
-
-
-def _settle_proposals(source: Source, map: Map, unmerged: Stages) -> list[Problem]:
-    """Git merges by line, which can mix two records, so its copies of the sides come first."""
-    path = source.proposals_path
-    clashes = [problem for problem in map.unmerged if problem.file == path]
-    if not clashes and not map.proposals:
-        return []
-    ancestor, ours, theirs = (parse_proposals(text, path) if text else () for text in unmerged(path))
-    proposals = joined_proposals(ours, theirs, ancestor) if ours or theirs else map.proposals
-    if clashes and not (ours or theirs or clashes[0].fixable):
-        return []
-    if not clashes:  # where one side deleted the file, git leaves the other's without markers
-        if (ours and theirs) or map.proposals != (ours or theirs) or map.proposals == proposals:
-            return []
-        message = Text("{file} holds an unfinished merge.", file=path.rpartition("/")[2])
-        clashes = [Problem(MERGE_CONFLICT, "", message, file=path)]
-    if proposals:
-        files.edit(source.root, path, lambda _: dump_proposals(proposals))
-    else:
-        with writing(path):
-            (source.root / path).unlink()
-    return clashes
 
 
 class Item(NamedTuple):
@@ -219,28 +172,6 @@ class MapMerge:
             elif value != old.get(key) and key != "scanned":  # a wrong checksum only makes a re-scan owed
                 return None
         return stamp(ours.body, **facts).lines[ours.span.start : ours.span.stop]
-
-
-def merged_proposals(document: Document, conflicts: Sequence[Conflict], path: str) -> tuple[Proposal, ...]:
-    """Raises UnreadableMap if a side is not whole."""
-    sides = (
-        document.without(at for c in conflicts if c.sides for at in c.lines if at not in c.sides[side])
-        for side in (0, 1)
-    )
-    ours, theirs = (parse_proposals(side.text, path) for side in sides)
-    return joined_proposals(ours, theirs)
-
-
-def joined_proposals(
-    ours: Sequence[Proposal], theirs: Sequence[Proposal], ancestor: Sequence[Proposal] = ()
-) -> tuple[Proposal, ...]:
-    """One that either side has dealt with is not raised again."""
-    kept: dict[tuple[str, ...], Proposal] = {}
-    for proposal in (*ours, *theirs):
-        standing = proposal not in ancestor or (proposal in ours and proposal in theirs)
-        if standing and (proposal.refused or proposal.key not in kept):
-            kept[proposal.key] = proposal
-    return tuple(kept.values())
 
 
 def _items(body: MapBody) -> list[Item]:

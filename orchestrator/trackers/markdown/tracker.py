@@ -79,7 +79,7 @@ class MarkdownTracker:
 
     def merge(self, unmerged: Callable[[str], Sequence[str | None]]) -> list[Problem]:
         """The one write that conflict markers do not stop. Returns the conflicts that it settled."""
-        from orchestrator.trackers.markdown.merging import settle
+        from orchestrator.trackers.markdown.settling import settle
 
         with self._turn, files.locked(self.root, self.effort, self.key):
             return settle(self._source, unmerged)
