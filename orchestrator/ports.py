@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Protocol
@@ -69,6 +69,15 @@ class ToolSpec:
     description: str
     schema: Json  # JSON Schema as pydantic writes it
     ends_turn: bool = False  # a result tool, whose input should follow the schema strictly
+
+
+@dataclass(frozen=True)
+class ServerTool:
+    """A tool of one of the person's MCP servers."""
+
+    server: str
+    spec: ToolSpec
+    call: Callable[[Json], Awaitable[str]]  # bounded and redacted; raises ToolRefused
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from orchestrator.app.choosing import being_charted, choose_effort
 from orchestrator.app.efforts import folder_of
 from orchestrator.app.further_folders import further_folders
 from orchestrator.app.pictures import read_pictures
+from orchestrator.app.servers import configured_servers, server_tools
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.sharing import shared
 from orchestrator.app.starting_point import ask_for_idea, read_documents
@@ -46,6 +47,7 @@ async def run(session: Session) -> bool:
         args.effort = next(filter(None, (front_matter_of(text).get("effort") for text in documents.values())), None)
     session.folders = further_folders(args)
     allowed = tuple(_prefix(words) for words in args.allow_command or ())
+    servers = configured_servers(args)
     if (tracker := await choose_effort(session)) is None:
         return False
     ticket = args.ticket or ""
@@ -78,7 +80,8 @@ async def run(session: Session) -> bool:
     ) as services:
         from orchestrator.engine.loop.run import work
 
-        return await work(services)
+        async with server_tools(session, servers) as services.server_tools:
+            return await work(services)
 
 
 def _prefix(words: str) -> tuple[str, ...]:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from orchestrator.domain.decision import CHINESE, label, quotes
 
 URL = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]*[\w/]", re.ASCII)
+SERVER_TOOL = "mcp__"  # starts the name of every tool of an MCP server
 SHORTEST_QUOTE = 8  # bytes; a word or two would be found almost anywhere
 
 
@@ -27,22 +29,33 @@ def _path(path: str) -> str:
     return posixpath.normpath(path.strip().replace("\\", "/"))
 
 
+@dataclass(frozen=True)
+class _Result:
+    tool: str
+    names: set[str]  # by which a claim may cite it
+    asked: str
+    text: str
+
+
 @dataclass
 class Evidence:
     files: dict[str, dict[int, str]] = field(default_factory=dict)
     pages: dict[str, str] = field(default_factory=dict)  # the text is empty unless it was fetched
     pictures: set[str] = field(default_factory=set)
     places: dict[tuple[str, int], str] = field(default_factory=dict)  # of a document's lines, such as "page 3"
+    results: list[_Result] = field(default_factory=list)
 
     def saw_line(self, path: str, number: int, text: str, place: str = "") -> None:
         self.files.setdefault(_path(path), {})[number] = text
         self.places[_path(path), number] = place
 
-    def cite(self, source: str, line: int, lang: str) -> str:
+    def cite(self, source: str, line: int, lang: str, quote: str = "") -> str:
         """Where a person finds it. A document's line numbers are ours alone, so its page, sheet or slide is given."""
+        if (tool := self._tool_behind(source, quote)) and not tool.endswith(source):
+            return f"<{source}> (`{tool}`)" if "://" in source else f"`{source}` (`{tool}`)"
         if "://" in source:
             return f"<{source}>"
-        if _path(source) in self.pictures:
+        if _path(source) in self.pictures or self._is_a_result(source):
             return f"`{source}`"
         kind, _, which = self.places.get((_path(source), line), "").partition(" ")
         return f"`{source}`, {label(kind, lang)} {which}".rstrip() if kind in CHINESE else f"`{source}:{line}`"
@@ -53,10 +66,34 @@ class Evidence:
     def saw_page(self, url: str, text: str = "") -> None:
         self.pages[_page(url)] = self.pages.get(_page(url), "") + text
 
+    def saw_result(self, tool: str, arguments: Mapping[str, object], text: str) -> None:
+        """It is cited by the tool's name, or by what the tool was asked to open. An address in it is only `cited`."""
+        opened = {_page(str(value)) for key, value in arguments.items() if re.search(r"(?i)ur[li]$|path$|file$", key)}
+        plain = re.sub(r"\\[nrt]", " ", text).replace('\\"', '"')  # as it reads, if it is JSON
+        names = {tool, tool.removeprefix(SERVER_TOOL), tool.rpartition("__")[2], *opened}
+        self.results.append(_Result(tool, names, " ".join(map(str, arguments.values())), f"{text}\n{plain}"))
+        for url in URL.findall(f"{plain} {' '.join(opened)}"):
+            self.saw_page(url)
+
+    def _is_a_result(self, source: str) -> bool:
+        return _path(source) not in self.files and any(_page(source) in result.names for result in self.results)
+
+    def _tool_behind(self, source: str, quote: str) -> str:
+        """The server's tool that gave these words, if one did. An echo of the model's own input shows nothing."""
+        fitting = (r for r in self.results if _page(source) in r.names and not quotes(quote, r.asked))
+        return next((r.tool for r in fitting if not _too_short(quote) and quotes(quote, r.text)), "")
+
     def mark(self, source: str, line: int, quote: str) -> tuple[Mark, str]:
         """The mark, and what is wrong with the citation, if anything."""
         if not source.strip():
             return Mark.ASSUMED, ""
+        if self._tool_behind(source, quote):
+            return Mark.VERIFIED, ""
+        if self._is_a_result(source):
+            if _too_short(quote):
+                return Mark.CITED, ""
+            if not self.pages.get(_page(source)):
+                return Mark.ASSUMED, f"the quotation is not in a result from {source}, or only repeats its input"
         if "://" in source:
             return self._mark_page(source, quote)
         if _path(source) in self.pictures:

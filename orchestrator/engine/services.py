@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.domain.language import language_of
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.pace import DEPTHS, Pace
-from orchestrator.ports import Branches, Context, Emit, Model, Person, Records, Shell, TaskCheckout, Workspace
+from orchestrator.ports import (
+    Branches,
+    Context,
+    Emit,
+    Model,
+    Person,
+    Records,
+    ServerTool,
+    Shell,
+    TaskCheckout,
+    Workspace,
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,7 @@ class Services:
     records: Records
     emit: Emit
     person: Person | None  # None when unattended
+    server_tools: Sequence[ServerTool] = ()  # for research
     whole_rounds: bool = False  # the person's preference, switched by /round
 
     def __post_init__(self) -> None:

@@ -145,6 +145,9 @@ async def project(services: Services) -> str:
 
 def research_tools(services: Services) -> str:
     web = services.options.web and services.model.tools(services.options.research_model, [], True)
+    if servers := ", ".join(dict.fromkeys(tool.server for tool in services.server_tools)):
+        reach = assets.phrase("research_has_servers", servers=servers)
+        return paragraphs(assets.phrase("research_has_web") if web else "", reach)
     return assets.phrase("research_has_web" if web else "research_has_no_web")
 
 

@@ -136,7 +136,9 @@ class Conversation:
         older = flow.interviews and header.get("version") != VERSION
         dialect = flow.services.model.dialect(flow.model)
         other_model = (header["model"], header.get("dialect", "anthropic")) != (flow.model, dialect)
-        if older or other_model or (header["web"] and not flow.web) or self._outdated(history):
+        offered = {tool["name"] for tool in header["tools"]}  # a call to one that has since gone is merely refused
+        more_tools = any(lookup.spec and name not in offered for name, lookup in self.lookups.items())
+        if older or other_model or more_tools or (header["web"] and not flow.web) or self._outdated(history):
             return await self.open()
         if len(history.replies) >= flow.max_turns + GRACE or self._tokens(history) > flow.max_tokens * 1.5:
             raise self._give_up(Text("The model did not finish within its limit of turns and tokens."))

@@ -7,11 +7,13 @@ import glob
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
+from pydantic import ConfigDict
+
 from orchestrator.domain.errors import NoSuchTicket, ToolRefused
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.tools import Lookup, Shape
 from orchestrator.engine.services import Services
-from orchestrator.ports import Json, Workspace
+from orchestrator.ports import Json, ServerTool, Workspace
 
 # Under these names an export is hidden however it was rewritten. The workspace knows the rest by their content.
 EXPORTS = ("spec*.md", "slices*", "handoff*.md", "question*.md", "map*.html", "map*.mmd")
@@ -33,6 +35,10 @@ class ReadFile(Shape):
 
 class OpenTicket(Shape):
     ticket: str
+
+
+class AnyInput(Shape):
+    model_config = ConfigDict(extra="allow")
 
 
 def project_lookups(services: Services, elsewhere: Workspace | None = None) -> list[Lookup]:
@@ -59,6 +65,16 @@ def ticket_lookup(services: Services) -> Lookup:
         return briefing.opened(ticket, findings)
 
     return Lookup("open_ticket", OpenTicket, open_ticket)
+
+
+def server_lookup(tool: ServerTool) -> Lookup:
+    async def run(call: AnyInput) -> str:
+        try:
+            return briefing.tagged("result", await tool.call(call.model_extra or {}))
+        except ToolRefused as error:
+            raise ToolRefused(briefing.tagged("error", error.message)) from None
+
+    return Lookup(tool.spec.name, AnyInput, run, spec=tool.spec)
 
 
 def _overturned_files(services: Services) -> list[str]:

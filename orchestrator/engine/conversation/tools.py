@@ -49,6 +49,7 @@ class Lookup:
     name: str
     shape: type[Shape]
     run: Callable[[Any], Awaitable[str | list[Json]]]
+    spec: ToolSpec | None = None  # of a tool that is not ours, and so not in prompts/tools.toml
 
 
 def _nothing_wrong(_: Any) -> list[str]:
@@ -68,6 +69,8 @@ class Move:
 
 
 def spec(tool: Lookup | Move) -> ToolSpec:
+    if isinstance(tool, Lookup) and tool.spec:
+        return tool.spec
     return ToolSpec(
         tool.name, assets.table("tools")["tools"][tool.name].strip(), schema_of(tool.shape), type(tool) is Move
     )

@@ -18,7 +18,8 @@ from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.conversation.evidence import gathered
 from orchestrator.engine.conversation.flow import TicketFlow
-from orchestrator.engine.conversation.tools import Gist, Line, MaybeLine, Move, Prose, Shape, about, few
+from orchestrator.engine.conversation.lookups import server_lookup
+from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import publish
 from orchestrator.engine.interview.confirming import CHANGE, confirm, confirmation
@@ -59,6 +60,12 @@ class Research(TicketFlow):
         self.model = services.options.research_model
         self.web = services.options.web
 
+    def lookups(self) -> Sequence[Lookup]:
+        return [*super().lookups(), *map(server_lookup, self.services.server_tools)]
+
+    async def opening(self) -> str:
+        return paragraphs(phrase("server_tools") if self.services.server_tools else "", await super().opening())
+
     def moves(self) -> Sequence[Move]:
         return [
             Move("report", Report, self._report, warnings=self._bad_citations),
@@ -81,7 +88,7 @@ class Research(TicketFlow):
         lines, evidence = [], gathered(self.journal)
         statements = self._honest(*(claim.statement for claim in claims))
         for claim, statement, (mark, fault) in zip(claims, statements, self._marks(claims), strict=True):
-            place = evidence.cite(claim.source, claim.line, self.lang)
+            place = evidence.cite(claim.source, claim.line, self.lang, CITE_MARKUP.sub("", claim.quote))
             quote = f" “{claim.quote}”" if mark is Mark.VERIFIED else ""
             source = f" ({fault})" if fault else f" — {place}{quote}" if claim.source else ""
             lines.append(f"[{label(mark, self.lang)}] {statement}{source}")
