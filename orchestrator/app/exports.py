@@ -14,6 +14,7 @@ from orchestrator.app.export_states import SPEC as SPEC
 from orchestrator.app.export_states import basis
 from orchestrator.app.session import Session
 from orchestrator.disk import read_regular, replace_file, writing
+from orchestrator.domain.encoding import skim
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map
@@ -95,7 +96,7 @@ class Export:
         if not self.path.exists():
             return None
         data = read_regular(self.path)
-        text = data.decode(errors="replace").replace("\r\n", "\n")
+        text = skim(data).replace("\r\n", "\n")
         seal = SEAL.search(text)
         return None if seal and seal[1] == digest(text[: seal.start()]) else data
 

@@ -17,6 +17,7 @@ from orchestrator.app.exports import Export, unused
 from orchestrator.app.github import GitHub
 from orchestrator.app.session import Session
 from orchestrator.disk import read_regular, replace_file, writing
+from orchestrator.domain.encoding import skim
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.privacy import may_be_private
 from orchestrator.domain.slice_marks import Mark, mark_for, paired, split_mark, with_mark
@@ -114,7 +115,7 @@ class Files(Outlet):
     def _there(self, effort: str) -> tuple[set[Path], dict[Path, Mark]]:
         untouched, edited = set(), {}
         for path in sorted(path for path in self._folder.glob("*.md") if path.is_file() and not path.is_symlink()):
-            text, mark = split_mark(read_regular(path).decode(errors="replace").replace("\r\n", "\n"))
+            text, mark = split_mark(skim(read_regular(path)).replace("\r\n", "\n"))
             if mark and mark.effort == effort:
                 if mark == mark.of(text):
                     untouched.add(path)

@@ -13,7 +13,15 @@ from orchestrator.domain.ticket import Status, Ticket
 
 # With one of these, nobody can tell whether a ticket may start, or whether a closed one had all that it waited for.
 DISABLING = frozenset(
-    {"unknown-status", "no-metadata", "cycle", "dangling-blocker", "ambiguous-blocker", "merge-conflict"}
+    {
+        "unknown-status",
+        "no-metadata",
+        "cycle",
+        "dangling-blocker",
+        "ambiguous-blocker",
+        "merge-conflict",
+        "unreadable-ticket",
+    }
 )
 NAMED_IN_A_CYCLE = 6
 

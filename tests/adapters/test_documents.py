@@ -16,6 +16,9 @@ from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.starting_point import read_documents
 from orchestrator.domain.errors import ToolRefused, WayfinderError
 from orchestrator.domain.evidence import Evidence, Mark
+from tests.project import draft
+from tests.standin.brain.shapes import claim, report
+from tests.standin.replies import call
 
 SAVED = Path(__file__).with_name("documents").resolve()
 FILES = ProjectFiles(SAVED, Redactor([]))
@@ -134,6 +137,17 @@ def test_from_reads_a_legacy_code_page_and_limits_the_text(tmp_path):
     assert handed_over(tmp_path / "a.txt") == [RULE["zh"]]
     with pytest.raises(WayfinderError, match=r"500 KB .*policy-en.pdf goes past"):
         handed_over(tmp_path / "b.txt", SAVED / "policy-en.pdf")
+
+
+def test_research_cites_the_page_and_a_false_quotation_is_caught(project):
+    shutil.copy(SAVED / "policy-en.pdf", project.root / "policy.pdf")
+    project.chart(draft("Refunds", "research"))
+    claims = [claim(f"{days}.", "policy.pdf", 6, f"within {days} days") for days in ("thirty", "sixty")]
+    project.on(research=lambda seen: report(*claims) if seen.calls else [call("read_file", path="policy.pdf")])
+    assert project.run()
+    findings = project.tracker.findings("01-refunds.md")
+    assert "[verified] thirty. — `policy.pdf`, page 2 “within thirty days”" in findings
+    assert "[assumed] sixty." in findings
 
 
 def test_a_chinese_quotation_may_run_over_a_wrapped_line():

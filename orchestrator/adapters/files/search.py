@@ -75,7 +75,7 @@ class Search:
     def _hits_in(self, entry: Entry) -> Iterator[str]:
         contents = self._contents(entry)
         for number, line in enumerate(contents.lines, 1):
-            if match := self._pattern.search(line, timeout=self._time_left(), concurrent=True):
+            if match := self._pattern.search(line.replace("\xa0", " "), timeout=self._time_left(), concurrent=True):
                 place = f"[{place}] " if (place := contents.place(number)) else ""
                 yield f"{entry.name}:{number}: {place}{_around(line, match.start())}"
 

@@ -15,6 +15,7 @@ from orchestrator.trackers.ids import id_key
 from orchestrator.trackers.mapbody import Entry, MapBody
 from orchestrator.trackers.markdown.names import Names
 from orchestrator.trackers.markdown.reading import Reading, pending
+from orchestrator.trackers.markdown.unreadable import UnreadableTicket
 from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import lists_tickets
 
@@ -22,6 +23,9 @@ from orchestrator.trackers.words import lists_tickets
 def defects(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem]:
     for ref, file in reading.files.items():
         ticket = reading.tickets[ref]
+        if isinstance(file, UnreadableTicket):
+            yield problem("unreadable-ticket", ticket, file.reason, Text("Mend the file, then run again."), 1)
+            continue
         yield from _in_fields(ticket, file)
         yield from _in_blockers(ticket, file, reading)
         yield from _against_the_map(ticket, file, reading)

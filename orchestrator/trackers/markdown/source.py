@@ -20,6 +20,7 @@ from orchestrator.trackers.markdown.conflicts import both_sides, read_proposals,
 from orchestrator.trackers.markdown.defects import defects
 from orchestrator.trackers.markdown.places import LAYOUTS, Layout, effort_name, own_name, ticket_files
 from orchestrator.trackers.markdown.reading import Reading
+from orchestrator.trackers.markdown.unreadable import outlasting
 from orchestrator.trackers.ticketfile import TicketFile
 
 
@@ -39,7 +40,8 @@ class Source:
         self.brief = Brief(root, self.folder, own_name(path))
         self._bodies = Cache(root, lambda text, name: MapBody(Document(text), name))
         self._proposals = Cache(root, read_proposals)
-        self.ticket = Cache(root, lambda text, name: TicketFile(Document(text), name)).get
+        tickets = Cache(root, lambda text, name: TicketFile(Document(text), name))
+        self.ticket = outlasting(tickets.get, under_way=lambda: self._last is not None)
         self._last: Loaded | None = None
 
     def exists(self, path: str) -> bool:
