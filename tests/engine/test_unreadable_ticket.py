@@ -1,7 +1,8 @@
 import pytest
 
 from orchestrator.domain.changes import Remark, Resolution, Resolve
-from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.errors import TicketUnavailable
+from orchestrator.ports import Overview
 from tests.project import agreeable, draft
 
 GBK = "# 问题\n\nType: grilling\nStatus: open\n".encode("gbk")
@@ -18,7 +19,8 @@ def test_an_interview_is_finished_though_another_ticket_became_unreadable(projec
         return "1"
 
     assert not project.run(agreeable(spoil))
-    assert file.read_bytes() == GBK and f"{spoilt}. Save it as UTF-8" in project.said
+    ending = [event for event in project.events if isinstance(event, Overview)][-1]
+    assert file.read_bytes() == GBK and f"{spoilt}. Save it as UTF-8" in ending.map.problems[0].message
     file.unlink()
     assert project.statuses["Fees"] == "resolved"
 
@@ -31,7 +33,7 @@ def test_it_is_never_written_to_and_counts_again_once_mended(project):
     saved = file.read_bytes()
     file.write_bytes(GBK)
     assert [problem.kind for problem in tracker.load().problems] == ["unreadable-ticket"]
-    with pytest.raises(UnreadableMap, match=r"01-gate\.md"):
+    with pytest.raises(TicketUnavailable, match=r"01-gate\.md"):
         tracker.apply(Remark("01-gate.md", "A remark."))
     assert file.read_bytes() == GBK
     file.write_bytes(saved)

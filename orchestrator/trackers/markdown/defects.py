@@ -24,7 +24,8 @@ def defects(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem
     for ref, file in reading.files.items():
         ticket = reading.tickets[ref]
         if isinstance(file, UnreadableTicket):
-            yield problem("unreadable-ticket", ticket, file.reason, Text("Mend the file, then run again."), 1)
+            message = Text("{ticket} can no longer be read. {why}", ticket=ticket.link, why=file.reason)
+            yield problem("unreadable-ticket", ticket, message, Text("Mend the file, then run again."), 1)
             continue
         yield from _in_fields(ticket, file)
         yield from _in_blockers(ticket, file, reading)

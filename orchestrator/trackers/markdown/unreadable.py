@@ -15,6 +15,12 @@ class UnreadableTicket(TicketFile):
     def __init__(self, document: Document, path: str, reason: str) -> None:
         super().__init__(document, path)
         self.reason = reason
+        # What a run would tidy up in the file waits until it is mended.
+        self.fields = {role: field for role, field in self.fields.items() if role not in ("scan", "pending")}
+
+    @property
+    def claim(self) -> None:
+        return None
 
 
 def outlasting(

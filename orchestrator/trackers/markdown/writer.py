@@ -28,6 +28,7 @@ from orchestrator.trackers.markdown.reading import AMENDED, DECIDED, REOPENED, R
 from orchestrator.trackers.markdown.reports import find_report, keep_report, report_link
 from orchestrator.trackers.markdown.source import Source
 from orchestrator.trackers.markdown.style import Style
+from orchestrator.trackers.markdown.unreadable import UnreadableTicket
 from orchestrator.trackers.proposals import dump_proposals, with_proposal, without_proposal
 from orchestrator.trackers.ticketfile import TicketFile
 
@@ -52,6 +53,9 @@ def create(source: Source, draft: changes.MapDraft) -> None:
 
 
 def _edit_ticket(source: Source, style: Style, file: TicketFile, change: Callable[[Editor], None]) -> None:
+    if isinstance(file, UnreadableTicket):
+        raise TicketUnavailable(file.reason)
+
     def changed(text: str) -> str:
         editor = Editor(TicketFile(Document(text), file.path), style)
         change(editor)
