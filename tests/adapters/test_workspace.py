@@ -142,6 +142,7 @@ def test_a_broken_pattern_is_taken_as_text_and_an_empty_one_is_refused(tmp_path)
         files.search(" ", "")
     with pytest.raises(ToolRefused, match="counts in braces"):
         files.search("((a{1000}){1000}){1000}", "")
+    assert files.search(r"\w{8}-\w{4}-\w{4}-\w{4}-\w{12}/\w{40}", "") == "No matches."
 
 
 @pytest.mark.parametrize("codec", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "latin-1"])

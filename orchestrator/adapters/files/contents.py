@@ -57,7 +57,9 @@ def load(path: Path, redact: Callable[[str], str], seconds: float = SECONDS) -> 
 
 def load_text(path: Path, redact: Callable[[str], str]) -> str | None:
     """None unless it is a text file. Raises OSError."""
-    if is_binary(path) or (text := as_text(data := read_regular(path, LARGEST_FILE))) is None:
+    if path.stat().st_size > 16 * _START and is_binary(path):  # without reading all of it
+        return None
+    if (text := as_text(data := read_regular(path, LARGEST_FILE))) is None:
         return None
     if len(data) == LARGEST_FILE:
         text = text[: max(text.rfind("\n"), len(text) - 1000)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 
@@ -27,8 +28,7 @@ class Search:
 
         if not pattern.strip() or len(pattern) > LONGEST_PATTERN:
             raise ToolRefused(f"Give a pattern of 1 to {LONGEST_PATTERN} characters, such as invoice|billing.")
-        # regex unrolls counted repeats as it compiles, where no time-out applies.
-        if math.prod(int(n) or 1 for n in regex.findall(r"\{\s*(\d+)", pattern)) > _MOST_REPEATS:
+        if _unrolled(pattern) > _MOST_REPEATS:
             raise ToolRefused("The counts in braces are too large or too many. Use + or * instead.")
         self._redact = redact
         self._seconds = seconds
@@ -97,6 +97,12 @@ class Search:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise TimeoutError
         return left
+
+
+def _unrolled(pattern: str) -> int:
+    """regex writes out counted repeats as it compiles, where no time-out applies. Those of groups can multiply."""
+    counts = [(group, int(count) or 1) for group, count in re.findall(r"(\)\s*)?\{\s*(\d+)", pattern)]
+    return math.prod(n for group, n in counts if group) * max((n for group, n in counts if not group), default=1)
 
 
 def _around(line: str, at: int) -> str:
