@@ -40,9 +40,9 @@ def test_a_new_map_goes_with_the_package_even_if_resumed_from_the_root(project):
     assert project.map.cleared
 
 
-@pytest.mark.parametrize(("here", "asked"), [("packages/shop", True), ("packages", False), ("tests/sample", False)])
+@pytest.mark.parametrize(("here", "asked"), [("packages/shop", True), ("docs", False), ("tests/sample", False)])
 def test_otherwise_it_goes_with_the_project(project, here, asked):
-    for name in ("package.json", "packages/shop/package.json", "tests/sample/package.json"):
+    for name in ("package.json", "packages/shop/package.json", "docs/package.json", "tests/sample/package.json"):
         project.write(name, "{}")
     done = project.cli("-C", here, "chart", "plan", "--plain", "--idea", "Rents", input="2\n" * asked + ONES)
     assert (WHERE in done.stdout) == asked
