@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None and args.command in BRIEF:
         gc.disable()
         atexit.register(gc.freeze)  # the collections at exit run even so
-    note_start(args.directory, own_process=argv is None)
+    note_start(args, own_process=argv is None)
     forget_screen()  # of an earlier command in this process
     module = "run" if args.command == "chart" else args.command  # a run that stops after the first research
     try:

@@ -3,22 +3,46 @@
 from __future__ import annotations
 
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
+from socksio import SOCKSError
 
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 
 
+class _Transport(httpx2.HTTPTransport):
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        with _proxy_errors():
+            return super().handle_request(request)
+
+
+class _AsyncTransport(httpx2.AsyncHTTPTransport):
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        with _proxy_errors():
+            return await super().handle_async_request(request)
+
+
+@contextmanager
+def _proxy_errors() -> Iterator[None]:
+    """The library lets these through as they are."""
+    try:
+        yield
+    except SOCKSError as error:
+        raise httpx2.ProxyError("the proxy does not speak SOCKS5") from error
+
+
 def transport(url: str) -> httpx2.HTTPTransport:
-    return httpx2.HTTPTransport(**_options(url))
+    return _Transport(**_options(url))
 
 
 def async_transport(url: str) -> httpx2.AsyncHTTPTransport:
-    return httpx2.AsyncHTTPTransport(**_options(url))
+    return _AsyncTransport(**_options(url))
 
 
 def _options(url: str) -> dict[str, Any]:

@@ -162,3 +162,8 @@ def test_a_projects_file_cannot_spend_the_readers_login(load, name):
 )
 def test_research_uses_a_model_that_the_provider_has(load, flags, research):
     assert load(**flags).research_model == research
+
+
+def test_the_environments_token_wins_over_a_projects_key(load):
+    s = load("ANTHROPIC_API_KEY=the-apps-own", {"ANTHROPIC_AUTH_TOKEN": "mine", "ANTHROPIC_BASE_URL": URL})
+    assert s.access.key == "mine"

@@ -51,6 +51,15 @@ def read_spending(root: Path, effort: str, map_key: str = "") -> Spending:
     return Spending(*_add(list(by_account.values())), by_account)
 
 
+def last_provider(root: Path, effort: str) -> str:
+    """That of the last call on record, or nothing."""
+    try:
+        last = (run_folder(root, effort) / SPEND_FILE).read_bytes().splitlines()[-1]
+        return str(json.loads(last).get("provider", "anthropic"))
+    except (OSError, LookupError, ValueError, AttributeError):
+        return ""
+
+
 def _parse(line: bytes) -> tuple[str, str, Totals] | None:
     """The map's key, the account, and the cost."""
     try:

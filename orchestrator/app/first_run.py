@@ -10,9 +10,10 @@ from pathlib import Path
 from orchestrator.app import preferences
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.answers import Answer
+from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
-from orchestrator.ports import Emit, Notice
+from orchestrator.ports import Notice
 
 
 def at_hand(root: Path) -> dict[str, Option]:
@@ -32,10 +33,8 @@ def at_hand(root: Path) -> dict[str, Option]:
     return {name: option for name, option in found.items() if option}
 
 
-async def choose_provider(
-    root: Path, has_model: bool, ask: Callable[[Prompt], Awaitable[Answer]], emit: Emit
-) -> dict[str, str]:
-    """The settings that were chosen, which are also remembered. Nothing, if the person would rather set a key."""
+async def choose_provider(root: Path, has_model: bool, ask: Callable[[Prompt], Awaitable[Answer]]) -> dict[str, str]:
+    """The settings that were chosen. Nothing, if the person would rather set a key."""
     found = at_hand(root)
     own_key = Option(Text("An Anthropic key, or another provider"), Text("Stops, and says how to set it up."))
     why = Text("Your choice is remembered for all your projects. --provider overrides it.")
@@ -50,6 +49,15 @@ async def choose_provider(
         if not (name := (await ask(prompt)).text.strip()):
             return {}
         chosen["model"] = load_settings(root, **chosen, model=name).model
-    preferences.remember(**chosen)
-    emit(Notice(Text("Saved in {path}. Delete that file to be asked again.", path=str(preferences.location()))))
     return chosen
+
+
+def keep(chosen: dict[str, str]) -> Notice:
+    """For when the choice has been seen to work."""
+    try:
+        preferences.remember(**chosen)
+    except WayfinderError as error:
+        return Notice(error.message, "warning")
+    return Notice(
+        Text("Your choice is saved in {path}. Delete that file to be asked again.", path=str(preferences.location()))
+    )

@@ -16,7 +16,7 @@ BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and th
 
 def models_of(settings: Settings) -> Models:
     seller = PROVIDERS[settings.provider].seller or settings.access.url
-    return load_models(settings.prices, settings.small_model, seller)
+    return load_models(settings.prices, settings.small_model, seller, settings.provider)
 
 
 def connect(settings: Settings, meter: Meter, emit: Emit) -> Caller:

@@ -11,7 +11,7 @@ import threading
 from argparse import Namespace
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,10 +21,10 @@ from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.registry import PROVIDERS
 from orchestrator.adapters.project import checkout_id, user_name
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.adapters.spending import read_spending
+from orchestrator.adapters.spending import last_provider, read_spending
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import folder_of, root_of
-from orchestrator.app.first_run import choose_provider
+from orchestrator.app.first_run import choose_provider, keep
 from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import wire
@@ -34,7 +34,7 @@ from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.services import Options, Services
-from orchestrator.ports import Activity, Notice, Person, Tracker
+from orchestrator.ports import Activity, Json, Notice, Person, Tracker
 from orchestrator.ui.console import Screen
 from orchestrator.ui.messages import translate
 from orchestrator.ui.plain import PlainPerson
@@ -53,6 +53,7 @@ class Session:
     person: Person | None
     importing: threading.Thread
     folders: Sequence[Path] = ()  # of --add-dir
+    unsaved: dict[str, str] = field(default_factory=dict)  # the provider that was chosen just now
 
     async def ask(self, prompt: Prompt) -> Answer:
         assert self.person
@@ -73,7 +74,22 @@ class Session:
             settings.parallel, settings.web, settings.push, settings.lang or "", **options,
         )  # fmt: skip
         await self._imported()
-        meter = Meter(models_of(settings), settings.budget, records.book, emit)
+        if (last := last_provider(root, tracker.effort)) not in ("", settings.provider):
+            self.warn(
+                Text(
+                    "This effort last ran on --provider {last}, and now goes on with {name}.",
+                    last=last,
+                    name=settings.provider,
+                )
+            )
+
+        def book(call: Json) -> None:
+            records.book({**call, "provider": settings.provider})
+            if self.unsaved:
+                emit(keep(self.unsaved))
+                self.unsaved = {}
+
+        meter = Meter(models_of(settings), settings.budget, book, emit)
         model = connect(settings, meter, emit)
         services = wire(root, chosen, tracker, model, records, settings.redact, emit, self.person, folder_of(self.args))
         try:
@@ -132,9 +148,10 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
 
     async def begin(person: Person | None) -> Session:
         chosen, heard = settings, person and _Heard(person, screen, settings.redact)
+        choices: dict[str, str] = {}
         if undecided and heard:
             ask = partial(ask_person, heard, screen.emit)
-            choices = await choose_provider(root, bool(getattr(args, "model", None)), ask, screen.emit)
+            choices = await choose_provider(root, bool(getattr(args, "model", None)), ask)
             chosen = load_settings(root, **vars(args) | choices)
         if calls_a_model:
             chosen.require_model()
@@ -142,7 +159,7 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
         importing = threading.Thread(target=_import, args=(heavy,), daemon=True)
         # It starts once the first screen is drawn, which it would otherwise slow down.
         asyncio.get_running_loop().call_soon(importing.start)
-        return Session(args, root, chosen, screen, heard, importing)
+        return Session(args, root, chosen, screen, heard, importing, choices)
 
     async def main() -> int:
         async with _person(args, screen) as person:

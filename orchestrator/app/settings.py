@@ -82,7 +82,9 @@ def load_settings(root: Path, /, **flags: object) -> Settings:
     """Flags that are None are unset, and those that are not settings are passed over."""
     sources = _Sources(root / ".env", flags)
     get, default, saved = sources.get, Settings(), remembered()
-    chosen = sources.provider(saved["provider"] if saved.get("provider") in PROVIDERS else None)
+    # The choice was made for want of a key, so a key that is set since then wins.
+    applies = saved.get("provider") in PROVIDERS and not sources.has_any(PROVIDERS[default.provider].keys)
+    chosen = sources.provider(saved["provider"] if applies else None)
     provider = chosen or default.provider
     access, github_token = sources.access(provider), sources.github_token()
     model, research_model = sources.models(
@@ -156,11 +158,15 @@ class _Sources:
             name = None
         return name or preferred
 
+    def has_any(self, names: tuple[str, ...]) -> bool:
+        return any(self._find(name)[0] for name in names)
+
     def access(self, provider: str) -> Access:
         entry, silence = PROVIDERS[provider], self.get("silence", _duration, Access.silence)
         if not entry.keys:
             return Access(silence=silence, url_name=entry.url or Access.url_name)
-        key_name = next((name for name in entry.keys if self._find(name)[0]), entry.keys[0])
+        given = (name for place in (self._environment, self._file) for name in entry.keys if name in place)
+        key_name = next(given, entry.keys[0])
         key, source = self._find(key_name)
         if key and not _fits_a_header(key):
             raise UsageError(Text("{source} has spaces or characters that no key has. Copy it again.", source=source))

@@ -6,25 +6,34 @@ import os
 import re
 import shlex
 import sys
+from argparse import Namespace
 
 NAME = "wayfinder"
-_MENTION = re.compile(rf"(?<![\w/.-]){NAME}(?= [a-z{{])")
+_MENTION = re.compile(rf"(?<![\w/.-]){NAME}(?= [a-z{{])(?: (run|spec|slice|handoff|doctor)\b)?")
 _started_as = NAME
+_choices: dict[str, str] = {}  # without these, the next command would go to another model
 
 
 class Command(str):
     """A whole command line that begins with our name."""
 
 
-def note_start(directory: str, own_process: bool) -> None:
+def note_start(args: Namespace, own_process: bool) -> None:
     """A program that calls `cli.main` itself says nothing about how its user would start us."""
-    global _started_as
+    global _started_as, _choices
+    directory = args.directory
+    _choices = {name: value for name in ("provider", "model", "research_model") if (value := getattr(args, name, None))}
     _started_as = (_program() if own_process else NAME) + ("" if directory == "." else f" -C {quote(directory)}")
 
 
 def as_started(text: str) -> str:
     """For the screen only: a file that is sent to somebody else keeps the plain name."""
-    return _MENTION.sub(lambda _: _started_as, text)
+    return _MENTION.sub(lambda found: _started_as + (_with_choices(found[1]) if found[1] else ""), text)
+
+
+def _with_choices(verb: str) -> str:
+    kept = (name for name in _choices if name != "research_model" or verb in ("run", "doctor"))
+    return " ".join(["", verb, *(f"--{name.replace('_', '-')} {quote(_choices[name])}" for name in kept)])
 
 
 def program() -> str:

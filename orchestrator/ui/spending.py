@@ -25,6 +25,8 @@ def cost(spending: Spending | None) -> str:
     if spending is None or not (spending.usd or spending.tokens or spending.unpriced_tokens):
         return ""
     usd, tokens = _dollars(spending.usd), f"{spending.tokens:,}"
+    if spending.unpriced_tokens == spending.tokens:
+        return Text("Spent: {tokens} tokens, at no known price", tokens=tokens)
     if spending.unpriced_tokens:
         return Text(
             "Spent: {usd} on {tokens} tokens, not counting the cost of {unpriced} with no known price",
@@ -39,6 +41,8 @@ def brief_cost(spent: Spent | None) -> str:
     if spent is None or not (spent.usd or spent.tokens):
         return ""
     tokens = f"{spent.tokens / 1000:,.0f}k" if spent.tokens >= 1000 else str(spent.tokens)
+    if not spent.usd:
+        return Text("{tokens} tokens", tokens=tokens)
     return Text("{usd} · {tokens} tokens", usd=_dollars(spent.usd), tokens=tokens)
 
 

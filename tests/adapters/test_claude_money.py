@@ -186,3 +186,8 @@ def test_any_mix_of_calls_ends_and_keeps_to_the_budget(budget, calls):
 
     asyncio.run(race())
     assert spending.usd <= budget + 1e-9
+
+
+def test_an_entry_for_a_free_model_is_still_for_a_small_one_on_anthropic():
+    free = '{"tiny": {"input": 0, "output": 0}}'
+    assert load_models(free)["tiny"].small and not load_models(free, provider="openai")["tiny"].small

@@ -28,11 +28,11 @@ def test_what_is_at_hand_is_offered_and_the_choice_is_remembered(project):
         terminal.answer("1")
         terminal.wait_for("Which of its models?")
         terminal.answer("deepseek-chat")
-        terminal.wait_until(lambda _: project.server.requests)
+        terminal.wait_until(lambda _: saved())
     assert saved() == {"provider": "openai", "model": "deepseek-chat"}
     assert project.server.requests[0]["model"] == "deepseek-chat"
     assert "deepseek-chat" in project.cli("doctor", env=env).stdout
-    assert "claude-opus-5-6" in project.cli("doctor", "--provider", "anthropic").stdout
+    assert "claude-opus-5-6" in project.cli("doctor").stdout, "a key that is set later wins"
 
 
 def test_an_installed_agent_is_offered_but_never_assumed(project, tmp_path):
@@ -66,3 +66,10 @@ def test_a_page_for_others_keeps_the_plain_name(project):
     project.chart(draft("Rent"))
     page = project.cli("view", "plan", "--out", "-", env={"WAYFINDER_LAUNCHER": "/home/me/run"}).stdout
     assert "wayfinder run plan" in page and "/home/me" not in page
+
+
+def test_the_hint_keeps_to_the_provider_and_a_switch_is_told(project):
+    project.chart(draft("Rates", "research"), draft("Rent"))
+    flags, env = ("--provider", "openai", "--model", "qwen3:32b"), {"OPENAI_BASE_URL": project.server.url}
+    assert f"wayfinder run {' '.join(flags)} plan" in project.cli("run", "plan", *flags, env=env).stdout
+    assert "last ran on --provider openai, and now goes on with anthropic" in project.cli("run", "plan").stdout

@@ -51,6 +51,8 @@ def test_a_base_url_may_end_as_other_tools_want_it(project, ending):
     [
         ('"web_search"', "tools[7]: unknown variant `web_search_20260318`", "web search"),
         ('"web_search"', "Web search is not enabled for this organization.", "web search"),
+        ('"web_search"', "Improperly formed request.", "web search"),
+        ('"max_tokens": 16000', "The maximum tokens you requested exceeds the limit of 10000", "more than 8000 tokens"),
         ('"strict": true', "The compiled grammar is too large.", "strict schemas"),
         ('"cache_control"', "cache_control: Extra inputs are not permitted", "prompt caching"),
         ('"max_tokens": 16000', "Invalid max_tokens value, the valid range is [1, 8192]", "more than 8000 tokens"),
@@ -160,3 +162,14 @@ def test_an_untrusted_certificate_gets_a_remedy_that_works(project, tmp_path):
         failed = project.cli("run", "plan", "--plain", "--idea", "Bill", env=env)
         assert failed.returncode == 1 and "SSL_CERT_FILE" in failed.stderr and "Trying again" not in failed.stdout
         assert project.cli("doctor", env=env | {"SSL_CERT_FILE": str(certificate)}).returncode == 0
+
+
+@pytest.mark.parametrize("provider", ["anthropic", "openai"])
+def test_a_socks_proxy_that_is_none_is_a_failed_connection(project, provider):
+    with socks_proxy() as proxy:
+        proxy.RequestHandlerClass = lambda connection, *_: (
+            connection.recv(9) and connection.sendall(b"HTTP/1.1 400\r\n")
+        )
+        env = {"all_proxy": f"socks5://127.0.0.1:{proxy.server_address[1]}", "OPENAI_BASE_URL": project.server.url}
+        done = project.cli("doctor", "--provider", provider, "--model", "local", env=env)
+    assert done.returncode == 1 and "the connection failed" in done.stdout

@@ -15,7 +15,6 @@ from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.pacing import Throttle, Warmer
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Provider, SignedIn
 from orchestrator.domain.errors import ModelUnavailable, StepFailed, ToolsOutdated
-from orchestrator.domain.pictures import pictures_in
 from orchestrator.domain.text import Text
 from orchestrator.ports import Emit, Json, Notice, Reply, Request, ToolSpec
 
@@ -102,9 +101,9 @@ class Caller:
         return self._provider.fitted(self._meter.models[model])
 
     def _fall_back(self, request: Request, profile: Profile, rejected: Rejected, max_tokens: int) -> Profile:
-        model, pictured = request.model, bool(pictures_in(request.messages))
+        model = request.model
         untried = "claude" not in model and model not in self._proven
-        if (plainer := fallbacks.plainer(profile, rejected, max_tokens, untried, pictured)) is None:
+        if (plainer := fallbacks.plainer(request, profile, rejected, max_tokens, untried)) is None:
             raise rejected.failure from None
         if plainer.small and not profile.small:
             self._keep(model, profile, plainer)

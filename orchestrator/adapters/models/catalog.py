@@ -56,9 +56,7 @@ class Models:
     def __getitem__(self, name: str) -> Profile:
         if name not in self._profiles:
             entry = self._entries.get(name, {})
-            # Such an entry has always been read as changes to the small profile.
-            tuned = not name.startswith("claude-") and not entry.keys() <= set(PRICE_FIELDS)
-            base = SMALL if entry.get("small", self._small or tuned) else Profile()
+            base = SMALL if entry.get("small", self._small) else Profile()
             self._profiles[name] = _changed(name, replace(base, price=list_price(name, self._seller)), entry)
         return self._profiles[name]
 
@@ -72,7 +70,9 @@ COUNTS = ("max_tokens", "max_tokens_limit", "max_text", "max_items", "long_promp
 OPTIONAL = ("max_text", "max_items", "long_prompt")
 
 
-def load_models(override: str | None = None, small: bool = False, seller: str | None = None) -> Models:
+def load_models(
+    override: str | None = None, small: bool = False, seller: str | None = None, provider: str = "anthropic"
+) -> Models:
     """`override` is the text of a JSON object that maps model names to the fields that differ."""
     if override is None or not override.strip():
         return Models({}, small, seller)
@@ -83,6 +83,10 @@ def load_models(override: str | None = None, small: bool = False, seller: str | 
     if not isinstance(entries, dict) or not all(isinstance(entry, dict) for entry in entries.values()):
         example = '{"my-model": {"input": 2, "output": 10}}'
         raise UsageError(Text("The model table must map names to objects, as in {example}", example=example))
+    for name, entry in entries.items() if provider == "anthropic" else ():
+        # There, an entry for a free model, or one that sets limits, has always been for a small one.
+        if not name.startswith("claude-") and (entry.get("input") == 0 or entry.keys() - set(PRICE_FIELDS)):
+            entry.setdefault("small", True)
     models = Models(entries, small, seller)
     for name in entries:
         models[name]  # so that a faulty entry is reported before any work

@@ -8,7 +8,9 @@ from dataclasses import replace
 from orchestrator.adapters.models.catalog import SMALL, Profile
 from orchestrator.adapters.models.faults import LENGTH, PICTURES, WEB, Rejected
 from orchestrator.domain.errors import ContextFull
+from orchestrator.domain.pictures import pictures_in
 from orchestrator.domain.text import Text
+from orchestrator.ports import Request
 
 SHORTEST_REPLY = 4_000  # below this, a capable model's chart would be cut off
 # Each switch of a profile, and the words by which an endpoint objects to it.
@@ -20,14 +22,14 @@ SIGNS = {
 }
 
 
-def plainer(
-    profile: Profile, rejected: Rejected, max_tokens: int, untried: bool, pictured: bool = False
-) -> Profile | None:
-    """`untried`: the model is no Claude and has not answered yet, so a rejection without a reason is worth a guess.
+def plainer(request: Request, profile: Profile, rejected: Rejected, max_tokens: int, untried: bool) -> Profile | None:
+    """Where no reason is given, pictures go first, and then web tools.
 
-    `pictured`: the request holds a picture, which is then the first guess.
+    `untried`: the model is no Claude and has not answered yet, so everything else is worth giving up too.
     """
-    switched_on = [name for name in SIGNS if getattr(profile, name)]
+    pictured = profile.pictures and pictures_in(request.messages)
+    searches = any("input_schema" not in tool for tool in request.tools)
+    switched_on = [name for name in SIGNS if getattr(profile, name) and (name != "web" or searches)]
     if profile.reasoning and "reasoning_effort" in rejected.said:
         return replace(profile, reasoning=False)
     if re.search(LENGTH, rejected.said, re.IGNORECASE):
@@ -37,7 +39,8 @@ def plainer(
         named = [name for name in switched_on if re.search(SIGNS[name], rejected.said, re.IGNORECASE)][:1]
         if pictured and (not named or re.search(PICTURES, rejected.said, re.IGNORECASE)):
             return replace(profile, pictures=False)
-        if lost := named or (switched_on if untried and not profile.small else []):
+        guessed = ["web"] if "web" in switched_on else switched_on if untried and not profile.small else []
+        if lost := named or guessed:
             return replace(profile, **dict.fromkeys(lost, False))  # type: ignore[arg-type]
         if not untried:
             return None

@@ -38,7 +38,7 @@ FULL = (
 WEB = r"web.?(search|fetch)|url_fetch|server.?tool"
 PICTURES = r"image|vision|multi-?modal"
 NO_PICTURES = r"image input|support.{0,12} images"  # said with a 404 by OpenRouter, and a 500 by local servers
-LENGTH = r"max_(completion_|output_|new_)?tokens|in the completion|output tokens"
+LENGTH = r"max(imum)?[_ ]((completion|output|new)[_ ])?tokens|in the (completion|output)|output tokens"
 NO_MODEL = r"invalid model|not a valid model|model (not|does not) exist|model identifier is invalid"
 EDITED = r"thinking.{0,120}(signature|modified|bound|binding|prefix)|signature.{0,60}thinking|encrypted_(content|index)"
 

@@ -31,7 +31,6 @@ from orchestrator.network import async_transport
 from orchestrator.ports import Json, Request, ToolSpec
 
 HOSTED = "https://api.anthropic.com"
-NO_ROUTE = (404, 405, 501)
 
 Sdk = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
@@ -95,7 +94,7 @@ class Claude:
         return [(True, Text("The endpoint {host} accepts the key and the model {model}.", host=self.host, model=model))]
 
     def _cannot_count(self, error: anthropic.APIStatusError, model: str) -> bool:
-        return error.status_code in NO_ROUTE and model not in error.message
+        return error.status_code not in (401, 429) and model not in error.message
 
     async def _probe_without_counting(self, model: str) -> list[Finding]:
         try:
