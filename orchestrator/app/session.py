@@ -159,7 +159,7 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
         importing = threading.Thread(target=_import, args=(heavy,), daemon=True)
         # It starts once the first screen is drawn, which it would otherwise slow down.
         asyncio.get_running_loop().call_soon(importing.start)
-        return Session(args, root, chosen, screen, heard, importing, choices)
+        return Session(args, root, chosen, screen, heard, importing, unsaved=choices)
 
     async def main() -> int:
         async with _person(args, screen) as person:

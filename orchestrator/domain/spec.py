@@ -42,6 +42,7 @@ class Spec:
     background: Mapping[str, str] = field(default_factory=dict)  # by the ref of a finding
     names: Mapping[str, str] = field(default_factory=dict)  # people and terms that a stranger would not know
     private: Sequence[str] = ()  # words by which the other parts that may be private are known
+    unclear: Sequence[str] = ()  # questions about whom or what a decision means
 
 
 def assembled(map: Map, brief: str) -> Spec:

@@ -186,6 +186,7 @@ class SpecPage:
             for proposal in queued(self.map)
             if proposal.kind is ProposalKind.CONFLICT
         ]
+        later += [Text("For the owner to settle: {what}", what=question) for question in self.spec.unclear]
         later += [self._recheck(decision, cause) for decision, cause in owed_rechecks(self.map)]
         yield from (f"- {say(text)}" for text in filter(self.keep, (translate(text, lang) for text in later)))
 

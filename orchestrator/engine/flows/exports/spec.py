@@ -26,6 +26,7 @@ from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, clipped, tagged
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.lookups import project_lookups
 from orchestrator.engine.conversation.memory_journal import MemoryJournal
 from orchestrator.engine.conversation.tools import (
     ONE_LINE,
@@ -87,6 +88,7 @@ class Outline(Shape):
     open: list[Matter] = []
     background: list[Finding] = []
     names: list[Explained] = []
+    unclear: list[Line] = []
     clashes: list[Clash] = []
     private: list[Quotation] = []
 
@@ -128,12 +130,12 @@ class _Writing(Flow):
         super().__init__(services, "spec", Text("Writing the spec"), MemoryJournal())
         self.map, self.sources = services.tracker.map, {source.id: source for source in sources}
 
-    def lookups(self) -> Sequence[Lookup]:
-        return ()  # whatever it found elsewhere would be an invention here
-
 
 class Outlining(_Writing):
     step = "spec-outline"
+
+    def lookups(self) -> Sequence[Lookup]:
+        return project_lookups(self.services)  # for what the project's own words mean
 
     def moves(self) -> Sequence[Move]:
         return [Move("write_outline", Outline, faults=self._faults)]
@@ -176,6 +178,7 @@ class Outlining(_Writing):
             outline.goal,
             *(f.text for f in outline.background),
             *(n.meaning for n in outline.names),
+            *outline.unclear,
         ]
         prose += [text for matter in outline.open for text in (matter.question, matter.meanwhile, matter.who)]
         invented = invented_numbers("\n".join(prose), [self._given])
@@ -201,6 +204,9 @@ class Requirements(_Writing):
         told = [s for s in sources if s.id in outline.told and not s.block]
         beside = "\n".join(s.text for s in told)
         self.told = {s.id for s in told if not any(losses(s.text, opening, beside))}
+
+    def lookups(self) -> Sequence[Lookup]:
+        return ()  # whatever it found elsewhere would be an invention here
 
     def moves(self) -> Sequence[Move]:
         return [Move("write_requirements", WriteRequirements, faults=self._faults)]
@@ -323,4 +329,5 @@ async def write_spec(services: Services) -> Spec:
         {finding.ticket: finding.text for finding in outline.background},
         {name.name: name.meaning for name in outline.names},
         outline.private,
+        outline.unclear,
     )
