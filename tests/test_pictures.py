@@ -4,6 +4,7 @@ import json
 import random
 import struct
 import zlib
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -87,6 +88,24 @@ def test_what_cannot_be_shown_is_refused_by_name(files, tmp_path, data, size, ca
         file.truncate(size)
     with pytest.raises(ToolRefused, match=rf"a\.png.*{cause}"):
         files.read_file("a.png")
+
+
+def test_an_animation_cut_anywhere_is_read_or_refused(files, tmp_path):
+    Image.new("RGB", (4, 4), "red").save(
+        path := tmp_path / "a.gif", save_all=True, append_images=[Image.new("RGB", (4, 4))]
+    )
+    whole, captions = path.read_bytes(), []
+    for size in range(len(whole) + 1):
+        path.write_bytes(whole[:size])
+        with suppress(ToolRefused):
+            captions.append(files.read_file("a.gif")[0]["text"])
+    assert len(captions) < len(whole) and captions[-1] == "The picture a.gif, first frame only:"
+
+
+def test_another_kind_of_picture_is_told_which_are_read(files, tmp_path):
+    Image.new("RGB", (4, 4)).save(tmp_path / "a.bmp")
+    with pytest.raises(ToolRefused, match="not PNG, JPEG, GIF or WebP"):
+        files.read_file("a.bmp")
 
 
 def test_the_fence_holds_for_pictures(tmp_path):

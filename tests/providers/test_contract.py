@@ -77,7 +77,7 @@ async def test_pictures_arrive_from_the_person_and_from_tools(rigged):
 
 
 async def test_an_endpoint_that_takes_no_pictures_goes_on_without(rigged):
-    refusal = Fault("bad_request", message="This model does not support image input.")
+    refusal = Fault("bad_request", message="Could not process image")
     async with rigged(scenario=lambda request: refusal if pictures_in(request["messages"]) else GOOD) as rig:
         request = replace(rig.request, messages=[{"role": "user", "content": picture("red") + picture("blue")}])
         assert [(await rig.model.send(request)).blind for _ in range(2)] == [True, True]

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+UNREAD = (".heic", ".heif", ".avif", ".bmp", ".tif", ".tiff")  # known, so that the refusal says what to save it as
 FORMATS = ("PNG", "JPEG", "GIF", "WEBP")  # no other decoder gets to see the file
 MOST_MEGABYTES, MOST_MEGAPIXELS = 30, 64
 LONGEST_SIDE = 1568
@@ -24,7 +25,7 @@ LARGEST_SENT = 600_000  # bytes, so that a conversation's pictures fit in Bedroc
 
 
 def is_picture(path: Path | str) -> bool:
-    return Path(path).suffix.lower() in SUFFIXES
+    return Path(path).suffix.lower() in SUFFIXES + UNREAD
 
 
 def load_picture(path: Path, name: str) -> Blocks:
@@ -43,7 +44,7 @@ def load_picture(path: Path, name: str) -> Blocks:
         shown = _flattened(picture)
     except PIL.Image.DecompressionBombError:
         raise _refusal(name, Text("it has more than {count} million pixels", count=MOST_MEGAPIXELS)) from None
-    except (OSError, ValueError, SyntaxError, EOFError):
+    except Exception:  # a decoder fails on damaged data in many ways
         raise _refusal(name, Text("it is damaged, or is not PNG, JPEG, GIF or WebP")) from None
     kind, data = _encoded(shown)
     caption = f"The picture {name}" + ", scaled down" * scaled + ", first frame only" * animated + ":"

@@ -30,7 +30,11 @@ def ask(body, shown=True):
         limit = "You've hit your 5-hour limit · resets Mar 17, 2030, 5:46pm (UTC)"
         end(limit, api_error_status=429, api_error="usage_limit_reached")
     if status != 200:
-        end(f"API Error: {status} {next(events)['error']['message']}", api_error_status=status)
+        if (said := next(events)["error"]["message"]) == "Could not process image":
+            removed = [{"type": "text", "text": "API Error: an image could not be processed and was removed."}]
+            say(type="assistant", is_api_error_message=True, message={"content": removed})
+            end("What the model said without it.", False)
+        end(f"API Error: {status} {said}", api_error_status=status)
     blocks = []
     for event in events:
         if shown:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,9 +12,10 @@ from orchestrator.adapters.models.agents import envelope
 from orchestrator.adapters.models.agents.agent import SEARCHES, Agent
 from orchestrator.adapters.models.agents.program import Program
 from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.faults import Cut, context_full, refused
+from orchestrator.adapters.models.faults import Cut, Rejected, context_full, refused
 from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt
+from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json, ToolSpec
 
@@ -23,6 +25,7 @@ FLAGS = (
     *("--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--include-partial-messages"),
     *("--system-prompt-file", "../system.md"),
 )
+DROPPED = r"image.*was removed"  # it would go on without the picture, and the person would never know
 ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or `@/any/path` in a message would be read, even with the tools off
     # Retries and a full context are dealt with here, where they are shown and booked.
@@ -118,6 +121,8 @@ class _Heard:
                 raise refused(self._attempt.model, event.get("api_refusal_category") or "")
             case {"type": "stream_event"}:
                 self._streamed(event["event"])
+            case {"is_api_error_message": True, "message": {"content": [{"text": said}]}} if re.search(DROPPED, said):
+                raise Rejected(said, StepFailed(said))
             case {"type": "assistant"}:
                 for block in event["message"]["content"]:
                     if block["type"] == "tool_use":
