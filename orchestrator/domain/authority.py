@@ -27,18 +27,20 @@ def authorise(map: Map, change: Rewrite | Dismiss, reason: str, protected: Colle
     """The change itself, a proposal in its place, or nothing.
 
     `protected` tickets are not the scan's to withdraw: the person has begun them, or someone else holds them.
+    Nor is one that holds an answer already, or that may be no decision at all.
     """
     ticket = map.by_ref.get(change.ref)
     if ticket is None or ticket.closed:
         return []
+    held = ticket.ref in protected or bool(ticket.unconfirmed) or not ticket.sound
     if isinstance(change, Dismiss):
         kind = Kind.DROP if change.status is Status.DROPPED else Kind.RULE_OUT
         proposal = Proposal(kind, ticket.ref, reason=reason)
-        needs_person = ticket.mode is Mode.HITL or ticket.ref in protected
+        needs_person = ticket.mode is Mode.HITL or held
     else:
         question = change.question or ticket.question
         proposal = Proposal(Kind.REWRITE, ticket.ref, question, change.title or "", reason)
-        needs_person = ticket.ref in protected
+        needs_person = held
         if needs_person and question == ticket.question and not change.title:
             return []
     return propose(map, proposal) if needs_person or was_raised(map, proposal) else [change]

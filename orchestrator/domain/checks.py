@@ -21,6 +21,7 @@ DISABLING = frozenset(
         "ambiguous-blocker",
         "merge-conflict",
         "unreadable-ticket",
+        "build-ticket",
     }
 )
 NAMED_IN_A_CYCLE = 6
@@ -53,6 +54,10 @@ def refuse_circular_blockers(map: Map, ref: str, blocked_by: Sequence[str]) -> N
 
 def problem(kind: str, ticket: Ticket, message: Text, remedy: Text, line: int = 0, fixable: bool = False) -> Problem:
     return Problem(kind, ticket.ref, message, remedy, ticket.location, line, fixable)
+
+
+def is_for_building(ticket: Ticket) -> Text:
+    return Text("{ticket} says what to build. It is no decision, so an answer cannot close it.", ticket=ticket.link)
 
 
 def _cycle_problems(map: Map) -> Iterator[Problem]:

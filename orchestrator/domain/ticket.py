@@ -62,6 +62,14 @@ class Waiting:
 
 
 @dataclass(frozen=True)
+class Unconfirmed:
+    """An answer that somebody wrote into a ticket or the map, without closing the ticket."""
+
+    answer: str
+    gist: str = ""
+
+
+@dataclass(frozen=True)
 class Ticket:
     ref: str
     id: str
@@ -84,6 +92,7 @@ class Ticket:
     scan_owed: bool = False
     sound: bool = True  # False if a defect keeps it off the frontier; the map's problems say which
     assumption: str = ""  # on which what it blocks may go ahead; kept once it is closed, to compare with the fact
+    unconfirmed: Unconfirmed | None = None  # only a person may keep or replace it
 
     @property
     def closed(self) -> bool:

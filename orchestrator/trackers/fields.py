@@ -74,7 +74,8 @@ def front_fields(document: Document) -> list[Field]:
                 raw = raw.partition(" # ")[0].rstrip()
             more = _following(document, at, span.stop)
             start = match.end()
-            found.append(Field(field_role(match[3]), match[3], "yaml", at, start, start + len(raw), raw, more))
+            role = "name" if match[3].lower() == "name" else field_role(match[3])
+            found.append(Field(role, match[3], "yaml", at, start, start + len(raw), raw, more))
     return [field for field in found if field.role]
 
 

@@ -13,7 +13,7 @@ from orchestrator.domain.text import Text, fold, one_line
 from orchestrator.trackers.content import VERBATIM, Anchor, anchors, read_block, strip_spans
 from orchestrator.trackers.document import COMMENT, HEADING, RULES, TEXT, Document, Section
 from orchestrator.trackers.fields import BULLET, front_fields, is_table_rule
-from orchestrator.trackers.words import map_role, plain, says_nothing
+from orchestrator.trackers.words import lists_tickets, lists_undecided, map_role, plain, says_nothing
 
 FORMAT = 1
 HEADINGS = {
@@ -39,10 +39,11 @@ class Entry(NamedTuple):
     filler: bool = False  # it introduces a list, or says that there is none
     verbatim: bool = False
     links: tuple[Anchor, ...] = ()
+    undecided: bool = False  # it stands among the decisions, under a label such as "Still open"
 
     @property
     def live(self) -> bool:
-        return not self.struck and not self.filler
+        return not self.struck and not self.filler and not self.undecided
 
     @property
     def subject(self) -> Anchor | None:
@@ -68,7 +69,8 @@ class Entry(NamedTuple):
 class MapBody:
     def __init__(self, document: Document, name: str = "") -> None:
         self.document, self.name = document, name
-        self.title_line, self.sections = document.outline(map_role, HEADINGS)
+        self.title_line, sections = document.outline(map_role, HEADINGS)
+        self.sections = _by_place(sections)
         self._entries: dict[str, list[Entry]] = {}
 
     def having(self, role: str) -> list[Section]:
@@ -86,7 +88,8 @@ class MapBody:
     def entries(self, role: str) -> list[Entry]:
         if role not in self._entries:
             past = OVERTURNED | LIFTED if role == "fog" else OVERTURNED
-            self._entries[role] = [e for s in self.having(role) for e in _entries(self.document, s.body, past)]
+            parts = (_entries(self.document, s.body, past, role == "decisions") for s in self.having(role))
+            self._entries[role] = [entry for part in parts for entry in part]
         return self._entries[role]
 
     def entries_in(self, section: Section) -> list[Entry]:
@@ -130,14 +133,37 @@ def newer_format(name: str, found: object) -> UnreadableMap:
     )
 
 
-def _entries(document: Document, span: range, past: set[str]) -> list[Entry]:
-    found, bygone = [], False
+def _by_place(sections: list[Section]) -> list[Section]:
+    """Gives roles to headings in words that we do not know: five in the usual order, or one that ends in decisions."""
+    usual = [section for section in sections if not lists_tickets(section.name)]
+    english = any(s.role in list(HEADINGS)[2:] and HEADINGS[s.role].lower() in s.name.lower() for s in sections)
+    placed = dict(zip(usual, HEADINGS, strict=False))
+    if english or len(usual) != len(HEADINGS) or any(s.role not in ("", role) for s, role in placed.items()):
+        roles = {section.role for section in sections}
+        renamed = (s for s in usual if not s.role and plain(s.name).endswith(" decisions"))
+        found = next((s for s in renamed if "open" not in plain(s.name) and not lists_undecided(s.name)), None)
+        placed = {found: "decisions"} if found and "decisions" not in roles else {}
+        if {"decisions", "fog"} <= roles and "destination" not in roles and not english and not sections[0].role:
+            placed[sections[0]] = "destination"
+    return [section._replace(role=placed.get(section, section.role)) for section in sections]
+
+
+def _entries(document: Document, span: range, past: set[str], decisions: bool = False) -> list[Entry]:
+    found, bygone, undecided = [], False, False
     for block in _blocks(document, span):
         line = document.lines[block[0]]
         if document.kinds[block[0]] == TEXT and HEADING.match(line):
             bygone = not past.isdisjoint(plain(line[:200]).split()[:2])
+            undecided = decisions and lists_undecided(line)
         elif entry := read_entry([document.lines[at] for at in block], range(block[0], block[-1] + 1)):
-            found.append(entry._replace(struck=True) if bygone else entry)
+            label = not entry.bullet and len(entry.text) < 60 and entry.text.endswith(("**", ":", "："))
+            if decisions and label and (undecided or lists_undecided(entry.text)):
+                undecided = lists_undecided(entry.text)
+                found.append(entry._replace(undecided=True))
+            elif bygone or undecided:
+                found.append(entry._replace(struck=bygone or entry.struck, undecided=undecided))
+            else:
+                found.append(entry)
     return found
 
 
@@ -186,5 +212,6 @@ def read_entry(lines: list[str], span: range) -> Entry | None:
     introduces = not bullet and text.rstrip("*_").endswith((":", "："))
     bare = text.strip("*_ .。")
     aside = not bullet and bare.startswith(("(", "（")) and bare.endswith((")", "）"))
-    filler = introduces or aside or (not (links and links[0].start < 3) and says_nothing(text))
+    explains = not bullet and not links and "as the frontier advances" in text
+    filler = introduces or aside or explains or (not (links and links[0].start < 3) and says_nothing(text))
     return Entry(text, span, bullet, struck, filler, links=links)

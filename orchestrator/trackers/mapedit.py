@@ -12,7 +12,7 @@ from orchestrator.trackers.content import clean, clean_line, has_block, literal,
 from orchestrator.trackers.document import Document, Section
 from orchestrator.trackers.fields import BULLET
 from orchestrator.trackers.mapbody import FORMAT, HEADINGS, SEPARATOR, Entry, MapBody, read_entry
-from orchestrator.trackers.words import map_role
+from orchestrator.trackers.words import lists_undecided, map_role
 
 SHORT_FILLER = 60  # a longer "None" explains itself, and is worth keeping
 
@@ -144,14 +144,19 @@ def _written(text: str, gist: str | None = None) -> str:
 
 
 def _add(body: MapBody, role: str, texts: Sequence[str]) -> Document:
-    """After the last entry above any sub-heading, in place of a "None"."""
+    """After the last entry above any sub-heading, in place of a "None". Never among what is still undecided."""
     if not texts:
         return body.document
-    fillers = [e for e in body.entries(role) if e.filler and len(e.text) < SHORT_FILLER and e.text[-1] not in ":："]
+    fillers = [e for e in body.entries(role) if e.filler and not e.undecided]
+    fillers = [e for e in fillers if len(e.text) < SHORT_FILLER and e.text[-1] not in ":："]
     body, section = _section(MapBody(remove_entries(body, fillers)) if fillers else body, role)
     document = body.document
-    main = range(section.line, next((at for at, _, _ in document.headings(section.body)), section.end))
-    last = next((e for e in reversed(body.entries(role)) if e.bullet and e.lines.start in main), None)
+    entries, headings = body.entries(role), document.headings(section.body)
+    ends = [*(at for at, _, _ in headings), *(e.lines.start for e in entries if e.undecided), section.end]
+    main = range(section.line, min(ends))
+    last = next((e for e in reversed(entries) if e.bullet and e.lines.start in main), None)
+    if not last and (any(e.undecided for e in entries) or any(lists_undecided(name) for _, _, name in headings)):
+        last = next((e for e in reversed(entries) if e.bullet and e.live), None)
     if not last:
         bullet = next((e.bullet for r in HEADINGS for e in body.entries(r) if e.bullet in ("- ", "* ", "+ ")), "- ")
         return document.insert_block(document.tail(main), [bullet + text for text in texts])

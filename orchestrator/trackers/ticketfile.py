@@ -33,6 +33,8 @@ class TicketFile:
         self.title_line, self.sections = document.outline(words.ticket_role, ("question", "answer"))
         self.head = range(document.front.stop, self.sections[0].line if self.sections else len(document.lines))
         self.head_fields = front_fields(document) + head_fields(document, self.head)
+        if self.title_line is None and not any(field.role == "title" for field in self.head_fields):
+            self.head_fields = [f._replace(role="title") if f.role == "name" else f for f in self.head_fields]
         for section in self.having("metadata"):
             self.head_fields += head_fields(document, section.body)
         visible = [*self.head_fields, *self._body_fields()]
@@ -87,11 +89,31 @@ class TicketFile:
     @cached_property
     def marked_type(self) -> TicketType | None:
         types = [field.value for field in self.all_fields if field.role == "type"]
-        labels = " ".join(field.value for field in self.all_fields if field.role == "label")
+        labels = self._labels
         if not types and not labels and "wayfinder:" in self.heading[1]:
             labels = self.heading[1][self.heading[1].index("wayfinder:") :]
-        prefixed = re.findall(r"(?i)wayfinder[:/] ?([\w-]+)", labels) if labels else []
-        return next(filter(None, map(words.read_type, [*types, *prefixed, labels])), None)
+        return next(filter(None, map(words.read_type, [*types, *_prefixed(labels), labels])), None)
+
+    @property
+    def _labels(self) -> str:
+        return " ".join(field.value for field in self.all_fields if field.role == "label")
+
+    @cached_property
+    def unknown_type(self) -> str:
+        """What stands in the place of a type, if that is none of the four."""
+        if self.marked_type:
+            return ""
+        return self.value("type") or next(filter(words.unknown_type, _prefixed(self._labels)), "")
+
+    @cached_property
+    def is_build(self) -> bool:
+        """Whether it orders work, and neither asks a question nor has a decision's type."""
+        if self.marked_type or self.having("question"):
+            return False
+        keys = (field.key for field in self.head_fields)
+        names = [words.plain(name[:60]) for name in (*keys, *(section.name for section in self.sections))]
+        ordered = any(name.startswith(("what to build", "acceptance criteria", "验收标准")) for name in names)
+        return "question" not in names and (ordered or words.plain(self.unknown_type) in words.BUILD_TYPES)
 
     @property
     def type(self) -> TicketType:
@@ -108,7 +130,7 @@ class TicketFile:
 
     @property
     def has_metadata(self) -> bool:
-        return bool(self.marked_type or self.value("type") or self.value("status"))
+        return bool(self.marked_type or self.unknown_type or self.value("status"))
 
     @cached_property
     def status(self) -> Status:
@@ -128,11 +150,11 @@ class TicketFile:
         return Status.CLAIMED if words.is_name(self.value("claim")) and not released else Status.OPEN
 
     def _implied_status(self) -> Status:
-        if self.value("status") or not self.has_metadata:
+        if self.value("status"):
             return Status.OPEN
         if self.answered:
             return Status.RESOLVED
-        if any(self.document.content(section.body) for section in self.having("ruled_out")):
+        if self.has_metadata and any(self.document.content(section.body) for section in self.having("ruled_out")):
             return Status.DROPPED if self.value("closed_as") == Status.DROPPED else Status.OUT_OF_SCOPE
         return Status.OPEN
 
@@ -180,8 +202,16 @@ class TicketFile:
             choices += [("ruled_out",), ("outcome",)]
         for roles in choices:
             if found := [section for section in filled if section.role in roles]:
-                return [s for s in filled if s.role in roles or (s.role == "amendment" and s.line > found[0].line)]
+                return [s for s in filled if s in found or (s.line > found[0].line and _goes_on(s, found[0]))]
         return []
+
+    @property
+    def written_answer(self) -> str:
+        """What would be its answer if it were closed."""
+        if self.answered:
+            return self.answer
+        texts = (self.text(section.body) for section in self.having("outcome"))
+        return "\n\n".join(text for text in texts if text and not words.is_unanswered(text))
 
     @property
     def inline_answer_lines(self) -> range:
@@ -252,6 +282,16 @@ class TicketFile:
 
     def _headed(self, section: Section) -> str:
         return f"### {section.name}\n\n{self.text(section.body)}"
+
+
+def _prefixed(labels: str) -> list[str]:
+    return re.findall(r"(?i)wayfinder[:/] ?([\w-]+)", labels) if labels else []
+
+
+def _goes_on(section: Section, answer: Section) -> bool:
+    """Whether a later section is more of the answer, as "Resolution appendix" is of "Resolution"."""
+    alike = section.role == "outcome" and section.name.split()[0] == answer.name.split()[0]
+    return section.role == "amendment" or (alike and ":" not in section.name and "(" not in section.name)
 
 
 def split_heading(heading: str, id: str) -> tuple[str, str]:

@@ -57,10 +57,12 @@ TICKET_HEADINGS = _table(
     question="question, questions, the question, 问题, 問題, 問い, 質問, 질문, "
     "pergunta, pregunta, domanda, frage, вопрос",
     brief="description, what to build, goal, objective, task, problem, 目标, 任务",
-    answer="answer, resolution, resolution comment, resolution notes, resolution summary, final answer, the answer, "
+    answer="answer, resolution, final answer, final resolution, the answer, "
     "答案, 回答, 决议, 解答, resposta, resolução, respuesta, resolución, réponse, résolution, risposta, antwort, ответ",
     outcome="decision, decisions, the decision, resolved, outcome, result, results, findings, research findings, "
-    "conclusion, verdict, 结论, 結論, 决定, 决策, 结果, 決定, решение, decisão, decisión, décision, 결정",
+    "conclusion, verdict, final decision, decision made, decisions made, 结论, 結論, 决定, 决策, 结果, 決定, 最终决定, "
+    "最终结论, 决策记录, 调研结论, решение, decisão, decisão tomada, decisión, decisión tomada, décision, decisione, "
+    "entscheidung, ergebnis, 결정",
     amendment="amendment, amendments, addendum, correction, update, revision",
     ruled_out="ruled out",
     transcript="transcript",
@@ -69,12 +71,19 @@ TICKET_HEADINGS = _table(
     comments="comments, comment, 评论",
     metadata="metadata, meta, 元数据",
 )
+# After "Resolution" or "Answer", these words say that the answer follows, and those that it is yet to be found.
+GIVES_ANSWER = r"(?:comment|note|summary|decision|finding|detail|record|outcome|result|rationale)s?\b|记录|内容|摘要"
+SEEKS_ANSWER = r"(?:criteri|format|template|option|plan|step|needed|required|owed|by\b|due|should|must|标准|格式)"
 MAP_HEADINGS = _table(
     destination="destination, 目的地, 终点, destino",
     notes="notes, 备注, 笔记, notas",
-    decisions="decisions so far, decisions, decisions made, 已有决策, 已做决策, 已定决策, 已做决定",
-    fog="not yet specified, fog, fog of war, 尚未明确, 迷雾",
-    out_of_scope="out of scope, 范围外, 范围之外, 不在范围内",
+    decisions="decisions so far, decisions, decisions made, 已有决策, 已做决策, 已定决策, 已做决定, "
+    "bisherige entscheidungen, decisiones hasta ahora, decisões até agora, décisions prises, decisioni finora, "
+    "これまでの決定, 지금까지의 결정, принятые решения",
+    fog="not yet specified, fog, fog of war, 尚未明确, 迷雾, noch nicht festgelegt, noch nicht spezifiziert, "
+    "aún no especificado, ainda não especificado, pas encore spécifié, non ancora specificato",
+    out_of_scope="out of scope, 范围外, 范围之外, 不在范围内, nicht im umfang, fuera de alcance, fuera del alcance, "
+    "fora de escopo, fora do escopo, hors périmètre, fuori ambito, スコープ外, 범위 밖",
 )
 STATUSES = _table(
     open="open, opened, reopened, new, todo, to do, ready, ready for agent, ready for human, needs triage, unclaimed, "
@@ -96,6 +105,15 @@ TYPES = _table(
     research="research, 研究, 调研",
     prototype="prototype, 原型",
     task="task, 任务",
+)
+BUILD_TYPES = {"build", "feature", "implementation", "implement", "execute", "execution", "bug", "refactor", "slice"}
+# A label among the decisions, over a list of those that are still to be made.
+UNDECIDED = (
+    r"(?:(?:still|currently|yet) )?(?:open|pending|undecided|unresolved|remaining|outstanding|blocked|in progress"
+    r"|frontier|(?:up )?next(?: up)?|not (?:yet )?(?:decided|resolved|settled)(?: yet)?"
+    r"|to (?:be )?(?:decided?|resolved?|settled?|do)|awaiting (?:an? )?(?:decision|answer)s?)"
+    r"(?: (?:decision|question|ticket|item)s?)*$"
+    r"|(?:待|尚?未|仍[待需]).{0,4}(?:[定决办]|处理|讨论|确认)|进行中|(?:noch )?offen$|pend[ie]+ntes?$|à décider$"
 )
 NOTHING = (
     "none|nothing|n/a|nil|null|empty|cleared|vazio|nenhum|nenhuma|nada|vacío|ninguno|ninguna|aucun|aucune|rien|vide|"
@@ -172,6 +190,20 @@ def lists_tickets(heading: str) -> bool:
     return _heading_name(heading) in ("tickets", "open tickets", "decision tickets", "frontier", "blocked")
 
 
+def lists_undecided(label: str) -> bool:
+    return bool(re.match(UNDECIDED, _heading_name(label)))
+
+
+def _answer_role(words: str) -> str:
+    """For a heading that opens like an answer's. Unless the rest is known, it closes no ticket."""
+    first, _, rest = words.partition(" ")
+    if first[:2] in ("决议", "答案") and first[2:]:
+        first, rest = first[:2], first[2:]
+    if TICKET_HEADINGS.get(first) != "answer" or re.match(SEEKS_ANSWER, rest):
+        return ""
+    return "answer" if re.match(GIVES_ANSWER, rest) else "outcome"
+
+
 def ticket_role(name: str, level: int) -> str:
     whole = plain(name[:200])
     if level == 1:
@@ -184,6 +216,8 @@ def ticket_role(name: str, level: int) -> str:
     if not role and first in TICKET_HEADINGS:  # as in "Resolution and reasons"
         lead = TICKET_HEADINGS.get(plain(re.split(r"(?i)[&+,\[·]| and ", name[:200], maxsplit=1)[0]), "")
         role = lead if lead in ("question", "answer", "outcome") else ""
+    if not role:
+        role = "amendment" if first in ("amended", "amendment", "addendum") else _answer_role(words)
     if role == "answer" and rest == "" and whole.split()[1:2] in (["draft"], ["proposed"], ["pending"]):
         role = "outcome"  # which closes no ticket
     stale = name.startswith("~~") or ("superseded" in whole.split() and "supersedes" not in whole)
@@ -230,6 +264,12 @@ def _opening_status(tokens: list[re.Match[str]]) -> StatusWord | None:
 def read_type(value: str) -> TicketType | None:
     words = plain(value[:200]).replace("ask me", "askme").split()
     return next((TicketType(TYPES[word]) for word in words if word in TYPES), None)
+
+
+def unknown_type(label: str) -> bool:
+    """Whether what follows `wayfinder:` can only be meant as a type."""
+    known = plain(label) in ("map", "ticket", "issue", "afk", "hitl", "format", *STATUSES)
+    return not known and not read_type(label)
 
 
 def read_mode(value: str) -> Mode | None:

@@ -52,7 +52,7 @@ def test_run_takes_each_example_as_far_as_it_can_go(project, example):
     for ticket in project.map.tickets:
         if ticket.status == "claimed":
             assert main(["-C", str(project.root), "release", expected["map"], ticket.ref]) == 0
-    sound = not expected["problems"]
+    sound = set(expected["problems"]) <= {"unknown-type", "answered-but-open", "open-in-decisions"}
     assert project.run(agreeable()) == project.map.cleared == sound
     assert {problem.kind for problem in project.map.problems} <= set(expected["problems"])
 

@@ -48,11 +48,14 @@ def test_every_example_can_be_extended_and_worked_to_its_end(tmp_path, name):
     assert (map.problems, [t for t in map.tickets if t not in (one, two)]) == (before.problems, list(before.tickets))
 
     tracker.apply(c.Dismiss(two.ref, Status.OUT_OF_SCOPE, "Later."), c.EditFog(remove=map.fog))
-    tracker.apply(*(c.Resolve(ticket.ref, YES) for ticket in tracker.load().unfinished))
+    builds = [problem.ref for problem in map.problems if problem.kind == "build-ticket"]
+    tracker.apply(*(c.Dismiss(ref, Status.DROPPED, "Built elsewhere.") for ref in builds))
+    decided = tracker.load().unfinished
+    tracker.apply(*(c.Resolve(ticket.ref, YES) for ticket in decided))
     end = tracker.load()
     assert not end.unfinished and end.by_ref[two.ref].status is Status.OUT_OF_SCOPE
     assert end.cleared is (name not in ("broken-graph", "status-drift"))  # their blockers are still broken
-    assert {(end.by_ref[t.ref].answer, end.by_ref[t.ref].gist) for t in before.unfinished} <= {("Yes.", "yes")}
+    assert {(end.by_ref[t.ref].answer, end.by_ref[t.ref].gist) for t in decided} == {("Yes.", "yes")}
 
     tracker.apply(*(c.Reopen(ticket.ref) for ticket in end.resolved))
     for ticket in end.resolved:

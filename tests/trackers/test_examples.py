@@ -1,4 +1,4 @@
-"""The sixteen example maps read as their expected.json says."""
+"""The example maps read as their expected.json says."""
 
 import json
 
@@ -19,11 +19,13 @@ def test_an_example_reads_as_expected(name):
         read = [
             {"file": t.ref, "type": t.type, "status": t.status, "blocked_by": list(t.blocked_by)} for t in map.tickets
         ]
+        for ticket, wanted in zip(map.tickets, expected["tickets"], strict=True):
+            assert ticket.title == wanted.pop("title", ticket.title) and wanted.pop("answer_has", "") in ticket.answer
         assert read == expected["tickets"]
         assert (not map.fog) == expected["fog_empty"]
     assert all(problem.file and problem.line and problem.remedy for problem in map.problems)
     assert all(ticket.title and ticket.question for ticket in map.tickets)
-    assert map.cleared == (name == "scratch-bare-paths-finished")
+    assert map.cleared == (name in ("scratch-bare-paths-finished", "answer-heading-with-suffix", "struck-decision"))
 
 
 @pytest.mark.parametrize("name", EXAMPLES)

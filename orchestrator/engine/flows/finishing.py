@@ -63,7 +63,8 @@ class FinishMemory(Memory):
 
 
 def _interviews(map: Map) -> list[Ticket]:
-    return [t for t in map.tickets if t.status is Status.OPEN and t.type is TicketType.GRILLING and t.sound]
+    unanswered = (t for t in map.tickets if t.status is Status.OPEN and not t.unconfirmed)
+    return [t for t in unanswered if t.type is TicketType.GRILLING and t.sound]
 
 
 def _wording(ticket: Ticket) -> str:

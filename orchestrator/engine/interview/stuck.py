@@ -1,4 +1,4 @@
-"""What an attended run offers for a ticket that waits, and for fog that is stuck."""
+"""What an attended run offers for a ticket that waits or already holds an answer, and for fog that is stuck."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from enum import IntEnum
 
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.authority import rule_out_fog
-from orchestrator.domain.changes import Assume, Dismiss, EditFog, Remark, Resume
+from orchestrator.domain.changes import Assume, Dismiss, EditFog, Remark, Resolution, Resolve, Resume
 from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.map import ProposalKind
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.text import Text, one_line
+from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
 from orchestrator.domain.wording import does_not_know
 from orchestrator.engine.conversation import briefing
@@ -26,6 +26,7 @@ from orchestrator.engine.interview.offering import offer_paths
 from orchestrator.engine.interview.requests import assumption_prompt
 from orchestrator.engine.interview.saved_answers import keep_supplied
 from orchestrator.engine.services import Services
+from orchestrator.ports import Notice
 
 
 class Way(IntEnum):
@@ -80,6 +81,29 @@ async def offer_assumption(services: Services, ticket: Ticket) -> Way | None:
     if 0 < option < len(options):
         await services.tracker.apply(Assume(ticket.ref, suggestion))
     return Way.LEAVE
+
+
+async def offer_written_answer(services: Services, ticket: Ticket) -> Way | None:
+    """Nothing, if the ticket no longer needs working on."""
+    written = ticket.unconfirmed
+    assert written
+    options = (
+        Option(Text("Keep it, and close the ticket")),
+        Option(Text("Work on the ticket anyway"), Text("This answer is kept as history.")),
+        Option(Text("Leave it for now")),
+    )
+    question = Text("This ticket has an answer, but is not closed. Does the answer hold?")
+    option = await choose(
+        services, Prompt(question, options, ticket.link, (shorten(written.answer, 1500),)), ticket.ref
+    )
+    if option > 1:
+        return Way.RETRY if option == 2 else Way.LEAVE
+    now = (await services.tracker.read()).find(ticket.ref)
+    if option and now.unconfirmed == written:
+        gist = written.gist or shorten(written.answer, 160)
+        await services.tracker.apply(Resolve(ticket.ref, Resolution(written.answer, gist, services.options.user)))
+        services.emit(Notice(Text("Resolved: {ticket} — {gist}", ticket=ticket.link, gist=gist), "good"))
+    return None
 
 
 async def _offer(services: Services, about: str, body: tuple[str, ...], answer: Answer | None = None) -> Answer:

@@ -79,6 +79,8 @@ async def _review(services: Services, job: Job) -> Way | None:
     match job.errand, job.subject:
         case Errand.ASSUME, Ticket() as ticket:
             return await stuck.offer_assumption(services, ticket)
+        case Errand.ANSWERED, Ticket() as ticket:
+            return await stuck.offer_written_answer(services, ticket)
         case Errand.REVISE, Ticket() as ticket:
             await proposals.revise(services, ticket)
         case Errand.DEPTH, _:

@@ -58,7 +58,10 @@ class _Picker:
         self.services = self.workers.services
         self.map, self.options, state = self.services.tracker.map, self.services.options, self.state
         tickets = [t for t in startable(self.map, state.left) if state.only is None or t.ref in state.only]
-        self.tickets = sorted(tickets, key=lambda t: (t.ref != state.named, t.ref not in state.resuming))
+        tickets.sort(key=lambda t: (t.ref != state.named, t.ref not in state.resuming))
+        wanted = state.overruled | {t.ref for t in tickets if t.ref in state.resuming and t.mode is Mode.HITL}
+        self.answered = [t for t in tickets if t.unconfirmed and t.ref not in wanted]
+        self.tickets = [t for t in tickets if t not in self.answered]
 
     def choose(self) -> State:
         present = self.services.person and self.state.only is None and not self.state.finishing
@@ -79,6 +82,8 @@ class _Picker:
             self._add(self.state.errands[0])
             self.state = replace(self.state, errands=self.state.errands[1:])
             return None
+        if self.answered and (not called_for or self.answered[0].ref == self.state.named):
+            return self._review(self.answered[0], Errand.ANSWERED)
         if not called_for and (proposals := [p for p in due(self.map) if repr(p.key) not in self.state.left]):
             return self._review(proposals[0])
         if (not called_for or not self.state.named) and (blocking := self._holding_others_up()):

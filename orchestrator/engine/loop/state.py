@@ -26,6 +26,7 @@ class Errand(Enum):
     """What a `review` job puts to the person, beside proposals and what is stuck."""
 
     ASSUME = auto()  # a waiting ticket, so that what it blocks can go on
+    ANSWERED = auto()  # an open ticket that holds an answer
     REVISE = auto()
     DEPTH = auto()  # the time that they meant to give is spent
     FINISH = auto()
@@ -64,6 +65,7 @@ class State:
     only: frozenset[str] | None = None  # when set, no other ticket starts
     left: frozenset[str] = frozenset()  # tickets and patches not to be picked again
     offered: frozenset[str] = frozenset()  # waiting tickets for which an assumption has been offered
+    overruled: frozenset[str] = frozenset()  # tickets to work on although they hold an answer
     was_waiting: frozenset[str] = frozenset()  # when the run began
     finishing: bool = False  # after /finish, the person is asked nothing
     depth_offered: bool = False

@@ -77,8 +77,10 @@ def failed(state: State, workers: Workers, key: str, why: str) -> State:
 async def _finished(state: State, workers: Workers, job: Job, finish: Finish) -> State:
     services, flow, resolution = workers.services, workers.busy[job.key].flow, finish.resolution
     assert isinstance(flow, TicketFlow)
-    if not (await services.tracker.read()).find(job.key).closed:
+    if not (now := (await services.tracker.read()).find(job.key)).closed:
         flow.require_unchanged()
+        if now.unconfirmed and now.unconfirmed != flow.ticket.unconfirmed and job.role is not Role.ATTENDED:
+            raise TicketChanged
     if resolution and flow.ticket.mode is Mode.HITL and not has_begun(flow.journal):  # the last line of defence
         services.records.archive(job.key)
         raise StepFailed(Text("It needs a person, and cannot close without their input."))
@@ -133,6 +135,8 @@ def _unstuck(state: State, job: Job, way: Way) -> State:
     key, state = job.about, replace(state, answered=True, unprompted=0)
     if way is Way.LEAVE:
         return replace(state, left=state.left | {key})
+    if job.errand is Errand.ANSWERED:
+        return replace(state, overruled=state.overruled | {key})
     if isinstance(job.subject, Ticket) and job.subject.type is TicketType.TASK:
         return replace(state, supervised=state.supervised | {key})
     return replace(state, stuck_fog=state.stuck_fog - {key})

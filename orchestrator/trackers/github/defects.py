@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from orchestrator.domain.checks import checked, problem
+from orchestrator.domain.checks import checked, is_for_building, problem
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers.github.inert import length
 from orchestrator.trackers.github.issues import MAX_BODY
 from orchestrator.trackers.github.mapissue import MapIssue
-from orchestrator.trackers.github.reading import Reading
+from orchestrator.trackers.github.reading import Reading, is_build
 
 
 def mended(reading: Reading) -> str:
@@ -44,6 +44,9 @@ def _defects(reading: Reading) -> Iterator[Problem]:
         yield from _against_the_map(ticket, reading)
         if not ticket.closed:
             yield from _outside_blockers(ticket, reading)
+            if is_build(reading.issues[ticket.ref]):
+                remedy = Text("Take it out of the map. If it is a decision, give it a label such as wayfinder:task.")
+                yield problem("build-ticket", ticket, is_for_building(ticket), remedy)
     url = reading.map.location
     for ref in sorted(reading.text.listed_apart - reading.issues.keys()):
         if reading.snapshot.outsiders.get(ref) is None and ref != reading.snapshot.map.ref:
@@ -74,7 +77,7 @@ def _against_the_map(ticket: Ticket, reading: Reading) -> Iterator[Problem]:
         message = Text("{ticket} is listed as decided, but is not closed.", ticket=link)
         remedy = Text("Mark it resolved, or remove its line from Decisions so far.")
         yield problem("open-in-decisions", ticket, message, remedy)
-    elif ticket.status is Status.RESOLVED and not listed:
+    elif ticket.status is Status.RESOLVED and not listed and not is_build(issue):
         message = Text("{ticket} is resolved, but the map does not list it.", ticket=link)
         remedy = Text("List it under Decisions so far, or under Out of scope.")
         yield problem("resolved-not-in-map", ticket, message, remedy, fixable=bool(ticket.answer))

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.text import digest, one_line
-from orchestrator.domain.ticket import Status, Ticket, TicketType, mode_of
+from orchestrator.domain.ticket import Status, Ticket, TicketType, Unconfirmed, mode_of
 from orchestrator.trackers.github.history import AMEND, ENDINGS, PROPOSAL, History, answer_of
 from orchestrator.trackers.github.inert import restore
 from orchestrator.trackers.github.issues import Issue, Snapshot
@@ -28,6 +28,11 @@ def history_of(issue: Issue, repository: Repository) -> History:
 def proposal_of(record: Record) -> Proposal:
     texts = {name: record.text(name) for name in TEXTS}
     return Proposal(ProposalKind(record.fact("about")), refused=bool(record.facts.get("refused")), **texts)
+
+
+def is_build(issue: Issue) -> bool:
+    typed = any(read_type(label) for label in issue.labels if label.lower().startswith("wayfinder:"))
+    return not typed and read_body(issue.body, issue.repository).is_build
 
 
 class Reading:
@@ -135,6 +140,7 @@ class Reading:
             claim=history.claim if status is Status.CLAIMED else None,
             waiting=history.waiting if status is Status.WAITING else None,
             assumption=history.assumption,
+            unconfirmed=Unconfirmed(written) if written and not status.closed and not history.was_reopened else None,
             remarks=_paragraphs([body.remarks, *history.remarks()]),
             superseded=_paragraphs(dict.fromkeys([written * history.was_reopened, *history.superseded()])),
         )

@@ -47,7 +47,7 @@ class TicketBody:
         self.question = restore(file.question)
         self.answer = restore(file.answer) if file.answered else ""
         self.remarks = restore(file.remarks.removesuffix(file.answer).rstrip() if self.answer else file.remarks)
-        self.type = file.marked_type
+        self.type, self.is_build = file.marked_type, file.is_build
         self.modes = f"{self.facts.get('mode', '')} {file.value('mode')} {file.value('type')}"
 
     def asking(self, question: str) -> str:

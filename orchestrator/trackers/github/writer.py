@@ -7,7 +7,7 @@ from functools import partial
 from typing import NoReturn, assert_never
 
 from orchestrator.domain import changes
-from orchestrator.domain.checks import refuse_circular_blockers
+from orchestrator.domain.checks import is_for_building, refuse_circular_blockers
 from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
 from orchestrator.domain.errors import BrokenRule, TicketUnavailable
 from orchestrator.domain.map import Map, Problem, Proposal
@@ -20,7 +20,7 @@ from orchestrator.trackers.github.defects import checked_map, mended
 from orchestrator.trackers.github.history import AMEND, ASSUME, ENDINGS, PROPOSAL, REMARK, REOPEN, RESUME, WAIT
 from orchestrator.trackers.github.issues import Issue, Snapshot
 from orchestrator.trackers.github.mapissue import MapIssue
-from orchestrator.trackers.github.reading import Reading, proposal_of
+from orchestrator.trackers.github.reading import Reading, is_build, proposal_of
 from orchestrator.trackers.github.records import Record
 from orchestrator.trackers.github.remote import Remote, fitting
 from orchestrator.trackers.github.source import Source
@@ -108,6 +108,8 @@ class Writer:
 
     def _resolve(self, ticket: Ticket, issue: Issue, resolution: changes.Resolution) -> None:
         if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
+            if is_build(issue):
+                raise TicketUnavailable(is_for_building(ticket))
             texts = {
                 "answer": clean(resolution.answer),
                 "gist": clean_line(resolution.gist),

@@ -96,7 +96,8 @@ class Addition:
 
     def _add_blockers(self, editor: Editor) -> None:
         ref = self._old[editor.file.path].ref
-        missing = [named.name for named in self._reading.unresolved.get(ref, ())]
+        outside = (*self._reading.unresolved.get(ref, ()), *self._reading.closed_elsewhere.get(ref, ()))
+        missing = [named.name for named in outside]
         transitions.block(editor, [self._files[path] for path in self._blockers[editor.file.path]], missing)
 
     def _link_mentions(self, editor: Editor, draft: TicketDraft) -> None:

@@ -6,7 +6,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from orchestrator.domain.checks import problem
+from orchestrator.domain.checks import is_for_building, problem
 from orchestrator.domain.map import Problem
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
@@ -40,18 +40,21 @@ def defects(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem
 
 def _in_fields(ticket: Ticket, file: TicketFile) -> Iterator[Problem]:
     link = ticket.link
-    if not file.has_metadata:
+    if file.is_build and file.has_metadata and not ticket.closed:
+        remedy = Text("Move it out of the map's folder. If it is a decision, give it a type such as “Type: task”.")
+        yield problem("build-ticket", ticket, is_for_building(ticket), remedy, 1)
+    if not file.has_metadata and not file.answered:
         message = Text("{ticket} has neither a type nor a status.", ticket=link)
         yield problem("no-metadata", ticket, message, Text("Add “Type:” and “Status:” lines under its title."), 1)
     if file.value("status") and not file.word:
         message = Text("{ticket} has the unknown status “{word}”.", ticket=link, word=shorten(file.value("status"), 60))
         remedy = Text("Write open, claimed, deferred or resolved.")
         yield problem("unknown-status", ticket, message, remedy, file.line_of("status"))
-    if file.value("type") and not file.marked_type:
-        word = shorten(file.value("type"), 60)
+    if file.unknown_type and not file.is_build:
+        word = shorten(file.unknown_type, 60)
         message = Text("{ticket} has the unknown type “{word}”, and is read as grilling.", ticket=link, word=word)
         remedy = Text("Write grilling, research, prototype or task.")
-        yield problem("unknown-type", ticket, message, remedy, file.line_of("type"))
+        yield problem("unknown-type", ticket, message, remedy, file.line_of("type" if file.value("type") else "label"))
     if not ticket.closed and file.answered and file.has_metadata:
         message = Text("{ticket} has an answer, but is not closed.", ticket=link)
         remedy = Text("Mark it resolved, or move the answer under “Comments”.")
@@ -84,7 +87,7 @@ def _against_the_map(ticket: Ticket, file: TicketFile, reading: Reading) -> Iter
         line = listing.decisions[ref][0].lines.start + 1
         yield Problem("open-in-decisions", ref, message, remedy, reading.body.name, line)
     elif ticket.status is Status.RESOLVED and not (
-        ref in listing.decisions or ref in listing.overturned or ref in listing.mentioned
+        ref in listing.decisions or ref in listing.overturned or ref in listing.mentioned or file.is_build
     ):
         parent = file.value("parent")
         ours = ".md" not in parent or posixpath.basename(reading.body.name).lower() in parent.lower()

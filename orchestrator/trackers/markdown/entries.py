@@ -42,6 +42,9 @@ class Entries:
         own = listing.led_by(ref) or [entry for entry in listing.decisions.get(ref, ()) if entry.gist == gist]
         return mapedit.remove_entries(body, own)
 
+    def no_longer_undecided(self, ref: str, body: MapBody) -> Document:
+        return mapedit.remove_entries(body, filter(None, [self._listing(body).undecided.get(ref)]))
+
     def _listing(self, body: MapBody) -> Listing:
         return self._reading.listing if body is self._reading.body else Listing(body, self._reading.names)
 

@@ -10,11 +10,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from orchestrator.domain.encoding import skim
-from orchestrator.domain.errors import AmbiguousEffort, UnreadableMap, UsageError, WayfinderError
+from orchestrator.domain.errors import AmbiguousEffort, NoSuchEffort, UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text, fold
 from orchestrator.trackers.brief import is_brief
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import NEVER_ENTERED, folder_name, inside
+from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown import places
 from orchestrator.trackers.markdown.packages import package_of
 from orchestrator.trackers.markdown.places import LAYOUTS, MAP_FILES, Layout, effort_name, is_home, own_name
@@ -127,10 +128,28 @@ def _is_map(root: Path, path: str) -> bool:
     text = skim(data).replace("\0", "")
     if is_brief(path, text):
         return False
-    roles = {map_role(name, level) for _, level, name in Document(text).headings()} - {""}
+    document = Document(text)
+    roles = {map_role(name, level) for _, level, name in document.headings()} - {""}
+    if not own_name(path) and "destination" not in roles and _has_ticket_folder(root, path):
+        roles |= {section.role for section in MapBody(document).sections} - {""}
     if own_name(path):
         return {"destination", "decisions"} <= roles
     return len(roles) > 1 or "destination" in roles
+
+
+def _has_ticket_folder(root: Path, path: str) -> bool:
+    """Without one, five headings that we cannot read do not make a map."""
+    return any((root / path).with_name(name).is_dir() for name in ("tickets", "issues", "wayfinder"))
+
+
+def _not_a_map(path: str) -> NoSuchEffort:
+    return NoSuchEffort(
+        Text(
+            "{path} is not read as a map, since it lacks the headings “## Destination” and “## Decisions so far”. "
+            "In another language, call it map.md, keep all five headings in their order, and put tickets/ beside it.",
+            path=path,
+        )
+    )
 
 
 def _real(root: Path, path: Path) -> str | None:
@@ -169,6 +188,8 @@ def _by_path(root: Path, name: str, cwd: Path) -> list[MarkdownTracker]:
         maps = [map for map in maps if not own_name(map)] or maps
     else:
         maps = [path] if _is_map(root, path) else []
+        if not maps and path.lower().endswith(".md"):
+            raise _not_a_map(path)
     return [MarkdownTracker(root, map) for map in sorted(set(maps))]
 
 

@@ -52,10 +52,11 @@ class Names:
 
     @cached_property
     def by_title(self) -> dict[str, list[str]]:
-        """Also by the words of the file name."""
+        """Also by the words of the file name, and by a `name` field."""
         found = defaultdict(list)
         for ref, file in self.files.items():
-            for name in {fold(file.title), fold(file.stem.removeprefix(file.id).strip("-_ "))}:
+            slug = file.stem.removeprefix(file.id).strip("-_ ")
+            for name in {fold(file.title), fold(slug), fold(file.value("name") or slug)}:
                 found[name].append(ref)
         return found
 
@@ -78,10 +79,12 @@ class Names:
         # A link by way of the author's own disk, or of the project's web page, ends with the whole path.
         if ":" in target or target.startswith("/"):
             whole = [ref for ref in found if _nfc(target).endswith("/" + _nfc(self.files[ref].path))]
-            if whole or "://" in target:
+            if whole or ("://" in target and not target.startswith("file:///.")):
                 return whole
         # A path into another effort is not ours, however alike the file names are.
-        steps = {step for step in parent.split("/") if step not in ("", ".", "..", "tickets", "issues", "open")}
+        steps = {
+            step for step in parent.split("/") if step.lstrip(".") not in ("", "file:", "tickets", "issues", "open")
+        }
         return self._nearest([ref for ref in found if steps <= set(self.files[ref].path.split("/"))], folder)
 
     def _id(self, id: str, folder: str) -> Sequence[str]:

@@ -12,7 +12,7 @@ from orchestrator.trackers.content import clean_line, protect
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.fields import Field, is_table_rule, quote
 from orchestrator.trackers.ids import id_in, id_key, split_id
-from orchestrator.trackers.markdown.style import Style, anchor_field, cased, commonest, field_line
+from orchestrator.trackers.markdown.style import Style, anchor_field, cased, commonest, field_line, type_comment
 from orchestrator.trackers.markdown.transitions import heading_line
 from orchestrator.trackers.ticketfile import TicketFile
 
@@ -75,7 +75,7 @@ def render(style: Style, path: str, draft: TicketDraft, blockers: Sequence[Ticke
         lines = ["---", *fields, "---", *gap, *heading]
     else:
         lines = [*heading, "", *_table_head(model, anchor), *fields]
-    lines += ["", "## Question", "", *protect(draft.question)]
+    lines += ["", f"## {style.question_heading}", "", *protect(draft.question)]
     if (field := model.fields.get("blockers")) and field.form == "section":
         lines += ["", f"## {field.key}", "", *style.blockers(blockers, style.folder, "section", True)[1]]
     if style.keeps_empty_answer:
@@ -107,6 +107,9 @@ def _fields(style: Style, path: str, draft: TicketDraft, blockers: Sequence[Tick
         values["blockers"] = style.blockers(blockers, style.folder, form, listed)
     order = dict.fromkeys([*(field.role for field in model.head_fields), *COPIED])
     lines = []
+    if type_comment(model) and "type" not in model.fields:
+        lines.append(f"<!-- wayfinder:{draft.type} -->")
+        values = {role: value for role, value in values.items() if role not in ("label", "type")}
     for role in (role for role in order if role in values):
         own = model.fields.get(role)
         own = own if own and own.form == form and own.key.lower() != "wayfinder" else None

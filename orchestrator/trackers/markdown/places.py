@@ -13,6 +13,8 @@ from typing import NamedTuple
 from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.text import Text
 from orchestrator.trackers.brief import is_brief
+from orchestrator.trackers.document import Document
+from orchestrator.trackers.fields import front_fields
 from orchestrator.trackers.files import inside, unreadable
 from orchestrator.trackers.ids import id_in, id_key, split_id
 from orchestrator.trackers.mapbody import MapBody
@@ -41,6 +43,11 @@ LAYOUTS = {
     "bullets": Layout("bullets", "docs/scratch", "WAYFINDER.md", "wayfinder"),
     "plain": Layout("plain", ".scratch", "map.md", "issues"),
 }
+
+
+class Found(NamedTuple):
+    own: list[TicketFile]
+    others: list[TicketFile]  # of the maps that share the folder
 
 
 def is_home(folder: str) -> bool:
@@ -92,7 +99,7 @@ def listing(root: Path, folder: str) -> tuple[list[str], list[str]]:
     return files, folders
 
 
-def ticket_files(root: Path, body: MapBody, read: Callable[[str], TicketFile | None]) -> list[TicketFile]:
+def ticket_files(root: Path, body: MapBody, read: Callable[[str], TicketFile | None]) -> Found:
     """The map's tickets in number order: those in its ticket folders, or else whatever near it looks like one."""
     folder, name = posixpath.dirname(body.name), own_name(body.name)
     beside, folders = listing(root, folder)
@@ -101,7 +108,7 @@ def ticket_files(root: Path, body: MapBody, read: Callable[[str], TicketFile | N
     if name and not usual and posixpath.basename(folder) == "maps":
         usual = [posixpath.join(posixpath.dirname(folder), f) for f in ("tickets", "issues")]
     if paths := [path for f in own for path in _below(root, f)]:
-        return _without_attachments(_read(paths, body.name, read))
+        return Found(_without_attachments(_read(paths, body.name, read)), [])
     files = _without_attachments(_read([path for f in usual for path in _below(root, f)], body.name, read))
     if sorted_away := [p for f in usual for kind in BY_TYPE for p in _below(root, f"{f}/{kind}", depth=0)]:
         files = _with_strays(files, _read(sorted_away, body.name, _leniently(read)))
@@ -112,7 +119,9 @@ def ticket_files(root: Path, body: MapBody, read: Callable[[str], TicketFile | N
         files = [file for file in _read(paths, body.name, _leniently(read)) if _is_plainly_a_ticket(file)]
     named = (posixpath.join(folder, other) for other in beside if own_name(other) != other[:-3])
     rivals = [file for path in named if path != body.name and (file := _leniently(read)(path)) and _is_map(file)]
-    return _own_share(files, body, rivals, shares_folder(root, body.name))
+    share = _own_share(files, body, rivals, shares_folder(root, body.name))
+    kept = set(share)
+    return Found(share, [file for file in files if file not in kept])
 
 
 def _is_map(file: TicketFile) -> bool:
@@ -128,7 +137,15 @@ def _own_share(files: list[TicketFile], body: MapBody, rivals: list[TicketFile],
     theirs = {file for file in files if any(_belongs(file, rival.path, rival.document.text) for rival in rivals)}
     our_series, their_series = ({_series(file) for file in side} - {""} for side in (ours - theirs, theirs - ours))
 
+    our_id, their_ids = _map_id(body.document), {_map_id(rival.document) for rival in rivals} - {""}
+    we_list = _decided_in(body)
+    they_list = {name for rival in rivals for name in _decided_in(MapBody(rival.document))}
+
     def is_ours(file: TicketFile) -> bool:
+        if (parent := file.value("parent")) and parent in (our_id, *their_ids):
+            return parent == our_id
+        if not parent and file.name in they_list - we_list and file.status.closed and "pending" not in file.fields:
+            return False
         if any(own_name(rival.path) and rival.name in file.value("parent") for rival in rivals):
             return file in ours and further
         if further:
@@ -136,6 +153,15 @@ def _own_share(files: list[TicketFile], body: MapBody, rivals: list[TicketFile],
         return file in ours or _series(file) not in their_series - our_series
 
     return list(filter(is_ours, files))
+
+
+def _map_id(document: Document) -> str:
+    return next((field.value for field in front_fields(document) if field.role == "id"), "")
+
+
+def _decided_in(body: MapBody) -> set[str]:
+    """The names of the files that its decisions open with."""
+    return {posixpath.basename(e.subject.target) for e in body.entries("decisions") if e.subject and not e.undecided}
 
 
 def _series(file: TicketFile) -> str:

@@ -6,7 +6,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 
-from orchestrator.domain.ticket import Status, Ticket, Waiting
+from orchestrator.domain.ticket import Status, Ticket, Unconfirmed, Waiting
 from orchestrator.trackers.mapbody import Entry, MapBody
 from orchestrator.trackers.markdown.names import Named, Names
 from orchestrator.trackers.ticketfile import TicketFile
@@ -27,7 +27,9 @@ class Listing:
         self.unowned: list[Entry] = []
         self._names = names
         excluded = {names.subject(entry) for entry in body.entries("out_of_scope") if entry.live}
-        self._read_decisions([entry for entry in body.entries("decisions") if not entry.filler], names, excluded)
+        listed = [entry for entry in body.entries("decisions") if not entry.filler]
+        self.undecided = {names.subject(entry): entry for entry in listed if entry.undecided}
+        self._read_decisions([entry for entry in listed if not entry.undecided], names, excluded)
         for entry in body.entries("out_of_scope"):
             if entry.live:
                 for ref in filter(None, [names.subject(entry), *names.mentioned(entry)]):
@@ -78,12 +80,15 @@ def is_outdated(gist: str, file: TicketFile) -> bool:
 class Reading:
     """The tickets of one map as they stood at one moment."""
 
-    def __init__(self, body: MapBody, files: Sequence[TicketFile]) -> None:
+    def __init__(self, body: MapBody, files: Sequence[TicketFile], others: Sequence[TicketFile] = ()) -> None:
+        """`others` share the folder, but belong to other maps."""
         self.body = body
         self.names = Names(files, posixpath.dirname(body.name))
         self.files = self.names.files
         self.listing = Listing(body, self.names)
         self.unresolved: dict[str, list[Named]] = defaultdict(list)
+        self.closed_elsewhere: dict[str, list[Named]] = defaultdict(list)
+        self._others = Names(others, self.names.folder)
         self.blockers: dict[str, list[str]] = {ref: [] for ref in self.files}
         for ref, file in self.files.items():
             self._wire(ref, file)
@@ -94,6 +99,8 @@ class Reading:
         for named in (n for field in file.blocker_fields for n in self.names.blockers(field.value, folder)):
             if len(named.refs) == 1:
                 self.blockers[ref].append(named.refs[0])
+            elif not named.refs and self._is_closed_elsewhere(named.name, folder):
+                self.closed_elsewhere[ref].append(named)
             else:
                 self.unresolved[ref].append(named)
         if "needs" in file.fields and "blockers" not in file.fields:  # it may also name things that are no tickets
@@ -108,6 +115,16 @@ class Reading:
                 waiter, blocker = (ref, other) if backwards else (other, ref)
                 if "blockers" not in self.files[waiter].fields:
                     self.blockers[waiter].append(blocker)
+
+    def _is_closed_elsewhere(self, name: str, folder: str) -> bool:
+        refs = [ref for named in self._others.blockers(name, folder) for ref in named.refs]
+        return len(refs) == 1 and self._others.files[refs[0]].status.closed
+
+    def _unconfirmed(self, ref: str, file: TicketFile) -> Unconfirmed | None:
+        listed = [] if pending(file)[0] else self.listing.led_by(ref)
+        gist = listed[0].gist if listed else ""
+        answer = file.written_answer or gist
+        return Unconfirmed(answer, gist) if answer else None
 
     def _status(self, ref: str, file: TicketFile) -> Status:
         listing = self.listing
@@ -155,4 +172,5 @@ class Reading:
             superseded="\n\n".join(filter(None, [file.superseded, file.answer if overturned else ""])),
             scan_owed=resolved and file.value("scan").lower() == "owed",
             assumption=file.value("assumption"),
+            unconfirmed=None if status.closed else self._unconfirmed(ref, file),
         )

@@ -53,21 +53,21 @@ class Source:
         raise NoSuchEffort(Text("There is no map at {path}.", path=self.path))
 
     def read(self, body: MapBody) -> Reading:
-        return Reading(body, ticket_files(self.root, body, self.ticket))
+        return Reading(body, *ticket_files(self.root, body, self.ticket))
 
     def load(self) -> tuple[Reading, Map]:
         body = self.body()
         lang = body.stamp.get("lang", "")
-        files = ticket_files(self.root, body, self.ticket)
+        files, others = ticket_files(self.root, body, self.ticket)
         # Writes go to the ticket first, so a map that is read after its tickets is never behind them.
         body = self.body()
         proposals, clashes = self._proposals.get(self.proposals_path) or ((), ())
         brief = self.brief.stored()
-        inputs, last = (body, proposals, clashes, brief, *files), self._last
+        inputs, last = (body, proposals, clashes, brief, files, others), self._last
         if last and last.inputs == inputs and all(self.exists(path) == was for path, was in last.links.items()):
             return last.reading, last.map
         marked, body = body, both_sides(body)
-        reading = Reading(body, files)
+        reading = Reading(body, files, others)
         clashes = (*unmerged(marked, reading, brief), *clashes)
         links: dict[str, bool] = {}
         found = defects(reading, lambda path: links.setdefault(path, self.exists(path)))

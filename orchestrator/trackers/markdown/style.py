@@ -41,6 +41,12 @@ def anchor_field(file: TicketFile) -> Field | None:
     return next(ranked, None) or next((field for field in usable if field.form == "yaml"), None)
 
 
+def type_comment(file: TicketFile) -> Field | None:
+    """A label that is a line to itself, as in `<!-- wayfinder:task -->`."""
+    label = file.fields.get("label")
+    return label if label and file.document.lines[label.line].strip() == f"<!-- {label.value} -->" else None
+
+
 def field_line(file: TicketFile, like: Field | None, role: str, value: str, key: str = "") -> str:
     """A new field, in the manner of another."""
     if like and like.form == "yaml":
@@ -59,12 +65,12 @@ class Style:
     def __init__(self, names: Names, layout: Layout) -> None:
         self.names, self.layout = names, layout
         self.sample = TicketFile(Document(SAMPLES[layout.name]), "01-t.md")
-        self.files = [file for file in names.files.values() if file.has_metadata] or [self.sample]
+        self.files = [file for file in names.files.values() if file.has_metadata and not file.is_build] or [self.sample]
 
     @cached_property
     def model(self) -> TicketFile:
         """The neighbour that a new ticket takes after: of the commonest form, and open if possible."""
-        forms = {file: field.form for file in self.files if (field := anchor_field(file))}
+        forms = {file: field.form for file in self.files if (field := anchor_field(file) or type_comment(file))}
         form = commonest(forms.values(), "")
         alike = [file for file in forms if forms[file] == form] or [self.sample]
         return max(reversed(alike), key=lambda f: (bool(f.marked_type), "blockers" in f.fields, not f.status.closed))
@@ -94,6 +100,11 @@ class Style:
         yaml = bool(like and like.form == "yaml")
         fields = (file.fields.get(role) for file in (*self.files, self.sample))
         return commonest((f.key for f in fields if f and f.form != "section" and (f.form == "yaml") == yaml), "")
+
+    @cached_property
+    def question_heading(self) -> str:
+        used = (s.name for file in self.files for s in file.having("question") if plain(s.name) == s.name.lower())
+        return commonest(used, "Question")
 
     @cached_property
     def answer_heading(self) -> str:

@@ -169,7 +169,7 @@ def resume(editor: Editor, waiting: Waiting) -> None:
 def reopen(editor: Editor, reason: str, gist: str) -> None:
     _supersede(editor, gist)
     editor.remove(*CLOSING_FIELDS, *WAITING_FIELDS, "assumption")
-    if editor.file.value("status"):
+    if editor.file.value("status") or not editor.file.has_metadata:
         editor.set_status("open", whole=True)
     _end_claim(editor)
     editor.put("pending", f"{REOPENED}: {gist}")

@@ -9,7 +9,7 @@ from typing import assert_never
 
 from orchestrator.disk import writing
 from orchestrator.domain import changes
-from orchestrator.domain.checks import refuse_circular_blockers
+from orchestrator.domain.checks import is_for_building, refuse_circular_blockers
 from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
 from orchestrator.domain.errors import BrokenRule, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Problem, Proposal
@@ -148,6 +148,8 @@ class Writer:
         if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
             self._require_unfinished(ticket)
             file, report = self._reading.files[ticket.ref], ""
+            if file.is_build:
+                raise TicketUnavailable(is_for_building(ticket))
             if resolution.findings.strip():
                 path = keep_report(self._root, self._source.folder, file.stem, resolution.findings)
                 report = report_link(path, file)
@@ -177,9 +179,15 @@ class Writer:
         self._finish(ticket.ref)
 
     def _drop_stale_decision(self, ref: str) -> None:
-        """A line that calls an open ticket decided would otherwise pass for the gist of the ending to come."""
+        """A line that calls an open ticket decided would otherwise pass for the gist of the ending to come.
+
+        One that lists it as undecided goes too, and the ticket keeps what that said.
+        """
         if self._reading.listing.led_by(ref):
             self._edit_map(partial(self._entries.unlisted, ref, None))
+        if entry := self._reading.listing.undecided.get(ref):
+            self._edit(ref, lambda editor: editor.remark(entry.gist))
+            self._edit_map(partial(self._entries.no_longer_undecided, ref))
 
     def _reopen(self, ticket: Ticket, reason: str) -> None:
         if ticket.status is Status.RESOLVED:
