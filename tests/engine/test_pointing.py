@@ -2,10 +2,12 @@
 
 import pytest
 
+from orchestrator.domain.ticket import Mode
 from orchestrator.engine.conversation.opened import reopen
+from orchestrator.engine.loop.run import work
 from tests.engine.scripted import ODD, script
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import respond
+from tests.standin.brain.shapes import record_facts, respond
 from tests.standin.replies import call
 
 ASKED = "This file is outside the project. May the model read it?"
@@ -80,3 +82,18 @@ def test_the_person_hears_once_of_a_refused_file_that_a_ticket_names(project, an
     project.run()
     assert project.said.count("The model asked for ../rent policy.txt, which is outside") == 1
     assert "beside" not in project.said
+
+
+def test_a_task_in_its_own_working_copy_reads_what_is_opened_but_cannot_write_there(project, answer, tmp_path):
+    project.chart(draft("Spike", "task", mode=Mode.AFK), notes="Execution is allowed.")
+    write = [call("write_file", path=str(tmp_path / "rent policy.txt"), content="x")]
+    script(project, READ, write, record_facts("Done."), step="task")
+
+    async def step(services):
+        services.workspace.open(str(tmp_path / "rent policy.txt"))
+        await work(services)
+
+    project.engine(step, allow_execution=True)
+    assert "write_file" in project.seen("task")[0].tools
+    assert "Rent is due in March." in everything(project)
+    assert (tmp_path / "rent policy.txt").read_text() == "Rent is due in March."
