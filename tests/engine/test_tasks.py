@@ -2,7 +2,8 @@ import sys
 
 import pytest
 
-from orchestrator.domain.permissions import is_allowed, notes_permit_execution
+from orchestrator.domain.execution import notes_permit_execution
+from orchestrator.domain.permissions import is_allowed
 from orchestrator.domain.ticket import Mode
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import fog_change, hand_over, record_facts, run_command, ticket, update_map

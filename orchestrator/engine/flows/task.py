@@ -16,7 +16,8 @@ from orchestrator.domain import decision
 from orchestrator.domain.changes import Remark, Resolution, Resolve, Wait
 from orchestrator.domain.decision import Exchange, label, paragraphs, section
 from orchestrator.domain.errors import GitFailed, StepFailed
-from orchestrator.domain.permissions import is_allowed, notes_permit_execution
+from orchestrator.domain.execution import notes_permit_execution
+from orchestrator.domain.permissions import is_allowed
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.statements import Statement, Whose, gist_of, statements_in, written
 from orchestrator.domain.text import Text, shorten

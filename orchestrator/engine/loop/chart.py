@@ -9,7 +9,7 @@ from langgraph.runtime import Runtime
 
 from orchestrator.domain.changes import Assume, Release, Resume, SetDepth, SetLanguage, Wait
 from orchestrator.domain.claims import require_available
-from orchestrator.domain.permissions import notes_permit_execution
+from orchestrator.domain.execution import notes_permit_execution
 from orchestrator.domain.skills import missing_from
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket, TicketType
