@@ -167,3 +167,17 @@ def test_a_legacy_code_page_is_read_and_searched(tmp_path, codec, text):
     files = workspace(write(tmp_path, {"a.txt": f"{text}\r\n".encode(codec)}))
     assert files.read_file("a.txt") == f"1\t{text}"
     assert files.search(text[-1], "") == f"a.txt:1: {text}"
+
+
+@pytest.mark.parametrize(
+    ("codec", "comment"),
+    [
+        ("gbk", "退款期限以签收日期为准"),
+        ("shift_jis", "返金の期限は十四日です"),
+        ("cp1252", "Déjà payé à l'hôtel: 3 €"),
+    ],
+)
+def test_a_lone_comment_in_much_source_code_is_read(tmp_path, codec, comment):
+    code = "def refund(order, days):\n    return order.total if days < 14 else 0\n" * 80
+    write(tmp_path, {"a.py": f"{code}# {comment}\n{code}".encode(codec)})
+    assert comment in workspace(tmp_path).read_file("a.py")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +15,8 @@ from orchestrator.disk import read_regular
 LARGEST_FILE = 4_000_000  # bytes; the rest of a larger text file is out of reach
 LONGEST_LINE = 2_000  # characters that read_file shows of one line
 _START = 4096  # bytes that tell whether a file is text at all
+# Long runs of ASCII would drown the few comments in a source file, and a log's colours would pass for binary data.
+_UNTELLING = re.compile(rb"(?<=[\t-\r -~]{16})(?:[\t-\r -~]{2})+(?=[\t-\r -~]{16})|\x1b\[")
 
 
 class Contents(NamedTuple):
@@ -29,8 +32,12 @@ def as_text(data: bytes) -> str | None:
     """In whichever encoding it was saved. None if it is not text."""
     import chardet
 
-    plain = data.replace(b"\x1b[", b"  ")  # the colours in a log would pass for binary data
-    codec = chardet.detect(plain, max_bytes=len(data) + 1, prefer_superset=True)["encoding"]
+    codec = chardet.detect(
+        _UNTELLING.sub(b"  ", data),
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+    )["encoding"]
     return data.decode(codec, "replace") if codec else None
 
 
