@@ -10,7 +10,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.adapters.files.ignore import IgnoreFiles, Parts
+from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, InheritedRules, Parts
 from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.text import Text, fold, shorten
 
@@ -60,13 +60,23 @@ class Entry(NamedTuple):
 class Fence:
     """The rules as they stand now. One is made for each call, so that an edit to an ignore file counts at once."""
 
-    def __init__(self, root: Path, hidden: Iterable[str] = (), git_excludes: Sequence[Path] | None = ()) -> None:
-        """With `git_excludes` None, git's ignore rules do not apply."""
+    def __init__(
+        self,
+        root: Path,
+        hidden: Iterable[str] = (),
+        git_excludes: Sequence[Path] | None = (),
+        opened: tuple[Path, Path] | None = None,
+    ) -> None:
+        """With `git_excludes` None, git's ignore rules do not apply.
+
+        `opened` is what the person named, as it resolves and as written. It inherits the rules from above `root`.
+        """
         self._root = root
         self._hidden = {_folded(form) for path in hidden for form in self._forms(path) if form}
         self._keys, self._history, self._dependencies = map(_any_of, (_KEYS, _HISTORY, _DEPENDENCIES))
         try:
-            self._ignores = [IgnoreFiles(root, ".wayfinderignore", fold_case=True)]
+            self._inherited = InheritedRules(*opened) if opened else None
+            self._ignores = [IgnoreFiles(root, PRIVATE_LIST, fold_case=True)]
             if git_excludes is not None:
                 self._ignores.append(IgnoreFiles(root, ".gitignore", _ignores_case(root), git_excludes))
             # If .env is a link, the file that it leads to is the key file.
@@ -80,6 +90,8 @@ class Fence:
         written, resolved = self._forms(path)
         if written is None or resolved is None:
             raise closed(called or path, OUTSIDE)
+        if self._inherited and self._inherited.close_all:
+            raise closed(called or path, _IGNORED)
         real = self._root.joinpath(*resolved)
         is_folder = os.path.isdir(real)
         for parts in dict.fromkeys((written, resolved)):
@@ -127,6 +139,8 @@ class Fence:
         if is_folder and (self._dependencies.match(name) or os.path.exists(self._root.joinpath(*parts, "pyvenv.cfg"))):
             return _DEPENDENCY
         try:
+            if self._inherited and self._inherited.ignores(self._root.joinpath(*parts), is_folder):
+                return _IGNORED
             return _IGNORED if any(files.ignores(parts, is_folder) for files in self._ignores) else None
         except OSError:
             return _UNREADABLE_RULES

@@ -21,9 +21,10 @@ class Place(NamedTuple):
     path: Path
     root: Path
     git_excludes: Sequence[Path] | None  # None: git's rules do not apply
+    written: Path | None = None  # as the person named it; None for the project
 
     def fence(self, hidden: Sequence[str] = ()) -> Fence:
-        return Fence(self.root, hidden, self.git_excludes)
+        return Fence(self.root, hidden, self.git_excludes, (self.path, self.written) if self.written else None)
 
 
 def excludes_of(root: Path) -> list[Path]:
@@ -36,16 +37,17 @@ def place_at(project: Path, written: Path) -> Place:
     for form in (written, path):
         require_no_private_step(form, beyond=project)
     checkout = find_root(path if path.is_dir() else path.parent)
-    for root in {checkout, project}:
-        if path.is_relative_to(root):
-            Fence(root, git_excludes=None).admit(str(path))
+    if path.is_relative_to(project):
+        Fence(project, git_excludes=None).admit(str(path))
+    place = Place(path, checkout, None, Path(os.path.abspath(written)))
+    place.fence().admit(str(path))
     if not path.is_dir():
-        return Place(path, checkout, None)
+        return place
     with contextlib.suppress(ToolRefused):
-        place = Place(path, checkout, excludes_of(checkout))
+        place = place._replace(git_excludes=excludes_of(checkout))
         place.fence().admit(str(path))
         return place
-    return Place(path, path, excludes_of(path))
+    return place._replace(root=path, git_excludes=excludes_of(path))
 
 
 def name_from(project: Path, path: Path) -> str:

@@ -16,6 +16,7 @@ from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import skim
 
 Parts = tuple[str, ...]  # a path from the project's root
+PRIVATE_LIST = ".wayfinderignore"
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,28 @@ class IgnoreFiles:
         if folder not in self._by_folder:
             self._by_folder[folder] = Patterns(_lines(self._root.joinpath(*folder, self._name)), self._fold_case)
         return self._by_folder[folder]
+
+
+class InheritedRules:
+    """Every .wayfinderignore above and inside something that was opened, wherever its repository begins."""
+
+    def __init__(self, opened: Path, written: Path) -> None:
+        """`written` is the name that it was given by, which may lead through a link. Raises OSError."""
+        self._opened = opened
+        self._forms = [
+            (IgnoreFiles(Path(form.anchor), PRIVATE_LIST, fold_case=True), form.parts[1:]) for form in {opened, written}
+        ]
+        self.close_all = any(
+            files.ignores(parts[:depth], depth < len(parts) or os.path.isdir(opened))
+            for files, parts in self._forms
+            for depth in range(1, len(parts) + 1)
+        )
+
+    def ignores(self, path: Path, is_folder: bool) -> bool:
+        if not path.is_relative_to(self._opened):
+            return False
+        below = path.relative_to(self._opened).parts
+        return any(files.ignores((*parts, *below), is_folder) for files, parts in self._forms)
 
 
 def git_exclude_files(root: Path, configured: str | None) -> list[Path]:
