@@ -27,6 +27,8 @@ CONTEXT.set_forkserver_preload(
         "orchestrator.ui.terminal",
         *HEAVY,
         "orchestrator.adapters.models.claude.client",
+        "orchestrator.adapters.models.openai.client",
+        "chardet",
         "genai_prices.data",
     ]
 )
@@ -98,9 +100,9 @@ def _read(descriptor):
 class Forked:
     """A program that is still running. `lines` has both its output and its errors."""
 
-    def __init__(self, project, *args):
+    def __init__(self, project, *args, env=None):
         (stdin, self._input), (output, stdout) = os.pipe(), os.pipe()
-        self.process = start(args, project.root, project.env, (stdin, stdout, stdout))
+        self.process = start(args, project.root, project.env | (env or {}), (stdin, stdout, stdout))
         self.lines = open(output, encoding="utf-8", errors="replace")  # noqa: SIM115
 
     def type(self, line):

@@ -1,7 +1,7 @@
 """Takes efforts from idea to cleared map under random kills or API faults, and checks that nothing was lost.
 
 python -m tests.soak kills --count 200 --seed 1
-python -m tests.soak faults --count 20 --seed 1
+python -m tests.soak faults --count 20 --seed 1 --provider openai
 """
 
 import argparse
@@ -16,6 +16,7 @@ from pathlib import Path
 
 from tests.forked import Forked
 from tests.project import Project
+from tests.providers import environment
 from tests.standin.brain import answer
 from tests.standin.brain.shapes import ticket
 
@@ -39,13 +40,14 @@ def richer_chart(seen):
 class Effort:
     """One project, with a person who answers about half of the cards with a new word, and accepts all else."""
 
-    def __init__(self, project, tally, chance):
+    def __init__(self, project, tally, chance, provider):
         self.project, self.tally, self.chance = project, tally, chance
+        self.env = environment(provider, project.server.url, project.root.with_suffix(".kit"))
         self.acknowledged, self.journalled = [], {}
         project.on(chart=richer_chart)
 
     def run(self, kill_after=None):
-        program = Forked(self.project, "run", "plan", "--plain", "--idea", "Bill the plots")
+        program = Forked(self.project, "run", "plan", "--plain", "--idea", "Bill the plots", env=self.env)
         killer = threading.Timer(kill_after or 120, program.process.kill)
         killer.start()
         said, on_a_card = [], False
@@ -92,12 +94,12 @@ class Effort:
         self.tally.update(efforts=1, acknowledged=len(self.acknowledged), calls=len(project.server.log), faults=faults)
 
 
-def kills(folder, count, seed):
+def kills(folder, count, seed, provider="anthropic"):
     chance, tally = random.Random(seed), Counter()
     while tally["kills"] < count:
         project = Project(folder / str(tally["efforts"]))
         with project.server:
-            effort = Effort(project, tally, chance)
+            effort = Effort(project, tally, chance, provider)
             while (code := effort.run(chance.uniform(0.01, LONGEST_LIFE) if tally["kills"] < count else None)) != 0:
                 assert code == -9, "a run paused with work that it could have done"
                 tally["kills"] += 1
@@ -105,12 +107,12 @@ def kills(folder, count, seed):
     return tally
 
 
-def faults(folder, count, seed):
+def faults(folder, count, seed, provider="anthropic"):
     chance, tally = random.Random(seed), Counter()
     for number in range(count):
         project = Project(folder / str(number), faults=FAULT_RATE, seed=seed * 1000 + number)
         with project.server:
-            effort = Effort(project, tally, chance)
+            effort = Effort(project, tally, chance, provider)
             while effort.run() != 0:  # a call can use up all its attempts; the next run goes on
                 tally["pauses"] += 1
                 assert tally["pauses"] <= count
@@ -123,6 +125,7 @@ if __name__ == "__main__":
     parser.add_argument("kind", choices=("kills", "faults"))
     parser.add_argument("--count", type=int, required=True, help="kills, or efforts under faults")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--provider", choices=("anthropic", "openai"), default="anthropic")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         path = os.environ["PATH"]
@@ -130,5 +133,5 @@ if __name__ == "__main__":
         os.environ.update(PATH=path, HOME=scratch, ANTHROPIC_API_KEY="dummy-key-for-tests")
         print(
             "Nothing was lost:",
-            dict({"kills": kills, "faults": faults}[args.kind](Path(scratch), args.count, args.seed)),
+            dict({"kills": kills, "faults": faults}[args.kind](Path(scratch), args.count, args.seed, args.provider)),
         )

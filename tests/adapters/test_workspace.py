@@ -175,6 +175,7 @@ def test_a_legacy_code_page_is_read_and_searched(tmp_path, codec, text):
         ("gbk", "退款期限以签收日期为准"),
         ("shift_jis", "返金の期限は十四日です"),
         ("cp1252", "Déjà payé à l'hôtel: 3 €"),
+        ("cp1252", "The fee is £500 a year"),
     ],
 )
 def test_a_lone_comment_in_much_source_code_is_read(tmp_path, codec, comment):
