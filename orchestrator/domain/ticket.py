@@ -99,6 +99,10 @@ class Ticket:
         return self.status.closed
 
     @property
+    def runs_alone(self) -> bool:
+        return self.mode is Mode.AFK and not self.unconfirmed
+
+    @property
     def overturned(self) -> bool:
         """Still closed as resolved, though its only answer no longer holds."""
         return self.status is Status.RESOLVED and bool(self.superseded) and not self.answer and not self.gist

@@ -107,13 +107,25 @@ class TicketFile:
 
     @cached_property
     def is_build(self) -> bool:
-        """Whether it orders work, and neither asks a question nor has a decision's type."""
-        if self.marked_type or self.having("question"):
+        return self.orders_work(self.title)
+
+    def orders_work(self, title: str, label: str = "") -> bool:
+        """Whether it says what to build, and asks nothing. An issue has its title and label outside its text."""
+        type = words.read_type(label) or self.marked_type
+        others = {words.plain(label), words.plain(self.unknown_type)}
+        if type not in (None, TicketType.TASK) or others & words.DECISION_TYPES or self.having("question"):
             return False
         keys = (field.key for field in self.head_fields)
         names = [words.plain(name[:60]) for name in (*keys, *(section.name for section in self.sections))]
-        ordered = any(name.startswith(("what to build", "acceptance criteria", "验收标准")) for name in names)
-        return "question" not in names and (ordered or words.plain(self.unknown_type) in words.BUILD_TYPES)
+        if "question" in names or title.rstrip("*_ ").endswith(("?", "？")):
+            return False
+        what = any(name.startswith("what to build") for name in names)
+        criteria = any(name.startswith(("acceptance criteria", "验收标准")) for name in names)
+        if type:  # some maps head every decision with "What to build", and an errand may have criteria
+            return what and criteria
+        if what or others & words.BUILD_TYPES:
+            return True
+        return criteria and not any(re.search(words.ASKS, text) for text in (title, self.question))
 
     @property
     def type(self) -> TicketType:

@@ -107,6 +107,8 @@ TYPES = _table(
     task="task, 任务",
 )
 BUILD_TYPES = {"build", "feature", "implementation", "implement", "execute", "execution", "bug", "refactor", "slice"}
+DECISION_TYPES = {"decision", "question", "discussion", "interview", "investigation", "spike", "决策", "决定", "问题"}
+ASKS = r"(?im)\?(?:[*_]*$| )|？|^(?:(?:decide|choose)\b|决定|选定)"
 # A label among the decisions, over a list of those that are still to be made.
 UNDECIDED = (
     r"(?:(?:still|currently|yet) )?(?:open|pending|undecided|unresolved|remaining|outstanding|blocked|in progress"

@@ -10,7 +10,7 @@ from orchestrator.domain.export_state import ExportState, Freshness
 from orchestrator.domain.map import Map
 from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
-from orchestrator.domain.ticket import Mode, Status
+from orchestrator.domain.ticket import Status
 from orchestrator.ui.invocation import NAME, Command, quote
 
 Step = tuple[str, str]  # a command, and what it is for
@@ -29,7 +29,7 @@ def next_steps(map: Map, exports: Sequence[ExportState] = ()) -> list[Step]:
         if map.cleared:
             return steps
     steps.append((command("run", map.effort), Text("goes on from here")))
-    if any(ticket.mode is Mode.AFK for ticket in map.frontier):
+    if any(ticket.runs_alone for ticket in map.frontier):
         steps.append((command("run --afk", map.effort), Text("does only what can run alone")))
     return steps
 

@@ -12,7 +12,7 @@ from orchestrator.domain.export_state import ExportState, Freshness
 from orchestrator.domain.map import NOTES_TARGET, Map, Proposal, ProposalKind
 from orchestrator.domain.progress import claim_age, unblocks
 from orchestrator.domain.text import Link, Text, fold, shorten
-from orchestrator.domain.ticket import Mode, Status, Ticket
+from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.ui.blocks import BLANK, Block, Line, Rule, detail, item, joined, listed, section
 from orchestrator.ui.next_steps import command, next_steps, only_waits
 from orchestrator.ui.outcome import assumed
@@ -53,7 +53,7 @@ def show_status(
             *_heading(map, screen.decorated),
             *_warnings(map),
             *section(Text("Needs a person"), _for_a_person(map, counts)),
-            *section(Text("Can run alone"), _frontier(map, Mode.AFK, counts)),
+            *section(Text("Can run alone"), _frontier(map, counts, alone=True)),
             *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
             *section(Text("Blocked"), listed(blocked, lambda t: _blocked(map, t, screen.links), LONGEST_LIST)),
             *section(Text("Not yet specified"), listed(map.fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
@@ -149,7 +149,7 @@ def _closed(map: Map) -> str:
 
 
 def _summary(map: Map) -> str:
-    alone = sum(ticket.mode is Mode.AFK for ticket in map.frontier)
+    alone = sum(ticket.runs_alone for ticket in map.frontier)
     statuses = Counter(ticket.status for ticket in map.tickets)
     person = len(map.frontier) - alone + statuses[Status.WAITING] + len(queued(map))
     defects = len(map.problems) or sum(not ticket.sound for ticket in map.tickets)
@@ -187,18 +187,20 @@ def _warnings(map: Map) -> list[Block]:
 def _for_a_person(map: Map, counts: dict[str, int], in_full: bool = True) -> list[Block]:
     waiting = [ticket for ticket in map.tickets if ticket.status is Status.WAITING]
     return [
-        *_frontier(map, Mode.HITL, counts),
+        *_frontier(map, counts, alone=False),
         *listed(waiting, lambda ticket: _waiting(ticket, in_full), LONGEST_LIST),
         *listed(queued(map), lambda proposal: _proposal(map, proposal), LONGEST_LIST),
     ]
 
 
-def _frontier(map: Map, mode: Mode, counts: dict[str, int]) -> list[Block]:
+def _frontier(map: Map, counts: dict[str, int], alone: bool) -> list[Block]:
     def draw(ticket: Ticket) -> list[Block]:
         count = counts[ticket.ref]
-        return [item(ticket.link, joined([ticket.type, Text("unblocks {count}", count=count) if count else ""]))]
+        frees = Text("unblocks {count}", count=count) if count else ""
+        answered = Text("has an answer to confirm") if ticket.unconfirmed else ""
+        return [item(ticket.link, joined([ticket.type, answered, frees]))]
 
-    return listed([ticket for ticket in map.frontier if ticket.mode is mode], draw, LONGEST_LIST)
+    return listed([ticket for ticket in map.frontier if ticket.runs_alone == alone], draw, LONGEST_LIST)
 
 
 def _waiting(ticket: Ticket, in_full: bool) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text
-from orchestrator.domain.ticket import Mode, Status, Ticket
+from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule, item, joined, listed, section
 from orchestrator.ui.outcome import answer_heading, waiting_lines
 from orchestrator.ui.spending import Spending, cost
@@ -47,7 +47,7 @@ def _history(ticket: Ticket) -> list[Block]:
 
 
 def _facts(map: Map, ticket: Ticket) -> Iterator[Block]:
-    mode = Text("runs alone") if ticket.mode is Mode.AFK else Text("needs a person")
+    mode = Text("runs alone") if ticket.runs_alone else Text("needs a person")
     yield Line(joined([ticket.type, mode, Text("re-scan owed") if ticket.scan_owed else ""]), "dim")
     if ticket.status is Status.CLAIMED:
         yield Line(Text("Claimed by {holder}", holder=holder(ticket, datetime.now(UTC))))

@@ -31,6 +31,15 @@ def test_an_unattended_run_changes_nothing(project, name, said):
     assert contents(project.root / project.tracker.folder) == before and not project.seen()
 
 
+def test_an_answer_to_confirm_is_shown_as_work_for_a_person(project):
+    path = adopt(project, MAPS / "answered-but-open")["map"]
+    for command in (["status", path], ["run", path, "--afk"]):
+        done = project.cli(*command)
+        said = done.stdout + done.stderr
+        assert "has an answer to confirm" in said.partition("Needs a person")[2]
+        assert "can run alone" not in said.lower()
+
+
 def test_the_person_may_keep_their_answer(project):
     adopt(project, MAPS / "answered-but-open")
     assert project.run(agreeable())

@@ -51,6 +51,7 @@ def test_what_follows_an_answer_and_changes_it_is_part_of_it(tmp_path):
     [
         "# Form\n\nStatus: open\nType: AFK\n\n## What to build\n\nA form.\n",
         "# Form\n\nStatus: in progress\n\n## Goal\n\nA form.\n\n## Acceptance criteria\n\n- [ ] It saves\n",
+        "# Form\n\nType: task (AFK)\nStatus: open\n\n## What to build\n\nIt.\n\n## Acceptance criteria\n- [ ] Ok\n",
         "---\ntype: feature\nstatus: open\n---\n# Form\n\nA form.\n",
     ],
 )
@@ -64,6 +65,27 @@ def test_a_build_ticket_is_never_resolved_and_is_no_decision_once_built(tmp_path
     assert isinstance(authorise(map, c.Rewrite("01-form.md", question="Why?"), "", ())[0], c.Propose)
     built = text.replace("open", "done").replace("in progress", "done")
     assert not by_hand(tmp_path, {"01-form.md": built}).load().problems
+
+
+@pytest.mark.parametrize(
+    ("title", "type", "text"),
+    [
+        ("Which fee?", "Type: decision", "Should we charge a fee?"),
+        ("Fee", "Type: decision", "The fee."),
+        ("Which fee?", "", "## What to build\n\nThe fee."),
+        ("Fee", "", "Should we charge a fee? Others do."),
+        ("费用", "", "要收费吗？"),
+        ("Decide the fee", "", "Others charge one."),
+        ("Get a quote", "Type: task", "Ring the insurer."),
+        ("Fee", "Type: research", "## What to build\n\nA table of fees."),
+    ],
+)
+def test_criteria_do_not_make_a_decision_a_build_ticket(tmp_path, title, type, text):
+    written = f"# {title}\n\n{type}\nStatus: open\n\n{text}\n\n## Acceptance criteria\n\n- [ ] It is settled\n"
+    tracker = by_hand(tmp_path, {"01-fee.md": written})
+    assert len(tracker.load().frontier) == 1
+    tracker.apply(c.Resolve("01-fee.md", YES))
+    assert tracker.load().tickets[0].answer == "Yes."
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def _defects(reading: Reading) -> Iterator[Problem]:
         if not ticket.closed:
             yield from _outside_blockers(ticket, reading)
             if is_build(reading.issues[ticket.ref]):
-                remedy = Text("Take it out of the map. If it is a decision, give it a label such as wayfinder:task.")
+                remedy = Text("Take it out of the map. If it is a decision, give it a “Question” section.")
                 yield problem("build-ticket", ticket, is_for_building(ticket), remedy)
     url = reading.map.location
     for ref in sorted(reading.text.listed_apart - reading.issues.keys()):

@@ -18,7 +18,7 @@ from orchestrator.trackers.github.repository import Repository
 from orchestrator.trackers.github.ticketbody import read_body
 from orchestrator.trackers.mapbody import FORMAT, Entry, newer_format
 from orchestrator.trackers.proposals import TEXTS
-from orchestrator.trackers.words import read_mode, read_type
+from orchestrator.trackers.words import read_mode, read_type, unknown_type
 
 
 def history_of(issue: Issue, repository: Repository) -> History:
@@ -31,8 +31,13 @@ def proposal_of(record: Record) -> Proposal:
 
 
 def is_build(issue: Issue) -> bool:
-    typed = any(read_type(label) for label in issue.labels if label.lower().startswith("wayfinder:"))
-    return not typed and read_body(issue.body, issue.repository).is_build
+    labels = _labels(issue)
+    label = next(filter(read_type, labels), "") or next(filter(unknown_type, labels), "")
+    return read_body(issue.body, issue.repository).orders_work(issue.title, label)
+
+
+def _labels(issue: Issue) -> list[str]:
+    return [label[10:] for label in issue.labels if label.lower().startswith("wayfinder:")]
 
 
 class Reading:
@@ -116,9 +121,9 @@ class Reading:
 
     def _ticket(self, issue: Issue) -> Ticket:
         ref, history, body = issue.ref, self.histories[issue.ref], read_body(issue.body, issue.repository)
-        labels = [label[10:] for label in issue.labels if label.lower().startswith("wayfinder:")]
+        labels = _labels(issue)
         # An author can always edit their issue, so a stranger's cannot set itself to run unattended, or be answered.
-        says_more = body.answer or body.type or body.modes.strip() or body.format > FORMAT
+        says_more = body.written_answer or body.type or body.modes.strip() or body.format > FORMAT
         trusted = bool(says_more and self.repository.is_writer(issue.author))
         if trusted and body.format > FORMAT:
             raise newer_format(issue.url, body.format)
@@ -127,6 +132,8 @@ class Reading:
         if status is Status.RESOLVED and not history.own_ending and ref in self.ruled_out.keys() - self.decisions:
             status = Status.OUT_OF_SCOPE
         written = body.answer if trusted else ""
+        gist = next(self._gists(e for e in self.decisions.get(ref, ()) if self.text.subject(e) == ref), "")
+        unconfirmed = "" if status.closed or history.was_reopened else body.written_answer * trusted or gist
         ticket = Ticket(
             ref=ref,
             id=str(issue.number),
@@ -140,7 +147,7 @@ class Reading:
             claim=history.claim if status is Status.CLAIMED else None,
             waiting=history.waiting if status is Status.WAITING else None,
             assumption=history.assumption,
-            unconfirmed=Unconfirmed(written) if written and not status.closed and not history.was_reopened else None,
+            unconfirmed=Unconfirmed(unconfirmed, gist) if unconfirmed else None,
             remarks=_paragraphs([body.remarks, *history.remarks()]),
             superseded=_paragraphs(dict.fromkeys([written * history.was_reopened, *history.superseded()])),
         )
@@ -149,6 +156,10 @@ class Reading:
     def _ended(self, ticket: Ticket, history: History, written: str) -> Ticket:
         ref, ending = ticket.ref, history.ending or Record("")
         wording, owed = history.amendment or ending, self.owed(ref)
+        if written and ending.fact("instead_of") == digest(written):  # a person saw it, and kept or replaced it
+            if written != answer_of(ending):
+                ticket = replace(ticket, superseded=_paragraphs([written, ticket.superseded]))
+            written = ""
         answer = _paragraphs([written, answer_of(ending)])
         if history.amendment:
             if answer not in ticket.superseded:  # it had been struck out, so the amendment did not quote it

@@ -46,8 +46,9 @@ class TicketBody:
         self.blockers = list(dict.fromkeys(ref for f in self._fields for ref in references(f.value, repository)))
         self.question = restore(file.question)
         self.answer = restore(file.answer) if file.answered else ""
+        self.written_answer = restore(file.written_answer)
         self.remarks = restore(file.remarks.removesuffix(file.answer).rstrip() if self.answer else file.remarks)
-        self.type, self.is_build = file.marked_type, file.is_build
+        self.type, self.orders_work = file.marked_type, file.orders_work
         self.modes = f"{self.facts.get('mode', '')} {file.value('mode')} {file.value('type')}"
 
     def asking(self, question: str) -> str:

@@ -11,7 +11,7 @@ from orchestrator.domain.checks import is_for_building, refuse_circular_blockers
 from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
 from orchestrator.domain.errors import BrokenRule, TicketUnavailable
 from orchestrator.domain.map import Map, Problem, Proposal
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Status, Ticket, Waiting
 from orchestrator.trackers.content import clean, clean_line, has_block, opening, storable, waiting_story
 from orchestrator.trackers.github import claiming
@@ -117,6 +117,8 @@ class Writer:
                 "findings": storable(resolution.findings) if resolution.findings.strip() else "",
             }
             facts = {"by": resolution.by, "how": resolution.how, "scan": "owed"}
+            if ticket.unconfirmed:
+                facts["instead_of"] = digest(ticket.unconfirmed.answer)
             self._end(ticket, issue, Record(Status.RESOLVED, facts, texts))
         self.finish_writes()
 

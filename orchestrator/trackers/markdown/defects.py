@@ -41,7 +41,7 @@ def defects(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem
 def _in_fields(ticket: Ticket, file: TicketFile) -> Iterator[Problem]:
     link = ticket.link
     if file.is_build and file.has_metadata and not ticket.closed:
-        remedy = Text("Move it out of the map's folder. If it is a decision, give it a type such as “Type: task”.")
+        remedy = Text("Move it out of the map's folder. If it is a decision, give it a “Question” section.")
         yield problem("build-ticket", ticket, is_for_building(ticket), remedy, 1)
     if not file.has_metadata and not file.answered:
         message = Text("{ticket} has neither a type nor a status.", ticket=link)

@@ -10,7 +10,7 @@ from itertools import islice
 from orchestrator.domain.map import Map
 from orchestrator.domain.statements import unmarked
 from orchestrator.domain.text import Text, one_line, shorten
-from orchestrator.domain.ticket import Mode, Status, Ticket
+from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.ui.blocks import joined
 from orchestrator.ui.outcome import answer_heading, assumed, waiting_lines
 from orchestrator.ui.view.anchors import keys
@@ -77,7 +77,7 @@ class Tickets:
 
     def panel(self, ticket: Ticket, findings: str) -> Html:
         tag, key = self.html.tag, self.keys[ticket.ref]
-        mode = Text("runs alone") if ticket.mode is Mode.AFK else Text("needs a person")
+        mode = Text("runs alone") if ticket.runs_alone else Text("needs a person")
         claim = ticket.claim if ticket.status is Status.CLAIMED else None
         holder = Text("Claimed by {holder}", holder=claim.by) if claim and claim.by else ""
         sections = (self.html.section("section", name, *body, level=3) for name, *body in self._sections(ticket))
