@@ -6,25 +6,32 @@ import argparse
 import atexit
 import gc
 import importlib
-import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from orchestrator.app.display import current_language, forget_screen
 from orchestrator.commands.parser import build_parser
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
+from orchestrator.stopping import endings_interrupt
 from orchestrator.ui.invocation import note_start
+from orchestrator.ui.streams import usable_streams
 
 ERROR, USAGE, INTERRUPTED = 1, 2, 130
 BRIEF = ("status", "check")  # these end before collecting garbage could pay, if the process is theirs alone
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    with usable_streams(), endings_interrupt():
+        try:
+            return _main(argv)
+        except KeyboardInterrupt:  # before a command was chosen, or while its failure was being told
+            return INTERRUPTED
+
+
+def _main(argv: Sequence[str] | None) -> int:
     args: argparse.Namespace = build_parser().parse_args(argv)
     if argv is None and args.command in BRIEF:
         gc.disable()
@@ -39,7 +46,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except WayfinderError as error:
         return _fail(args, error.message, USAGE if isinstance(error, UsageError) else ERROR)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the flush at exit fails too
         return ERROR
     except OSError as error:
         file, reason = error.filename or Text("A file"), error.strerror or error
@@ -55,5 +61,6 @@ def _fail(args: argparse.Namespace, message: str, code: int) -> int:
     message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(
         translate(message, current_language(args), on_screen=True)
     )
-    print("".join(c for c in message if c in "\n\t" or c.isprintable() or c == "\u3000"), file=sys.stderr)
+    with suppress(OSError):  # the exit code still tells
+        print("".join(c for c in message if c in "\n\t" or c.isprintable() or c == "\u3000"), file=sys.stderr)
     return code

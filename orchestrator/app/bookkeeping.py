@@ -13,6 +13,7 @@ from orchestrator.app.settings import load_settings
 from orchestrator.domain.decision import sentences
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UsageError
+from orchestrator.domain.limits import LARGEST_DOCUMENT, refusal, require_short
 from orchestrator.domain.map import Map
 from orchestrator.domain.statements import gist_of, statements_in
 from orchestrator.domain.text import Text, one_line, shorten
@@ -53,6 +54,7 @@ class OpenMap:
 
 def given(args: Namespace, value: str, name: str) -> str:
     """Text that is fit for the map, where no key may go."""
+    require_short(value, name)
     if not value.strip():
         raise UsageError(Text("{name} is empty.", name=name))
     if any("\ud800" <= char <= "\udfff" or char == "\0" for char in value):
@@ -62,7 +64,11 @@ def given(args: Namespace, value: str, name: str) -> str:
 
 def prose(args: Namespace, value: str, name: str) -> str:
     """The same, from standard input if the value is -."""
-    return given(args, decode(sys.stdin.buffer.read(), "standard input").text if value == "-" else value, name)
+    if value == "-":
+        if len(data := sys.stdin.buffer.read(LARGEST_DOCUMENT)) == LARGEST_DOCUMENT:  # too long in any encoding
+            raise UsageError(refusal(name))
+        value = decode(data, "standard input").text
+    return given(args, value, name)
 
 
 def gist_for(args: Namespace, answer: str) -> str:

@@ -7,6 +7,7 @@ import math
 import sys
 import time
 from argparse import Namespace
+from contextlib import suppress
 
 from orchestrator.app.display import current_language, current_screen
 from orchestrator.domain.errors import WayfinderError
@@ -49,7 +50,8 @@ class RateLimitWait:
         if screen and self._main:
             screen.emit(Notice(text, "warning"))
         else:  # standard output may be for JSON
-            print(translate(text, current_language(self._args)), file=sys.stderr, flush=True)
+            with suppress(OSError):
+                print(translate(text, current_language(self._args)), file=sys.stderr, flush=True)
 
 
 def refuse_to_wait(seconds: float) -> None:

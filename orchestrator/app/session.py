@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from orchestrator import stopping
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.registry import PROVIDERS
@@ -30,6 +31,7 @@ from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import wire
 from orchestrator.domain.answers import Answer
 from orchestrator.domain.errors import BudgetReached, InputEnded
+from orchestrator.domain.limits import too_long
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.interview.asking import ask_person
@@ -124,6 +126,8 @@ class _Heard:
 
     async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
         typed = await self.person.ask(prompt, again=again)
+        if too_long(typed):  # it may have been cut, and redacting must not bring it under the limit
+            return typed
         for option in prompt.options:  # the engine knows an option by its English label only
             if fold(typed) == fold(translate(option.label, self.screen.lang)):
                 return option.label
@@ -171,7 +175,7 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
                 screen.emit(Notice(error.message, "warning"))
             return PAUSED
 
-    return asyncio.run(main())
+    return stopping.run(main())
 
 
 def _import(names: tuple[str, ...]) -> None:
@@ -186,7 +190,7 @@ def _import(names: tuple[str, ...]) -> None:
 
 
 def _person(args: Namespace, screen: Screen) -> AbstractAsyncContextManager[Person | None]:
-    in_a_terminal = sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()
+    in_a_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     if getattr(args, "afk", False) or not (args.plain or in_a_terminal):
         return nullcontext()
     if screen.plain:

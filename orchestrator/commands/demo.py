@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 import tempfile
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
+from orchestrator import stopping
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.replay.model import ReplayedModel, load_recording
@@ -43,7 +43,7 @@ def main(args: Namespace) -> int:
     save_idea(records, recording["idea"], {}, "")
     options = Options("replay", "replay", "demo", checkout_id(root), web=False)
     model, person = ReplayedModel(recording["replies"], pace), ReplayedPerson(screen, recording["answers"], pace)
-    cleared = asyncio.run(work(wire(root, options, tracker, model, records, str, screen.emit, person)))
+    cleared = stopping.run(work(wire(root, options, tracker, model, records, str, screen.emit, person)))
     drawn = root / tracker.store("map.html", sealed(page_of(tracker, tracker.load(), screen.lang)))
     screen.emit(Passage(replay))
     left = (

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 import tempfile
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
+from orchestrator import stopping
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Finding
@@ -44,7 +44,7 @@ def _models(settings: Settings, root: Path) -> Iterator[Finding]:
         settings.require_model()
         if settings.access.key:
             yield True, Text("A key is set.")
-        yield from asyncio.run(_probe(settings))
+        yield from stopping.run(_probe(settings))
     except WayfinderError as error:
         yield False, error.message
         if settings.lacks_key and (others := at_hand(root)):

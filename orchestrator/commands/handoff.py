@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import asyncio
 import uuid
 from argparse import Namespace
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
+from orchestrator import stopping
 from orchestrator.adapters.project import head_commit
 from orchestrator.app.choosing import in_charting
 from orchestrator.app.display import current_screen
@@ -16,6 +16,7 @@ from orchestrator.app.exports import SLICES, SPEC, Export, review, unused
 from orchestrator.app.session import DONE, INTERRUPTED, PAUSED, Session, in_session
 from orchestrator.domain.errors import NoSuchEffort, WayfinderError
 from orchestrator.domain.handoff import sensitive
+from orchestrator.domain.limits import require_short
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import CHART, ChartMemory
@@ -52,6 +53,7 @@ class Draft:
 
 
 def main(args: Namespace) -> int:
+    require_short(args.intent, "INTENT")
     to_edit: list[Draft] = []
     try:
         code = in_session(args, lambda session: _draft(session, to_edit))
@@ -108,7 +110,7 @@ def _edit(draft: Draft) -> bool:
         before = draft.text
         draft.point_out()
         editing = edit_outside(before, editor, "handoff.md") if editor else edit_built_in(before, sensitive, lang)
-        edited = asyncio.run(editing)
+        edited = stopping.run(editing)
         if not edited or not edited.strip():
             return draft.export.cancel()
         draft.text = edited

@@ -15,6 +15,7 @@ from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.language import language_of
+from orchestrator.domain.limits import LARGEST_DOCUMENT, require_short, require_small
 from orchestrator.domain.questionnaire import ask_of, asks
 from orchestrator.domain.replies import Returned
 from orchestrator.domain.text import Text
@@ -51,7 +52,9 @@ async def read(session: Session) -> bool:
     args, emit, opened = session.args, session.screen.emit, OpenMap.open(session.args)
     map, by = opened.map, "" if args.by is None else opened.who
     emit(Language(session.settings.lang or language_of(map)))
-    data = sys.stdin.buffer.read() if args.read == "-" else read_regular(folder_of(args) / Path(args.read).expanduser())
+    file, most = folder_of(args) / Path(args.read).expanduser(), LARGEST_DOCUMENT + 1
+    data = sys.stdin.buffer.read(most) if args.read == "-" else read_regular(file, most)
+    require_small(data, Text("The questionnaire"))
     every = [ask_of(map, ticket) for ticket in map.tickets]
     pages = (Page(session.root, session.root, lang) for lang in LANGUAGES)
     ours = "\n".join(questionnaire(page, map, every) for page in pages)
@@ -63,6 +66,8 @@ async def read(session: Session) -> bool:
             file=args.read,
         )
         raise BrokenRule(why)
+    for reply in returned.replies:
+        require_short(reply.text, Text("The answer to “{title}”", title=reply.ask.ticket.title))
     recorder = Recorder(session, opened.tracker, map)
     for reply in returned.replies:
         recorder.record(reply, by or reply.name or reply.ask.who or translate(Text("someone"), session.screen.lang))

@@ -14,6 +14,7 @@ from orchestrator.domain.changes import Amend
 from orchestrator.domain.claims import require_resolved
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of
+from orchestrator.domain.limits import require_short
 from orchestrator.domain.progress import dependents
 from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text, fold
@@ -31,6 +32,7 @@ def main(args: Namespace) -> int:
         raise UsageError(Text("--gist goes with --answer."))
     if args.change is not None and not args.change.strip():
         raise UsageError(Text("{name} is empty.", name="--change"))
+    require_short(args.change, "--change")
     return in_session(args, revise, calls_a_model=args.change is not None)
 
 

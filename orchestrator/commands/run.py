@@ -16,6 +16,7 @@ from orchestrator.app.sharing import shared
 from orchestrator.app.starting_point import ask_for_idea, read_documents
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import detect, language_of
+from orchestrator.domain.limits import require_short
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.ports import Language, Overview, Tracker
@@ -24,6 +25,7 @@ from orchestrator.ui.documents.handoff import front_matter_of
 
 def main(args: Namespace) -> int:
     _refuse_a_swallowed_name(args)
+    require_short(args.idea, "--idea")
     return in_session(args, run)
 
 

@@ -59,6 +59,10 @@ class StepFailed(WayfinderError):
     """One conversation could not go on. The rest of the run can."""
 
 
+class NoRoom(BrokenRule, StepFailed):
+    """A text is more than its place in the tracker takes."""
+
+
 class ModelRefused(StepFailed):
     pass
 

@@ -7,8 +7,10 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from orchestrator.domain.changes import Change
+from orchestrator.domain.changes import Change, MapDraft
+from orchestrator.domain.errors import NoRoom
 from orchestrator.domain.map import Map
+from orchestrator.engine.overflow import write_fitting
 from orchestrator.ports import Tracker
 
 T = TypeVar("T")
@@ -38,10 +40,20 @@ class AsyncTracker:
             await self.read()
 
     async def apply(self, *changes: Change) -> Map:
+        def write(real: Tracker) -> None:
+            try:
+                real.apply(*changes)
+            except NoRoom:  # those that were written change nothing the second time
+                for change in changes:
+                    write_fitting(real, real.apply, change)
+
         if changes:
-            await self.call(lambda real: real.apply(*changes))
+            await self.call(write)
             await self.read()
         return self.map
+
+    async def create(self, draft: MapDraft) -> None:
+        await self.call(lambda real: write_fitting(real, real.create, draft))
 
     def close(self) -> None:
         self._worker.shutdown()

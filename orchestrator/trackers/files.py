@@ -16,7 +16,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from orchestrator.disk import make_ignored_folder, sync_folder, writing
 from orchestrator.domain.encoding import Decoded, decode
-from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
+from orchestrator.domain.errors import NoRoom, UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -126,7 +126,7 @@ def encoded(path: str, text: str, like: Decoded | None = None) -> bytes:
     """Refuses what could not be read again."""
     data = (like or Decoded("")).encode(text)
     if len(data) > MAX_BYTES:
-        raise WayfinderError(Text("{path} would be over the limit of 2 MB. Use a shorter text.", path=path))
+        raise NoRoom(Text("{path} would be over the limit of 2 MB. Use a shorter text.", path=path))
     return data
 
 

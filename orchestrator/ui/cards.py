@@ -7,6 +7,7 @@ from functools import reduce
 from itertools import count, product
 from string import ascii_lowercase
 
+from orchestrator.domain.limits import too_long
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule, joined
@@ -90,3 +91,8 @@ def _options(prompt: Prompt, decorated: bool) -> Iterator[Line]:
             yield Line(option.consequence, indent=indent + len(marker))
         if recommended and prompt.reason and decorated:
             yield Line(prompt.reason, "green", indent + len(marker))
+
+
+def echo(answer: str) -> str:
+    """Only the start of one that is about to be refused."""
+    return f"{answer[:60]}…" if too_long(answer) else answer

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import io
-import os
 import sys
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol, TextIO, assert_never
 
@@ -17,6 +15,7 @@ from orchestrator.ui.blocks import BLANK, Block, Line, Prose, Rule
 from orchestrator.ui.characters import encodable
 from orchestrator.ui.painter import Painter
 from orchestrator.ui.status import show_end, show_start, show_status
+from orchestrator.ui.streams import discard
 from orchestrator.ui.ticket import show_ticket
 
 
@@ -39,7 +38,7 @@ class Screen:
     ) -> None:
         self.root, self.plain, self.lang = root, plain, lang
         self.spent: Spent | None = None
-        self._out = out or sys.stdout or io.StringIO()
+        self._out = out or sys.stdout
         self._painter = Painter(root, self._out, plain=plain, paths=paths)
         self.decorated, self.links = self._painter.decorated, self._painter.links
         self._activities: dict[str, Activity] = {}
@@ -105,7 +104,7 @@ class Screen:
                 self._out.write(text)
                 self._out.flush()
             except (OSError, ValueError):
-                self._discard_output()
+                discard(self._out)
 
     @contextmanager
     def above(self, prompt: LivePrompt) -> Iterator[None]:
@@ -153,8 +152,3 @@ class Screen:
         elif not self._said_working:
             self.show([Line(Text("Working…"))])
             self._said_working = True
-
-    def _discard_output(self) -> None:
-        """Python flushes once more at exit, and would turn that failure into a complaint and an exit code."""
-        with suppress(OSError, ValueError), open(os.devnull, "wb") as nowhere:
-            os.dup2(nowhere.fileno(), self._out.fileno())

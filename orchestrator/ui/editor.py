@@ -11,10 +11,13 @@ import tempfile
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
+from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.limits import LARGEST_DOCUMENT, require_small
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
+from orchestrator.ui import tty
 from orchestrator.ui.characters import clean
 from orchestrator.ui.console import Screen
 from orchestrator.ui.messages import translate
@@ -71,27 +74,24 @@ async def edit_built_in(draft: str, warnings: Callable[[str], Sequence[str]], la
 
 async def edit_outside(draft: str, editor: str, name: str = "draft.md", *, keyboard: bool = True) -> str | None:
     """The draft is on disk only while the editor runs, in a private folder that takes any swap file with it."""
-    ending = [number for name in ("SIGTERM", "SIGHUP") if (number := getattr(signal, name, None))]
-    handlers = {number: signal.signal(number, signal.default_int_handler) for number in ending}
-    try:
-        with tempfile.TemporaryDirectory(prefix="wayfinder-") as folder:
-            file = Path(folder, name)
-            file.write_text(draft, encoding="utf-8", errors="replace")
-            try:
-                code = await _call([*shlex.split(editor), str(file)], keyboard)
-            except (OSError, ValueError) as error:
-                raise WayfinderError(
-                    Text("Could not start the editor “{editor}”. Nothing was written.", editor=editor)
-                ) from error
-            return decode(file.read_bytes(), file.name).text if code == 0 and file.exists() else None
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
+    with tempfile.TemporaryDirectory(prefix="wayfinder-") as folder:
+        file = Path(folder, name)
+        file.write_text(draft, encoding="utf-8", errors="replace")
+        try:
+            code = await _call([*shlex.split(editor), str(file)], keyboard)
+        except (OSError, ValueError) as error:
+            raise WayfinderError(
+                Text("Could not start the editor “{editor}”. Nothing was written.", editor=editor)
+            ) from error
+        if code != 0 or not file.is_file():
+            return None
+        require_small(data := read_regular(file, LARGEST_DOCUMENT + 1), file.name)
+        return decode(data, file.name).text
 
 
 async def _call(command: list[str], keyboard: bool) -> int:
     """Leaves the loop free for background work, and no editor behind if the wait is cancelled."""
-    with subprocess.Popen(command, stdin=None if keyboard else subprocess.DEVNULL) as process:
+    with tty.modes_kept(0), subprocess.Popen(command, stdin=None if keyboard else subprocess.DEVNULL) as process:
         try:
             while (code := process.poll()) is None:
                 await asyncio.sleep(0.02)

@@ -15,14 +15,17 @@ from typing import Self
 
 from orchestrator.domain.encoding import codec_of
 from orchestrator.domain.errors import InputEnded
+from orchestrator.domain.limits import LONGEST_ANSWER, too_long
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
 from orchestrator.ui.blocks import Line
-from orchestrator.ui.cards import Hints, card
+from orchestrator.ui.cards import Hints, card, echo
 from orchestrator.ui.characters import clean
 from orchestrator.ui.console import Screen
 from orchestrator.ui.editor import chosen_editor, edit_on, edit_outside
+
+ENDLESS = 100 * LONGEST_ANSWER  # bytes with no answer's end in them, after which input counts as ended
 
 
 class PlainPerson:
@@ -53,7 +56,7 @@ class PlainPerson:
             answer = self._lines.answers.popleft()
             if not os.isatty(self._fd):
                 # The echo acknowledges the answer, so it waits until the caller has had its turn to save it.
-                self._screen.hold(Line(Text("Answer: {answer}", answer=answer)))
+                self._screen.hold(Line(Text("Answer: {answer}", answer=echo(answer))))
                 asyncio.get_running_loop().call_soon(self._screen.show, [])
             return answer
 
@@ -96,33 +99,34 @@ def _read_some(fd: int) -> bytes:
 
 
 class _Lines:
-    """Bytes in, answers out."""
+    """Bytes in, answers out. Of a line that is too long only enough is kept to show that it is."""
 
     def __init__(self) -> None:
         self.answers: deque[str] = deque()
         self.ended = False
-        self._start = b""
+        self._start, self._unanswered = b"", 0
         self._partial = io.StringIO()
         self._decoder: codecs.IncrementalDecoder | None = None
 
     def feed(self, data: bytes) -> None:
-        self.ended = not data
+        self._unanswered += len(data)
+        self.ended = not data or self._unanswered > ENDLESS
         if self._decoder is None:
             data = self._start = self._start + data
             if data in (b"\xff", b"\xfe") and not self.ended:
                 return
             self._decoder = codecs.getincrementaldecoder(_encoding(data))("replace")
         text = self._decoder.decode(data, self.ended) + ("\n" if self.ended else "")
-        for index, piece in enumerate(text.replace("\r", "\n").split("\n")):
+        for index, piece in enumerate(text.replace("\ufeff", "").replace("\r", "\n").split("\n")):
             if index:
                 self._end_line()
-            self._partial.write(piece)
+            self._partial.write(piece[: LONGEST_ANSWER + 1 - self._partial.tell()])
 
     def _end_line(self) -> None:
-        line = self._partial.getvalue().replace("\ufeff", "").strip()
-        self._partial = io.StringIO()
-        if clean(line).strip():
-            self.answers.append(line)
+        line, self._partial = self._partial.getvalue(), io.StringIO()
+        if too_long(line) or clean(line).strip():
+            self.answers.append(line if too_long(line) else line.strip())
+            self._unanswered = 0
 
 
 def _encoding(start: bytes) -> str:

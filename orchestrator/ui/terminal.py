@@ -25,11 +25,13 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.styles import Style
 
 from orchestrator.domain.errors import InputEnded
+from orchestrator.domain.limits import refusal, too_long
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
+from orchestrator.ports import Notice
 from orchestrator.ui import tty
 from orchestrator.ui.blocks import Line
-from orchestrator.ui.cards import Hints, card
+from orchestrator.ui.cards import Hints, card, echo
 from orchestrator.ui.characters import clean
 from orchestrator.ui.console import Screen
 from orchestrator.ui.editor import chosen_editor, edit_built_in, edit_on, edit_outside
@@ -103,7 +105,7 @@ class TerminalPerson:
             answer = await self._answer()
             if answer is None:
                 raise InputEnded
-            self._screen.show([Line(answer, "cyan", marker="› ")])
+            self._screen.show([Line(echo(answer), "cyan", marker="› ")])
             return answer
 
     async def edit(self, text: str) -> str | None:
@@ -214,11 +216,20 @@ class TerminalPerson:
         keys.add("c-j")(self._enter.pressed)
         keys.add("escape", "enter")(lambda event: self._buffer.insert_text("\n"))
         keys.add("escape")(lambda event: self._buffer.cancel_completion())
+        keys.add(Keys.BracketedPaste)(self._paste)
         keys.add("tab")(self._tab)
         keys.add("c-d", filter=Condition(lambda: not self._buffer.text))(lambda event: self._end())
         keys.add("c-c")(lambda event: signal.raise_signal(signal.SIGINT))
         keys.add("c-z")(lambda event: event.app.suspend_to_background())
         return keys
+
+    def _paste(self, event: KeyPressEvent) -> None:
+        """One that is too long never reaches the prompt, which would take long to draw it."""
+        pasted = event.data.replace("\r\n", "\n").replace("\r", "\n")
+        if too_long(self._buffer.text + pasted):
+            self._screen.emit(Notice(refusal(Text("That paste")), "warning"))
+        else:
+            self._buffer.insert_text(pasted)
 
     def _tab(self, event: KeyPressEvent) -> None:
         buffer = self._buffer

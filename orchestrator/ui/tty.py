@@ -36,7 +36,7 @@ def keep_interrupts(fd: int) -> None:
 
 @contextmanager
 def restored_if_killed(fd: int) -> Iterator[None]:
-    """A signal that ends the process runs no `finally`, so this puts the terminal right before it takes effect."""
+    """SIGQUIT runs no `finally`, so this puts the terminal right before it takes effect."""
     if sys.platform == "win32" or not os.isatty(fd) or threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -49,12 +49,24 @@ def restored_if_killed(fd: int) -> Iterator[None]:
         signal.signal(number, signal.SIG_DFL)
         signal.raise_signal(number)
 
-    fatal = [n for n in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT) if signal.getsignal(n) == signal.SIG_DFL]
-    for number in fatal:
-        signal.signal(number, restore)
+    if fatal := signal.getsignal(signal.SIGQUIT) == signal.SIG_DFL:
+        signal.signal(signal.SIGQUIT, restore)
     try:
         yield
     finally:
-        for number in fatal:
-            if signal.getsignal(number) is restore:
-                signal.signal(number, signal.SIG_DFL)
+        if fatal:
+            signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+
+
+@contextmanager
+def modes_kept(fd: int) -> Iterator[None]:
+    """Around a program that may be killed while it has the terminal raw."""
+    if sys.platform == "win32" or not os.isatty(fd):
+        yield
+        return
+    modes = termios.tcgetattr(fd)
+    try:
+        yield
+    finally:
+        with suppress(termios.error):
+            termios.tcsetattr(fd, termios.TCSANOW, modes)

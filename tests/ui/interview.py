@@ -11,6 +11,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from orchestrator import stopping
 from orchestrator.domain.errors import InputEnded
 from orchestrator.ports import Activity, Language, Notice, Overview, Spent
 from orchestrator.ui.console import Screen
@@ -104,6 +105,7 @@ async def main(folder, names):
 
 if __name__ == "__main__":
     try:
-        sys.exit(asyncio.run(main(Path(sys.argv[1]), sys.argv[2:])))
+        with stopping.endings_interrupt():
+            sys.exit(stopping.run(main(Path(sys.argv[1]), sys.argv[2:])))
     except KeyboardInterrupt:
         sys.exit(130)

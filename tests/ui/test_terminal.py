@@ -259,11 +259,12 @@ def test_the_terminal_is_restored_after_a_crash(start, go):
         assert_restored(terminal)
 
 
-def test_the_terminal_is_restored_after_sigterm(start):
+@pytest.mark.parametrize(("number", "code"), [(signal.SIGTERM, 130), (signal.SIGQUIT, 128 + signal.SIGQUIT)])
+def test_the_terminal_is_restored_after_a_signal(start, number, code):
     with start("ask") as terminal:
         terminal.wait_for(HINT)
-        terminal.child.kill(signal.SIGTERM)
-        assert terminal.wait_exit() == 128 + signal.SIGTERM
+        terminal.child.kill(number)
+        assert terminal.wait_exit() == code
         assert_restored(terminal)
 
 

@@ -19,6 +19,7 @@ from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.evidence import SERVER_TOOL
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.ports import Activity, Emit, Json, Notice, ServerTool, ToolSpec
+from orchestrator.stopping import uninterrupted
 
 LONGEST_RESULT = 24_000  # characters
 LONGEST_DESCRIPTION = 1_500
@@ -49,8 +50,7 @@ async def serving(
         connections = [connection for server in running for connection in server.connections]
         for connection in connections:
             connection.stop()
-        for connection in connections:
-            await connection.stopped()
+        await uninterrupted(asyncio.gather(*(connection.stopped() for connection in connections)))
 
 
 class _Running:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 
 from orchestrator import assets
 from orchestrator.domain.brief import live
 from orchestrator.domain.decision import Exchange, live_remarks, paragraphs, transcript
+from orchestrator.domain.limits import too_long
 from orchestrator.domain.map import Map
 from orchestrator.domain.statements import statements_in, written
 from orchestrator.domain.text import digest, shorten
@@ -84,6 +86,11 @@ def clipped(text: str, where: str, limit: int = LONGEST) -> str:
     return text if len(text) <= limit else text[:limit] + "\n" + assets.phrase("clipped", where=where)
 
 
+def within_limit(said: str) -> str:
+    """A journal from before there was a limit may hold an answer that would fill any context."""
+    return clipped(said, "the person's record, which is written whole") if too_long(said) else said
+
+
 def described(ticket: Ticket, tag: str = "ticket") -> str:
     parts = (
         tagged("title", ticket.title),
@@ -105,7 +112,9 @@ def opened(ticket: Ticket, findings: str) -> str:
 
 
 def earlier_answers(exchanges: Sequence[Exchange]) -> str:
-    answers = tagged("earlier_answers", transcript(exchanges, "en"))
+    answers = tagged(
+        "earlier_answers", transcript([replace(e, answer=within_limit(e.answer)) for e in exchanges], "en")
+    )
     return paragraphs(answers, assets.phrase("earlier_answers")) if answers else ""
 
 

@@ -98,7 +98,7 @@ class Charting(Flow):
             tagged("available_skills", ", ".join(services.workspace.skills(bundled=False))),
             briefing.research_tools(services),
             *(tagged("document", text, name=name) for name, text in memory.documents.items()),
-            tagged("idea", memory.idea, effort=services.tracker.effort),
+            tagged("idea", briefing.within_limit(memory.idea), effort=services.tracker.effort),
             tagged("confirmed_destination", memory.destination),
             so_far(self),
             phrase(f"chart_{services.depth}"),

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from orchestrator.domain.answers import Answer, objection, understand
 from orchestrator.domain.errors import InputEnded
+from orchestrator.domain.limits import refusal, too_long
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.interview.slash import ALWAYS, EDIT
@@ -18,8 +19,13 @@ Aside = Callable[[Answer], Awaitable[bool]]  # handles a command and returns Tru
 async def ask_person(person: Person, emit: Emit, prompt: Prompt, aside: Aside | None = None) -> Answer:
     commands = dict((*prompt.commands, *(EDIT if prompt.editable else ()), *ALWAYS))
     prompt, again = replace(prompt, commands=tuple(commands.items())), False
+    draft = prompt.editable
     while True:
-        answer = understand(await person.ask(prompt, again=again), prompt)
+        if too_long(typed := await person.ask(prompt, again=again)):
+            emit(Notice(refusal(), "warning"))
+            again = True
+            continue
+        answer = understand(typed, prompt)
         if problem := objection(answer, prompt):
             emit(Notice(problem, "warning"))
         elif answer.command == "quit":
@@ -28,7 +34,10 @@ async def ask_person(person: Person, emit: Emit, prompt: Prompt, aside: Aside | 
             for name, purpose in prompt.commands:
                 emit(Notice(Text("  {name} {purpose}", name=name.ljust(10), purpose=purpose)))
         elif answer.command == "edit":
-            if (edited := await person.edit(prompt.editable)) and edited.strip():
+            if too_long(edited := await person.edit(draft) or ""):
+                emit(Notice(refusal(), "warning"))
+                draft = edited  # the next /edit opens it, to be shortened
+            elif edited.strip():
                 return Answer(command="edit", text=edited)
         elif not (answer.command and aside and await aside(answer)):
             return answer

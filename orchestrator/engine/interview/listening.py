@@ -9,7 +9,7 @@ from orchestrator.domain.decision import ALSO_SAID, Exchange, listed, paragraphs
 from orchestrator.domain.statements import Statement, Total, statements_in, totals
 from orchestrator.domain.text import Text
 from orchestrator.domain.wording import does_not_know, is_quoted, share, words
-from orchestrator.engine.conversation.briefing import bullets, tagged
+from orchestrator.engine.conversation.briefing import bullets, tagged, within_limit
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Turn
 from orchestrator.engine.interview.cards import Question, Rule
@@ -96,7 +96,8 @@ def running_totals(flow: Flow, *more: str) -> list[Total]:
 
 def report(exchanges: list[Exchange]) -> str:
     return "\n".join(
-        tagged("answer", e.answer, question=" ".join([e.question, *e.lines]), how=e.manner) for e in exchanges
+        tagged("answer", within_limit(e.answer), question=" ".join([e.question, *e.lines]), how=e.manner)
+        for e in exchanges
     )
 
 
@@ -115,8 +116,11 @@ def standing(flow: Flow) -> str:
             "pace_of_a_ticket", others=others, cards=max(1, min(fair, 4) if others else fair), asked=asked
         )
     return paragraphs(
-        tagged("recorded", "\n".join(f"{number}. {s.line('en')[2:]}" for number, s in record.statements.items())),
-        tagged("not_yet_recorded", bullets(record.unused) if record.used or record.statements else ""),
+        tagged(
+            "recorded",
+            "\n".join(f"{number}. {within_limit(s.line('en')[2:])}" for number, s in record.statements.items()),
+        ),
+        tagged("not_yet_recorded", within_limit(bullets(record.unused)) if record.used or record.statements else ""),
         tagged("totals", bullets(f"{t.name}: {t.used:.12g} of {t.limit:.12g}" for t in running_totals(flow))),
         tagged("pace", pace),
     )

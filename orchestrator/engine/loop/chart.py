@@ -62,7 +62,7 @@ async def _chart(state: State, workers: Workers) -> State:
     assert finish
     if draft := finish.draft:
         replace(flow.memory, accepted=True).save(flow.journal)
-        await services.tracker.call(lambda real: real.create(draft))
+        await services.tracker.create(draft)
         for ticket in (await services.tracker.read()).unfinished:
             if waiting := finish.waits.get(ticket.title):
                 await services.tracker.apply(Wait(ticket.ref, waiting), Assume(ticket.ref, waiting.suggestion))

@@ -17,6 +17,7 @@ from orchestrator.engine.loop.workers import Workers
 from orchestrator.engine.loop.write import write
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice, Overview
+from orchestrator.stopping import uninterrupted
 
 PASSES = 10_000_000  # the budget and stall detection bound the loop; LangGraph's own limit must not
 
@@ -35,7 +36,7 @@ async def work(services: Services) -> bool:
     except ModelUnavailable as error:
         stopped = error  # raised once the person has been told where the map stands
     finally:
-        state = await _clear_up(state, workers)
+        state = await uninterrupted(_clear_up(state, workers))
         _account(state, services)
     if services.tracker.map.location:
         services.emit(Overview(services.tracker.map, at_end=True))

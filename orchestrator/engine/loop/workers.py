@@ -13,6 +13,7 @@ from orchestrator.domain.changes import Release
 from orchestrator.domain.errors import NoSuchTicket
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.services import Services
+from orchestrator.stopping import uninterrupted
 
 
 @dataclass
@@ -56,6 +57,6 @@ class Workers:
         try:
             with suppress(NoSuchTicket):  # renamed or deleted by hand; `tidy` finds the claim if it is still there
                 if worker.claimed:
-                    await tracker.apply(Release(key, self.services.options.checkout))
+                    await uninterrupted(tracker.apply(Release(key, self.services.options.checkout)))
         finally:
             worker.unlock()

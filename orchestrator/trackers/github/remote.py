@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from orchestrator.domain.errors import BrokenRule
+from orchestrator.domain.errors import BrokenRule, NoRoom
 from orchestrator.domain.text import Text, shorten
 from orchestrator.ports import Json
 from orchestrator.trackers.content import clean_line
@@ -25,7 +25,7 @@ ROOM_BESIDE_A_MARKER = 4_000  # texts can go on in further comments, but a marke
 
 def fitting(text: str, what: str, limit: int = MAX_BODY) -> str:
     if (size := length(text)) > limit:
-        raise BrokenRule(
+        raise NoRoom(
             Text(
                 "“{what}” would have {size} characters, and GitHub allows {limit}. Shorten it; it was not written.",
                 what=shorten(what, 60),

@@ -11,7 +11,7 @@ from orchestrator.disk import writing
 from orchestrator.domain import changes
 from orchestrator.domain.checks import is_for_building, refuse_circular_blockers
 from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
-from orchestrator.domain.errors import BrokenRule, TicketUnavailable, WayfinderError
+from orchestrator.domain.errors import BrokenRule, NoRoom, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Problem, Proposal
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
@@ -26,6 +26,7 @@ from orchestrator.trackers.markdown.entries import Entries
 from orchestrator.trackers.markdown.places import unfinished
 from orchestrator.trackers.markdown.reading import AMENDED, DECIDED, REOPENED, RULED_OUT, pending
 from orchestrator.trackers.markdown.reports import find_report, keep_report, report_link
+from orchestrator.trackers.markdown.room import move_history
 from orchestrator.trackers.markdown.source import Source
 from orchestrator.trackers.markdown.style import Style
 from orchestrator.trackers.markdown.unreadable import UnreadableTicket
@@ -56,12 +57,17 @@ def _edit_ticket(source: Source, style: Style, file: TicketFile, change: Callabl
     if isinstance(file, UnreadableTicket):
         raise TicketUnavailable(file.reason)
 
-    def changed(text: str) -> str:
+    def changed(text: str, making_room: bool = False) -> str:
         editor = Editor(TicketFile(Document(text), file.path), style)
+        while making_room and move_history(source.root, source.folder, editor):
+            pass
         change(editor)
         return editor.file.document.text
 
-    files.edit(source.root, file.path, changed)
+    try:
+        files.edit(source.root, file.path, changed)
+    except NoRoom:
+        files.edit(source.root, file.path, partial(changed, making_room=True))
 
 
 class Writer:
