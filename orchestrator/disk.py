@@ -80,10 +80,3 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-
-
-def make_ignored_folder(folder: Path) -> None:
-    """A folder that git does not see, with no change to the project's own ignore files."""
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / ".gitignore").exists():
-        replace_file(folder / ".gitignore", b"*\n")

@@ -225,7 +225,7 @@ class Journal(Protocol):
 
 
 class Records(Protocol):
-    """The effort's folder under runs/. A thread's journal is written only by the holder of its lock."""
+    """The effort's run folder. A thread's journal is written only by the holder of its lock."""
 
     def journal(self, thread: str) -> Journal:
         """Read afresh from disk. Creates nothing until the first append."""

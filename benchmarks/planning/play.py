@@ -10,7 +10,7 @@ from pathlib import Path
 from benchmarks.planning.endpoints import Chat, Endpoint
 from benchmarks.planning.scenario import Scenario
 from benchmarks.planning.transcript import PROMPT, Turn, without_echo, written
-from orchestrator.adapters.spending import SPEND_FILE, run_folder
+from orchestrator.run_folders import SPEND_FILE, run_folder
 
 CHECKOUT = Path(__file__).parents[2]
 MOST_PROMPTS = 150  # then the input ends, which pauses a run that would never stop

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import json
 import math
-import unicodedata
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.adapters.namesakes import is_anothers
+from orchestrator.run_folders import SPEND_FILE, run_folder
 
-SPEND_FILE = "spend.jsonl"
 _TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 
 
@@ -27,13 +26,6 @@ class Spending(NamedTuple):
     tokens: int
     unpriced_tokens: int
     by_account: dict[str, Totals]
-
-
-def run_folder(root: Path, effort: str) -> Path:
-    """runs/<effort>, which is one level below runs/ whatever the effort is called."""
-    name = "".join("-" if char in '/\\:*?"<>|' or char < " " else char for char in unicodedata.normalize("NFC", effort))
-    name = name.encode(errors="replace")[:200].decode(errors="ignore")
-    return root / "runs" / (name if name and not name.startswith(".") else "_" + name)
 
 
 def read_spending(root: Path, effort: str, map_key: str = "") -> Spending:

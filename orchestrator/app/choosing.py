@@ -16,6 +16,7 @@ from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import CHART
 from orchestrator.ports import Tracker
+from orchestrator.run_folders import run_folders
 from orchestrator.trackers.markdown import find
 from orchestrator.trackers.markdown.packages import package_of
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
@@ -148,11 +149,11 @@ def _has_work(tracker: Tracker) -> bool:
 
 
 def _half_charted(session: Session, mapped: list[Tracker]) -> list[Tracker]:
-    names = {ignore.parent.name for ignore in (session.root / "runs").glob("*/.gitignore")}
+    names = {folder.name for folder in run_folders(session.root)}
     found: list[Tracker] = []
     for name in sorted(names - {tracker.effort for tracker in mapped}):
         try:
             found.append(_planned(session, name, session.args.layout))
-        except UsageError:  # a folder of the project's own
+        except UsageError:  # no effort's folder
             continue
     return [tracker for tracker in found if being_charted(session, tracker)]

@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import is_checkout
-from orchestrator.adapters.spending import run_folder
 from orchestrator.app.settings import Settings, load_settings
-from orchestrator.disk import make_ignored_folder, writing
+from orchestrator.disk import writing
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
+from orchestrator.run_folders import GITHUB_NOTE, make_run_folder, run_folder, run_folders
 from orchestrator.trackers.github.address import (
     PUBLIC_API,
     PUBLIC_HOST,
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from orchestrator.trackers.github.repository import Repository
     from orchestrator.trackers.github.tracker import GitHubTracker
 
-NOTE = "on-github"  # in an effort's folder under runs/
 GH_SECONDS, GLANCE_SECONDS = 10, 5
 
 
@@ -69,7 +68,7 @@ class GitHub:
     @property
     def worked(self) -> set[str]:
         """The efforts that this checkout has run on GitHub. Knowing them takes no request."""
-        return {note.parent.name for note in self._root.glob(f"runs/*/{NOTE}")}
+        return {folder.name for folder in run_folders(self._root) if (folder / GITHUB_NOTE).exists()}
 
     def repository(self, name: str = "") -> Repository:
         """That of `origin`, unless another is named."""
@@ -128,13 +127,13 @@ class GitHub:
         """For a run, before it has paid for anything."""
         tracker.repository.require_write()
         with writing(folder := run_folder(self._root, tracker.effort)):
-            make_ignored_folder(folder)
-            (folder / NOTE).touch()
+            make_run_folder(folder)
+            (folder / GITHUB_NOTE).touch()
         return tracker
 
     def forget(self, effort: str) -> None:
         if effort in self.worked:
-            (run_folder(self._root, effort) / NOTE).unlink(missing_ok=True)
+            (run_folder(self._root, effort) / GITHUB_NOTE).unlink(missing_ok=True)
 
 
 def _gh_token(host: str) -> str | None:

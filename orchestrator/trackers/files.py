@@ -14,10 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from orchestrator.disk import make_ignored_folder, sync_folder, writing
+from orchestrator.disk import sync_folder, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import NoRoom, UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text
+from orchestrator.run_folders import make_run_folder, run_folder
 
 MAX_BYTES = 2 * 1024 * 1024
 SETTLED_NS = 2_000_000_000  # the coarsest file clock: within it, a second edit may leave the same time stamp
@@ -147,10 +148,10 @@ def locked(root: Path, effort: str, key: str) -> Iterator[None]:
 
     from filelock import FileLock, Timeout  # it imports asyncio, which reading must not pay for
 
-    folder = root / "runs" / effort
+    folder = run_folder(root, effort)
     lock = FileLock(folder / f"map-{hashlib.sha256(os.fsencode(key)).hexdigest()[:16]}.lock")
-    with writing(f"runs/{effort}"):
-        make_ignored_folder(folder)
+    with writing(folder.relative_to(root).as_posix()):
+        make_run_folder(folder)
         try:
             lock.acquire(timeout=LOCK_SECONDS, poll_interval=0.01)
         except Timeout:

@@ -163,7 +163,8 @@ except WayfinderError as error:
 
 
 def test_a_folder_that_cannot_be_made_gives_a_message(tmp_path):
-    (tmp_path / "runs").write_text("a file")
+    for name in ("runs", ".wayfinder-runs"):
+        (tmp_path / name).write_text("a file")
     records = folder(tmp_path)
     attempts = [lambda: journal_of(tmp_path, "a"), lambda: records.lock("t")]
     for attempt in (*attempts, lambda: records.book(CALL)):

@@ -12,7 +12,8 @@ def test_doctor_checks_everything_and_writes_nothing(project):
 
 
 def test_doctor_names_each_fault(project):
-    project.write("runs", "a file in the way")
+    for name in ("runs", ".wayfinder-runs"):
+        project.write(name, "a file in the way")
     done = project.cli("doctor", "--model", "claude-opsu")
     assert done.returncode == 1 and done.stdout.count("Failed:") == 2 and "claude-opsu" in done.stdout
     keyless = project.cli("doctor", env={"ANTHROPIC_API_KEY": None})

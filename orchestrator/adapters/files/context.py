@@ -18,11 +18,12 @@ from orchestrator.adapters.files.contents import load_text
 from orchestrator.adapters.files.fence import Fence, refusal
 from orchestrator.adapters.files.ignore import git_exclude_files
 from orchestrator.adapters.git.runner import Git
-from orchestrator.disk import WriteFailed, make_ignored_folder, read_regular, replace_file, writing
+from orchestrator.disk import WriteFailed, read_regular, replace_file, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import ToolRefused, UnreadableMap
 from orchestrator.domain.text import fold
 from orchestrator.domain.wording import words
+from orchestrator.run_folders import common_folder, make_run_folder
 
 AGENT_NOTES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
 GLOSSARIES = ("GLOSSARY.md", "docs/GLOSSARY.md", "CONTEXT.md", "docs/CONTEXT.md")  # new terms go to the first there is
@@ -81,9 +82,9 @@ class ProjectContext:
                 raise ToolRefused(self._redact(error.message)) from None
 
     def _write(self, name: str, term: str, meaning: str) -> None:
-        file, locks = self._glossary_file(name), self._root / "runs" / ".locks"
+        file, locks = self._glossary_file(name), common_folder(self._root)
         with writing(file):
-            make_ignored_folder(locks)
+            make_run_folder(locks)
             with FileLock(locks / "glossary.lock", timeout=60):
                 saved = decode(read_regular(file), name) if file.exists() else Decoded("")
                 if (text := glossary.with_terms(saved.text, {term: meaning})) != saved.text:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, InheritedRules, Parts
 from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.text import Text, fold, shorten
+from orchestrator.run_folders import SPARE, USUAL, run_folders
 
 _KEYS = """
     .env* *.env .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.keytab *.kdbx *.gpg
@@ -83,6 +84,8 @@ class Fence:
             links = [path for path in root.iterdir() if self._keys.match(fold(path.name)) and path.is_symlink()]
         except OSError as error:
             raise ToolRefused(f"No file can be opened: {error.filename} cannot be read. Go on without.") from error
+        linked = (folder for folder in run_folders(root) if folder.is_symlink() or folder.parent.is_symlink())
+        self._records = {(USUAL,), *(_folded(form) for folder in linked for form in self._forms(str(folder)) if form)}
         self._linked_keys = {_folded(form) for link in links for form in self._forms(link.name) if form}
 
     def admit(self, path: str, called: str = "") -> Entry:
@@ -132,7 +135,7 @@ class Fence:
         name = folded[-1].rstrip(". ")  # Windows opens ".git." as ".git"
         if self._keys.match(name) or folded in self._linked_keys or (name == "credentials" and not is_folder):
             return _PRIVATE
-        if self._history.match(name) or folded == ("runs",):
+        if self._history.match(name) or name == SPARE or folded in self._records:
             return _INTERNAL
         if folded in self._hidden:
             return _HIDDEN

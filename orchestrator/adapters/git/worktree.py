@@ -12,10 +12,10 @@ from orchestrator.adapters.git.names import free_name, ref_part
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.namesakes import is_anothers
 from orchestrator.adapters.project import is_checkout, user_name
-from orchestrator.adapters.spending import run_folder
-from orchestrator.disk import make_ignored_folder, replace_file, writing
+from orchestrator.disk import replace_file, writing
 from orchestrator.domain.errors import GitFailed, ToolRefused
 from orchestrator.domain.text import Text, digest
+from orchestrator.run_folders import make_run_folder, run_folder
 
 
 class Worktree:
@@ -45,7 +45,7 @@ class Worktree:
         if not is_checkout(self._root) or not git.head():
             raise GitFailed(Text("A task can change files only in a git repository that has a commit."))
         git.require_recent()
-        make_ignored_folder(run_folder(self._root, self._effort))
+        make_run_folder(run_folder(self._root, self._effort))
         shutil.rmtree(self.folder, ignore_errors=True)  # what a crash left of an unfinished checkout
         taken = git.text("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split("\n")
         branch = free_name("task", self._effort, self._stem, taken)

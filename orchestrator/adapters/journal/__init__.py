@@ -1,1 +1,1 @@
-"""What a run keeps under runs/<effort>/: journals, locks and the spending record."""
+"""What a run keeps in its effort's run folder: journals, locks and the spending record."""

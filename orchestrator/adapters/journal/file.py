@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.adapters.journal.lines import FORMAT, encode, now, parse, storable
-from orchestrator.disk import append_whole, make_ignored_folder, read_regular, replace_file, writing
+from orchestrator.disk import append_whole, read_regular, replace_file, writing
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json
+from orchestrator.run_folders import make_run_folder
 
 
 class UnreadableJournal(WayfinderError):
@@ -75,7 +76,7 @@ class JournalFile:
         return _Contents(known.entries, damaged=_bytes(self.path))
 
     def _rewrite(self, contents: _Contents, line: bytes) -> None:
-        make_ignored_folder(self.path.parent)
+        make_run_folder(self.path.parent)
         if contents.damaged:
             replace_file(aside(self.path, "damaged"), contents.damaged)
         replace_file(self.path, b"".join([encode(self._header), *map(encode, contents.entries), line]))

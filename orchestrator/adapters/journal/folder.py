@@ -1,4 +1,4 @@
-"""The effort's folder under runs/. Two maps may share an effort's name, so every file is keyed by the map too."""
+"""The effort's run folder. Two maps may share an effort's name, so every file is keyed by the map too."""
 
 from __future__ import annotations
 
@@ -16,9 +16,9 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from orchestrator.adapters.journal.file import JournalFile, aside
 from orchestrator.adapters.journal.lines import encode, now, parse, redacted
-from orchestrator.adapters.spending import SPEND_FILE, run_folder
-from orchestrator.disk import append_whole, make_ignored_folder, sync_folder, writing
+from orchestrator.disk import append_whole, sync_folder, writing
 from orchestrator.ports import Json, Records
+from orchestrator.run_folders import SPEND_FILE, make_run_folder, run_folder, run_folders
 
 _PATIENCE = 60  # seconds to wait for a lock that is only ever held for a moment
 
@@ -44,7 +44,8 @@ class RunFolder:
         return sorted(thread for thread in threads if self._journal_path(thread).exists())
 
     def of_missing_maps(self) -> list[RunFolder]:
-        maps = {(path.parent.name, key) for path, key, _ in _headers(self.path.parent.glob("*/*.jsonl"))}
+        journals = (path for folder in run_folders(self._root) for path in folder.glob("*.jsonl"))
+        maps = {(path.parent.name, key) for path, key, _ in _headers(journals)}
         gone = (found for found in sorted(maps) if found[1].lower().endswith(".md") and found[1] != self._map_key)
         return [RunFolder(self._root, name, key, self._redact) for name, key in gone if not (self._root / key).exists()]
 
@@ -98,7 +99,7 @@ class RunFolder:
             append_whole(spend, b"\n" + line if torn else line)
 
     def _file_lock(self, name: str) -> BaseFileLock:
-        make_ignored_folder(self.path)
+        make_run_folder(self.path)
         (self.path / "locks").mkdir(exist_ok=True)
         return FileLock(self.path / "locks" / f"{name}.lock", timeout=_PATIENCE, thread_local=False)
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from orchestrator.domain.encoding import skim
 from orchestrator.domain.errors import AmbiguousEffort, NoSuchEffort, UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text, fold
+from orchestrator.run_folders import SPARE, USUAL
 from orchestrator.trackers.brief import is_brief
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import NEVER_ENTERED, folder_name, inside
@@ -24,7 +25,8 @@ from orchestrator.trackers.words import map_role
 
 # An effort may have one of these names, so they are entered inside a folder of efforts.
 SELDOM_ENTERED = {
-    *("vendor", "third_party", "target", "dist", "build", "out", "coverage", "venv", "Pods", "runs", "worktrees"),
+    *("vendor", "third_party", "target", "dist", "build", "out", "coverage", "venv", "Pods", "worktrees"),
+    *(USUAL, SPARE),
     *("test", "tests", "testdata", "fixtures", "__fixtures__", "templates", "skills"),
     *(".venv", ".tox", ".nox", ".cache", ".next", ".nuxt", ".gradle", ".terraform", ".yarn", ".pnpm-store"),
 }
