@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from orchestrator.domain.language import base
+from orchestrator.domain.remembering import remembered
 from orchestrator.domain.text import fold, one_line
 
 # These words are stored in tickets. `listed` reads some of them back, so old spellings must stay readable.
@@ -132,12 +133,27 @@ def binding_sentences(text: str) -> list[str]:
     return [sentence for sentence in sentences(text) if BINDING.search(sentence)]
 
 
+_folded = remembered(fold)
+
+
+def quoted_words(quotation: str) -> str:
+    return _folded(quotation).strip("\"'“”‘’「」.。 ")
+
+
 def quotes(quotation: str, text: str) -> bool:
     """Whether the text holds these very words. "5 days" is not in "15 days", nor "10" in "10.5"."""
-    words = fold(quotation).strip("\"'“”‘’「」.。 ")
-    before = r"(?<!\d)(?<!\d[.,])" if words[:1].isdigit() else r"(?<![a-z])" * bool(re.match("[a-z]", words))
-    after = r"(?![.,]?\d)" if words[-1:].isdigit() else r"(?![a-z])" * bool(re.match("[a-z]", words[-1:]))
-    return bool(words) and re.search(before + re.escape(words) + after, fold(text)) is not None
+    words, text = quoted_words(quotation), _folded(text)
+    at = text.find(words) if words else -1
+    while at >= 0:
+        end = at + len(words)
+        if not _runs_on(words[0], text[max(at - 2, 0) : at][::-1]) and not _runs_on(words[-1], text[end : end + 2]):
+            return True
+        at = text.find(words, at + 1)
+    return False
+
+
+def _runs_on(edge: str, beyond: str) -> bool:
+    return bool(re.match(r"[.,]?\d", beyond) if edge.isdigit() else "a" <= edge <= "z" and re.match("[a-z]", beyond))
 
 
 def listed(heading: str, answer: str) -> list[str]:

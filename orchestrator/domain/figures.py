@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
+from orchestrator.domain.remembering import remembered
 from orchestrator.domain.text import fold
 
 _WORDS = "two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -60,11 +62,13 @@ def measures(text: str) -> set[tuple[str, str]]:
 
 
 def invented_numbers(text: str, sources: Iterable[str]) -> list[str]:
-    source = "\n".join(sources)
-    known = numbers(source) | {
-        str(value) for sign, value in {**DIGITS, "十": 10, "one": 1}.items() if sign in fold(source)
-    }
-    return sorted(numbers(text) - known)
+    return sorted(numbers(text) - _known_numbers("\n".join(sources)))
+
+
+@remembered
+def _known_numbers(source: str) -> frozenset[str]:
+    signs, folded = {**DIGITS, "十": 10, "one": 1}, fold(source)
+    return frozenset(numbers(source) | {str(value) for sign, value in signs.items() if sign in folded})
 
 
 def bounded(text: str) -> set[str]:
@@ -86,12 +90,19 @@ def _qualified(text: str, before: str, after: str) -> set[str]:
 def labels(text: str) -> dict[str, dict[str, str]]:
     """Weekdays, months, currencies and halves of the day: for each place that one can fill, each as it was written."""
     found: dict[str, dict[str, str]] = {}
-    for kind, (beside, values) in LABELS.items():
-        for value, spelling in enumerate(values):
-            for pattern in beside:
-                for match in re.finditer(
-                    pattern.replace("X", f"(?:{spelling})").replace("N", f"({NUMBER})"), fold(text)
-                ):
-                    slot = f"{kind} {min(numbers(match[1])) if match.groups() else ''}"
-                    found.setdefault(slot, {})[str(value)] = match[0]
+    text = fold(text)
+    for kind, value, pattern in _label_patterns():
+        for match in pattern.finditer(text):
+            slot = f"{kind} {min(numbers(match[1])) if match.groups() else ''}"
+            found.setdefault(slot, {})[str(value)] = match[0]
     return found
+
+
+@cache
+def _label_patterns() -> list[tuple[str, int, re.Pattern[str]]]:
+    return [
+        (kind, value, re.compile(pattern.replace("X", f"(?:{spelling})").replace("N", f"({NUMBER})")))
+        for kind, (beside, values) in LABELS.items()
+        for value, spelling in enumerate(values)
+        for pattern in beside
+    ]

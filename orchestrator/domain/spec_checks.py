@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 
 from orchestrator.domain.figures import invented_numbers, measures, numbers
 from orchestrator.domain.spec import Requirement
@@ -24,8 +24,10 @@ OPPOSITES = (
 JOINING = "with|without|for|from|in|on|at|by|to|not|no|so|but|then|plus|except|like|both|which|who|if"
 GOES_ON = rf"(?:\w+ing(?! (?:and|or) )|{JOINING}) "
 VALUE = rf"(?!{GOES_ON})[\w£$€%'’-]+(?: [\w£$€%'’-]+)?"
-LISTED = re.compile(
-    rf"[\w£$€%'’-]+(?:, {VALUE})+,? (?:and|or) [\w£$€%'’-]+|[\w£$€%'’-]+ or (?:an? |the |by )?[\w£$€%'’-]+"
+WORD = r"[\w£$€%'’-]+"
+LISTED = re.compile(  # the last branch passes over a long run of commas, which would be tried again from each member
+    rf"(?<!{WORD[:-1]})(?:({WORD}(?:, {VALUE})+,? (?:and|or) {WORD}|{WORD} or (?:an? |the |by )?{WORD})"
+    rf"|{WORD}(?:, {VALUE}){{20,}}(?=, ))"
 )
 BARE_LIST = re.compile(rf"(?:: |\(|\bare )({VALUE}(?:, {VALUE}){{2,}})(?=[.;)]|$)")
 ACRONYMS = re.compile(r"\b[A-Z][A-Z\d]+ and [A-Z][A-Z\d]+\b")
@@ -50,8 +52,9 @@ def losses(source: str, text: str, beside: str = "") -> Iterator[str]:
     if missing := invented_numbers(source, [text]):
         yield f"the number {', '.join(missing)}"
     kept = measures(text)
+    with_a_unit = {number for number, _ in kept}
     for number, unit in measures(source) - kept:
-        if any(number == other for other, _ in kept):
+        if number in with_a_unit:
             yield f"the unit of {number} ({unit})"
     forbidding = words(" ".join(part for part in typed_sentences(text) if FORBIDS.search(fold(part))))
     for clause in clauses(source):
@@ -72,7 +75,7 @@ def requirement_faults(
     requirements: Sequence[Requirement],
     left_out: Mapping[str, Sequence[str]],
     optional: Collection[str],
-    vocabulary: set[str],
+    vocabulary: Set[str],
 ) -> list[str]:
     """`left_out` has, by a source's id, the words in it that were only a remark."""
     faults = [fault for n, r in enumerate(requirements, 1) for fault in _inventions(n, r, vocabulary)]
@@ -98,7 +101,7 @@ def requirement_faults(
     return faults + [f"No requirement covers {ref}, whose decision cannot all be a remark." for ref in dropped]
 
 
-def _inventions(number: int, requirement: Requirement, vocabulary: set[str]) -> Iterator[str]:
+def _inventions(number: int, requirement: Requirement, vocabulary: Set[str]) -> Iterator[str]:
     cited = [f"{source.heading} {source.text}" for source in requirement.sources]
     if not cited:
         yield f"Requirement {number} must cite the sources that it comes from."

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import permutations
+from functools import cache
+from itertools import accumulate
 
 from orchestrator.domain.figures import bounded, labels, numbers, rough
 from orchestrator.domain.wording import clauses, typed_sentences, words
 
-SERIES = re.compile(r"[\w'’-]+(?:(?:,? (?:and|or|&) |, |/)[\w'’-]+)+")
+SERIES = re.compile(r"(?<![\w'’-])[\w'’-]+(?:(?:,? (?:and|or|&) |, |/)[\w'’-]+)+")
 
 
 def swaps(source: str, text: str, beside: str) -> Iterator[str]:
@@ -18,7 +19,8 @@ def swaps(source: str, text: str, beside: str) -> Iterator[str]:
     yield from (f"the value “{value}”" for value in (*_labels(source, text, said), *_members(source, text, said)))
     softened = (bounded(source) & rough(text)) - bounded(text) - rough(said)
     yield from (f"the limit of {number}, which is no estimate" for number in sorted(softened))
-    yield from (f"what the number {number} belongs to" for number in _crossed(text, said) if number in numbers(source))
+    own = numbers(source)
+    yield from (f"what the number {number} belongs to" for number in _crossed(text, said) if number in own)
 
 
 def _labels(source: str, text: str, said: str) -> Iterator[str]:
@@ -32,24 +34,33 @@ def _labels(source: str, text: str, said: str) -> Iterator[str]:
 
 def _members(source: str, text: str, said: str) -> Iterator[str]:
     """Of a pair, only a name counts: "kids and adults" may well become "children and adults"."""
-    for before in _series(source):
-        for after in _series(text):
-            gone, new = [v for v in before if _lacks(text, v)], [v for v in after if _lacks(said, v)]
-            kept = words(" ".join(before)) & words(" ".join(after))
-            if len(gone) == len(new) == 1 and before.index(gone[0]) == after.index(new[0]):
-                named = _is_name(gone[0], source) and _is_name(new[0], text)
-                if (kept and named) or (len(kept) > 1 and gone[0] != before[0]):
-                    yield gone[0]
+    replacing: dict[tuple[int, str], list[tuple[str, frozenset[str]]]] = {}  # by the place, and a word beside it
+    for after, place in _with_one_lacking(text, said):
+        for word in (own := words(" ".join(after))):
+            replacing.setdefault((place, word), []).append((after[place], own))
+    for before, place in _with_one_lacking(source, text):
+        gone, own = before[place], words(" ".join(before))
+        others = (other for word in own for other in replacing.get((place, word), ()))
+        if any(
+            (len(own & theirs) > 1 and gone != before[0]) or (_is_name(gone, source) and _is_name(new, text))
+            for new, theirs in others
+        ):
+            yield gone
 
 
-def _series(text: str) -> list[list[str]]:
-    return [re.split(r",? (?:and|or|&) |, |/", series) for series in SERIES.findall(text)]
+def _with_one_lacking(text: str, other: str) -> Iterator[tuple[list[str], int]]:
+    """Each series of which the other text lacks just one member, and its place. A short form is the same word."""
+    known = words(other)
+    short = {start for word in known for start in accumulate(word)}
 
+    def lacks(value: str) -> bool:
+        own = [word for word in words(value) if not word.isdigit()]
+        return bool(own) and not any(word in short or not known.isdisjoint(accumulate(word)) for word in own)
 
-def _lacks(text: str, value: str) -> bool:
-    """A short form, such as "docs", is the same word."""
-    own = {word for word in words(value) if not word.isdigit()}
-    return bool(own) and not any(a.startswith(b) or b.startswith(a) for a in own for b in words(text))
+    for series in dict.fromkeys(SERIES.findall(text)):
+        members = re.split(r",? (?:and|or|&) |, |/", series)
+        if len(places := [place for place, value in enumerate(members) if lacks(value)]) == 1:
+            yield members, places[0]
 
 
 def _is_name(value: str, text: str) -> bool:
@@ -60,17 +71,30 @@ def _crossed(text: str, said: str) -> list[str]:
     """Two numbers, each of which now stands among the other's words and none of its own."""
     before, after = _company(said), _company(text)
 
+    less = cache(frozenset.difference)  # the numbers of one clause share their company
+    gained = {n: new for n in sorted(before.keys() & after.keys()) if (new := less(after[n], before[n]))}
+    sought = frozenset().union(*set(gained.values()))
+    wanted = cache(sought.intersection)
+    owners: dict[str, list[str]] = {}
+    for number in gained:
+        for word in wanted(before[number]):
+            owners.setdefault(word, []).append(number)
+
     def moved(one: str, other: str) -> bool:
-        return bool(after[one] & (before[other] - before[one])) and not after[one] & (before[one] - before[other])
+        return bool(gained[one] & before[other]) and not after[one] & less(before[one], before[other])
 
-    pairs = permutations(sorted(before.keys() & after.keys()), 2)
-    return list(dict.fromkeys(one for one, other in pairs if moved(one, other) and moved(other, one)))
+    return [
+        one
+        for one, new in gained.items()
+        if any(moved(one, other) and moved(other, one) for word in new for other in owners.get(word, ()))
+    ]
 
 
-def _company(text: str) -> dict[str, set[str]]:
+def _company(text: str) -> dict[str, frozenset[str]]:
     """The words of the clauses that each number stands in."""
-    found: dict[str, set[str]] = {}
+    found: dict[str, set[frozenset[str]]] = {}
     for clause in (c for line in text.splitlines() for sentence in typed_sentences(line) for c in clauses(sentence)):
+        company = frozenset(word for word in words(clause) if not word.isdigit())
         for number in numbers(clause):
-            found.setdefault(number, set()).update(word for word in words(clause) if not word.isdigit())
-    return found
+            found.setdefault(number, set()).add(company)
+    return {number: sets.pop() if len(sets) == 1 else frozenset().union(*sets) for number, sets in found.items()}

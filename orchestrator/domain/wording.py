@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
-from orchestrator.domain.decision import quotes, sentences
+from orchestrator.domain.decision import sentences
+from orchestrator.domain.quotations import Parts
+from orchestrator.domain.remembering import remembered
 from orchestrator.domain.text import fold
 
 _FILLER = """the and but for with that this these those are was were will would shall should must may can could has have
@@ -22,25 +24,30 @@ DONT_KNOW = re.compile(
 NEW_WORDS = 3  # with this many, a restatement says something that its source did not
 
 
-def words(text: str) -> set[str]:
+@remembered
+def words(text: str) -> frozenset[str]:
     """The words that carry meaning, cut to their stems. In Chinese, each character is one."""
     found = re.findall(r"[\u3040-\u9fff]|\d+|[^\W\d_\u3040-\u9fff]{3,}", re.sub(r"(?<=\d),(?=\d{3})", "", fold(text)))
-    return {re.sub(r"(?<=...)(?:ing|ed|es|s|e)$", "", word)[:5] for word in found if word not in FILLER}
+    return frozenset(re.sub(r"(?<=...)(?:ing|ed|es|s|e)$", "", word)[:5] for word in found if word not in FILLER)
 
 
 def weight(found: Iterable[str]) -> float:
     return sum(0.5 if "\u3040" <= word <= "\u9fff" else 1 for word in found)
 
 
-def share(text: str, source: set[str]) -> float:
+def share(text: str, source: Set[str]) -> float:
     """How much of the text is in those words."""
     own = words(text)
     return len(own & source) / len(own) if own else 1
 
 
+@remembered
+def _denies(text: str) -> bool:
+    return bool(NEGATION.search(fold(text)))
+
+
 def goes_beyond(text: str, source: str) -> bool:
-    turned = NEGATION.search(fold(text)) and not NEGATION.search(fold(source))
-    return bool(turned) or weight(words(text) - words(source)) >= NEW_WORDS
+    return (_denies(text) and not _denies(source)) or weight(words(text) - words(source)) >= NEW_WORDS
 
 
 def typed_sentences(typed: str) -> list[str]:
@@ -52,31 +59,24 @@ def clauses(sentence: str) -> list[str]:
     return re.split(r"[;；，]|,\s| (?:and|but) ", sentence)
 
 
-def _around(quotation: str, parts: Iterable[str]) -> list[str]:
-    return [part for part in parts if is_quoted(quotation, part) or is_quoted(part, quotation)]
+@remembered
+def _clauses_of(typed: str) -> Parts:
+    return Parts(clause for sentence in typed_sentences(typed) for clause in clauses(sentence))
 
 
 def is_asserted(quotation: str, typed: str) -> bool:
     """Not if the words are part of a question, or of saying that they do not know."""
-    parts = [clause for sentence in typed_sentences(typed) for clause in clauses(sentence)]
-    around = [fold(clause).replace("’", "'") for clause in _around(quotation, parts)]
+    around = [fold(clause).replace("’", "'") for clause in _clauses_of(typed).around(quotation)]
     return not around or not all(clause.endswith("?") or DONT_KNOW.match(clause) for clause in around)
 
 
 def drops_a_negation(text: str, quotation: str, typed: str) -> bool:
-    around = _around(quotation, (clause for sentence in typed_sentences(typed) for clause in clauses(sentence)))
-    said = [clause for clause in around if words(clause) & words(text)]
-    return any(NEGATION.search(fold(clause)) for clause in said) and not NEGATION.search(fold(text))
+    around, own = _clauses_of(typed).around(quotation), words(text)
+    return not _denies(text) and any(_denies(clause) and words(clause) & own for clause in around)
 
 
 def does_not_know(text: str) -> bool:
     return bool(DONT_KNOW.fullmatch(fold(text).replace("’", "'").strip(" .,!。…")))
-
-
-def is_quoted(quotation: str, text: str) -> bool:
-    """An ellipsis may stand for words that were left out."""
-    parts = [part for part in re.split(r"\.{3}|…+", quotation.replace("’", "'")) if part.strip()]
-    return bool(parts) and all(quotes(part, text.replace("’", "'")) for part in parts)
 
 
 def unused(typed: str, used: Iterable[str]) -> list[str]:

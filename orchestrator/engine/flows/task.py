@@ -19,10 +19,11 @@ from orchestrator.domain.errors import GitFailed, StepFailed
 from orchestrator.domain.execution import notes_permit_execution
 from orchestrator.domain.permissions import is_allowed
 from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.quotations import is_quoted
 from orchestrator.domain.statements import Statement, Whose, gist_of, statements_in, written
 from orchestrator.domain.text import Text, shorten
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
-from orchestrator.domain.wording import is_quoted, unused
+from orchestrator.domain.wording import unused
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.history import History

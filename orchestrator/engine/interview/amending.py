@@ -14,10 +14,11 @@ from orchestrator.domain.changes import Change, Dismiss, SetBrief
 from orchestrator.domain.decision import paragraphs, quotes, substance
 from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.map import Map
+from orchestrator.domain.quotations import is_quoted
 from orchestrator.domain.statements import Statement, Whose, unmarked
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Status
-from orchestrator.domain.wording import goes_beyond, is_quoted
+from orchestrator.domain.wording import goes_beyond
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
 from orchestrator.engine.interview.confirming import confirm, confirmation

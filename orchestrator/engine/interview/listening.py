@@ -6,9 +6,11 @@ from dataclasses import asdict
 
 from orchestrator.assets import phrase
 from orchestrator.domain.decision import ALSO_SAID, Exchange, listed, paragraphs
+from orchestrator.domain.quotations import is_quoted
+from orchestrator.domain.remembering import remembered
 from orchestrator.domain.statements import Statement, Total, statements_in, totals
 from orchestrator.domain.text import Text
-from orchestrator.domain.wording import does_not_know, is_quoted, share, words
+from orchestrator.domain.wording import does_not_know, share, words
 from orchestrator.engine.conversation.briefing import bullets, tagged, within_limit
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Turn
@@ -24,15 +26,16 @@ def record_of(flow: Flow) -> Record:
     return Record.of(flow.journal.entries)
 
 
+@remembered
+def _also_said(place: str) -> str:
+    return "\n".join(listed(ALSO_SAID, place))
+
+
 def footing_in(flow: Flow, text: str, quote: str, replaces: str = "") -> Footing:
     """The person's words may be from this conversation, or carried on from another that did not use them."""
     map = flow.services.tracker.map
-    carried = (
-        said
-        for place in (flow.services.tracker.brief, *(t.answer for t in map.resolved))
-        for said in listed(ALSO_SAID, place)
-    )
-    earlier = Exchange("carried", "", "\n".join([flow.idea, *carried]), typed=True)
+    carried = (_also_said(place) for place in (flow.services.tracker.brief, *(t.answer for t in map.resolved)))
+    earlier = Exchange("carried", "", "\n".join([flow.idea, *filter(None, carried)]), typed=True)
     return footing(text, quote, [earlier, *flow.exchanges], f"{map.destination} {flow.label} {replaces}")
 
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 
 from orchestrator.domain.decision import ALSO_SAID, Exchange, paragraphs, section
 from orchestrator.domain.figures import invented_numbers
+from orchestrator.domain.quotations import is_quoted
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import fold
-from orchestrator.domain.wording import drops_a_negation, goes_beyond, is_asserted, is_quoted, unused
+from orchestrator.domain.wording import drops_a_negation, goes_beyond, is_asserted, unused
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.ports import Json
 
@@ -27,6 +28,7 @@ class Record:
     used: list[str] = field(default_factory=list)  # the person's words that have been dealt with
     terms: dict[str, str] = field(default_factory=dict)  # proposed; agreed once their line is a statement
     cards: dict[str, Json] = field(default_factory=dict)  # by the id of their exchange
+    _numbers: dict[str, int] = field(default_factory=dict)  # by a statement's folded text
 
     @classmethod
     def of(cls, entries: Sequence[Json]) -> Record:
@@ -60,9 +62,9 @@ class Record:
         self.terms |= heard["terms"]
 
     def _add(self, statement: Statement, source: str) -> None:
-        if all(fold(statement.text) != fold(known.text) for known in self.statements.values()):
+        if self._numbers.get(fold(statement.text)) not in self.statements:
             self.statements[number := len(self.sources) + 1] = statement
-            self.sources[number] = source
+            self.sources[number], self._numbers[fold(statement.text)] = source, number
 
     @property
     def unused(self) -> list[str]:

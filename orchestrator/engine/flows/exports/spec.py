@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
 from itertools import groupby
 from typing import Annotated
@@ -190,7 +190,7 @@ class Outlining(_Writing):
 class Requirements(_Writing):
     step = "spec"
 
-    def __init__(self, services: Services, sources: Sequence[Source], outline: Outline, vocabulary: set[str]) -> None:
+    def __init__(self, services: Services, sources: Sequence[Source], outline: Outline, vocabulary: Set[str]) -> None:
         super().__init__(services, sources)
         self.outline, self.vocabulary = outline, vocabulary
         opening = " ".join(
