@@ -9,7 +9,7 @@ from pathlib import Path
 
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.slices import Slice
-from orchestrator.domain.text import digest
+from orchestrator.domain.text import digest, without_controls
 
 CUT, TYPE = "slices.json", "wayfinder cut"
 
@@ -32,7 +32,7 @@ class AcceptedCut:
         text = json.dumps({"type": TYPE, "format": 1, **asdict(self)}, indent=1, ensure_ascii=False)
         with writing(folder / CUT):
             folder.mkdir(parents=True, exist_ok=True)
-            replace_file(folder / CUT, f"{redact(text)}\n".encode(errors="replace"))
+            replace_file(folder / CUT, f"{redact(without_controls(text))}\n".encode(errors="replace"))
 
 
 def spec_digest(spec: str) -> str:

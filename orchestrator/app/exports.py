@@ -19,7 +19,7 @@ from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.text import Text, digest
+from orchestrator.domain.text import Text, digest, without_controls
 from orchestrator.domain.ticket import TicketType
 from orchestrator.ports import Language, Notice, Tracker
 from orchestrator.trackers.files import locked
@@ -76,7 +76,7 @@ class Export:
         return False
 
     def write(self, text: str, ours: bool = True) -> bool:
-        text, path = self.session.settings.redact(text), self.path
+        text, path = self.session.settings.redact(without_controls(text)), self.path
         if self.tracker.exists():
             self.tracker.load().require_merged()
         if ours:

@@ -22,7 +22,7 @@ from orchestrator.domain.errors import UsageError
 from orchestrator.domain.privacy import may_be_private
 from orchestrator.domain.slice_marks import Mark, mark_for, paired, split_mark, with_mark
 from orchestrator.domain.slices import Slice
-from orchestrator.domain.text import Text, digest, fold
+from orchestrator.domain.text import Text, digest, fold, without_controls
 from orchestrator.ports import Notice
 from orchestrator.trackers.files import locked
 from orchestrator.trackers.markdown import find
@@ -97,7 +97,7 @@ class Files(Outlet):
             paths[piece.key] = str(path)
             page = Page(session.root, self._folder, session.screen.lang)
             page.heading(1, piece.title)
-            text = session.settings.redact(render_slice(page, source, cut.slices, piece, paths))
+            text = session.settings.redact(without_controls(render_slice(page, source, cut.slices, piece, paths)))
             mark = marks[piece.key].of(text)
             if path not in edited:
                 replace_file(path, with_mark(text, mark).encode(errors="replace"))
@@ -176,7 +176,7 @@ class Issues(Outlet):
         session = self._export.session
         page = WebPage(session.root, session.root, session.screen.lang)
         page.address = f"{self._repository.url}/blob/HEAD/{project}"
-        return session.settings.redact(render_slice(page, source, slices, piece, urls))
+        return session.settings.redact(without_controls(render_slice(page, source, slices, piece, urls)))
 
 
 def from_root(session: Session, path: Path) -> str:

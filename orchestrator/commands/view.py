@@ -10,6 +10,7 @@ from orchestrator.app.efforts import existing, root_of
 from orchestrator.app.exports import Export, page_of
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.settings import load_settings
+from orchestrator.domain.text import without_controls
 from orchestrator.ui.view import mermaid
 
 
@@ -20,7 +21,7 @@ def main(args: Namespace) -> int:
     name = "map.mmd" if args.format == "mermaid" else "map.html"
     text = mermaid(map, lang) if args.format == "mermaid" else page_of(tracker, map, lang)
     if args.out == "-":
-        sys.stdout.write(load_settings(root_of(args)).redact(text))
+        sys.stdout.write(load_settings(root_of(args)).redact(without_controls(text)))
         return 0
 
     async def write(session: Session) -> bool:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
+
+# A terminal's whole sequence, or else one character. The last two reverse the direction of writing.
+_CONTROLS = r"\x1b\[[0-?]*+[ -/]*+[@-~]|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[\x01-\x08\x0e-\x1f\x7f-\x9f\u202d\u202e]"
 
 
 class Text(str):
@@ -33,6 +37,12 @@ class Link(str):
 
 def one_line(text: str) -> str:
     return " ".join(text.split())
+
+
+def without_controls(text: str) -> str:
+    """Fit to be written where a terminal may one day print it. Line feeds and tabs stay."""
+    spaced = re.sub(r"[\x0b\x0c\x85]", " ", re.sub(r"\r\n?", "\n", text))
+    return re.sub(_CONTROLS, "", spaced).replace("\0", "\ufffd")
 
 
 def fold(text: str) -> str:

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from orchestrator.domain.text import one_line, shorten
+from orchestrator.domain.text import one_line, shorten, without_controls
 from orchestrator.domain.ticket import Waiting
 from orchestrator.trackers.document import CODE, Document, classify
 from orchestrator.trackers.words import LOOSE_ROLES, field_role
 
 VERBATIM = " <!-- verbatim -->"  # ends a line whose words would otherwise be taken for something else
 
-STRUCTURE = r"(\s*+)(\\*+)(?:(#{1,6})(?:\s|$)|```|~~~|<!--|<{7}|>{7}|(?:---|\*\*\*|___)\s*$)"
+STRUCTURE = r"(\s*+)(\\*+)(?:(#{1,6})(?:\s|$)|```|~~~|<\u200b*+!--|<{7}|>{7}|(?:---|\*\*\*|___)\s*$)"
 KEY_NAME = r"([^\W\d_][\w \xa0-]{0,30}?)(?: \([^():]{1,20}\))?"  # perhaps with a remark in brackets
 KEY = re.compile(rf"(?:[^\w!-~]|[>#*_`+|-])*+{KEY_NAME}[*_`]{{0,3}}\s?(\\*+)[:：]")
 LINK = re.compile(r"(?<!\\)\[((?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+)\]\(((?:[^()]|\([^()]*+\))*+)\)")
@@ -41,7 +41,7 @@ def clean_line(text: str) -> str:
 
 
 def storable(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text).replace("\0", "\ufffd").encode("utf-8", "replace").decode()
+    return without_controls(text).encode("utf-8", "replace").decode()
 
 
 def opening(answer: str) -> str:

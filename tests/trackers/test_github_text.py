@@ -1,8 +1,9 @@
 """Text on GitHub sets nothing off, forges nothing, is never cut, and reads back as written."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import BrokenRule, UnreadableMap, WayfinderError
@@ -36,6 +37,7 @@ PIECES = [
         "|",
         "猫",
     ),
+    *("<img src=x>", "<b", "</b>", "<!--", "<?", ">", "``"),
     *("https://", "github.com/o/r/issues/1", "Redirect.", "e.org/", "<!-- wayfinder:end -->", "## Gist\n\n", "😀"),
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
@@ -155,3 +157,28 @@ def test_a_newer_format_is_refused_unless_a_stranger_wrote_it(hub, tracker):
     hub.issue("Rules").comment(newer, "ana")
     with pytest.raises(UnreadableMap, match="Upgrade"):
         tracker.load()
+
+
+def html_in(text):
+    tokens = (t for block in MarkdownIt().parse(text) for t in (block, *(block.children or ())))
+    return [t.content for t in tokens if t.type.startswith("html") and not t.content.startswith("<!-- wayfinder")]
+
+
+@given(texts)
+@example('<a title="`"> `<img src=x>` `')
+def test_no_text_is_html(text):
+    assert html_in(defuse(seal(text), "acme/plans")) == html_in(inert_line(text, "acme/plans")) == []
+
+
+def test_html_is_inert_everywhere_but_code_spans_stay(hub):
+    line = "See <img src=x> and `List<b>`"
+    tracker, block = hub.connect(), f"{line}\n\n<!-- aside -->\n\n<details>"
+    drafts = (c.TicketDraft("a", "A ` <img src=x>", block), c.TicketDraft("b", "B", "?"))
+    tracker.create(c.MapDraft("Shed", block, block, (line,), (line,), drafts))
+    tracker.apply(*(c.Resolve(t.ref, c.Resolution(block, line)) for t in tracker.load().tickets))
+    map, issues = tracker.load(), hub.repo.issues.values()
+    assert {map.destination, map.notes, map.tickets[0].question, map.tickets[0].answer} == {block}
+    assert {*map.fog, *map.out_of_scope, *(ticket.gist for ticket in map.tickets)} == {line}
+    bodies = [post.body for issue in issues for post in (issue, *issue.comments)]
+    assert [found for body in bodies for found in html_in(body)] == []
+    assert "".join(bodies).count(f"`List<{GAP}b>`") == 1  # after the title's lone backtick, it is no code

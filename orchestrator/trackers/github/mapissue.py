@@ -12,7 +12,7 @@ from orchestrator.trackers import mapedit
 from orchestrator.trackers.content import clean, clean_line, has_block, link
 from orchestrator.trackers.document import TEXT, Document
 from orchestrator.trackers.github.address import REFERENCE, reference, references
-from orchestrator.trackers.github.inert import inert_line, restore
+from orchestrator.trackers.github.inert import SPAN, inert_line, restore
 from orchestrator.trackers.github.issues import Issue
 from orchestrator.trackers.mapbody import SEPARATOR, Entry, MapBody
 
@@ -87,10 +87,14 @@ class MapIssue:
         return at in self.tasks and not decided
 
     def with_entry(self, role: str, ticket: Issue, gist: str) -> str:
-        return mapedit.add_linked(self.body, role, self._link(ticket), self._inert(gist)).text
+        return mapedit.add_linked(self.body, role, self._link(ticket), self._gist(ticket, gist)).text
 
     def with_gist(self, entry: Entry, ticket: Issue, gist: str) -> str:
-        return mapedit.replace_gist(self.body, entry, self._link(ticket), self._inert(gist)).text
+        return mapedit.replace_gist(self.body, entry, self._link(ticket), self._gist(ticket, gist)).text
+
+    def _gist(self, ticket: Issue, gist: str) -> str:
+        """A lone backtick in the title before it would turn its code spans inside out."""
+        return inert_line(gist, self._repository, spare_spans="`" not in SPAN.sub("", ticket.title))
 
     def _link(self, ticket: Issue) -> str:
         title = link(restore(ticket.title), ticket.url)

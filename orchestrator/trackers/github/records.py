@@ -111,7 +111,7 @@ def _pages(texts: Mapping[str, str], room: int, repository: str) -> Iterator[str
                 page, left = "", room
                 continue
             page += f"<!-- wayfinder:{name} -->\n{_heading(name)}{seal(text[:cut])}\n\n<!-- wayfinder:end -->\n"
-            left -= BLOCK_SIZE + length(inert_line(text[:cut], repository))
+            left -= BLOCK_SIZE + length(inert_line(text[:cut], repository, spare_spans=False))
             text = text[cut:]
     yield page
 
@@ -119,7 +119,7 @@ def _pages(texts: Mapping[str, str], room: int, repository: str) -> Iterator[str
 def _fitting(text: str, room: int, repository: str) -> int:
     """How much of the text fits, up to the end of a line if it must be cut."""
     cut = max(min(len(text), room), 0)
-    while cut and (size := length(inert_line(text[:cut], repository))) > room:
+    while cut and (size := length(inert_line(text[:cut], repository, spare_spans=False))) > room:
         cut = cut * room // size
     return cut if cut == len(text) else text.rfind("\n", cut * 3 // 4, cut) + 1 or cut
 

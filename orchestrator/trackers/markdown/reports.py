@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.disk import writing
 from orchestrator.domain.encoding import decode
+from orchestrator.domain.text import without_controls
 from orchestrator.trackers import files
 from orchestrator.trackers.content import anchors, href, link
 from orchestrator.trackers.ticketfile import TicketFile
@@ -16,7 +17,7 @@ from orchestrator.trackers.ticketfile import TicketFile
 def keep_report(root: Path, folder: str, stem: str, text: str) -> str:
     """Returns its path. A different file of that name, a person's or a superseded one, is left as it is."""
     paths = (posixpath.join(folder, "research", f"{stem}{f'-{n}' if n > 1 else ''}.md") for n in count(1))
-    data = files.encoded(posixpath.join(folder, "research", f"{stem}.md"), text.replace("\0", "\ufffd"))
+    data = files.encoded(posixpath.join(folder, "research", f"{stem}.md"), without_controls(text))
     with writing(posixpath.join(folder, "research")):
         path = next(p for p in paths if not (root / p).exists() or (root / p).read_bytes() == data)
     files.write(root, path, data)
