@@ -40,7 +40,7 @@ def wire(
     return Services(
         root=root,
         options=options,
-        tracker=AsyncTracker(tracker),
+        tracker=AsyncTracker(tracker, redact, emit),
         model=model,
         workspace=ProjectFiles(root, redact, here=here),
         context=ProjectContext(root, redact),

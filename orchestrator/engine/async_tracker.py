@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from orchestrator.domain.changes import Change, MapDraft
 from orchestrator.domain.errors import NoRoom
 from orchestrator.domain.map import Map
+from orchestrator.domain.redaction import MARKER, KeyWouldBeLost, Redact, keeping_keys
 from orchestrator.engine.overflow import write_fitting
-from orchestrator.ports import Tracker
+from orchestrator.ports import Emit, Notice, Tracker
 
 T = TypeVar("T")
 
@@ -19,8 +20,8 @@ T = TypeVar("T")
 class AsyncTracker:
     """Calls run one at a time, in order, off the event loop: a release can never overtake its claim."""
 
-    def __init__(self, tracker: Tracker) -> None:
-        self._tracker = tracker
+    def __init__(self, tracker: Tracker, redact: Redact, emit: Emit) -> None:
+        self._tracker, self._redact, self._emit = tracker, redact, emit
         self.effort, self.folder = tracker.effort, tracker.folder
         self.map = Map(tracker.effort)  # as last read; empty until there is a map
         self.brief = self.brief_path = ""
@@ -47,6 +48,8 @@ class AsyncTracker:
                 for change in changes:
                     write_fitting(real, real.apply, change)
 
+        if any(MARKER in repr(change) for change in changes):
+            changes = tuple(self._keeping_keys(changes, await self.read()))
         if changes:
             await self.call(write)
             await self.read()
@@ -54,6 +57,13 @@ class AsyncTracker:
 
     async def create(self, draft: MapDraft) -> None:
         await self.call(lambda real: write_fitting(real, real.create, draft))
+
+    def _keeping_keys(self, changes: Iterable[Change], map: Map) -> Iterator[Change]:
+        for change in changes:
+            try:
+                yield keeping_keys(change, map, self._redact)
+            except KeyWouldBeLost as error:
+                self._emit(Notice(error.message, "warning"))
 
     def close(self) -> None:
         self._worker.shutdown()

@@ -21,7 +21,8 @@ from orchestrator.adapters.git.runner import Git
 from orchestrator.disk import WriteFailed, read_regular, replace_file, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import ToolRefused, UnreadableMap
-from orchestrator.domain.text import fold
+from orchestrator.domain.redaction import put_back
+from orchestrator.domain.text import fold, without_controls
 from orchestrator.domain.wording import words
 from orchestrator.run_folders import common_folder, make_run_folder
 
@@ -72,7 +73,7 @@ class ProjectContext:
 
     def define(self, terms: Mapping[str, str]) -> None:
         for term, meaning in terms.items():
-            term, meaning = self._redact(term), self._redact(meaning)
+            term, meaning = self._redact(without_controls(term)), self._redact(without_controls(meaning))
             name = self._home_of(term, meaning)
             try:
                 self._write(name, term, meaning)
@@ -87,6 +88,10 @@ class ProjectContext:
             make_run_folder(locks)
             with FileLock(locks / "glossary.lock", timeout=60):
                 saved = decode(read_regular(file), name) if file.exists() else Decoded("")
+                for known, old in glossary.terms(saved.text).items():
+                    if fold(self._redact(known)) == fold(term):
+                        term, meaning = known, put_back(meaning, old, self._redact)
+                        break
                 if (text := glossary.with_terms(saved.text, {term: meaning})) != saved.text:
                     replace_file(file, saved.encode(text))
 

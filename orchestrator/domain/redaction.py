@@ -1,0 +1,89 @@
+"""A model rewrites text that it saw redacted. What it could not see is put back before anything is written."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from orchestrator.domain.changes import Amend, Assume, Change, EditFog, Rewrite, SetDestination, SetNotes
+from orchestrator.domain.errors import ToolRefused
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import Text
+
+MARKER = "[redacted]"
+Redact = Callable[[str], str]
+
+
+class KeyWouldBeLost(ToolRefused):
+    def __init__(self) -> None:
+        super().__init__(
+            Text("A text that holds a key was not reworded, since the key would be lost. Edit it by hand.")
+        )
+
+
+def put_back(new: str, old: str, redact: Redact) -> str:
+    """`new`, with each marker replaced by what it hid in `old`. Several must follow the same words as they did."""
+    shown = redact(old)
+    if shown == old or MARKER not in new or new == old:
+        return new
+    new = redact(new)
+    before, *rest = new.split(MARKER)
+    if len(rest) != shown.count(MARKER) or (len(rest) > 1 and _leads(new) != _leads(shown)):
+        raise KeyWouldBeLost
+    pairs = zip(_hidden(old, shown), rest, strict=True)
+    whole = before + "".join(key + after.removeprefix("\n" * key.count("\n")) for key, after in pairs)
+    if redact(whole) != new:  # in its new place, a key would no longer be recognised
+        raise KeyWouldBeLost
+    return whole
+
+
+def put_back_in_file(new: str, old: str, redact: Redact) -> str:
+    """Stricter, for nobody confirms it: each line that holds a key must stay, and no marker may be added."""
+    new, shown = redact(new), redact(old)
+    if new.count(MARKER) > shown.count(MARKER) or (shown != old and _marked_lines(new) != _marked_lines(shown)):
+        raise KeyWouldBeLost
+    return put_back(new, old, redact)
+
+
+def keeping_keys(change: Change, map: Map, redact: Redact) -> Change:
+    def kept(new: str, old: str) -> str:
+        return put_back(new, old, redact)
+
+    match change:
+        case SetDestination(text):
+            return SetDestination(kept(text, map.destination))
+        case SetNotes(text):
+            return SetNotes(kept(text, map.notes))
+        case EditFog():
+            gone = [next((p for p in map.fog if text in (p, redact(p))), text) for text in change.remove]
+            return EditFog(tuple(gone), tuple(kept(text, "\n".join(gone)) for text in change.add))
+        case Rewrite() if ticket := map.by_ref.get(change.ref):
+            title = change.title and kept(change.title, ticket.title)
+            return replace(change, title=title, question=change.question and kept(change.question, ticket.question))
+        case Amend(ref, answer, gist) if ticket := map.by_ref.get(ref):
+            return Amend(ref, kept(answer, ticket.answer), kept(gist, ticket.gist))
+        case Assume(ref, text) if ticket := map.by_ref.get(ref):
+            return Assume(ref, kept(text, ticket.assumption))
+    return change
+
+
+def _hidden(old: str, shown: str) -> list[str]:
+    """What stands in `old` between the parts that were shown."""
+    first, *parts = (part.lstrip("\n") if n else part for n, part in enumerate(shown.split(MARKER)))
+    keys, at = [], len(first)
+    for number, part in enumerate(parts, 1):
+        end = len(old) - len(part) if number == len(parts) else old.find(part or "\n", at + 1)
+        if end <= at:
+            raise KeyWouldBeLost
+        keys.append(old[at:end].strip("\n"))
+        at = end + len(part)
+    return keys
+
+
+def _leads(text: str) -> list[list[str]]:
+    return [re.findall(r"\w+", part)[-1:] for part in text.split(MARKER)[:-1]]
+
+
+def _marked_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.split("\n") if MARKER in line]
