@@ -120,6 +120,7 @@ class Mention:
     is_folder: bool = False
     is_open: bool = False
     problem: str = ""  # a sentence for the person, if the model could not read it even with their leave
+    written: str = ""  # in full, by way of the links that the person's words went through
 
 
 class Workspace(Protocol):
@@ -137,8 +138,8 @@ class Workspace(Protocol):
 
     def mentions(self, words: str) -> list[Mention]: ...
 
-    def open(self, path: str) -> None:
-        """Lets the model read one more file or folder, given in full."""
+    def open(self, path: str, written: str = "") -> None:
+        """Lets the model read one more file or folder, given in full. Ignore rules know it as `written` too."""
 
     def opened(self) -> list[str]:
         """The names of those."""

@@ -61,6 +61,26 @@ def test_a_pause_loses_neither_the_answer_nor_the_leave(project, answer):
     assert project.engine(reads) == []
 
 
+def test_a_dropped_link_keeps_the_rules_that_name_it_and_the_target_that_was_allowed(project, tmp_path):
+    for name in ("far/pay.txt", "far/rates.txt", "other/more.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(f"row of {name}")
+    project.write(".wayfinderignore", "shared/pay.txt\n")
+    (link := project.root / "shared").symlink_to(tmp_path / "far")
+    project.chart(draft("Rent"))
+    script(project, respond(ODD), [call("search", pattern="row of", path=".")])
+    assert project.run(agreeable(f"See {link}", "1"))
+    link.unlink()
+    link.symlink_to(tmp_path / "other")
+
+    async def next_run(services):
+        reopen(services)
+        return services.workspace.search("row of", ".")
+
+    for found in (everything(project), project.engine(next_run)):
+        assert "row of far/rates" in found and "row of far/pay" not in found and "row of other" not in found
+
+
 def test_a_path_in_the_idea_is_in_the_first_message(project, answer):
     project.run(person := Person("1"), idea=answer)
     assert person.asked[0] == ASKED

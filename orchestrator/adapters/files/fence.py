@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-import fnmatch
 import os
-import re
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, InheritedRules, Parts
+from orchestrator.adapters.files.key_files import any_of, may_hold_keys
 from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.run_folders import SPARE, USUAL, run_folders
 
-_KEYS = """
-    .env* *.env .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.keytab *.kdbx *.gpg
-    id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .gnupg .aws .azure .kube kubeconfig .docker .dockercfg
-    .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .s3cfg .boto .htpasswd .git-credentials .vault-token
-    .credentials* .secret* secrets *.secret *.secrets *.tfstate *.tfstate.* *.tfvars *.tfvars.json
-    *credentials.json credentials.y*ml credentials.toml credentials.ini credentials.txt credentials.csv
-    secrets.json secrets.y*ml secrets.toml secrets.ini secrets.txt client_secret*.json service[-_]account*.json
-"""
 _HISTORY = ".git .hg .svn .jj"
 _DEPENDENCIES = """
     node_modules bower_components vendor .venv venv site-packages __pycache__ .tox .nox .mypy_cache .pytest_cache
@@ -67,30 +58,31 @@ class Fence:
         hidden: Iterable[str] = (),
         git_excludes: Sequence[Path] | None = (),
         opened: tuple[Path, Path] | None = None,
+        copy_of: Path | None = None,
     ) -> None:
         """With `git_excludes` None, git's ignore rules do not apply.
 
         `opened` is what the person named, as it resolves and as written. It inherits the rules from above `root`.
+        `copy_of` is the project, if `root` is a working copy of it. Then what either one's rules close is closed.
         """
         self._root = root
-        self._hidden = {_folded(form) for path in hidden for form in self._forms(path) if form}
-        self._keys, self._history, self._dependencies = map(_any_of, (_KEYS, _HISTORY, _DEPENDENCIES))
+        self._hidden = {_folded(form) for path in hidden for form in _forms(root, path) if form}
+        self._history, self._dependencies = map(any_of, (_HISTORY, _DEPENDENCIES))
+        tops = [root, copy_of] if copy_of else [root]
         try:
             self._inherited = InheritedRules(*opened) if opened else None
-            self._ignores = [IgnoreFiles(root, PRIVATE_LIST, fold_case=True)]
+            self._ignores = [IgnoreFiles(top, PRIVATE_LIST, fold_case=True) for top in tops]
             if git_excludes is not None:
-                self._ignores.append(IgnoreFiles(root, ".gitignore", _ignores_case(root), git_excludes))
-            # If .env is a link, the file that it leads to is the key file.
-            links = [path for path in root.iterdir() if self._keys.match(fold(path.name)) and path.is_symlink()]
+                self._ignores += [IgnoreFiles(top, ".gitignore", _ignores_case(top), git_excludes) for top in tops]
+            self._linked_keys = {form for top in tops for form in _linked_keys(top)}
         except OSError as error:
             raise ToolRefused(f"No file can be opened: {error.filename} cannot be read. Go on without.") from error
         linked = (folder for folder in run_folders(root) if folder.is_symlink() or folder.parent.is_symlink())
-        self._records = {(USUAL,), *(_folded(form) for folder in linked for form in self._forms(str(folder)) if form)}
-        self._linked_keys = {_folded(form) for link in links for form in self._forms(link.name) if form}
+        self._records = {(USUAL,), *(_folded(form) for folder in linked for form in _forms(root, str(folder)) if form)}
 
     def admit(self, path: str, called: str = "") -> Entry:
         """The entry that a model's path names, which need not exist. Raises ToolRefused."""
-        written, resolved = self._forms(path)
+        written, resolved = _forms(self._root, path)
         if written is None or resolved is None:
             raise closed(called or path, OUTSIDE)
         if self._inherited and self._inherited.close_all:
@@ -133,7 +125,7 @@ class Fence:
         """Why this entry is closed, given that its folder is open."""
         folded = _folded(parts)
         name = folded[-1].rstrip(". ")  # Windows opens ".git." as ".git"
-        if self._keys.match(name) or folded in self._linked_keys or (name == "credentials" and not is_folder):
+        if may_hold_keys(name, is_folder) or folded in self._linked_keys:
             return _PRIVATE
         if self._history.match(name) or name == SPARE or folded in self._records:
             return _INTERNAL
@@ -147,21 +139,6 @@ class Fence:
             return _IGNORED if any(files.ignores(parts, is_folder) for files in self._ignores) else None
         except OSError:
             return _UNREADABLE_RULES
-
-    def _forms(self, path: str) -> tuple[Parts | None, Parts | None]:
-        """The path as written and as resolved; None where it leaves the project or is no path at all."""
-        try:
-            written = Path(os.path.normpath(self._root / path))
-            # realpath gives up at a loop of links, and what it then returns may still hold a link.
-            resolved = Path(os.path.realpath(written))
-            if any(os.path.islink(step) for step in (resolved, *resolved.parents)):
-                return None, None
-        except (OSError, ValueError, RecursionError):
-            return None, None
-        return self._inside(written), self._inside(resolved)
-
-    def _inside(self, path: Path) -> Parts | None:
-        return path.relative_to(self._root).parts if path.is_relative_to(self._root) else None
 
 
 def refusal(path: str, reason: str) -> ToolRefused:
@@ -177,17 +154,39 @@ def require_no_private_step(path: Path, beyond: Path) -> None:
     for step in (path, *path.parents):
         name = fold(step.name).rstrip(". ")
         if not beyond.is_relative_to(step):
-            for globs, reason in ((_KEYS, _PRIVATE), (_HISTORY, _INTERNAL)):
-                if _any_of(globs).match(name):
-                    raise closed(str(path), reason)
+            if may_hold_keys(name, os.path.isdir(step)):
+                raise closed(str(path), _PRIVATE)
+            if any_of(_HISTORY).match(name):
+                raise closed(str(path), _INTERNAL)
+
+
+def _forms(root: Path, path: str) -> tuple[Parts | None, Parts | None]:
+    """The path as written and as resolved; None where it leaves the project or is no path at all."""
+    try:
+        written = Path(os.path.normpath(root / path))
+        # realpath gives up at a loop of links, and what it then returns may still hold a link.
+        resolved = Path(os.path.realpath(written))
+        if any(os.path.islink(step) for step in (resolved, *resolved.parents)):
+            return None, None
+    except (OSError, ValueError, RecursionError):
+        return None, None
+    return _inside(root, written), _inside(root, resolved)
+
+
+def _inside(root: Path, path: Path) -> Parts | None:
+    return path.relative_to(root).parts if path.is_relative_to(root) else None
+
+
+def _linked_keys(root: Path) -> list[Parts]:
+    """If .env is a link, the file that it leads to is the key file."""
+    links = (
+        path for path in root.iterdir() if path.is_symlink() and may_hold_keys(fold(path.name), os.path.isdir(path))
+    )
+    return [_folded(form) for link in links for form in _forms(root, link.name) if form]
 
 
 def _folded(parts: Parts) -> Parts:
     return tuple(map(fold, parts))
-
-
-def _any_of(globs: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, globs.split())))
 
 
 def _ignores_case(root: Path) -> bool:

@@ -22,18 +22,23 @@ class Place(NamedTuple):
     root: Path
     git_excludes: Sequence[Path] | None  # None: git's rules do not apply
     written: Path | None = None  # as the person named it; None for the project
+    copy_of: Path | None = None  # the project, if this is a task's working copy
 
     def fence(self, hidden: Sequence[str] = ()) -> Fence:
-        return Fence(self.root, hidden, self.git_excludes, (self.path, self.written) if self.written else None)
+        opened = (self.path, self.written) if self.written else None
+        return Fence(self.root, hidden, self.git_excludes, opened, self.copy_of)
 
 
 def excludes_of(root: Path) -> list[Path]:
     return git_exclude_files(root, Git(root).ask("config", "--path", "core.excludesFile"))
 
 
-def place_at(project: Path, written: Path) -> Place:
-    """What is named outright opens even if git ignores it, but no other rule gives way. Raises ToolRefused."""
-    path = Path(os.path.realpath(written))
+def place_at(project: Path, written: Path, led_to: Path | None = None) -> Place:
+    """What is named outright opens even if git ignores it, but no other rule gives way. Raises ToolRefused.
+
+    `led_to` is where `written` led when the person allowed it. A link that has since changed opens nothing new.
+    """
+    path = Path(os.path.realpath(led_to or written))
     for form in (written, path):
         require_no_private_step(form, beyond=project)
     checkout = find_root(path if path.is_dir() else path.parent)

@@ -38,7 +38,7 @@ def examine(written: Path, project: Path, fences: Fences, redact: Callable[[str]
         problem = cannot_read(shown, Text("there is no such file or folder"))
     except OSError as error:
         problem = cannot_read(shown, error.strerror or "")
-    return Mention(str(path), name_from(project, path), os.path.isdir(path), inside, problem)
+    return Mention(str(path), name_from(project, path), os.path.isdir(path), inside, problem, str(written))
 
 
 def cannot_read(path: str, why: str) -> Text:

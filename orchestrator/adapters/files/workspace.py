@@ -38,8 +38,16 @@ _OVERVIEW_PART = 1_100  # characters, once for the tree and once for the README
 
 
 class ProjectFiles:
-    def __init__(self, root: Path, redact: Callable[[str], str], seconds: float = 10, here: Path | None = None) -> None:
-        """`here` is the folder that the person is in."""
+    def __init__(
+        self,
+        root: Path,
+        redact: Callable[[str], str],
+        seconds: float = 10,
+        here: Path | None = None,
+        copy_of: Path | None = None,
+    ) -> None:
+        """`here` is the folder that the person is in. `copy_of` is the project, if `root` is a working copy of it."""
+        self._copy_of = copy_of
         self._root = root.resolve()
         self._here = here or self._root
         self._others: tuple[Place, ...] = ()
@@ -94,12 +102,12 @@ class ProjectFiles:
                 page += f"\n[Cut: only the first {LARGEST_FILE:,} bytes of this file can be read.]"
             return page
 
-    def open(self, path: str) -> None:
+    def open(self, path: str, written: str = "") -> None:
         try:
             self._fence().admit(path)
         except ToolRefused:
             try:
-                self._others += (place_at(self._root, Path(path)),)
+                self._others += (place_at(self._root, Path(written or path), Path(path)),)
             except PathClosed as refused:
                 raise ToolRefused(cannot_read(path, refused.why)) from None
 
@@ -129,13 +137,15 @@ class ProjectFiles:
 
     @functools.cached_property
     def _git_excludes(self) -> list[Path]:
-        return excludes_of(self._root)
+        return excludes_of(self._copy_of or self._root)
 
     def _shown(self, text: str) -> str:
         return self._redact(without_exports(text) if self._hides_exports else text)
 
     def _fence(self) -> Fences:
-        return Fences(Place(self._root, self._root, self._git_excludes), self._others, self._hidden)
+        return Fences(
+            Place(self._root, self._root, self._git_excludes, copy_of=self._copy_of), self._others, self._hidden
+        )
 
     @contextlib.contextmanager
     def _refusing(self, path: str) -> Iterator[None]:

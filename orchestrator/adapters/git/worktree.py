@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+from orchestrator.adapters.files.contents import load_text
 from orchestrator.adapters.files.fence import Fence
+from orchestrator.adapters.files.folders import excludes_of
+from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.names import free_name, ref_part
 from orchestrator.adapters.git.runner import Git
@@ -14,7 +18,8 @@ from orchestrator.adapters.namesakes import is_anothers
 from orchestrator.adapters.project import is_checkout, user_name
 from orchestrator.disk import replace_file, writing
 from orchestrator.domain.errors import GitFailed, ToolRefused
-from orchestrator.domain.text import Text, digest
+from orchestrator.domain.redaction import MARKER, KeyWouldBeLost, put_back_in_file
+from orchestrator.domain.text import Text, digest, fold
 from orchestrator.run_folders import make_run_folder, run_folder
 
 
@@ -25,7 +30,7 @@ class Worktree:
         own = home / f"{name}~{digest(map_key)}"
         begun = (own, home / name, *sorted(home.glob(f"{name}~*")))  # also unmarked, or from before the map moved
         self.folder = next(filter(self._may_continue, begun), own)
-        self.files = ProjectFiles(self.folder, redact)
+        self.files = ProjectFiles(self.folder, redact, copy_of=root.resolve())
 
     def _may_continue(self, folder: Path) -> bool:
         try:
@@ -52,10 +57,20 @@ class Worktree:
         git.run("worktree", "add", "--force", "-b", branch, str(self.folder), "HEAD")
 
     def write(self, path: str, text: str) -> None:
-        file = Fence(self.folder.resolve(), git_excludes=()).admit(path).real
+        fence = Fence(self.folder.resolve(), git_excludes=excludes_of(self._root), copy_of=self._root.resolve())
+        file = fence.admit(path).real
+        if fold(file.name).rstrip(". ") == PRIVATE_LIST:
+            raise ToolRefused(f"Could not write {path}: only the person may change it.")
         try:
+            old = load_text(file, str) if file.exists() else ""
+            text = put_back_in_file(text, old or "", self._redact)
             file.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(file, self._redact(text).encode(errors="replace"))
+            replace_file(file, text.encode(errors="replace"))
+        except KeyWouldBeLost:
+            raise ToolRefused(
+                f"Could not write {path}: {MARKER} hides something shaped like a key. Keep each line that has it, and "
+                "the empty lines after it, exactly as you read them, and add no other. Or leave it to the person."
+            ) from None
         except OSError as error:
             raise ToolRefused(f"Could not write {path}: {error.strerror}.") from error
 
@@ -64,8 +79,7 @@ class Worktree:
         if not is_checkout(self.folder):  # git would find the person's own checkout above it
             return ""
         branch = git.text("symbolic-ref", "--short", "HEAD")
-        git.run("add", "--all")
-        if git.text("status", "--porcelain"):
+        if self._stage(git):
             email = main.ask("config", "user.email") or "wayfinder@localhost"
             identity = ("-c", f"user.name={user_name(self._root)}", "-c", f"user.email={email}")
             git.run(*identity, "commit", "--no-gpg-sign", "--file=-", stdin=message.encode(errors="replace"))
@@ -75,6 +89,30 @@ class Worktree:
         if unchanged:
             main.run("branch", "--delete", branch)
         return "" if unchanged else branch
+
+    def _stage(self, git: Git) -> bool:
+        """Whether there is anything to commit. What a command did to the ignore rules brings nothing in."""
+        git.run("add", "--all")
+        git.run("reset", "--quiet", "HEAD", "--", f":(glob,icase)**/{PRIVATE_LIST}")
+        added = git.text("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z")
+        if ignored := self._ignored(added):
+            git.run("update-index", "--force-remove", "-z", "--stdin", stdin=os.fsencode("\0".join(ignored)))
+        return bool(git.text("diff", "--cached", "--name-only"))
+
+    def _ignored(self, added: str) -> list[str]:
+        """Those that git would ignore in the project itself, whatever the copy's own rules have become."""
+        paths = [tuple(path.split("/")) for path in added.split("\0") if path]
+        try:
+            rules = IgnoreFiles(self._root, ".gitignore", False, excludes_of(self._root))
+            return [
+                "/".join(parts)
+                for parts in paths
+                if any(rules.ignores(parts[:depth], depth < len(parts)) for depth in range(1, len(parts) + 1))
+            ]
+        except OSError as error:
+            raise GitFailed(
+                Text("Cannot read {path}: {reason}.", path=error.filename, reason=error.strerror)
+            ) from error
 
 
 def _mark_of(folder: Path) -> Path:

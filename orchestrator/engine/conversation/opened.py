@@ -7,12 +7,13 @@ from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.text import Text, digest
 from orchestrator.engine.pace import OPENED
 from orchestrator.engine.services import Services
-from orchestrator.ports import Journal, Notice
+from orchestrator.ports import Journal, Mention, Notice
 
 
-def allow(services: Services, path: str) -> None:
-    services.records.journal(OPENED).append("allowed", path=path, checkout=services.options.checkout)
-    services.workspace.open(path)
+def allow(services: Services, mention: Mention) -> None:
+    path, written = mention.path, mention.written
+    services.records.journal(OPENED).append("allowed", path=path, written=written, checkout=services.options.checkout)
+    services.workspace.open(path, written)
 
 
 def reopen(services: Services) -> None:
@@ -22,7 +23,7 @@ def reopen(services: Services) -> None:
     for entry in ours:
         if entry["kind"] == "allowed":
             try:
-                files.open(entry["path"])
+                files.open(entry["path"], entry.get("written", ""))
             except ToolRefused as refused:
                 services.emit(Notice(refused.message, "warning"))
     if names := files.opened():

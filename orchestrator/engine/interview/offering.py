@@ -53,5 +53,5 @@ async def _allowed(services: Services, mention: Mention) -> bool:
     options = (Option(Text("Let it read this"), reach), Option(Text("Keep it closed"), Text("Your words are kept.")))
     prompt = Prompt(question, options, verbatim=mention.path, confirmation=True)
     if allowed := (await ask_person(services.person, services.emit, prompt)).option == 1:
-        allow(services, mention.path)
+        allow(services, mention)
     return allowed
