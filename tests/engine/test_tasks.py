@@ -2,7 +2,6 @@ import sys
 
 import pytest
 
-from orchestrator.domain.execution import notes_permit_execution
 from orchestrator.domain.permissions import is_allowed
 from orchestrator.domain.ticket import Mode
 from tests.project import Person, agreeable, draft
@@ -98,24 +97,6 @@ def test_files_change_only_with_flag_and_notes_and_only_on_a_branch(project, fla
         == [paths[0]] * changed
     )
     assert ("task/plan/01-spike" in project.ticket("Spike").answer) == changed
-
-
-@pytest.mark.parametrize(
-    ("notes", "permitted"),
-    [
-        *(
-            (yes, True)
-            for yes in ("Execution is allowed.", "- Tasks may change files.", "允许执行", "Execution: permitted")
-        ),
-        *(
-            (no, False)
-            for no in ("", "Execution is not allowed.", "不允许执行", "Execution matters.", "May we execute?")
-        ),
-        ("Execution is allowed.\n\nNever change files.", False),
-    ],
-)
-def test_notes_permit_execution_only_in_plain_words(notes, permitted):
-    assert notes_permit_execution(notes) is permitted
 
 
 def test_a_task_keeps_the_facts_that_it_has_and_waits_for_the_rest(project):

@@ -87,7 +87,10 @@ async def _take_up(state: State, services: Services) -> State:
     for name in missing_from(map.notes, services.workspace.skills()):
         services.emit(Notice(Text("Notes name the skill “{name}”, but no skill folder has it.", name=name), "warning"))
     if options.allow_execution and not notes_permit_execution(map.notes):
-        why = Text("--allow-execution has no effect until Notes say “Execution is allowed.” and nothing against it.")
+        why = Text(
+            "--allow-execution has no effect until you give Notes the line “Execution is allowed.” "
+            "and they say nothing against it."
+        )
         services.emit(Notice(why, "warning"))
     await tidy(services)
     # Charting's journal is set aside only now, so that a crash cannot hide that the map is a new one.
