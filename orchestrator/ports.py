@@ -197,6 +197,11 @@ class Shell(Protocol):
         """Within limits of time and output, with no shell and no keys."""
 
 
+class Guard(Protocol):
+    def confine(self, command: Sequence[str], prefix: Sequence[str]) -> list[str]:
+        """The words that start it in the sandbox, if there is one. Blocks, and raises NeedsApproval."""
+
+
 class TaskCheckout(Protocol):
     """A working copy of one task's own. Calls block, and raise GitFailed or ToolRefused."""
 

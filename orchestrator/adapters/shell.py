@@ -5,26 +5,19 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import os
-import signal
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from orchestrator.adapters.processes import signal_group, start_group
 from orchestrator.ports import Ran
 
 # A list of what passes, because no list of what is secret could be complete.
-PASSED_ON = (
-    "PATH",
-    "HOME",
-    "USER",
-    "LOGNAME",
-    "LANG",
-    "LC_ALL",
-    "LC_CTYPE",
-    "TZ",
-    "TMPDIR",
-    "VIRTUAL_ENV",
-    "SYSTEMROOT",
-)
+_PASSED_ON = """
+    PATH HOME USER LOGNAME LANG LC_ALL LC_CTYPE TZ TMPDIR VIRTUAL_ENV
+    TEMP TMP PATHEXT COMSPEC USERPROFILE USERNAME USERDOMAIN HOMEDRIVE HOMEPATH APPDATA LOCALAPPDATA ALLUSERSPROFILE
+    SYSTEMROOT SYSTEMDRIVE WINDIR PROGRAMDATA PROGRAMFILES PROGRAMFILES(X86) PROGRAMW6432 COMMONPROGRAMFILES
+    OS PROCESSOR_ARCHITECTURE NUMBER_OF_PROCESSORS
+"""
 OUTPUT_LIMIT = 20_000  # bytes shown
 MARGIN = 4_000  # read past the limit, so that a key lying across it is still recognised
 FLOOD = 50_000_000  # bytes after which the command is stopped
@@ -36,14 +29,14 @@ class Subprocesses:
 
     async def run(self, command: Sequence[str], folder: Path) -> Ran:
         try:
-            process = await asyncio.create_subprocess_exec(
-                *command,
+            process = await start_group(
+                command,
+                _stop,
                 cwd=folder,
-                env={name: os.environ[name] for name in PASSED_ON if name in os.environ},
+                env=_environment(),
                 stdin=asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.STDOUT,
-                start_new_session=True,  # no terminal to prompt on, and one group to stop
             )
         except (OSError, ValueError) as error:
             return Ran(f"could not start: {getattr(error, 'strerror', error)}", "")
@@ -59,6 +52,11 @@ class Subprocesses:
         return Ran(ending, output[:OUTPUT_LIMIT].decode(errors="ignore") + cut)
 
 
+def _environment() -> dict[str, str]:
+    passed = {name: os.environ[name] for name in _PASSED_ON.split() if name in os.environ}
+    return passed | {"GIT_OPTIONAL_LOCKS": "0"}  # or `git status` would rewrite the index
+
+
 async def _follow(process: asyncio.subprocess.Process, kept: bytearray) -> str:
     assert process.stdout
     total = 0
@@ -71,7 +69,6 @@ async def _follow(process: asyncio.subprocess.Process, kept: bytearray) -> str:
 
 async def _stop(process: asyncio.subprocess.Process) -> None:
     """Ends the command and whatever it started."""
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+    signal_group(process, "SIGKILL")
     with contextlib.suppress(TimeoutError):  # a child that left the group may hold the pipe open
         await asyncio.wait_for(process.communicate(), 2)

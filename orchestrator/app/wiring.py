@@ -12,6 +12,7 @@ from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.git.worktree import Worktree
 from orchestrator.adapters.project import is_checkout
+from orchestrator.adapters.sandbox.guard import CommandGuard
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.services import Options, Services
@@ -37,15 +38,17 @@ def wire(
     def has_namesake() -> bool:
         return any(other.effort == effort and other.key != map_key for other in find.discover(root))
 
+    files = ProjectFiles(root, redact, here=here)
     return Services(
         root=root,
         options=options,
         tracker=AsyncTracker(tracker, redact, emit),
         model=model,
-        workspace=ProjectFiles(root, redact, here=here),
+        workspace=files,
         context=ProjectContext(root, redact),
         branches=GitBranches(root, effort, map_key, has_namesake),
         shell=Subprocesses(redact),
+        guard=CommandGuard(root, files.fences),
         task_checkout=partial(Worktree, root, effort, map_key, redact),
         records=records,
         emit=emit,

@@ -12,6 +12,7 @@ from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Finding
 from orchestrator.adapters.project import is_checkout
+from orchestrator.adapters.sandbox.systems import find_sandbox
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import root_of
 from orchestrator.app.first_run import at_hand
@@ -30,7 +31,13 @@ def main(args: Namespace) -> int:
     root, screen = root_of(args), screen_for(args)
     settings = load_settings(root, **vars(args))
     findings: list[Finding] = [(None, warning) for warning in settings.warnings]
-    findings += [*_models(settings, root), _git(root), *_github(GitHub(args, root), settings), *_folders(root)]
+    findings += [
+        *_models(settings, root),
+        _git(root),
+        _sandbox(),
+        *_github(GitHub(args, root), settings),
+        *_folders(root),
+    ]
     for fine, text in findings:
         if fine is None:
             screen.emit(Notice(text, "warning"))
@@ -81,6 +88,15 @@ def _git(root: Path) -> Finding:
     except WayfinderError as error:
         return False, error.message
     return True, Text("{version} can read this repository.", version=git.text("--version"))
+
+
+def _sandbox() -> Finding:
+    if sandbox := find_sandbox():
+        return True, Text("Commands that --allow-command covers run in a sandbox ({name}).", name=sandbox.name)
+    return None, Text(
+        "No sandbox works here (on Linux it is bubblewrap), so --allow-command covers only arguments that are known"
+        " to be harmless."
+    )
 
 
 def _github(github: GitHub, settings: Settings) -> Iterator[Finding]:

@@ -51,6 +51,10 @@ class PathClosed(ToolRefused):
         self.why = why  # for the person
 
 
+class NeedsApproval(WayfinderError):
+    """A command starts with an allowed prefix, but might do more than that allows."""
+
+
 class GitFailed(WayfinderError):
     pass
 

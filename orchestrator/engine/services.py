@@ -13,6 +13,7 @@ from orchestrator.ports import (
     Branches,
     Context,
     Emit,
+    Guard,
     Model,
     Person,
     Records,
@@ -51,6 +52,7 @@ class Services:
     context: Context
     branches: Branches
     shell: Shell
+    guard: Guard
     task_checkout: Callable[[str], TaskCheckout]  # for a ticket's stem
     records: Records
     emit: Emit

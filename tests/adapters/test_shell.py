@@ -1,4 +1,6 @@
 import asyncio
+import os
+import select
 import sys
 
 import pytest
@@ -34,3 +36,23 @@ def test_time_is_bounded(tmp_path):
 
 def test_a_missing_program_is_reported(tmp_path):
     assert "could not start" in asyncio.run(Subprocesses(str).run(["no-such-program"], tmp_path)).ending
+
+
+def test_what_windows_programs_need_is_passed_on(tmp_path, monkeypatch):
+    names = ("TEMP", "TMP", "USERPROFILE", "PATHEXT", "COMSPEC", "APPDATA", "LOCALAPPDATA", "PROGRAMFILES(X86)")
+    for name in names:
+        monkeypatch.setenv(name, "kept")
+    assert python(f"import os; print(*map(os.getenv, {names}))", tmp_path).output.split() == ["kept"] * len(names)
+
+
+def test_cancelling_ends_all_that_the_command_started(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+
+    async def cancel():
+        running = asyncio.create_task(Subprocesses(str).run(["sh", "-c", "sleep 600 > pipe & wait"], tmp_path))
+        with await asyncio.to_thread(open, pipe) as held:
+            running.cancel()
+            await asyncio.wait([running])
+            return running.cancelled(), select.select([held], [], [], 30)[0] == [held]
+
+    assert asyncio.run(cancel()) == (True, True)

@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from orchestrator.domain.permissions import is_allowed
+from orchestrator.domain.permissions import allowed_prefix
 from orchestrator.domain.ticket import Mode
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import fog_change, hand_over, record_facts, run_command, ticket, update_map
@@ -34,9 +34,11 @@ def test_with_nobody_to_approve_the_ticket_waits_with_a_checklist(project):
 
 
 def test_an_allowed_command_runs_without_a_shell_and_is_recorded(project):
-    made = measure(project)
-    assert project.cli("run", "plan", "--allow-command", "touch").returncode == 0
-    assert made.exists() and "`touch 'made; $(by) a command'`: exit code 0" in project.ticket("Measure").answer
+    project.chart(draft("Measure", "task", mode=Mode.AFK))
+    project.on(task=lambda seen: record_facts("It ran.") if seen.calls else run_command("echo", "a; $(b) c"))
+    assert project.cli("run", "plan", "--allow-command", "echo").returncode == 0
+    assert "<output>\na; $(b) c" in project.seen("task")[-1].said
+    assert "`echo 'a; $(b) c'`: exit code 0" in project.ticket("Measure").answer
 
 
 @pytest.mark.parametrize(("answer", "ran"), [("1", True), ("2", False), ("ask the surveyor", False)])
@@ -112,7 +114,7 @@ def test_a_task_keeps_the_facts_that_it_has_and_waits_for_the_rest(project):
 
 def test_a_prefix_is_made_of_whole_arguments():
     commands = (["git", "log", "-3"], ["git", "logs"], ["git"], ["git", "-c", "x", "log"])
-    assert [is_allowed(command, [("git", "log"), ()]) for command in commands] == [True, False, False, False]
+    assert [allowed_prefix(command, [("git", "log"), ()]) for command in commands] == [("git", "log"), (), (), ()]
 
 
 def test_a_command_meant_for_the_working_copy_is_not_offered_for_the_real_one(project):
@@ -136,3 +138,15 @@ def test_its_own_guess_does_not_come_back_as_the_persons_word(project):
     replies = iter([hand_over("Measure it.", facts=[{"text": guess, "quote": ""}]), record_facts(guess)])
     project.on(task=lambda seen: next(replies))
     assert project.run(agreeable("2")) and f"{guess} (assumed)" in project.ticket("Measure").answer
+
+
+@pytest.mark.parametrize(("answer", "overwritten"), [(None, False), ("2", False), ("1", True)])
+def test_an_allowed_prefix_does_not_cover_an_argument_that_writes(project, answer, overwritten):
+    project.chart(draft("Count", "task", mode=Mode.HITL if answer else Mode.AFK))
+    replies = [run_command("git", "log", option) for option in ("--output=README.md", "--oneline")]
+    project.on(task=lambda seen: [*replies, record_facts("One commit.")][len(seen.calls)])
+    person = agreeable(answer) if answer else None
+    assert project.run(person, allowed_commands=(("git", "log"),))
+    assert ("40 plots" not in project.read("README.md")) == overwritten
+    assert "`git log --oneline`: exit code 0" in project.ticket("Count").answer
+    assert "“--output=README.md” might" in (person.prompts[0].footer[0] if person else project.seen("task")[1].said)

@@ -36,6 +36,7 @@ _FOR_THE_PERSON = {
     _UNREADABLE_RULES: Text("the ignore rules that apply to it cannot be read"),
     _HIDDEN: Text("it holds a decision that was changed"),
 }
+INSTALLED, OUTSIDE_IT = _FOR_THE_PERSON[_DEPENDENCY], _FOR_THE_PERSON[OUTSIDE]  # two values of PathClosed.why
 
 
 class Entry(NamedTuple):

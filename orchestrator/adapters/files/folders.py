@@ -97,6 +97,9 @@ class Fences:
                 top = self.admit(str(place.path))
                 yield from self.walk(top) if top.is_folder else [top] * top.real.is_file()
 
+    def tops(self) -> list[Path]:
+        return [place.path for place in self._places]
+
     def holds(self, path: Path) -> bool:
         return self._holding(path) is not None
 

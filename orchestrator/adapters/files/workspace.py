@@ -58,7 +58,7 @@ class ProjectFiles:
 
     def overview(self) -> str:
         try:
-            fence = self._fence()
+            fence = self.fences()
             top = fence.admit(".")
         except ToolRefused as refused:
             return self._redact(refused.message)
@@ -72,7 +72,7 @@ class ProjectFiles:
 
     def list_files(self, path: str) -> str:
         with self._refusing(path):
-            fence = self._fence()
+            fence = self.fences()
             top = _existing(fence, path)
             return self._listing(fence, top, LISTING_CHARACTERS) if top.is_folder else self._redact(top.name)
 
@@ -80,14 +80,14 @@ class ProjectFiles:
         """Lines that match a regular expression, in any letter case, as `path:line: text`."""
         with self._refusing(path):
             search = Search(pattern, self._shown, self._seconds)
-            fence = self._fence()
+            fence = self.fences()
             top = _existing(fence, path)
             files = fence.everything() if top.real == self._root else fence.walk(top) if top.is_folder else [top]
             return self._redact(search.run(files))
 
     def read_file(self, path: str, start_line: int = 1) -> str | Blocks:
         with self._refusing(path):
-            file = _existing(self._fence(), path)
+            file = _existing(self.fences(), path)
             if file.is_folder:
                 raise refusal(path, "it is a folder. Use list_files on it.")
             if is_picture(file.real):
@@ -104,7 +104,7 @@ class ProjectFiles:
 
     def open(self, path: str, written: str = "") -> None:
         try:
-            self._fence().admit(path)
+            self.fences().admit(path)
         except ToolRefused:
             try:
                 self._others += (place_at(self._root, Path(written or path), Path(path)),)
@@ -116,7 +116,7 @@ class ProjectFiles:
 
     def mentions(self, words: str) -> list[Mention]:
         paths = mentioned(words, self._root, self._here)
-        return [examine(path, self._root, self._fence(), self._redact) for path in paths]
+        return [examine(path, self._root, self.fences(), self._redact) for path in paths]
 
     def hide(self, patterns: Sequence[str]) -> None:
         """While anything is hidden, so is every export, which could quote it."""
@@ -142,7 +142,7 @@ class ProjectFiles:
     def _shown(self, text: str) -> str:
         return self._redact(without_exports(text) if self._hides_exports else text)
 
-    def _fence(self) -> Fences:
+    def fences(self) -> Fences:
         return Fences(
             Place(self._root, self._root, self._git_excludes, copy_of=self._copy_of), self._others, self._hidden
         )

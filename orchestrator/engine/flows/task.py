@@ -15,9 +15,9 @@ from orchestrator.assets import phrase
 from orchestrator.domain import decision
 from orchestrator.domain.changes import Remark, Resolution, Resolve, Wait
 from orchestrator.domain.decision import Exchange, label, paragraphs, section
-from orchestrator.domain.errors import GitFailed, StepFailed
+from orchestrator.domain.errors import GitFailed, NeedsApproval, StepFailed
 from orchestrator.domain.execution import notes_permit_execution
-from orchestrator.domain.permissions import is_allowed
+from orchestrator.domain.permissions import allowed_prefix
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.quotations import is_quoted
 from orchestrator.domain.statements import Statement, Whose, gist_of, statements_in, written
@@ -169,29 +169,42 @@ class Task(TicketFlow):
         return section(decision.ALSO_SAID, unused("\n\n".join(record_of(self).unused), used), self.lang)
 
     async def _run_command(self, call: RunCommand, turn: Turn) -> Tell:
-        line = shlex.join(call.command)
-        if not is_allowed(call.command, self.services.options.allowed_commands):
-            if not self.attended and not turn.was_answered("approve"):
-                return Tell(phrase("command_not_allowed"))
-            options = (Option(Text("Run it")), Option(Text("Do not run it")))
-            hint = Text("or type what to do instead")
-            prompt = Prompt(
-                Text("Run this command?"),
-                options,
-                self.label,
-                (Text("In a separate working copy:") if self.task_checkout else Text("In your project's folder:"),),
-                line,
-                call.purpose,
-                free_text=hint,
-                confirmation=True,
-            )
-            if (answer := turn.ask("approve", prompt)).option != 1:
-                if answer.text:
-                    turn.record(Exchange(f"{turn.start}:command", f"{prompt.question} {line}", answer.text, typed=True))
-                return Tell(paragraphs(phrase("command_declined"), tagged("request", answer.text)))
-        ran = await turn.once("ran", lambda: self._execute(call.command, turn))
-        report = paragraphs(ran["ending"], tagged("output", ran["output"]))
+        line, sandbox, why = shlex.join(call.command), list[str](), ""
+        prefix = allowed_prefix(call.command, self.services.options.allowed_commands)
+        asked = turn.was_answered("approve")
+        if prefix and not (asked or self.task_checkout or turn.done("ran")):
+            try:
+                with self.busy():
+                    sandbox = await asyncio.to_thread(self.services.guard.confine, call.command, prefix)
+            except NeedsApproval as doubt:
+                why = doubt.message
+        if (asked or why or not prefix) and (refusal := self._seek_approval(call, turn, why)):
+            return refusal
+        ran = await turn.once("ran", lambda: self._execute([*sandbox, *call.command], turn))
+        report = paragraphs(ran["ending"], tagged("output", ran["output"]), phrase("sandboxed") if sandbox else "")
         return Tell(report, replace(self.memory, commands=[*self.memory.commands, f"`{line}`: {ran['ending']}"]))
+
+    def _seek_approval(self, call: RunCommand, turn: Turn, why: str) -> Tell | None:
+        """What to tell the model, unless the person approves."""
+        if not self.attended and not turn.was_answered("approve"):
+            return Tell(phrase("command_needs_approval", why=why) if why else phrase("command_not_allowed"))
+        line = shlex.join(call.command)
+        prompt = Prompt(
+            Text("Run this command?"),
+            (Option(Text("Run it")), Option(Text("Do not run it"))),
+            self.label,
+            (Text("In a separate working copy:") if self.task_checkout else Text("In your project's folder:"),),
+            line,
+            call.purpose,
+            free_text=Text("or type what to do instead"),
+            confirmation=True,
+            footer=(why,) if why else (),
+        )
+        if (answer := turn.ask("approve", prompt)).option == 1:
+            return None
+        if answer.text:
+            turn.record(Exchange(f"{turn.start}:command", f"{prompt.question} {line}", answer.text, typed=True))
+        return Tell(paragraphs(phrase("command_declined"), tagged("request", answer.text)))
 
     async def _execute(self, command: list[str], turn: Turn) -> Json:
         if turn.fixed("started by", self._attempt) != self._attempt:  # one approval is for one run of it

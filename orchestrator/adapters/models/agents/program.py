@@ -7,7 +7,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import tempfile
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -15,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import CompletedProcess
 
+from orchestrator.adapters.processes import signal_group, start_group
 from orchestrator.domain.errors import ModelUnavailable
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json
@@ -65,16 +65,15 @@ class Program:
                 (folder / file).write_bytes(content.encode() if isinstance(content, str) else content)
             with (folder / "input").open("rb") as stdin, (folder / "errors").open("wb") as stderr:
                 try:
-                    process = await asyncio.create_subprocess_exec(
-                        os.path.abspath(path),
-                        *args,
+                    process = await start_group(
+                        [os.path.abspath(path), *args],
+                        _stop,
                         cwd=folder / "empty",
                         env={**os.environ, "PWD": str(folder / "empty"), **(env or {})},
                         stdin=stdin,
                         stdout=asyncio.subprocess.PIPE,
                         stderr=stderr,
                         limit=LONGEST_LINE,
-                        start_new_session=True,  # no terminal to draw on, and one group to stop
                     )
                 except OSError as error:
                     raise self._unusable(str(error.strerror)) from None
@@ -119,15 +118,10 @@ class Program:
 async def _stop(process: asyncio.subprocess.Process) -> None:
     """It is asked first, because it may be saving a renewed login."""
     try:
-        _signal(process, "SIGTERM")
+        signal_group(process, "SIGTERM")
         with suppress(TimeoutError):
             await asyncio.wait_for(process.communicate(), 2)
     finally:
-        _signal(process, "SIGKILL")
+        signal_group(process, "SIGKILL")
     with suppress(TimeoutError):  # a child that left the group may hold the pipe open
         await asyncio.wait_for(process.wait(), 2)
-
-
-def _signal(process: asyncio.subprocess.Process, name: str) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.Signals[name]) if hasattr(os, "killpg") else process.kill()

@@ -1,0 +1,74 @@
+"""Decides whether a command that matches an allowed prefix can run with nobody looking at it."""
+
+from __future__ import annotations
+
+import functools
+import glob
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from orchestrator.adapters.files.folders import Fences
+from orchestrator.adapters.sandbox.history import closed_in_history, is_closed, printed_by
+from orchestrator.adapters.sandbox.systems import MOST_HIDDEN, Sandbox, find_sandbox
+from orchestrator.adapters.sandbox.view import view_for
+from orchestrator.domain.errors import GitFailed, NeedsApproval, ToolRefused
+from orchestrator.domain.git_arguments import read_git
+from orchestrator.domain.permissions import doubtful_argument, paths_in, program_of
+from orchestrator.domain.text import Text
+
+
+class CommandGuard:
+    def __init__(
+        self, root: Path, fences: Callable[[], Fences], find: Callable[[], Sandbox | None] = find_sandbox
+    ) -> None:
+        self._root, self._fences, self._sandbox = root.resolve(), fences, functools.cache(find)
+
+    def confine(self, command: Sequence[str], prefix: Sequence[str]) -> list[str]:
+        try:
+            fences, sandbox = self._fences(), self._sandbox()
+            if program_of(command) == "git":
+                self._check_git(command, len(prefix), fences)
+            else:
+                paths = [path for word in command[len(prefix) :] for path in paths_in(word)]
+                _require_open(fences, self._root, _existing(self._root, paths, with_globs=not sandbox))
+                _require_no_doubt(None if sandbox else doubtful_argument(command, len(prefix)))
+            if not sandbox:
+                return []
+            view = view_for(command, prefix, self._root, fences)
+        except (GitFailed, ToolRefused, OSError, ValueError) as error:
+            raise NeedsApproval(Text("What it would read could not be checked: {why}", why=error)) from error
+        if len(view.hidden) > MOST_HIDDEN:
+            raise NeedsApproval(Text("The project has too many closed files for the sandbox to hide."))
+        return sandbox.launcher(view)
+
+    def _check_git(self, command: Sequence[str], allowed: int, fences: Fences) -> None:
+        call = read_git(command, allowed)
+        _require_no_doubt(call.doubtful)
+        folder = Path(os.path.realpath(self._root.joinpath(*call.folders)))
+        if "-C" in command[max(allowed - 1, 1) :] and call.folders:
+            _require_open(fences, self._root, [str(folder)])
+        operands = call.operands if call.subcommand == "blame" else _existing(folder, call.operands)
+        named = [path for path in (*operands, *call.paths) if not path.startswith((":!", ":^", ":(exclude"))]
+        _require_open(fences, folder, [path for path in named if path not in command[:allowed]])
+        printed = printed_by(call, folder)
+        if printed is not None and (name := closed_in_history(fences, folder, printed)):
+            raise NeedsApproval(Text("It could print {path}, a closed file that git has stored.", path=name))
+
+
+def _require_no_doubt(word: str | None) -> None:
+    if word is not None:
+        raise NeedsApproval(Text("“{word}” might make it change files or read closed ones.", word=word))
+
+
+def _require_open(fences: Fences, folder: Path, paths: Iterable[str]) -> None:
+    for path in paths:
+        full = folder / os.path.expanduser(path)
+        if path != os.devnull and (is_closed(fences, full) or is_closed(fences, os.path.realpath(full))):
+            raise NeedsApproval(Text("It names {path}, which is closed to the model.", path=path))
+
+
+def _existing(folder: Path, paths: Sequence[str], with_globs: bool = False) -> list[str]:
+    """A word that names nothing is a pattern or the like. Some programs expand wildcards themselves."""
+    matches = [name for path in paths if with_globs for name in glob.glob(path, root_dir=folder, include_hidden=True)]
+    return [path for path in (*paths, *matches) if os.path.lexists(folder / os.path.expanduser(path))]

@@ -1,0 +1,97 @@
+"""What a git command would do, going by its words. No sandbox can hide a file that is in the history."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+_REFS = r"--(contains|no-contains|merged|no-merged|points-at|sort|format|count)(=.*)?"
+_COMMITS = r"""-\d+|-n\d*|-[giEFMrswz]|--(
+    all|branches|tags|remotes|oneline|graph|(no-)?decorate|(no-)?merges|first-parent|reverse|follow|count|left-right
+    |since|after|until|before|author|committer|grep|invert-grep|all-match|regexp-ignore-case|max-count|skip
+    |pretty|format|date|relative-date|(no-)?abbrev(-commit)?|(date|topo)-order|parents|(no-)?color|diff-filter
+    |stat|shortstat|numstat|dirstat|name-only|name-status|summary|no-patch|(no|find)-renames|cached|staged|quiet
+)(=.*)?"""
+_PATCH = r"-[pu]|-U\d*|-[SG].*|--(patch|unified|word-diff)(=.*)?"
+_SUMMARY = r"-s|--(stat|shortstat|numstat|dirstat|name-only|name-status|no-patch|quiet)(=.*)?"
+# The subcommands that only read, with the options that keep them so. An abbreviation is not among them.
+_READING = {
+    **dict.fromkeys(("log", "show", "diff"), f"{_COMMITS}|{_PATCH}"),
+    "rev-list": _COMMITS,
+    "shortlog": rf"-[sne]+|--(numbered|email)|{_COMMITS}",
+    "status": r"-[sbz]+|-u(no|normal|all)?|--(short|branch|porcelain|ignored|untracked-files)(=.*)?",
+    "blame": r"-[elstw]+|-L.*|--(line-)?porcelain|--date=.*",
+    "grep": r"-[ceEFhiIlLnoPvw]+|-[ABC]\d*|--(cached|count|ignore-case|line-number|name-only)",
+    "cat-file": r"-[pts]",
+    "ls-files": r"-[cdmosz]+|--(cached|deleted|modified|others|exclude-standard)",
+    "ls-tree": r"-[dlrtz]+|--(long|name-only)",
+    "ls-remote": r"--(heads|tags|refs)",
+    "rev-parse": r"--(abbrev-ref|short|show-toplevel|verify|is-inside-work-tree)(=.*)?",
+    "describe": r"--(tags|always|long|abbrev)(=.*)?",
+    "merge-base": r"--(all|is-ancestor)",
+    "count-objects": r"-[vH]+",
+    "for-each-ref": _REFS,
+    "branch": rf"-[arv]+|--(all|remotes|list|show-current)|{_REFS}",
+    "tag": rf"-l|-n\d*|--list|{_REFS}",
+    "remote": r"-v",
+}
+_NAMING = ("branch", "tag", "remote")  # with a name, these create or change something
+_LISTING = r"-l|--(list|contains|no-contains|merged|no-merged|points-at)"
+_TAKES_A_VALUE = r"-\w*[eSGL]|--(grep|author|committer|since|after|until|before|date)"
+
+
+@dataclass(frozen=True)
+class GitCall:
+    folders: Sequence[str] = ()  # given with -C
+    doubtful: str | None = None  # a word beyond the prefix that is not known to be harmless
+    subcommand: str = ""
+    operands: Sequence[str] = ()  # revisions, patterns and paths, before any `--`
+    paths: Sequence[str] = ()  # what it is certainly limited to
+    prints_files: bool = False
+
+
+def read_git(command: Sequence[str], allowed: int) -> GitCall:
+    """The first `allowed` words are the person's own."""
+    at = 1
+    folders: list[str] = []
+    while at < len(command) and (word := command[at]).startswith("-"):
+        if word == "-C":
+            folders += command[at + 1 : at + 2]
+        elif word not in ("--no-pager", "-P", "--no-optional-locks", "--version") and at >= allowed:
+            return GitCall(doubtful=word)
+        at += 2 if word in ("-C", "-c", "--git-dir", "--work-tree") else 1
+    subcommand, words = "".join(command[at : at + 1]), command[at + 1 :]
+    if subcommand not in _READING:
+        return GitCall(folders, next(iter(command[max(at, allowed) :]), None), subcommand)
+    doubts = [word for word in command[max(at + 1, allowed) :] if not _is_harmless(word, subcommand, words)]
+    end = words.index("--") if "--" in words else len(words)
+    options = [word for word in words if word.startswith("-") and word != "--"]
+    operands = [word for word in words[:end] if not word.startswith("-")]
+    paths = words[end + 1 :]
+    if (
+        (end and re.fullmatch(_TAKES_A_VALUE, words[end - 1]))  # then `--` is that value
+        or (subcommand == "grep" and all(map(str.isdigit, operands)))  # then the pattern comes after it
+        or {"--follow", "--full-diff"} & set(options)
+    ) and paths:
+        operands, paths = [*operands, *paths], ()
+    return GitCall(folders, next(iter(doubts), None), subcommand, operands, paths, _prints_files(subcommand, options))
+
+
+def _is_harmless(word: str, subcommand: str, words: Sequence[str]) -> bool:
+    if word.startswith("-"):
+        return word == "--" or _matches(_READING[subcommand], word)
+    return subcommand not in _NAMING or _matches(_LISTING, next(w for w in words if not _matches("-[arv]+", w)))
+
+
+def _prints_files(subcommand: str, options: Sequence[str]) -> bool:
+    """A search of their contents counts, as it could spell them out. So does an unknown option in the prefix."""
+    if subcommand not in ("log", "show", "diff"):
+        return subcommand in ("grep", "cat-file")
+    if not all(_matches(_COMMITS, option) for option in options):
+        return True
+    return subcommand != "log" and not any(_matches(_SUMMARY, option) for option in options)
+
+
+def _matches(pattern: str, word: str) -> bool:
+    return bool(re.fullmatch(pattern, word, re.VERBOSE | re.DOTALL))
