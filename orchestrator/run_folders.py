@@ -19,7 +19,7 @@ _HASH = "[0-9a-f]" * 12
 _DRAFT, _JOURNAL = f".{_HASH}.tmp", f"*-{_HASH}.jsonl"
 # Format 1 left no mark, so its folders are known by files that nobody else would make.
 _SIGNS = (_MARK, GITHUB_NOTE, f"map-{_HASH}????.lock", f"checkpoints-{_HASH}.sqlite*", "glossary.lock")
-_FILES = (*_SIGNS, _IGNORE, SPEND_FILE, _JOURNAL, _DRAFT, "checkout.json")
+_FILES = (*_SIGNS, _IGNORE, SPEND_FILE, _JOURNAL, _DRAFT, "wayfinder-clone", "wayfinder-checkout.*")
 _SHELVES = {"locks": "*.lock", "transcripts": f"*-{_HASH}.*.jsonl", "damaged": f"*-{_HASH}.*", "worktrees": "*"}
 _LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 

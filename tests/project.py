@@ -8,11 +8,11 @@ import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.catalog import load_models
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Access
-from orchestrator.adapters.project import checkout_id
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.providers import connect
 from orchestrator.app.settings import Settings
@@ -150,7 +150,7 @@ class Project:
         records = RunFolder(self.root, tracker.effort, tracker.key, redact)
         if idea:
             save_idea(records, idea, {}, "")
-        chosen = Options("claude-opus-5-6", "claude-sonnet-5-6", "Tester", checkout_id(self.root), **options)
+        chosen = Options("claude-opus-5-6", "claude-sonnet-5-6", "Tester", checkout_name(self.root), **options)
         settings = Settings(access=Access("dummy-key", self.server.url), parallel=chosen.parallel, first_backoff=0.001)
         meter = Meter(load_models(), budget, records.book, self.events.append)
         model = connect(settings, meter, self.events.append)

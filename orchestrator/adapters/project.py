@@ -33,15 +33,6 @@ def user_name(root: Path) -> str:
         return "user"
 
 
-def checkout_id(root: Path) -> str:
-    """Tells this copy of the project from others without revealing the host or the path."""
-    import hashlib
-    import socket
-
-    place = f"{socket.gethostname()}\0{root.resolve()}"
-    return hashlib.sha256(place.encode(errors="backslashreplace")).hexdigest()[:8]
-
-
 def head_commit(root: Path) -> str | None:
     """None without git, outside a repository and before the first commit."""
     from orchestrator.adapters.git.runner import Git

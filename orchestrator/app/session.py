@@ -17,10 +17,11 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator import stopping
+from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.registry import PROVIDERS
-from orchestrator.adapters.project import checkout_id, user_name
+from orchestrator.adapters.project import user_name
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import last_provider, read_spending
 from orchestrator.app.display import screen_for
@@ -72,7 +73,7 @@ class Session:
         settings, root, emit = self.settings, self.root, self.screen.emit
         records = self.records(tracker)
         chosen = Options(
-            settings.model, settings.research_model, user_name(root), checkout_id(root),
+            settings.model, settings.research_model, user_name(root), checkout_name(root),
             settings.parallel, settings.web, settings.push, settings.lang or "", **options,
         )  # fmt: skip
         await self._imported()

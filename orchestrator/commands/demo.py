@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from orchestrator import stopping
+from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.replay.model import ReplayedModel, load_recording
-from orchestrator.adapters.project import checkout_id
 from orchestrator.app.display import screen_for
 from orchestrator.app.exports import page_of, sealed
 from orchestrator.app.wiring import wire
@@ -41,7 +41,7 @@ def main(args: Namespace) -> int:
 
     records = RunFolder(root, tracker.effort, tracker.key, str)
     save_idea(records, recording["idea"], {}, "")
-    options = Options("replay", "replay", "demo", checkout_id(root), web=False)
+    options = Options("replay", "replay", "demo", checkout_name(root), web=False)
     model, person = ReplayedModel(recording["replies"], pace), ReplayedPerson(screen, recording["answers"], pace)
     cleared = stopping.run(work(wire(root, options, tracker, model, records, str, screen.emit, person)))
     drawn = root / tracker.store("map.html", sealed(page_of(tracker, tracker.load(), screen.lang)))

@@ -2,12 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from orchestrator.domain.errors import TicketUnavailable
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Claim, Status, Ticket
+
+
+class CheckoutName(str):
+    """What a working copy puts in its claims. It was called otherwise before it moved, or its host was renamed."""
+
+    earlier: frozenset[str]
+
+    def __new__(cls, name: str, earlier: Iterable[str] = ()) -> CheckoutName:
+        made = super().__new__(cls, name)
+        made.earlier = frozenset(earlier)
+        return made
+
+
+def is_own(name: object, checkout: str) -> bool:
+    """Whether something that bears this name was made in that checkout."""
+    return name == checkout or (isinstance(checkout, CheckoutName) and str(name) in checkout.earlier)
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Protocol
 
 from orchestrator.domain.changes import Change, Dismiss, Release, Resolve, Resume, Take, Wait
-from orchestrator.domain.claims import Holding, require_available
+from orchestrator.domain.claims import Holding, is_own, require_available
 from orchestrator.domain.errors import GitFailed, TicketUnavailable
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, shorten
@@ -127,13 +127,13 @@ class SharedClaims(MarkdownTracker):
         if found.status is Status.CLAIMED:
             # No other process of ours is between its push and its write, so our own claim is dead or is the ticket's.
             return not self._ours(found, ticket)
-        if found.status is Status.WAITING and found.clone == self._clone:
+        if found.status is Status.WAITING and is_own(found.clone, self._clone):
             return False
         return found.status not in (Status.OPEN, ticket.status)
 
     def _ours(self, found: Holding, ticket: Ticket) -> bool:
         """A claim made by hand belongs to a person, and follows its ticket's file into other clones."""
-        return found.clone == self._clone or (not found.claim.checkout and found.claim == ticket.claim)
+        return is_own(found.clone, self._clone) or (not found.claim.checkout and found.claim == ticket.claim)
 
     def _adopt(self, ticket: Ticket, ended_here: Callable[[Holding], bool]) -> None:
         """Takes charge of a ref that an earlier process left, if this change ends what it says."""
@@ -166,7 +166,7 @@ class SharedClaims(MarkdownTracker):
             raise TicketUnavailable(_taken(now, ticket))
         if found.status is not Status.CLAIMED:
             self._warn(Text("This clone lacks the latest work on {ticket}, so it may be redone.", ticket=ticket.link))
-        elif found.clone != self._clone:
+        elif not is_own(found.clone, self._clone):
             self._warn(Text("The claim came from another clone. Tell {by}, who may still be at work.", by=_by(found)))
 
 

@@ -1,4 +1,4 @@
-from orchestrator.adapters.project import checkout_id, find_root, head_commit, user_name
+from orchestrator.adapters.project import find_root, head_commit, user_name
 from tests.adapters.repos import git, repository, write
 
 
@@ -24,8 +24,3 @@ def test_name_and_head_come_from_git_and_fall_back_without_it(tmp_path, monkeypa
 def test_there_is_no_head_before_the_first_commit(tmp_path):
     assert head_commit(tmp_path) is None
     assert head_commit(repository(tmp_path, commit=False)) is None
-
-
-def test_the_checkout_id_follows_the_real_folder(tmp_path):
-    (tmp_path / "link").symlink_to(tmp_path / "a")
-    assert checkout_id(tmp_path / "link") == checkout_id(tmp_path / "a") != checkout_id(tmp_path / "b")

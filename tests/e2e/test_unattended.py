@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from orchestrator.adapters.project import checkout_id
+from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.domain.changes import AddTickets, Take, TicketDraft
 from orchestrator.domain.ticket import Claim
 from orchestrator.engine.conversation.conversation import Conversation
@@ -42,7 +42,7 @@ def test_eight_racing_processes_resolve_each_ticket_once(project):
 def test_only_a_dead_claim_from_this_checkout_is_taken_back(project):
     project.chart(*(draft(name, "research") for name in ("Dead", "Elsewhere", "By hand")))
     claims = (
-        Claim.now("Tester", checkout_id(project.root)),
+        Claim.now("Tester", checkout_name(project.root)),
         Claim("Tester", "2020-01-01T00:00:00+00:00", "other"),
         Claim.now("Tester"),
     )

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from orchestrator.adapters.project import checkout_id
+from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.app.sharing import shared
 from orchestrator.commands import claim, release, resolve
 from orchestrator.commands.parser import build_parser
@@ -48,10 +48,10 @@ class Clone(Project):
         self.shared.apply(*changes)
 
     def take(self, ref=REF):
-        self.apply(Take(ref, Claim(self.name, "2026-03-01T09:00:00+00:00", checkout_id(self.root))))
+        self.apply(Take(ref, Claim(self.name, "2026-03-01T09:00:00+00:00", checkout_name(self.root))))
 
     def give_back(self):
-        self.apply(Release(REF, checkout_id(self.root)))
+        self.apply(Release(REF, checkout_name(self.root)))
 
     def refused(self, why):
         before = self.git("diff")

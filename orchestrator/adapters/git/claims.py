@@ -15,9 +15,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.git.names import ref_part
 from orchestrator.adapters.git.runner import Git
-from orchestrator.adapters.project import checkout_id, is_checkout
+from orchestrator.adapters.project import is_checkout
 from orchestrator.disk import writing
 from orchestrator.domain.claims import Holding
 from orchestrator.domain.errors import GitFailed
@@ -50,16 +51,11 @@ class ClaimRefs:
     @contextmanager
     def turn(self) -> Iterator[str]:
         """Keeps this checkout's other processes out, and gives the name under which it holds claims."""
-        name, lock = self._git_folder / "wayfinder-clone", FileLock(self._git_folder / "wayfinder-claims.lock")
-        with writing(name):
+        lock = FileLock(file := self._git_folder / "wayfinder-claims.lock")
+        with writing(file):
             lock.acquire()
         try:
-            with writing(name):
-                # Two machines can share a host name and a path, and a copied folder brings this file along.
-                if not (name.exists() and name.read_bytes()):
-                    name.write_bytes(uuid.uuid4().hex.encode())
-                clone = digest(f"{checkout_id(self._root)} {name.read_bytes()!r}")
-            yield clone
+            yield checkout_name(self._root)
         finally:
             lock.release()
 

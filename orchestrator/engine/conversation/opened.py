@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from orchestrator.assets import phrase
+from orchestrator.domain.claims import is_own
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.text import Text, digest
 from orchestrator.engine.pace import OPENED
@@ -19,7 +20,7 @@ def allow(services: Services, mention: Mention) -> None:
 def reopen(services: Services) -> None:
     """At the start of a run. A record that came with a clone names another checkout, and opens nothing."""
     journal, files, checkout = services.records.journal(OPENED), services.workspace, services.options.checkout
-    ours, added = [entry for entry in journal.entries if entry.get("checkout") == checkout], files.opened()
+    ours, added = [entry for entry in journal.entries if is_own(entry.get("checkout"), checkout)], files.opened()
     for entry in ours:
         if entry["kind"] == "allowed":
             try:
