@@ -10,11 +10,13 @@ from orchestrator.adapters.project import user_name
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing, root_of
 from orchestrator.app.settings import load_settings
+from orchestrator.domain.changes import Change
 from orchestrator.domain.decision import sentences
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.limits import LARGEST_DOCUMENT, refusal, require_short
 from orchestrator.domain.map import Map
+from orchestrator.domain.redaction import KeyWouldBeLost, keeping_keys
 from orchestrator.domain.statements import gist_of, statements_in
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.ports import Notice, Tone, Tracker
@@ -47,6 +49,13 @@ class OpenMap:
         if getattr(self.args, "by", None) is None:
             return user_name(root_of(self.args))
         return one_line(given(self.args, self.args.by, "--by"))
+
+    def reword(self, *changes: Change) -> None:
+        """A key that was typed has been redacted, and nobody can tell whether it was the one that the text holds."""
+        redact = load_settings(root_of(self.args)).redact
+        if any(keeping_keys(change, self.map, redact) != change for change in changes):
+            raise KeyWouldBeLost
+        self.tracker.apply(*changes)
 
     def say(self, text: str, tone: Tone = "good") -> None:
         screen_for(self.args, self.map).emit(Notice(text, tone))

@@ -41,7 +41,7 @@ def _replace_answer(args: Namespace) -> int:
     gist, opened = gist_for(args, answer), OpenMap.open(args)
     ticket = opened.map.find(args.ticket)
     require_resolved(ticket)
-    opened.tracker.apply(Amend(ticket.ref, answer, gist))
+    opened.reword(Amend(ticket.ref, answer, gist))
     opened.say(Text("Amended: {ticket} — {gist}", ticket=ticket.link, gist=gist))
     if gone := [old.text for old in statements_in(ticket.answer) if fold(old.text) not in fold(answer)]:
         opened.say(Text("No longer part of it: {statements}", statements=" ".join(gone)), "warning")

@@ -20,7 +20,7 @@ def main(args: Namespace) -> int:
     require_answerable(opened.map, replace(ticket, blocked_by=()), opened.who)
     before = ticket.waiting or Waiting("")  # one that waits already keeps its pending card
     waiting = replace(before, who=who, obstacle=who if before.obstacle in ("", before.who) else before.obstacle)
-    opened.tracker.apply(Wait(ticket.ref, waiting), *([Assume(ticket.ref, assumed)] if assumed else []))
+    opened.reword(Wait(ticket.ref, waiting), *([Assume(ticket.ref, assumed)] if assumed else []))
     if text := assumed or ticket.assumption:
         opened.say(
             Text("“{ticket}” waits for {who}. Assumed meanwhile: {text}", ticket=ticket.link, who=who, text=text)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from orchestrator.domain.changes import Amend, Assume, Change, EditFog, Rewrite, SetDestination, SetNotes
+from orchestrator.domain.changes import Amend, Assume, Change, EditFog, Rewrite, RuleOut, SetDestination, SetNotes
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text
@@ -27,11 +27,14 @@ def put_back(new: str, old: str, redact: Redact) -> str:
     shown = redact(old)
     if shown == old or MARKER not in new or new == old:
         return new
+    keys = _hidden(old, shown)
+    if all(key in new for key in keys):  # nothing was hidden from whoever wrote it
+        return new
     new = redact(new)
     before, *rest = new.split(MARKER)
     if len(rest) != shown.count(MARKER) or (len(rest) > 1 and _leads(new) != _leads(shown)):
         raise KeyWouldBeLost
-    pairs = zip(_hidden(old, shown), rest, strict=True)
+    pairs = zip(keys, rest, strict=True)
     whole = before + "".join(key + after.removeprefix("\n" * key.count("\n")) for key, after in pairs)
     if redact(whole) != new:  # in its new place, a key would no longer be recognised
         raise KeyWouldBeLost
@@ -58,6 +61,8 @@ def keeping_keys(change: Change, map: Map, redact: Redact) -> Change:
         case EditFog():
             gone = [next((p for p in map.fog if text in (p, redact(p))), text) for text in change.remove]
             return EditFog(tuple(gone), tuple(kept(text, "\n".join(gone)) for text in change.add))
+        case RuleOut(text) if patch := next((p for p in map.fog if text.startswith(redact(p))), ""):
+            return RuleOut(patch + text.removeprefix(redact(patch)))
         case Rewrite() if ticket := map.by_ref.get(change.ref):
             title = change.title and kept(change.title, ticket.title)
             return replace(change, title=title, question=change.question and kept(change.question, ticket.question))
