@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from argparse import Namespace
 from contextlib import suppress
 
@@ -14,6 +13,7 @@ from orchestrator.app.servers import configured_servers, server_tools
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.sharing import shared
 from orchestrator.app.starting_point import ask_for_idea, read_documents
+from orchestrator.domain.command_line import words_of
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.language import detect, language_of
 from orchestrator.domain.limits import require_short
@@ -88,7 +88,7 @@ async def run(session: Session) -> bool:
 
 def _prefix(words: str) -> tuple[str, ...]:
     with suppress(ValueError):
-        if prefix := tuple(shlex.split(words)):
+        if prefix := tuple(words_of(words)):
             return prefix
     raise UsageError(
         Text('--allow-command needs the start of a command, such as "git log", not “{words}”.', words=words)

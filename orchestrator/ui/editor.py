@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
-import shlex
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -12,6 +12,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from orchestrator.disk import read_regular
+from orchestrator.domain.command_line import words_of
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.limits import LARGEST_DOCUMENT, require_small
@@ -78,7 +79,7 @@ async def edit_outside(draft: str, editor: str, name: str = "draft.md", *, keybo
         file = Path(folder, name)
         file.write_text(draft, encoding="utf-8", errors="replace")
         try:
-            code = await _call([*shlex.split(editor), str(file)], keyboard)
+            code = await _call([*_command(editor), str(file)], keyboard)
         except (OSError, ValueError) as error:
             raise WayfinderError(
                 Text("Could not start the editor “{editor}”. Nothing was written.", editor=editor)
@@ -87,6 +88,12 @@ async def edit_outside(draft: str, editor: str, name: str = "draft.md", *, keybo
             return None
         require_small(data := read_regular(file, LARGEST_DOCUMENT + 1), file.name)
         return decode(data, file.name).text
+
+
+def _command(editor: str) -> list[str]:
+    """A program's path needs no quotes if it stands alone. Windows finds `code.cmd` only by its full name."""
+    program, *arguments = [editor] if shutil.which(editor) else words_of(editor)
+    return [shutil.which(program) or program, *arguments]
 
 
 async def _call(command: list[str], keyboard: bool) -> int:
