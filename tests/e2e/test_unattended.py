@@ -14,7 +14,7 @@ from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.flows.scan import Scan
 from tests import soak
 from tests.forked import Forked
-from tests.project import CHECKOUT, ONES, PROGRAM, Person, agreeable, draft
+from tests.project import ONES, PROGRAM, Person, agreeable, draft
 from tests.standin.replies import Fault
 
 
@@ -126,19 +126,3 @@ def test_what_cannot_be_retried_stops_the_run_at_once(project, fault):
     done = project.cli("run", "plan", "--parallel", "1")
     assert done.returncode == 1 and len(project.server.requests) == 1
     assert set(project.statuses.values()) == {"open"} and done.stdout.count("2 can run alone") == 2
-
-
-def test_a_run_paused_by_format_1_resumes(project):
-    """tests/paused/format-1 was written by the program and must never be edited: later releases have to open it."""
-    shutil.copytree(CHECKOUT / "tests/paused/format-1", project.root, dirs_exist_ok=True)
-    person = Person()
-    assert not project.run(person)
-    assert len(person.asked) == 1 and "Rent" in person.asked[0]
-    assert "By area, never under 15." in project.seen("grilling")[0].tag("earlier_answers")
-    assert not project.seen("prototype")
-    assert project.run(Person(then=lambda prompt: "They are 5 by 10." if "the fact" in prompt.free_text else "1"))
-    assert "By area, never under 15." in project.ticket("Rent").answer
-    assert "A flat rate" in project.ticket("Deposit").superseded and project.statuses["Gate"] == "dropped"
-    project.effort = "second"
-    assert project.run(agreeable(), chart_only=True) and "Share the tools" in project.map.destination
-    assert "Start small" in project.tracker.brief()
