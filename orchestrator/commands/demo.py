@@ -22,7 +22,7 @@ from orchestrator.engine.services import Options
 from orchestrator.ports import Json, Notice, Passage
 from orchestrator.trackers.markdown import find
 from orchestrator.ui.blocks import Line
-from orchestrator.ui.invocation import program, quote
+from orchestrator.ui.invocation import note_directory, program, quote
 from orchestrator.ui.replayed import ReplayedPerson
 
 
@@ -30,6 +30,7 @@ def main(args: Namespace) -> int:
     recording, pace = load_recording(), 0 if args.fast else 1
     root = _project(recording)
     args.directory = str(root)
+    note_directory(args.directory)
     screen, tracker = screen_for(args, paths=False), find.plan(root, recording["effort"], None)
     replay = Text(
         "This is a replay, and no model is called. Its replies and answers are model-written; the loop is real."

@@ -69,15 +69,6 @@ CONSTRAINTS = "Constraints, word for word"
 ALSO_SAID = "Also said"
 REOPENED = "**Reopened**"
 ABOUT = " ← "
-BINDING = re.compile(
-    r"\d|\b(?:never|not|no|none|nothing|nobody|cannot|must|without|only|avoid|forbid\w*|prohibit\w*|ban|banned"
-    r"|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
-    r"|hundred|thousand|million|half|once|twice|dozen)\b|n['’]t\b"
-    r"|\bone (?:second|minute|hour|day|week|month|year)|\b(?:most|least|exactly|than) one\b"
-    r"|不[得能要许准可超用做允]|必须|禁止|严禁|绝不|决不|永不|只[能许有限]|最[多少]|至[多少]|[二两三四五六七八九十百千万半]"
-    r"|一(?:天|周|年|小时|分钟|个月|次|元)",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -128,11 +119,6 @@ def sentences(text: str) -> list[str]:
     return [line for part in parts if (line := one_line(re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", part)))]
 
 
-def binding_sentences(text: str) -> list[str]:
-    """The sentences that hold a number or a prohibition."""
-    return [sentence for sentence in sentences(text) if BINDING.search(sentence)]
-
-
 _folded = remembered(fold)
 
 
@@ -160,11 +146,6 @@ def listed(heading: str, answer: str) -> list[str]:
     """The items of a `section`, in whichever language it was written."""
     found = re.search(rf"(?m)^\*\*(?:{heading}|{CHINESE[heading]})\*\*\s*\n((?:- .*\n?)+)", answer)
     return [line[2:].strip() for line in found[1].splitlines()] if found else []
-
-
-def constraints_of(answer: str) -> list[str]:
-    """The words of the constraints recorded in an answer."""
-    return [item.rsplit(ABOUT, 1)[0] for item in listed(CONSTRAINTS, answer)]
 
 
 def substance(answer: str) -> str:

@@ -21,9 +21,14 @@ class Command(str):
 def note_start(args: Namespace, own_process: bool) -> None:
     """A program that calls `cli.main` itself says nothing about how its user would start us."""
     global _started_as, _choices
-    directory = args.directory
     _choices = {name: value for name in ("provider", "model", "research_model") if (value := getattr(args, name, None))}
-    _started_as = (_program() if own_process else NAME) + ("" if directory == "." else f" -C {quote(directory)}")
+    _started_as = _program() if own_process else NAME
+    note_directory(args.directory)
+
+
+def note_directory(directory: str) -> None:
+    global _started_as
+    _started_as = program() + ("" if directory == "." else f" -C {quote(directory)}")
 
 
 def as_started(text: str) -> str:

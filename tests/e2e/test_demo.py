@@ -25,6 +25,7 @@ def test_the_demo_needs_no_key_and_leaves_a_cleared_map_and_its_page(project, tm
     assert all("model-written" in file.read_text(encoding="utf-8") for file in (page, page.with_name("map.md")))
     pasted = shlex.split(re.search(r"One decision in full: (.*)", done.stdout)[1])
     assert "Resolution" in subprocess.run(pasted, cwd=tmp_path, capture_output=True, text=True, check=True).stdout
+    assert f"-C {page.parents[3]} spec freeze" in done.stdout
     for command in ("check", "view"):
         assert project.cli("-C", str(page.parent), command, "freeze", env=NO_SERVICE).returncode == 0
 

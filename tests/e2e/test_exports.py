@@ -4,41 +4,16 @@ import re
 
 import pytest
 
-from orchestrator.cli import main
 from orchestrator.domain.changes import Assume, Propose, Remark, Reopen, Resolution, Resolve, TicketDraft, Wait
 from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.map import Proposal, ProposalKind
 from orchestrator.domain.ticket import TicketType, Waiting
 from orchestrator.ui.documents.premises import is_behind
 from orchestrator.ui.documents.spec import requirements_in
+from tests.e2e.decided_map import SPEC, decided, links_hold
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.project import agreeable, draft
 from tests.standin.brain import answer
-
-SPEC, SLICES = "docs/wayfinder/plan/spec.md", "docs/wayfinder/plan/slices.md"
-ANSWERS = {
-    "Rent": "By area.\n\n**Rejected**\n\n- A flat 45.\n\n"
-    "**Constraints, word for word**\n\n- Nobody pays under 15. ← Rent",
-    "Late": "We remind them by post, phone or text. We wait 30 days. Never lock the gate.\n\n"
-    "**Rejected**\n\n- 60 days.",
-}
-
-
-def decided(project, *still_open, answers=ANSWERS, **fields):
-    project.chart(*map(draft, (*answers, *still_open)), **fields)
-    refs = {ticket.title: ticket.ref for ticket in project.map.tickets}
-    project.tracker.apply(*(Resolve(refs[name], Resolution(text, "As agreed")) for name, text in answers.items()))
-
-
-@pytest.fixture
-def spec(project, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", project.server.url)
-    return lambda *args: main(["-C", str(project.root), "spec", project.effort, *args])
-
-
-def links_hold(project, name):
-    targets = re.findall(r"\]\(([^)]*)\)", project.read(name))
-    return targets and all(((project.root / name).parent / target).exists() for target in targets)
 
 
 def amended(project, step, change):
@@ -96,7 +71,7 @@ def test_tables_lists_code_and_the_chosen_prototype_survive_and_findings_are_bac
     stated = "\n".join(words for words, _ in requirements_in(text).values())
     assert all(block in stated for block in (TABLE, CODE, STEPS)) and "No." not in stated and "licence" not in stated
     assert "[One page](prototypes/02-look/page.html)" in stated and links_hold(project, SPEC)
-    assert "No licence is needed *(assumed)*" in section(text, "Background")
+    assert "- No licence is needed *(assumed)* ([Law]" in section(text, "Background")
 
 
 def test_a_reader_can_tell_whose_each_requirement_is_and_what_waits(project, spec):

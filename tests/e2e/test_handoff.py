@@ -5,7 +5,7 @@ import pytest
 
 from orchestrator.domain.handoff import sensitive
 from orchestrator.ui.documents.handoff import front_matter_of
-from tests.e2e.test_exports import decided
+from tests.e2e.decided_map import decided
 from tests.project import ONES, Person
 from tests.standin.brain import answer
 from tests.standin.replies import Fault

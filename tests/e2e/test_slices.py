@@ -4,34 +4,9 @@ import re
 
 import pytest
 
-from orchestrator.cli import main
-from orchestrator.domain.changes import Reopen, Resolution, Resolve
-from tests.project import draft
+from orchestrator.domain.changes import Reopen
+from tests.e2e.decided_map import SLICES, SPEC, decided, links_hold
 from tests.standin.brain import answer
-
-SPEC, SLICES = "docs/wayfinder/plan/spec.md", "docs/wayfinder/plan/slices.md"
-ANSWERS = {
-    "Rent": "By area.\n\n**Rejected**\n\n- A flat 45.\n\n"
-    "**Constraints, word for word**\n\n- Nobody pays under 15. ← Rent",
-    "Late": "We remind them. We wait 30 days. Never lock the gate.\n\n**Rejected**\n\n- 60 days.",
-}
-
-
-def decided(project, *still_open, answers=ANSWERS, **fields):
-    project.chart(*map(draft, (*answers, *still_open)), **fields)
-    refs = {ticket.title: ticket.ref for ticket in project.map.tickets}
-    project.tracker.apply(*(Resolve(refs[name], Resolution(text, "As agreed")) for name, text in answers.items()))
-
-
-@pytest.fixture
-def spec(project, monkeypatch):
-    monkeypatch.setenv("ANTHROPIC_BASE_URL", project.server.url)
-    return lambda *args: main(["-C", str(project.root), "spec", project.effort, *args])
-
-
-def links_hold(project, name):
-    targets = re.findall(r"\]\(([^)]*)\)", project.read(name))
-    return targets and all(((project.root / name).parent / target).exists() for target in targets)
 
 
 def test_slices_are_reviewed_and_written_apart_from_the_decision_tickets(project, spec):

@@ -219,7 +219,7 @@ def test_skip_goes_to_another_ticket_and_keeps_the_answers(project):
     assert list(dict.fromkeys(prompt.about for prompt in person.prompts)) == ["Rent", "Shed", "Gate"]
     project.events.clear()
     assert project.run(agreeable()) and recorded(project)["by area"] == "said"
-    assert project.said.splitlines()[0] == "Resuming Rent. Your last answer: by area"
+    assert project.said.splitlines()[0] == "Resuming “Rent”. Your last answer: by area"
 
 
 def test_terms_reach_the_glossary_only_once_confirmed_and_a_clash_is_shown(project):

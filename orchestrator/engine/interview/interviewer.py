@@ -52,7 +52,7 @@ class Interviewer:
             if flow.memory.on_screen is not None and flow.exchanges:
                 last = shorten(flow.exchanges[-1].answer, 60)
                 self.services.emit(
-                    Notice(Text("Resuming {what}. Your last answer: {last}", what=flow.label, last=last))
+                    Notice(Text("Resuming “{what}”. Your last answer: {last}", what=flow.label, last=last))
                 )
             replace(flow.memory, on_screen=True).save(flow.journal)
         return await self.ask(card.prompt)

@@ -215,7 +215,8 @@ class SpecPage:
         for ticket in filter(is_finding, live_decisions(self.map)):
             unsure = ticket.gist.startswith((f"[{Whose.ASSUMED}]", f"[{CHINESE[Whose.ASSUMED]}]"))
             gist = re.sub(r"^\[[^\]]*\] ", "", ticket.gist) or shorten(ticket.answer, 300)
-            (text,) = unlinked((self.spec.background.get(ticket.ref) or f"{ticket.title}: {gist}",))
+            about = f"{ticket.title} — " if self.external else ""  # otherwise the link says it
+            (text,) = unlinked((self.spec.background.get(ticket.ref) or about + gist,))
             if self.keep(text):
                 link = "" if self.external else f" ({self.page.link(ticket.title, ticket.location)})"
                 mark = DOUBTED if ticket.ref in self._doubted else ASSUMED if unsure else ""
