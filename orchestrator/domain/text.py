@@ -46,8 +46,9 @@ def without_controls(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The form in which two texts are compared: width, case and spacing do not count."""
-    return one_line(unicodedata.normalize("NFKC", text).casefold())
+    """The form in which two texts are compared: width, case, spacing and control characters do not count."""
+    stored = text if text.isprintable() else without_controls(text)
+    return one_line(unicodedata.normalize("NFKC", stored).casefold())
 
 
 def shorten(text: str, limit: int) -> str:

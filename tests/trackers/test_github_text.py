@@ -37,7 +37,7 @@ PIECES = [
         "|",
         "猫",
     ),
-    *("<img src=x>", "<b", "</b>", "<!--", "<?", ">", "``"),
+    *("<img src=x>", "<b", "</b>", "<!--", "<?", ">", "``", "![a](b)", "!", "[a]"),
     *("https://", "github.com/o/r/issues/1", "Redirect.", "e.org/", "<!-- wayfinder:end -->", "## Gist\n\n", "😀"),
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=25).map("".join)
@@ -69,6 +69,7 @@ def test_any_record_reads_back_from_comments_that_fit(answer, findings, times):
     [
         "```python\n@dataclass  # 1\n```",
         "Use `@types/node` and `#123456`.",
+        "Use `vec![1]`.",
         "ana@example.org",
         "[docs](https://example.org/@scope/page#12)",
         "https://github.com/acme/plans/issues/3",
@@ -161,7 +162,9 @@ def test_a_newer_format_is_refused_unless_a_stranger_wrote_it(hub, tracker):
 
 def html_in(text):
     tokens = (t for block in MarkdownIt().parse(text) for t in (block, *(block.children or ())))
-    return [t.content for t in tokens if t.type.startswith("html") and not t.content.startswith("<!-- wayfinder")]
+    return [
+        t.content for t in tokens if t.type.startswith(("html", "image")) and not t.content.startswith("<!-- wayfinder")
+    ]
 
 
 @given(texts)
@@ -171,7 +174,7 @@ def test_no_text_is_html(text):
 
 
 def test_html_is_inert_everywhere_but_code_spans_stay(hub):
-    line = "See <img src=x> and `List<b>`"
+    line = "See <img src=x>, ![it](x.png) and `List<b>`"
     tracker, block = hub.connect(), f"{line}\n\n<!-- aside -->\n\n<details>"
     drafts = (c.TicketDraft("a", "A ` <img src=x>", block), c.TicketDraft("b", "B", "?"))
     tracker.create(c.MapDraft("Shed", block, block, (line,), (line,), drafts))

@@ -15,7 +15,7 @@ from orchestrator.domain.changes import Remark, Resolution, Resolve
 from orchestrator.domain.decision import Exchange, label, paragraphs, section
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.statements import Statement, Whose
-from orchestrator.domain.text import Link, Text
+from orchestrator.domain.text import Link, Text, without_controls
 from orchestrator.domain.ticket import Mode
 from orchestrator.domain.variants import variant_faults
 from orchestrator.engine.conversation.briefing import tagged
@@ -75,7 +75,7 @@ class Prototype(Grilling):
     def _files(self, offer: OfferVariants) -> dict[str, str]:
         """A variant sent without content is the one of that name from the last round."""
         before = self.memory.files
-        return {variant.file: variant.content or before.get(variant.file, "") for variant in offer.variants}
+        return {v.file: without_controls(v.content or before.get(v.file, "")) for v in offer.variants}
 
     def _offer_faults(self, offer: OfferVariants) -> list[str]:
         count = len(offer.variants)

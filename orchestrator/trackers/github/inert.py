@@ -1,7 +1,7 @@
-"""Text that notifies nobody, links no issue by accident, is no HTML and forges no marker, yet reads back as written.
+"""Text that notifies nobody, links no issue by accident, is no HTML or image and forges no marker.
 
-A zero-width space goes after the `@`, the `#` or the `<`. One that was there already is doubled, so taking one away
-always gives the original.
+A zero-width space goes after the `@`, the `#`, the `<` or the `!`. One that was there already is doubled, so taking one
+away always gives the original.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from orchestrator.domain.text import without_controls
 GAP = "\u200b"
 LIVE = re.compile(
     r"(?:(?<![a-z0-9])@(?=\u200b*+[a-z0-9])|(?:#|(?<![a-z0-9])GH\\?-)(?=\u200b*+\d)|&(?=\u200b*+(?:#x|commat;|num;))"
-    r"|<(?=\u200b*+(?:/?[a-z][a-z0-9-]*+(?![:@.])|\?|!(?!--\s*+(?-i:wayfinder)))))",
+    r"|!(?=\u200b*+\[)|<(?=\u200b*+(?:/?[a-z][a-z0-9-]*+(?![:@.])|\?|!(?!--\s*+(?-i:wayfinder)))))",
     re.IGNORECASE | re.ASCII,
 )
 MARKER = re.compile(r"<(?=\u200b*+!--\s*+wayfinder)")
@@ -37,7 +37,7 @@ def defuse(text: str, repository: str) -> str:
 
 
 def inert_line(text: str, repository: str, *, spare_spans: bool = True) -> str:
-    """For text that goes among other people's, where we cannot be sure what is code. Only tags in spans are spared."""
+    """For text that goes among other people's, where we cannot be sure what is code. Spans keep their `<` and `!`."""
     return _defused(seal(text), repository, _tags_in_spans if spare_spans else lambda *_: set())
 
 
@@ -85,7 +85,7 @@ def _tags_in_spans(text: str, places: list[int]) -> set[int]:
     if "`" in SPAN.sub("", text) or not spans:
         return set()
     inside = {at for span in spans for at in range(*span.span())}
-    return {at for at in _in_code(text, places) & inside if text[at - 1] == "<"}
+    return {at for at in _in_code(text, places) & inside if text[at - 1] in "<!"}
 
 
 def _code(text: str) -> Iterator[str]:
