@@ -13,6 +13,7 @@ from orchestrator.domain.text import Text
 
 MARKER = "[redacted]"
 Redact = Callable[[str], str]
+_SURELY_KEY = re.compile(r"\n*+(?:-----BEGIN .*?-----END [A-Z0-9 ]++-----|.)", re.DOTALL)  # a PEM block, or one letter
 
 
 class KeyWouldBeLost(ToolRefused):
@@ -28,14 +29,12 @@ def put_back(new: str, old: str, redact: Redact) -> str:
     if shown == old or MARKER not in new or new == old:
         return new
     keys = _hidden(old, shown)
-    if all(key in new for key in keys):  # nothing was hidden from whoever wrote it
+    if redact(new) != new and all(key in new for key in keys):  # nothing was hidden from whoever wrote it
         return new
     new = redact(new)
-    before, *rest = new.split(MARKER)
-    if len(rest) != shown.count(MARKER) or (len(rest) > 1 and _leads(new) != _leads(shown)):
+    if new.count(MARKER) != len(keys) or (len(keys) > 1 and _leads(new) != _leads(shown)):
         raise KeyWouldBeLost
-    pairs = zip(keys, rest, strict=True)
-    whole = before + "".join(key + after.removeprefix("\n" * key.count("\n")) for key, after in pairs)
+    whole = _filled(new, keys)
     if redact(whole) != new:  # in its new place, a key would no longer be recognised
         raise KeyWouldBeLost
     return whole
@@ -78,12 +77,22 @@ def _hidden(old: str, shown: str) -> list[str]:
     first, *parts = (part.lstrip("\n") if n else part for n, part in enumerate(shown.split(MARKER)))
     keys, at = [], len(first)
     for number, part in enumerate(parts, 1):
-        end = len(old) - len(part) if number == len(parts) else old.find(part or "\n", at + 1)
+        start = _SURELY_KEY.match(old, at)
+        end = len(old) - len(part) if number == len(parts) else old.find(part or "\n", start.end() if start else at)
         if end <= at:
             raise KeyWouldBeLost
         keys.append(old[at:end].strip("\n"))
         at = end + len(part)
+    if _filled(shown, keys) != old:  # two keys touch, and the border between them was missed
+        raise KeyWouldBeLost
     return keys
+
+
+def _filled(text: str, keys: list[str]) -> str:
+    before, *rest = text.split(MARKER)
+    return before + "".join(
+        key + after.removeprefix("\n" * key.count("\n")) for key, after in zip(keys, rest, strict=True)
+    )
 
 
 def _leads(text: str) -> list[list[str]]:

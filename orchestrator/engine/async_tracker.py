@@ -21,7 +21,7 @@ class AsyncTracker:
     """Calls run one at a time, in order, off the event loop: a release can never overtake its claim."""
 
     def __init__(self, tracker: Tracker, redact: Redact, emit: Emit) -> None:
-        self._tracker, self._redact, self._emit = tracker, redact, emit
+        self._tracker, self.redact, self._emit = tracker, redact, emit
         self.effort, self.folder = tracker.effort, tracker.folder
         self.map = Map(tracker.effort)  # as last read; empty until there is a map
         self.brief = self.brief_path = ""
@@ -58,10 +58,17 @@ class AsyncTracker:
     async def create(self, draft: MapDraft) -> None:
         await self.call(lambda real: write_fitting(real, real.create, draft))
 
+    def as_written(self, journalled: str) -> str:
+        """The destination or patch of fog that a journal holds redacted. Any other text comes back as it is."""
+        texts = (self.map.destination, *self.map.fog)
+        if MARKER not in journalled or journalled in texts:
+            return journalled
+        return next((text for text in texts if self.redact(text) == journalled), journalled)
+
     def _keeping_keys(self, changes: Iterable[Change], map: Map) -> Iterator[Change]:
         for change in changes:
             try:
-                yield keeping_keys(change, map, self._redact)
+                yield keeping_keys(change, map, self.redact)
             except KeyWouldBeLost as error:
                 self._emit(Notice(error.message, "warning"))
 

@@ -1,10 +1,15 @@
 """A task's working copy is bound by the project's rules, and keeps what the model was not shown."""
 
+import contextlib
+
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from orchestrator.adapters.git.worktree import Worktree
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.errors import ToolRefused
+from orchestrator.domain.redaction import KeyWouldBeLost, put_back_in_file
 from tests.adapters.test_secrets import BEGIN, END
 
 ID, SECRET = "AKIA" + "Q" * 16, "a/" * 20
@@ -63,3 +68,33 @@ def test_or_else_it_is_refused(project):
         with pytest.raises(ToolRefused, match="redacted"):
             copy.write(path, text)
     assert copy.close("Spike") == ""
+
+
+@given(st.lists(st.sampled_from([ID, "ghp_" + "a" * 30, f"{BEGIN}\nAAAA\n{END}", "[redacted]", "\n", " ", "a", "-"])))
+@example([ID, "\n", ID, ID])
+@example(["[redacted]", BEGIN, "\n", "B" * 20])
+def test_whatever_is_written_has_the_real_text(pieces):
+    old, redact = "".join(pieces), Redactor()
+    with contextlib.suppress(KeyWouldBeLost):
+        assert put_back_in_file(f"top\n{redact(old)}\nend", old, redact) == f"top\n{old}\nend"
+
+
+def test_keys_on_neighbouring_lines_are_told_apart():
+    old, redact = f"{BEGIN}\nAAAA\n{END}\n" * 2 + f"{ID}\nid = {ID}\n", Redactor()
+    assert put_back_in_file(f"{redact(old)}end", old, redact) == f"{old}end"
+
+
+@pytest.mark.parametrize(("codec", "end"), [("utf-8", "\r\n"), ("utf-8-sig", "\n"), ("utf-16", "\r\n")])
+def test_an_edit_keeps_the_encoding_and_the_line_ends(project, codec, end):
+    file = (copy := copy_of(project, {"app.py": ""})).folder / "app.py"
+    file.write_bytes(SOURCE.replace("\n", end).encode(codec))
+    copy.write("app.py", Redactor()(SOURCE).replace("n = 1", "n = 2"))
+    assert file.read_bytes() == SOURCE.replace("n = 1", "n = 2").replace("\n", end).encode(codec)
+
+
+def test_what_may_have_been_cut_or_misread_is_not_written_back(project):
+    copy = copy_of(project, {"long.js": "x" * 3000})
+    (copy.folder / "old.txt").write_bytes("会员费".encode("gbk"))
+    for path, why in (("long.js", "long line"), ("old.txt", "not Unicode")):
+        with pytest.raises(ToolRefused, match=why):
+            copy.write(path, copy.files.read_file(path).removeprefix("1\t"))

@@ -7,7 +7,10 @@ from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain import changes as c
 from orchestrator.domain.authority import rule_out_fog
 from orchestrator.domain.errors import ToolRefused
-from orchestrator.domain.ticket import Waiting
+from orchestrator.domain.ticket import Mode, Waiting
+from tests.engine.scripted import ODD, script
+from tests.project import Person, agreeable, draft
+from tests.standin.brain.shapes import correction, record_facts, respond, run_command, suggest, suggestion
 
 ID, OTHER = "AKIA" + "Q" * 16, "AKIA" + "R" * 16
 OLD, SHOWN, NEW = f"Retire {ID} soon.", "Retire [redacted] in May.", f"Retire {ID} in May."
@@ -61,3 +64,35 @@ def test_a_redefined_term_keeps_its_key(tmp_path):
     with pytest.raises(ToolRefused, match="key"):
         context.define({"Old key": "[redacted] or [redacted]"})
     assert file.read_text() == f"**Old key**: {NEW}\n"
+
+
+def test_a_map_with_keys_clears_and_its_fog_takes_them_along(project):
+    project.chart(draft("Rent"), fog=(OLD,))
+    project.tracker.apply(c.SetDestination(OLD))
+    assert project.run(agreeable(), budget=1), project.said
+    map = project.map
+    assert (map.cleared, map.destination, map.destination_changed) == (True, OLD, False)
+    assert map.tickets[1].question.endswith(OLD) and ID not in str(project.server.requests)
+
+
+def test_finishing_settles_fog_that_holds_a_key(project):
+    project.chart(draft("Rent"), fog=(OLD,))
+    script(project, suggest(suggestion(1, "Ten."), suggestion(2, "In May.")), step="finish")
+    assert project.run(Person("/finish", "1"), budget=1), project.said
+    assert (project.map.fog, project.map.tickets[1].question) == ((), OLD)
+
+
+def test_a_model_is_told_how_to_amend_beside_a_key(project):
+    project.chart(draft("Rent"), notes=OLD)
+    whole, part = correction("notes", Redactor()(OLD), SHOWN, "in May"), correction("notes", "soon", "in May", "in May")
+    script(project, respond(ODD), respond("size", amend=[whole]), respond("size", amend=[part], gist="Small"))
+    assert project.run(agreeable("retire it in May"))
+    assert "on one side of it" in project.seen("grilling")[2].said and NEW in project.map.notes
+
+
+def test_no_command_is_given_the_marker_for_the_key(project):
+    project.chart(draft("Spike", "task", mode=Mode.AFK), notes="Execution is allowed.")
+    overwrite = run_command("sh", "-c", f"echo '{SHOWN}' > README.md")
+    project.on(task=lambda seen: record_facts("Left alone.") if seen.calls else overwrite)
+    assert project.run(allow_execution=True, allowed_commands=(("sh",),))
+    assert "only stands for a key" in project.seen("task")[-1].said and not project.git("branch", "--list", "task/*")

@@ -14,6 +14,7 @@ from orchestrator.disk import read_regular
 
 LARGEST_FILE = 4_000_000  # bytes; the rest of a larger text file is out of reach
 LONGEST_LINE = 2_000  # characters that read_file shows of one line
+LINE_CUT = " [line cut]"  # what it shows in place of the rest
 _START = 4096  # bytes that tell whether a file is text at all
 # Long runs of ASCII would drown the few comments in a source file, and a log's colours would pass for binary data.
 _UNTELLING = re.compile(rb"(?<=[\t-\r -~]{16})(?:[\t-\r -~]{2})+(?=[\t-\r -~]{16})|\x1b\[")

@@ -13,6 +13,7 @@ from pathlib import Path
 from orchestrator import assets
 from orchestrator.adapters.files.contents import (
     LARGEST_FILE,
+    LINE_CUT,
     LONGEST_LINE,
     Contents,
     is_binary,
@@ -204,7 +205,7 @@ def _page(contents: Contents, start: int) -> str:
     shown: list[str] = []
     room = PAGE_CHARACTERS
     for number, line in enumerate(lines[start - 1 : start - 1 + PAGE_LINES], start):
-        numbered = f"{number}\t{line[:LONGEST_LINE]}" + (" [line cut]" if len(line) > LONGEST_LINE else "")
+        numbered = f"{number}\t{line[:LONGEST_LINE]}" + (LINE_CUT if len(line) > LONGEST_LINE else "")
         if (place := contents.place(number)) != above:
             numbered, above = f"[{place}]\n{numbered}", place
         room -= len(numbered) + 1

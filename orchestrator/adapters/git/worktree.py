@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
-from orchestrator.adapters.files.contents import load_text
+from orchestrator.adapters.files.contents import LINE_CUT
 from orchestrator.adapters.files.fence import Fence
 from orchestrator.adapters.files.folders import excludes_of
 from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles
@@ -16,8 +17,9 @@ from orchestrator.adapters.git.names import free_name, ref_part
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.namesakes import is_anothers
 from orchestrator.adapters.project import is_checkout, user_name
-from orchestrator.disk import replace_file, writing
-from orchestrator.domain.errors import GitFailed, ToolRefused
+from orchestrator.disk import read_regular, replace_file, writing
+from orchestrator.domain.encoding import Decoded, decode
+from orchestrator.domain.errors import GitFailed, ToolRefused, UnreadableMap
 from orchestrator.domain.redaction import MARKER, KeyWouldBeLost, put_back_in_file
 from orchestrator.domain.text import Text, digest, fold
 from orchestrator.run_folders import make_run_folder, run_folder
@@ -62,10 +64,13 @@ class Worktree:
         if fold(file.name).rstrip(". ") == PRIVATE_LIST:
             raise ToolRefused(f"Could not write {path}: only the person may change it.")
         try:
-            old = load_text(file, str) if file.exists() else ""
-            text = put_back_in_file(text, old or "", self._redact)
+            data = self._edited(decode(read_regular(file), path) if file.exists() else Decoded(""), text, path)
             file.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(file, text.encode(errors="replace"))
+            replace_file(file, data)
+        except UnreadableMap:
+            raise ToolRefused(
+                f"Could not write {path}: it is not Unicode text, so you may have misread it. Leave it to the person."
+            ) from None
         except KeyWouldBeLost:
             raise ToolRefused(
                 f"Could not write {path}: {MARKER} hides something shaped like a key. Keep each line that has it, and "
@@ -73,6 +78,14 @@ class Worktree:
             ) from None
         except OSError as error:
             raise ToolRefused(f"Could not write {path}: {error.strerror}.") from error
+
+    def _edited(self, old: Decoded, text: str, path: str) -> bytes:
+        """With what the model was not shown: the keys, the line ends and the encoding."""
+        if text.count(LINE_CUT) > old.text.count(LINE_CUT):
+            raise ToolRefused(f"Could not write {path}: you saw only the start of a long line. Leave it to the person.")
+        text = put_back_in_file(text, old.text.replace("\r\n", "\n"), self._redact)
+        mostly_crlf = 2 * old.text.count("\r\n") > old.text.count("\n")
+        return old.encode(re.sub(r"\r?\n", "\r\n", text) if mostly_crlf else text)
 
     def close(self, message: str) -> str:
         git, main = Git(self.folder), Git(self._root)

@@ -126,7 +126,7 @@ class Finishing(Flow):
         return [f"These items have no suggestion: {sorted(missing)}."] if missing and not self.exchanges else []
 
     def _name(self, answer: Suggestion) -> str:
-        return list(self.memory.items)[answer.item - 1]
+        return self.services.tracker.as_written(list(self.memory.items)[answer.item - 1])
 
     def _is_new(self, line: Said) -> bool:
         rests = footing_in(self, line.text, line.quote)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from orchestrator.assets import phrase
@@ -88,7 +88,8 @@ class Scan(Flow):
 
     @property
     def memory(self) -> ScanMemory:
-        return ScanMemory.of(self.journal)
+        saved, as_written = ScanMemory.of(self.journal), self.services.tracker.as_written
+        return replace(saved, fog=[*map(as_written, saved.fog)], destination=as_written(saved.destination))
 
     @property
     def patches(self) -> dict[int, str]:

@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from orchestrator.domain.authority import authorise, propose
 from orchestrator.domain.changes import Assume, Change, Dismiss, EditFog, Propose, Rewrite, TicketDraft
+from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import Map, Proposal, ProposalKind
+from orchestrator.domain.redaction import Redact
 from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import Status
 from orchestrator.engine.flows.new_tickets import drafts_of, rewiring
@@ -27,6 +29,12 @@ def additions(map: Map, update: UpdateMap) -> tuple[TicketDraft, ...]:
         )
         for draft in drafts
     )
+
+
+def with_hidden_text(draft: TicketDraft, update: UpdateMap, patches: dict[int, str], redact: Redact) -> TicketDraft:
+    """A patch that holds a key follows its ticket's question whole, since the model could not copy it."""
+    became = (patches[fog.patch] for fog in update.fog if fog.action == "graduated" and draft.key in fog.tickets)
+    return replace(draft, question=paragraphs(draft.question, *(patch for patch in became if redact(patch) != patch)))
 
 
 def to_tickets(map: Map, update: UpdateMap, protected: Collection[str]) -> Iterator[Change]:

@@ -20,8 +20,9 @@ from orchestrator.domain.execution import notes_permit_execution
 from orchestrator.domain.permissions import allowed_prefix
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.quotations import is_quoted
+from orchestrator.domain.redaction import MARKER
 from orchestrator.domain.statements import Statement, Whose, gist_of, statements_in, written
-from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.text import Text, shorten, without_controls
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.domain.wording import unused
 from orchestrator.engine.conversation.briefing import bullets, tagged
@@ -80,6 +81,10 @@ class TaskMemory(TicketMemory):
     commands: Sequence[str] = ()  # each with how it ended
 
 
+def _command_faults(call: RunCommand) -> list[str]:
+    return [phrase("redacted_in_command")] if any(MARKER in argument for argument in call.command) else []
+
+
 class Task(TicketFlow):
     step = "task"
     interviews = True
@@ -99,7 +104,7 @@ class Task(TicketFlow):
     def moves(self) -> Sequence[Move]:
         return [
             *([Move("respond", Respond, self._respond, self._faults)] if self.ticket.mode is Mode.HITL else []),
-            Move("run_command", RunCommand, self._run_command, legwork=True),
+            Move("run_command", RunCommand, self._run_command, _command_faults, legwork=True),
             Move("record_facts", RecordFacts, self._record_facts),
             Move("hand_over", HandOver, self._hand_over),
         ]
@@ -220,7 +225,7 @@ class Task(TicketFlow):
     async def _branch(self) -> str:
         """Commits what the task changed, and names the branch."""
         try:
-            branch = await asyncio.to_thread(self._copy.close, self.ticket.title)
+            branch = await asyncio.to_thread(self._copy.close, without_controls(self.ticket.title))
         except GitFailed as error:
             raise StepFailed(error.message) from error
         return f"**{label('Branch', self.lang)}:** `{branch}`" if branch else ""

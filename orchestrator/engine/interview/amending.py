@@ -15,6 +15,7 @@ from orchestrator.domain.decision import paragraphs, quotes, substance
 from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.map import Map
 from orchestrator.domain.quotations import is_quoted
+from orchestrator.domain.redaction import MARKER
 from orchestrator.domain.statements import Statement, Whose, unmarked
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Status
@@ -36,7 +37,11 @@ def amendment_faults(map: Map, reply: Respond) -> list[str]:
         if amending.text_at(map, change.where) is None:
             faults.append(phrase("nowhere_to_amend", where=change.where))
         elif not amending.is_there(map, change.where, change.old):
-            faults.append(phrase("not_there", old=change.old, where=change.where))
+            faults.append(
+                phrase("redacted_in_old", where=change.where)
+                if MARKER in change.old
+                else phrase("not_there", old=change.old, where=change.where)
+            )
         elif amending.is_ambiguous(map, change.where, change.old):
             faults.append(f"“{change.old}” is in several statements of {change.where}. Give the whole statement.")
         elif not change.text and (change.where == DESTINATION or not change.old):

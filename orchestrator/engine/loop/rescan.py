@@ -120,7 +120,8 @@ async def write_scan(state: State, workers: Workers) -> State:
 async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) -> State:
     tracker, memory = workers.services.tracker, scan.memory
     before = await tracker.read()
-    drafts = scan_changes.additions(before, update)
+    added = scan_changes.additions(before, update)
+    drafts = tuple(scan_changes.with_hidden_text(draft, update, scan.patches, tracker.redact) for draft in added)
     map = await tracker.apply(*([AddTickets(drafts)] if drafts else []))
     to_tickets = list(scan_changes.to_tickets(map, update, _protected(workers, update)))
     state = await _withdraw(state, workers, to_tickets)
