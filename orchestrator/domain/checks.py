@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from orchestrator.domain.errors import BrokenRule
-from orchestrator.domain.graph import Edges, cycles
+from orchestrator.domain.graph import Edges, cycles, depth_first
 from orchestrator.domain.map import Map, Problem, ProposalKind
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
@@ -49,7 +49,8 @@ def refuse_cycle_made(before: Edges, after: Edges, title_of: Callable[[str], str
 
 
 def refuse_circular_blockers(map: Map, ref: str, blocked_by: Sequence[str]) -> None:
-    refuse_cycle_made(map.blockers, {**map.blockers, ref: blocked_by}, lambda name: map.by_ref[name].title)
+    if ref in depth_first(blocked_by, map.blockers, set()):
+        refuse_cycle_made(map.blockers, {**map.blockers, ref: blocked_by}, lambda name: map.by_ref[name].title)
 
 
 def problem(kind: str, ticket: Ticket, message: Text, remedy: Text, line: int = 0, fixable: bool = False) -> Problem:

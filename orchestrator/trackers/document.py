@@ -42,18 +42,23 @@ class Document:
 
     def splice(self, start: int, stop: int, lines: Sequence[str] = ()) -> Document:
         """Puts `lines` in place of these, with the file's own line ends."""
+        return self.splice_all([(start, stop, lines)])
+
+    def splice_all(self, edits: Sequence[tuple[int, int, Sequence[str]]]) -> Document:
+        """Their lines must not overlap."""
         raw = self._raw.copy()
-        ending = self._return
-        if stop == start + 1 and len(lines) == 1:
-            ending = "\r" if raw[start].endswith("\r") else ""
-        if any("```" in line or "~~~" in line or "-->" in line for line in lines):
-            # A fence or comment that someone left open would end in the new lines, and swallow all between.
-            for at in self._unclosed:
-                if at < start:
-                    indent = len(raw[at]) - len(raw[at].lstrip())
-                    raw[at] = raw[at][:indent] + "\\" + raw[at][indent:]
-        raw[start:stop] = [line + ending for line in lines]
-        return self._of(raw)
+        # A fence or comment that someone left open would end in the new lines, and swallow all between.
+        closing = (start for start, _, lines in edits for line in lines if re.search("```|~~~|-->", line))
+        last = max(closing, default=0)
+        for at in (at for at in self._unclosed if at < last):
+            indent = len(raw[at]) - len(raw[at].lstrip())
+            raw[at] = raw[at][:indent] + "\\" + raw[at][indent:]
+        for start, stop, lines in sorted(edits, key=lambda edit: -edit[0]):
+            ending = self._return
+            if stop == start + 1 and len(lines) == 1:
+                ending = "\r" if raw[start].endswith("\r") else ""
+            raw[start:stop] = [line + ending for line in lines]
+        return self._of(raw) if edits else self
 
     def without(self, lines: Iterable[int]) -> Document:
         gone = set(lines)

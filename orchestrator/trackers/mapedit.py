@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from difflib import SequenceMatcher
+from itertools import groupby
 from urllib.parse import quote
 
 from orchestrator.domain.changes import MapDraft
 from orchestrator.domain.text import fold
+from orchestrator.trackers.batches import TextChanges
 from orchestrator.trackers.content import clean, clean_line, has_block, literal, protect, read_block
 from orchestrator.trackers.document import Document, Section
 from orchestrator.trackers.fields import BULLET
@@ -71,16 +73,31 @@ def set_notes(body: MapBody, text: str, shown: Callable[[str], str] = str) -> Do
     return document if shown(MapBody(document).text("notes")) == wanted else set_text(body, "notes", text)
 
 
-def add_note(body: MapBody, text: str) -> Document:
+def add_notes(body: MapBody, texts: Iterable[str]) -> Document:
+    for simple, group in groupby(filter(str.strip, texts), _is_a_phrase):
+        for some in [list(group)] if simple else ([text] for text in group):
+            body = MapBody(_add_notes(body, some))
+    return body.document
+
+
+def _is_a_phrase(text: str) -> bool:
+    """One line that is no list item, heading or the like, and so leaves the next note to be added in the same way."""
+    return "\n" not in clean(text) and clean(text)[:1].isalnum() and not BULLET.match(clean(text))
+
+
+def _add_notes(body: MapBody, texts: Sequence[str]) -> Document:
     notes = body.text("notes")
-    if not text.strip() or has_block(notes, text) or clean(text) in (BULLET.sub("", n, 1) for n in notes.split("\n")):
+    lines = {BULLET.sub("", line, 1) for line in notes.split("\n")}
+    new = [text for text in dict.fromkeys(map(clean, texts)) if text not in lines and not has_block(notes, text)]
+    if not new:
         return body.document
     body, _ = _section(body, "notes")
     section = body.having("notes")[-1]
     last = next((entry for entry in reversed(body.entries("notes")) if entry.lines.start in section.body), None)
-    if last and last.bullet and "\n" not in clean(text):
-        return body.document.splice(last.lines.stop, last.lines.stop, protect(_next_bullet(last, 1) + clean(text)))
-    return body.document.append(section, protect(text, section.level))
+    if last and last.bullet and "\n" not in new[0]:
+        items = [line for step, text in enumerate(new, 1) for line in protect(_next_bullet(last, step) + text)]
+        return body.document.splice(last.lines.stop, last.lines.stop, items)
+    return body.document.append(section, [line for text in new for line in ("", *protect(text, section.level))][1:])
 
 
 def add_entries(body: MapBody, role: str, texts: Iterable[str]) -> Document:
@@ -93,18 +110,24 @@ def add_entries(body: MapBody, role: str, texts: Iterable[str]) -> Document:
     return _add(body, role, lines)
 
 
-def add_linked(body: MapBody, role: str, link: str, gist: str, separator: str = " — ") -> Document:
-    """Lists a ticket, with the punctuation that the entries before it use."""
+def add_linked(body: MapBody, role: str, tickets: Iterable[tuple[str, str]], separator: str = " — ") -> Document:
+    """Lists tickets, each a link and a gist, with the punctuation that the entries before them use."""
     for entry in body.entries(role):
         found = SEPARATOR.match(entry.text, entry.subject.end) if entry.subject and entry.bullet else None
         separator = found[1] if found and found[1].strip() and not entry.verbatim else separator
-    gist = clean_line(gist)
     separator = separator + " " if separator.endswith(("-", ">")) else separator
-    return _add(body, role, [_written(f"{link}{separator}{gist}" if gist else link, gist)])
+    cleaned = ((link, clean_line(gist)) for link, gist in tickets)
+    return _add(body, role, [_written(f"{link}{separator}{gist}" if gist else link, gist) for link, gist in cleaned])
 
 
-def replace_gist(body: MapBody, entry: Entry, link: str, gist: str) -> Document:
-    """Where the entry stands. All that comes before its gist stays as written, if it opens with a link."""
+def replace_gists(body: MapBody, gists: Iterable[tuple[Entry, str, str]], removed: Iterable[Entry] = ()) -> Document:
+    """Each entry, given with a link and its new gist, is rewritten where it stands."""
+    edits = [(e.lines.start, e.lines.stop, [_with_gist(body, e, link, gist)]) for e, link, gist in gists]
+    return body.document.splice_all([*edits, *((at, at + 1, []) for at in _lines_of(body, removed))])
+
+
+def _with_gist(body: MapBody, entry: Entry, link: str, gist: str) -> str:
+    """All that comes before its gist stays as written, if it opens with a link."""
     document, gist = body.document, clean_line(gist)
     first = document.lines[entry.lines.start]
     line = (entry.bullet or "- ") + _written(f"{link} — {gist}" if gist else link, gist)
@@ -113,24 +136,45 @@ def replace_gist(body: MapBody, entry: Entry, link: str, gist: str) -> Document:
         kept = first[: first.index(head)] + head + gist + " |" * first.lstrip().startswith("|")
         if (read := read_entry([kept], range(1))) and read.live and read.gist == gist:
             line = kept
-    return document.splice(entry.lines.start, entry.lines.stop, [line])
+    return line
 
 
 def remove_entries(body: MapBody, entries: Iterable[Entry]) -> Document:
+    return body.document.without(_lines_of(body, entries))
+
+
+def _lines_of(body: MapBody, entries: Iterable[Entry]) -> set[int]:
+    """With the blank lines that their going would double."""
     lines = body.document.lines
     gone: set[int] = set()
+    above = -1  # the last line before this entry that stays
     for span in sorted((entry.lines for entry in entries), key=lambda span: span.start):
         gone.update(span)
-        above = span.start - 1
+        above = above if span.start - 1 in gone else span.start - 1
         while above in gone:
             above -= 1
         if above >= 0 and not lines[above].strip() and not "".join(lines[span.stop : span.stop + 1]).strip():
             gone.add(above)
-    return body.document.without(gone)
+    return gone
 
 
-def edit_fog(body: MapBody, remove: Sequence[str], add: Sequence[str]) -> Document:
-    unwanted = {fold(clean_line(text)) for text in remove} - {fold(clean_line(text)) for text in add}
+def edit_text(body: MapBody, edit: TextChanges, shown: Callable[[str], str] = str) -> Document:
+    """`shown` is as for `set_notes`."""
+    if edit.destination is not None:
+        body = MapBody(set_text(body, "destination", edit.destination), body.name)
+    if edit.notes is not None:
+        body = MapBody(set_notes(body, edit.notes, shown), body.name)
+    if edit.more_notes:
+        body = MapBody(add_notes(body, edit.more_notes), body.name)
+    if edit.lifted or edit.fog:
+        body = MapBody(_edit_fog(body, edit.lifted, list(edit.fog.values())), body.name)
+    if edit.ruled_out:
+        body = MapBody(add_entries(body, "out_of_scope", edit.ruled_out), body.name)
+    return stamp(body, **edit.stamp) if edit.stamp else body.document
+
+
+def _edit_fog(body: MapBody, remove: Sequence[str], add: Sequence[str]) -> Document:
+    unwanted = {fold(clean_line(text)) for text in remove}
     document = remove_entries(body, (e for e in body.entries("fog") if e.live and fold(e.text) in unwanted))
     return add_entries(MapBody(document), "fog", add)
 

@@ -39,15 +39,6 @@ def parse_proposals(text: str, name: str) -> tuple[Proposal, ...]:
         ) from error
 
 
-def with_proposal(proposals: Sequence[Proposal], new: Proposal) -> list[Proposal]:
-    """In the place of the one that asks the same, or else last."""
-    return list({**{proposal.key: proposal for proposal in proposals}, new.key: new}.values())
-
-
-def without_proposal(proposals: Sequence[Proposal], old: Proposal) -> list[Proposal]:
-    return [proposal for proposal in proposals if proposal.key != old.key]
-
-
 def joined_proposals(
     ours: Sequence[Proposal], theirs: Sequence[Proposal], ancestor: Sequence[Proposal] = ()
 ) -> tuple[Proposal, ...]:

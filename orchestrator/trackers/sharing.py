@@ -5,12 +5,12 @@ A ticket's ref outlives its claim, because other clones see the ticket as open u
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Protocol
 
-from orchestrator.domain.changes import Change, Dismiss, Release, Resolve, Resume, Take, Wait
+from orchestrator.domain.changes import Change, Dismiss, Release, Resolve, Resume, Take, TicketChange, Wait
 from orchestrator.domain.claims import Holding, is_own, require_available
 from orchestrator.domain.errors import GitFailed, TicketUnavailable
 from orchestrator.domain.map import Map
@@ -55,13 +55,29 @@ class SharedClaims(MarkdownTracker):
             return super().apply(*changes)
         with self._refs.turn() as self._clone:
             try:
-                for change in changes:
-                    if isinstance(change, Shared) and (ticket := self.load().by_ref.get(change.ref)):
-                        self._prepare(change, ticket)
-                    super().apply(change)
+                self._prepare_and_apply(changes)
             finally:
-                for ref in refs:
-                    self._report(ref)
+                if held := [ref for ref in refs if ref in self._held]:
+                    map = self.load()
+                    for ticket in (map.by_ref[ref] for ref in held if ref in map.by_ref):
+                        self._report(ticket)
+
+    def _prepare_and_apply(self, changes: Sequence[Change]) -> None:
+        """Changes are made together, up to one whose step on the remote depends on how they turn out."""
+        map, ready, touched = self.load(), list[Change](), set[str]()
+        try:
+            for change in changes:
+                if isinstance(change, Shared) and ready and _depends(change, map, touched):
+                    due, ready, touched = ready, [], set()
+                    super().apply(*due)
+                    map = self.load()
+                if isinstance(change, Shared) and (ticket := map.by_ref.get(change.ref)):
+                    self._prepare(change, ticket, map)
+                ready.append(change)
+                touched |= {change.ref} if isinstance(change, TicketChange) else set()
+        finally:
+            if ready:
+                super().apply(*ready)
 
     def overrule(self, name: str) -> Map:
         """Lets the next Release of this ticket free its ref, whoever holds it. Returns the map with that claim on."""
@@ -81,11 +97,11 @@ class SharedClaims(MarkdownTracker):
         claimed = replace(ticket, status=Status.CLAIMED, claim=found.claim)
         return replace(map, tickets=tuple(claimed if other is ticket else other for other in map.tickets))
 
-    def _prepare(self, change: Shared, ticket: Ticket) -> None:
+    def _prepare(self, change: Shared, ticket: Ticket, map: Map) -> None:
         """What must happen on the remote before the change is made here."""
         match change:
             case Take(_, claim):
-                require_available(self.load(), ticket)
+                require_available(map, ticket)
                 self._acquire(ticket, claim)
             case Release() if ticket.ref in self._overruled:
                 self._free(ticket, self._overruled.pop(ticket.ref))
@@ -143,16 +159,14 @@ class SharedClaims(MarkdownTracker):
         except GitFailed as error:
             self._warn(_untold(ticket, error))
 
-    def _report(self, ref: str) -> None:
+    def _report(self, ticket: Ticket) -> None:
         """Makes a ref that we hold say what the ticket now says. Failing that it stays held, which is safe."""
-        if not (held := self._held.get(ref)) or not (ticket := self.load().by_ref.get(ref)):
-            return
         if ticket.status is Status.CLAIMED:
             return
-        del self._held[ref]
+        held = self._held.pop(ticket.ref)
         try:
             if ticket.status is Status.OPEN:
-                self._refs.swap(ref, held, _vacancy(held, ticket))
+                self._refs.swap(ticket.ref, held, _vacancy(held, ticket))
             else:
                 self._put(ticket, Holding(Claim.now(held.claim.by), self._clone, ticket.status, round_of(ticket)), held)
         except GitFailed as error:
@@ -168,6 +182,13 @@ class SharedClaims(MarkdownTracker):
             self._warn(Text("This clone lacks the latest work on {ticket}, so it may be redone.", ticket=ticket.link))
         elif not is_own(found.clone, self._clone):
             self._warn(Text("The claim came from another clone. Tell {by}, who may still be at work.", by=_by(found)))
+
+
+def _depends(change: Shared, map: Map, touched: set[str]) -> bool:
+    ticket = map.by_ref.get(change.ref)
+    if not ticket or ticket.ref in touched:
+        return True
+    return isinstance(change, Take) and not (ticket.sound and touched.isdisjoint(ticket.blocked_by))
 
 
 def _vacancy(last: Holding, ticket: Ticket) -> Holding | None:

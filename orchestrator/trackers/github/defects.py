@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from orchestrator.domain.checks import checked, is_for_building, problem
@@ -10,29 +10,40 @@ from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers.github.inert import length
-from orchestrator.trackers.github.issues import MAX_BODY
+from orchestrator.trackers.github.issues import MAX_BODY, Issue
 from orchestrator.trackers.github.mapissue import MapIssue
 from orchestrator.trackers.github.reading import Reading, is_build
 
 
-def mended(reading: Reading) -> str:
-    """Overturned lines go, and every missing one that there is room for comes back from its ticket."""
-    text, home = reading.text.text, reading.snapshot.map.repository
-    missing = {ref: owed for ref in reading.issues if (owed := reading.owed(ref))}
-    stale = [(entry, ref) for ref in reading.issues for entry in reading.stale(ref)]
-    for entry, ref in sorted(stale, key=lambda pair: -pair[0].lines.start):  # upwards, so that line numbers hold
-        before = MapIssue(text, home)
-        text = before.without([entry])
-        if ref in missing and reading.histories[ref].amendment:  # its new line takes the place of the old
-            amended = before.with_gist(entry, reading.issues[ref], missing[ref][1])
-            if length(amended) <= MAX_BODY:
-                text = amended
-                del missing[ref]
-    for ref, issue in reading.issues.items():
-        if owed := missing.get(ref):
-            longer = MapIssue(text, home).with_entry(owed[0], issue, owed[1])
-            text = longer if length(longer) <= MAX_BODY else text
+def mended(reading: Reading, latest: Sequence[str] = ()) -> str:
+    """Overturned lines go, and every missing one that there is room for comes back from its ticket.
+
+    The lines of the `latest` tickets come last, in that order.
+    """
+    home, issues = reading.snapshot.map.repository, reading.issues
+    places = {ref: place for place, ref in enumerate(latest)}
+    missing = {ref: owed for ref in sorted(issues, key=lambda ref: places.get(ref, -1)) if (owed := reading.owed(ref))}
+    stale = {ref: entries for ref in issues if (entries := reading.stale(ref))}
+    amended = {ref for ref in stale if ref in missing and reading.histories[ref].amendment}
+    text = reading.text.with_gists(  # a new line takes the place of the old
+        ((stale[ref][-1], issues[ref], missing[ref][1]) for ref in amended),
+        (entry for ref, entries in stale.items() for entry in (entries[:-1] if ref in amended else entries)),
+    )
+    if length(text) > MAX_BODY:
+        text, amended = reading.text.with_gists((), (e for entries in stale.values() for e in entries)), set()
+    for role in ("decisions", "out_of_scope"):
+        gists = [(issues[ref], gist) for ref, (own, gist) in missing.items() if own == role and ref not in amended]
+        text = _with_those_that_fit(MapIssue(text, home), role, gists, home) if gists else text
     return text
+
+
+def _with_those_that_fit(map: MapIssue, role: str, gists: Sequence[tuple[Issue, str]], home: str) -> str:
+    if length(longer := map.with_entries(role, gists)) <= MAX_BODY:
+        return longer
+    if not (half := len(gists) // 2):
+        return map.text
+    text = _with_those_that_fit(map, role, gists[:half], home)
+    return _with_those_that_fit(map if text == map.text else MapIssue(text, home), role, gists[half:], home)
 
 
 def checked_map(reading: Reading) -> Map:
@@ -67,7 +78,7 @@ def _defects(reading: Reading) -> Iterator[Problem]:
 def _against_the_map(ticket: Ticket, reading: Reading) -> Iterator[Problem]:
     ref, link, issue = ticket.ref, ticket.link, reading.issues[ticket.ref]
     owed, listed = reading.owed(ref), reading.decisions.get(ref, ())
-    if owed and length(reading.text.with_entry(owed[0], issue, owed[1])) > MAX_BODY:
+    if owed and length(reading.text.with_entries(owed[0], [(issue, owed[1])])) > MAX_BODY:
         message = Text("The map has no room for the line of {ticket}. It is kept in the ticket.", ticket=link)
         yield problem("map-full", ticket, message, Text("Shorten the map. GitHub allows 65,536 characters."))
     elif owed or reading.stale(ref) or (ticket.closed and not issue.closed):

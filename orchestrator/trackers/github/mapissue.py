@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 from orchestrator.domain.changes import MapDraft
 from orchestrator.domain.text import fold
 from orchestrator.trackers import mapedit
+from orchestrator.trackers.batches import TextChanges
 from orchestrator.trackers.content import clean, clean_line, has_block, link
 from orchestrator.trackers.document import TEXT, Document
 from orchestrator.trackers.github.address import REFERENCE, reference, references
@@ -86,11 +88,13 @@ class MapIssue:
         decided = any(at in section.body for section in self.body.having("decisions")) and self.gist(entry)
         return at in self.tasks and not decided
 
-    def with_entry(self, role: str, ticket: Issue, gist: str) -> str:
-        return mapedit.add_linked(self.body, role, self._link(ticket), self._gist(ticket, gist)).text
+    def with_entries(self, role: str, gists: Iterable[tuple[Issue, str]]) -> str:
+        lines = ((self._link(ticket), self._gist(ticket, gist)) for ticket, gist in gists)
+        return mapedit.add_linked(self.body, role, lines).text
 
-    def with_gist(self, entry: Entry, ticket: Issue, gist: str) -> str:
-        return mapedit.replace_gist(self.body, entry, self._link(ticket), self._gist(ticket, gist)).text
+    def with_gists(self, gists: Iterable[tuple[Entry, Issue, str]], removed: Iterable[Entry]) -> str:
+        lines = ((entry, self._link(ticket), self._gist(ticket, gist)) for entry, ticket, gist in gists)
+        return mapedit.replace_gists(self.body, lines, removed).text
 
     def _gist(self, ticket: Issue, gist: str) -> str:
         """A lone backtick in the title before it would turn its code spans inside out."""
@@ -101,42 +105,36 @@ class MapIssue:
         label = self._inert(title.removesuffix(f"({ticket.url})"))
         return f"{label}({ticket.url})"
 
-    def without(self, entries: Iterable[Entry]) -> str:
-        return mapedit.remove_entries(self.body, entries).text
-
-    def with_task(self, ref: str) -> str:
-        document, line = self.body.document, f"- [ ] {reference(ref, self._repository)}"
-        if ref in self.tasks.values():
+    def with_tasks(self, refs: Iterable[str]) -> str:
+        document, listed, apart = self.body.document, set(self.tasks.values()), self.listed_apart
+        lines = [f"- [ ] {reference(ref, self._repository)}" for ref in refs if ref not in listed]
+        if not lines:
             return self.text
-        if last := max((at + 1 for at, task in self.tasks.items() if task in self.listed_apart), default=0):
-            return document.splice(last, last, [line]).text
-        return document.insert_block(len(document.lines), [MORE_TICKETS, "", line]).text
+        if last := max((at + 1 for at, task in self.tasks.items() if task in apart), default=0):
+            return document.splice(last, last, lines).text
+        return document.insert_block(len(document.lines), [MORE_TICKETS, "", *lines]).text
 
-    def with_fog(self, remove: Sequence[str], add: Sequence[str]) -> str:
-        return mapedit.edit_fog(self.body, self._as_written("fog", remove), self._as_written("fog", add)).text
-
-    def ruling_out(self, text: str) -> str:
-        return mapedit.add_entries(self.body, "out_of_scope", self._as_written("out_of_scope", [text])).text
-
-    def with_destination(self, text: str) -> str:
-        if restore(self.body.text("destination")) == clean(text):
-            return self.text
-        return mapedit.set_text(self.body, "destination", self._inert(text)).text
-
-    def with_note(self, text: str) -> str:
-        if has_block(restore(self.body.text("notes")), text):
-            return self.text
-        return mapedit.add_note(self.body, self._inert(text)).text
-
-    def with_notes(self, text: str) -> str:
-        return mapedit.set_notes(self.body, self._inert(text), restore).text
+    def edited(self, edit: TextChanges) -> str:
+        notes = restore(self.body.text("notes")) if edit.notes is None else ""
+        is_new = edit.destination is not None and restore(self.body.text("destination")) != clean(edit.destination)
+        lifted = self._as_written("fog", edit.lifted)
+        safe = replace(
+            edit,
+            destination=self._inert(edit.destination or "") if is_new else None,
+            notes=None if edit.notes is None else self._inert(edit.notes),
+            more_notes=[self._inert(text) for text in edit.more_notes if not has_block(notes, text)],
+            lifted=lifted,
+            fog=dict(zip(edit.fog, self._as_written("fog", edit.fog.values(), gone=set(lifted)), strict=True)),
+            ruled_out=self._as_written("out_of_scope", edit.ruled_out),
+        )
+        return mapedit.edit_text(self.body, safe, restore).text
 
     def stamped(self, **facts: str) -> str:
         return mapedit.stamp(self.body, **facts).text
 
-    def _as_written(self, role: str, texts: Sequence[str]) -> list[str]:
+    def _as_written(self, role: str, texts: Iterable[str], gone: Container[str] = ()) -> list[str]:
         """An entry that a person wrote holds its references as they are."""
-        known = {fold(restore(text)): text for text in self.body.live(role)}
+        known = {fold(restore(text)): text for text in self.body.live(role) if text not in gone}
         return [known.get(fold(clean_line(text))) or self._inert(text) for text in texts]
 
     def _inert(self, text: str) -> str:

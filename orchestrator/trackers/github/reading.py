@@ -48,6 +48,7 @@ class Reading:
         home = snapshot.map.repository
         ordered = sorted(snapshot.tickets.values(), key=lambda i: (i.repository != home, i.repository, i.number))
         self.issues = {issue.ref: issue for issue in ordered}
+        self._places = {ref: place for place, ref in enumerate(self.issues)}
         self.text = MapIssue(snapshot.map.body, home, snapshot.map.url)
         self.decisions = self.text.about("decisions", self.issues)
         self.ruled_out = self.text.about("out_of_scope", self.issues)
@@ -78,6 +79,11 @@ class Reading:
     def proposals(self) -> list[Record]:
         records = history_of(self.snapshot.map, self.repository).of(PROPOSAL)
         return [record for record in records if record.fact("about") in list(ProposalKind)]
+
+    def reread(self, ref: str) -> Ticket:
+        """Takes in a change to one issue, without going through the others again."""
+        self.histories[ref] = history_of(self.issues[ref], self.repository)
+        return self._ticket(self.issues[ref])
 
     def blockers(self, issue: Issue) -> list[str]:
         """Native or written, in the map or not."""
@@ -129,7 +135,8 @@ class Reading:
             raise newer_format(issue.url, body.format)
         type = next(filter(None, map(read_type, labels)), body.type if trusted else None) or TicketType.GRILLING
         status, blockers = history.status, self.blockers(issue)
-        if status is Status.RESOLVED and not history.own_ending and ref in self.ruled_out.keys() - self.decisions:
+        only_ruled_out = ref in self.ruled_out and ref not in self.decisions
+        if status is Status.RESOLVED and not history.own_ending and only_ruled_out:
             status = Status.OUT_OF_SCOPE
         written = body.answer if trusted else ""
         gist = next(self._gists(e for e in self.decisions.get(ref, ()) if self.text.subject(e) == ref), "")
@@ -142,7 +149,7 @@ class Reading:
             mode=mode_of(type, read_mode(" ".join([*labels, body.modes if trusted else ""]))),
             status=status,
             question=body.question,
-            blocked_by=tuple(other for other in self.issues if other in blockers),
+            blocked_by=tuple(sorted(filter(self._places.__contains__, blockers), key=self._places.__getitem__)),
             location=issue.url,
             claim=history.claim if status is Status.CLAIMED else None,
             waiting=history.waiting if status is Status.WAITING else None,

@@ -110,13 +110,20 @@ class Remote:
 
     def post(self, issue: Issue, record: Record) -> str:
         """Returns the record's id. Repeating an interrupted one posts only the parts that are missing."""
-        fitting(marker(record.facts) + " " * ROOM_BESIDE_A_MARKER, record.fact("by") or record.kind)
+        return self.post_all(issue, [record])[0]
+
+    def post_all(self, issue: Issue, records: Iterable[Record]) -> list[str]:
         earlier = self.history(issue).records
-        id = record_id(record, earlier[-1].head.id if earlier else 0)
-        for part, body in enumerate(bodies(record, id, self.repository.name)):
-            if not self._posted(issue, id, part):
-                self.once(partial(self._comment, issue, body), partial(self._posted, issue, id, part, refresh=True))
-        return id
+        ids, last = [], earlier[-1].head.id if earlier else 0
+        for record in records:
+            fitting(marker(record.facts) + " " * ROOM_BESIDE_A_MARKER, record.fact("by") or record.kind)
+            ids.append(id := record_id(record, last))
+            for part, body in enumerate(bodies(record, id, self.repository.name)):
+                comment = self._posted(issue, id, part) or self.once(
+                    partial(self._comment, issue, body), partial(self._posted, issue, id, part, refresh=True)
+                )
+                last = last if part else comment.id
+        return ids
 
     def mark(self, issue: Issue, record: Record, **facts: object) -> None:
         old = record.head
@@ -140,7 +147,7 @@ class Remote:
 
         if refresh:
             self.repository.refresh(issue)
-        own = (comment for comment in issue.comments if comment.author == self.repository.viewer)
+        own = (c for c in issue.comments if id in c.body and c.author == self.repository.viewer)
         return next((comment for comment in own if is_it(split_marker(comment.body)[1])), None)
 
     def _delete(self, path: str) -> None:

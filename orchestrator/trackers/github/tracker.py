@@ -85,8 +85,8 @@ class GitHubTracker:
             self._listed, self._source = self._listed._replace(number=number), Source(self.repository, number)
         snapshot = self._source.load()
         addition = Addition(remote, Reading(snapshot, self.repository, self.effort).map, draft.tickets)
-        for issue in addition.write(self._source, snapshot, in_use=False):
-            text = MapIssue(text, home).with_task(issue.ref)
+        loose = addition.write(self._source, snapshot, in_use=False)
+        text = MapIssue(text, home).with_tasks(issue.ref for issue in loose)
         remote.edit(snapshot.map, title=title, body=fitting(text, draft.title))
         self._listed = self._listed._replace(whole=True)
 
@@ -99,9 +99,7 @@ class GitHubTracker:
 
     def apply(self, *changes: Change) -> None:
         with self._turn:
-            writer = self._writer()
-            for change in changes:
-                writer.apply(change)
+            self._writer().apply(changes)
 
     def finish_writes(self) -> None:
         with self._turn:

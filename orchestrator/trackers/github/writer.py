@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from itertools import groupby
 from typing import NoReturn, assert_never
 
 from orchestrator.domain import changes
 from orchestrator.domain.checks import is_for_building, refuse_circular_blockers
 from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
-from orchestrator.domain.errors import BrokenRule, TicketUnavailable
+from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable
 from orchestrator.domain.map import Map, Problem, Proposal
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Status, Ticket, Waiting
+from orchestrator.trackers.batches import Batch, Listed, Progress, ProposalChanges, TextChanges, TicketChanges, batches
 from orchestrator.trackers.content import clean, clean_line, has_block, opening, storable, waiting_story
 from orchestrator.trackers.github import claiming
 from orchestrator.trackers.github.adding import Addition, wire
@@ -38,42 +39,50 @@ class Writer:
     def _reading(self) -> Reading:
         return Reading(self._snapshot, self._source.repository, self._effort)
 
-    def apply(self, change: changes.Change) -> None:
-        match change:
+    def apply(self, wanted: Iterable[changes.Change]) -> None:
+        for batch in batches(wanted, set(self._snapshot.tickets)):
+            self._apply(batch)
+
+    def _apply(self, batch: Batch) -> None:
+        match batch:
             case changes.AddTickets(drafts):
-                for issue in Addition(self._remote, self._reading.map, drafts).write(self._source, self._snapshot):
-                    self._edit_map(partial(MapIssue.with_task, ref=issue.ref))
+                if loose := Addition(self._remote, self._reading.map, drafts).write(self._source, self._snapshot):
+                    self._edit_map(lambda map: map.with_tasks(issue.ref for issue in loose))
             case changes.MarkScanned(refs, destination):
                 self._mark_scanned(refs)
                 if destination:
                     self._edit_map(lambda map: map.stamped(scanned=checksum(destination)))
-            case changes.EditFog(remove, add):
-                self._edit_map(lambda map: map.with_fog(remove, add))
-            case changes.RuleOut(text):
-                self._edit_map(lambda map: map.ruling_out(text))
-            case changes.SetDestination(text):
-                self._edit_map(lambda map: map.with_destination(text))
-            case changes.AddNote(text):
-                self._edit_map(lambda map: map.with_note(text))
-            case changes.SetNotes(text):
-                self._edit_map(lambda map: map.with_notes(text))
-            case changes.SetLanguage(lang):
-                self._edit_map(lambda map: map.stamped(lang=lang))
-            case changes.SetDepth(depth):
-                self._edit_map(lambda map: map.stamped(depth=depth))
-            case changes.MarkReviewed():
-                self._edit_map(lambda map: map.stamped(reviewed="1"))
+            case TextChanges():
+                self._edit_map(lambda map: map.edited(batch))
             case changes.SetBrief(text):
                 self._set_brief(text)
-            case changes.Propose(proposal):
-                self._propose(proposal)
-            case changes.Withdraw(proposal):
-                gone = [record for record in self._reading.proposals if proposal_of(record).key == proposal.key]
-                self._remote.erase(self._snapshot.map, gone)
+            case ProposalChanges():
+                for proposing, group in groupby(batch.changes, lambda change: isinstance(change, changes.Propose)):
+                    (self._propose if proposing else self._withdraw)(change.proposal for change in group)
+            case TicketChanges():
+                self._change_tickets(batch.changes)
             case _:
-                self._change_ticket(checked_map(self._reading), change)
+                assert_never(batch)
 
-    def _change_ticket(self, map: Map, change: changes.TicketChange) -> None:
+    def _change_tickets(self, batch: Sequence[changes.TicketChange]) -> None:
+        reading, owing = self._reading, list[str]()
+        progress = Progress(checked_map(reading))
+        try:
+            for change in batch:
+                if progress.is_unsure_of(change):
+                    progress.judge(checked_map(self._reading))
+                self._change_ticket(reading, progress.map, change)
+                progress.note(reading.reread(change.ref))
+                if isinstance(change, Listed):
+                    owing.append(change.ref)
+        except (BrokenRule, NoSuchTicket, TicketUnavailable):
+            if owing:  # what came before a refusal is written whole
+                self.finish_writes(owing)
+            raise
+        if owing:
+            self.finish_writes(owing)
+
+    def _change_ticket(self, reading: Reading, map: Map, change: changes.TicketChange) -> None:
         ticket, remote = map.ticket(change.ref), self._remote
         issue = self._snapshot.tickets[ticket.ref]
         match change:
@@ -87,7 +96,7 @@ class Writer:
             case changes.Resolve(_, resolution):
                 self._resolve(ticket, issue, resolution)
             case changes.Amend(_, answer, gist):
-                self._amend(ticket, issue, clean(answer), clean_line(gist))
+                self._amend(ticket, issue, clean(answer), clean_line(gist), reading.replaceable(ticket.ref))
             case changes.Dismiss(_, status, reason):
                 self._dismiss(ticket, issue, status, reason)
             case changes.Wait(_, waiting):
@@ -120,17 +129,14 @@ class Writer:
             if ticket.unconfirmed:
                 facts["instead_of"] = digest(ticket.unconfirmed.answer)
             self._end(ticket, issue, Record(Status.RESOLVED, facts, texts))
-        self.finish_writes()
 
-    def _amend(self, ticket: Ticket, issue: Issue, answer: str, gist: str) -> None:
+    def _amend(self, ticket: Ticket, issue: Issue, answer: str, gist: str, replaces: str) -> None:
         """A further comment, since the first may be somebody else's and is not ours to edit."""
         require_resolved(ticket)
         if (ticket.answer, ticket.gist) != (answer, gist):
             texts = {"note": "**Amended.**", "answer": answer, "gist": gist}
             texts |= {"was_answer": ticket.answer, "was_gist": ticket.gist}
-            facts = {"scan": "owed", "replaces": self._reading.replaceable(ticket.ref)}
-            self._remote.post(issue, Record(AMEND, facts, texts))
-        self.finish_writes()
+            self._remote.post(issue, Record(AMEND, {"scan": "owed", "replaces": replaces}, texts))
 
     def _assume(self, ticket: Ticket, issue: Issue, text: str) -> None:
         require_assumable(ticket, text)
@@ -143,7 +149,6 @@ class Writer:
             raise BrokenRule(Text("A ticket can be dismissed only as dropped or out of scope."))
         if ticket.status is not status:
             self._end(ticket, issue, Record(status, texts={"dismissal": clean(reason)}))
-        self.finish_writes()
 
     def _end(self, ticket: Ticket, issue: Issue, record: Record) -> None:
         """The comment, then the close. Between them the ticket is read again, in case someone else was first."""
@@ -198,7 +203,6 @@ class Writer:
             remark = f"**Reopened:** {clean(reason)}" if reason.strip() else ""
             texts = {"old_gist": ticket.gist} if ticket.gist else {"note": "Reopened."}
             remote.post(issue, Record(REOPEN, {"was": was}, texts | {"remark": remark}))
-        self.finish_writes()
 
     def _rewrite(self, map: Map, ticket: Ticket, issue: Issue, change: changes.Rewrite) -> None:
         self._require_unfinished(ticket)
@@ -222,34 +226,40 @@ class Writer:
                 self._remote.mark(issue, ending, scan="")
         self.finish_writes()
 
-    def _propose(self, proposal: Proposal) -> None:
-        """A comment on the map, since nothing in the map's own text is safe from a racing edit."""
-        if proposal not in self._reading.map.proposals:
-            note = f"**{'Refused' if proposal.refused else 'For a person to decide'}:** {proposal.kind}"
-            texts = {"note": note} | {name: storable(getattr(proposal, name)) for name in TEXTS}
-            facts = {"about": proposal.kind, "refused": proposal.refused}
-            self._remote.post(self._snapshot.map, Record(PROPOSAL, facts, texts))
+    def _propose(self, proposals: Iterable[Proposal]) -> None:
+        """Comments on the map, since nothing in the map's own text is safe from a racing edit."""
+        queued, records = {proposal.key: proposal for proposal in self._reading.map.proposals}, []
+        for proposal in proposals:
+            if queued.get(proposal.key) != proposal:
+                queued[proposal.key] = proposal
+                note = f"**{'Refused' if proposal.refused else 'For a person to decide'}:** {proposal.kind}"
+                texts = {"note": note} | {name: storable(getattr(proposal, name)) for name in TEXTS}
+                records.append(Record(PROPOSAL, {"about": proposal.kind, "refused": proposal.refused}, texts))
+        self._remote.post_all(self._snapshot.map, records)
 
-    def finish_writes(self) -> None:
+    def _withdraw(self, proposals: Iterable[Proposal]) -> None:
+        keys = {proposal.key for proposal in proposals}
+        gone = [record for record in self._reading.proposals if proposal_of(record).key in keys]
+        self._remote.erase(self._snapshot.map, gone)
+
+    def finish_writes(self, latest: Sequence[str] = ()) -> None:
         for history in self._reading.histories.values():
             if history.own_ending:
                 self._close(history.issue, history.own_ending.kind)
-        self._edit_map(lambda map: map.text)
+        self._edit_map(lambda map: map.text, latest)
 
     def fix(self, problems: list[Problem]) -> None:
         self.finish_writes()
-        for ref in (problem.ref for problem in problems if problem.kind == "resolved-not-in-map"):
-            gist = opening(self._reading.map.by_ref[ref].answer)
-            self._edit_map(
-                partial(MapIssue.with_entry, role="decisions", ticket=self._snapshot.tickets[ref], gist=gist)
-            )
+        tickets, refs = self._reading.map.by_ref, (p.ref for p in problems if p.kind == "resolved-not-in-map")
+        if gists := [(self._snapshot.tickets[ref], opening(tickets[ref].answer)) for ref in refs]:
+            self._edit_map(lambda map: map.with_entries("decisions", gists))
 
-    def _edit_map(self, change: Callable[[MapIssue], str]) -> None:
+    def _edit_map(self, change: Callable[[MapIssue], str], latest: Sequence[str] = ()) -> None:
         """The last write wins, so the text is read again at the last moment. Every edit also restores lost lines."""
         issue = self._snapshot.map
 
         def changed() -> str:
-            return change(MapIssue(mended(self._reading), issue.repository, issue.url))
+            return change(MapIssue(mended(self._reading, latest), issue.repository, issue.url))
 
         if changed() != issue.body:
             self._remote.api.await_turn()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Mapping
 
 from orchestrator.trackers import mapedit
 from orchestrator.trackers.content import href, link
@@ -11,7 +12,6 @@ from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.defects import broken_links
 from orchestrator.trackers.markdown.reading import Listing, Reading, is_outdated
 from orchestrator.trackers.markdown.source import Source
-from orchestrator.trackers.ticketfile import TicketFile
 
 
 class Entries:
@@ -19,28 +19,29 @@ class Entries:
         self._source, self._reading = source, reading
         self._layout = source.layout(reading)
 
-    def decided(self, ref: str, gist: str, body: MapBody) -> Document:
-        if self._listing(body).led_by(ref):
-            return body.document
-        return mapedit.add_linked(body, "decisions", self._link(ref, body), gist)
-
-    def amended(self, ref: str, file: TicketFile, gist: str, body: MapBody) -> Document:
-        entry = next(iter(self._listing(body).decisions.get(ref, ())), None)
-        if not entry:
-            return self.decided(ref, gist, body)
-        if entry.gist == gist or not is_outdated(entry.gist, file):
-            return body.document
-        return mapedit.replace_gist(body, entry, self._link(ref, body), gist)
-
-    def ruled_out(self, ref: str, reason: str, body: MapBody) -> Document:
-        if any(entry.live and self._reading.names.subject(entry) == ref for entry in body.entries("out_of_scope")):
-            return body.document
-        return mapedit.add_linked(body, "out_of_scope", self._link(ref, body), reason)
-
-    def unlisted(self, ref: str, gist: str | None, body: MapBody) -> Document:
+    def decided(self, gists: Mapping[str, str], body: MapBody) -> Document:
         listing = self._listing(body)
-        own = listing.led_by(ref) or [entry for entry in listing.decisions.get(ref, ()) if entry.gist == gist]
-        return mapedit.remove_entries(body, own)
+        return self._add(body, "decisions", {ref: gist for ref, gist in gists.items() if not listing.led_by(ref)})
+
+    def amended(self, gists: Mapping[str, str], body: MapBody) -> Document:
+        decisions, files, dotted = self._listing(body).decisions, self._reading.files, self._is_dotted(body)
+        entries = {ref: decisions[ref][0] for ref in gists if decisions.get(ref)}
+        outdated = [ref for ref, e in entries.items() if e.gist != gists[ref] and is_outdated(e.gist, files[ref])]
+        document = mapedit.replace_gists(body, ((entries[r], self._link(r, dotted), gists[r]) for r in outdated))
+        unlisted = {ref: gist for ref, gist in gists.items() if ref not in entries}
+        return self.decided(unlisted, MapBody(document, body.name)) if unlisted else document
+
+    def ruled_out(self, reasons: Mapping[str, str], body: MapBody) -> Document:
+        listed = {self._reading.names.subject(entry) for entry in body.entries("out_of_scope") if entry.live}
+        return self._add(body, "out_of_scope", {ref: why for ref, why in reasons.items() if ref not in listed})
+
+    def unlisted(self, gists: Mapping[str, str | None], body: MapBody) -> Document:
+        listing = self._listing(body)
+        own = (
+            listing.led_by(ref) or [entry for entry in listing.decisions.get(ref, ()) if entry.gist == gist]
+            for ref, gist in gists.items()
+        )
+        return mapedit.remove_entries(body, (entry for entries in own for entry in entries))
 
     def no_longer_undecided(self, ref: str, body: MapBody) -> Document:
         return mapedit.remove_entries(body, filter(None, [self._listing(body).undecided.get(ref)]))
@@ -48,10 +49,16 @@ class Entries:
     def _listing(self, body: MapBody) -> Listing:
         return self._reading.listing if body is self._reading.body else Listing(body, self._reading.names)
 
-    def _link(self, ref: str, body: MapBody) -> str:
-        file = self._reading.files[ref]
+    def _add(self, body: MapBody, role: str, texts: Mapping[str, str]) -> Document:
+        dotted = self._is_dotted(body)
+        return mapedit.add_linked(body, role, ((self._link(ref, dotted), text) for ref, text in texts.items()))
+
+    def _is_dotted(self, body: MapBody) -> bool:
         targets = [entry.subject.target for entry in body.entries("decisions") if entry.subject]
-        dotted = targets[-1].startswith("./") if targets else self._layout.name == "bullets"
+        return targets[-1].startswith("./") if targets else self._layout.name == "bullets"
+
+    def _link(self, ref: str, dotted: bool) -> str:
+        file = self._reading.files[ref]
         return link(file.title, "./" * dotted + href(posixpath.relpath(file.path, self._source.folder)))
 
     def relinked(self, body: MapBody) -> Document:

@@ -94,6 +94,16 @@ class Reading:
             self._wire(ref, file)
         self.tickets = {ref: self._ticket(ref, file) for ref, file in self.files.items()}
 
+    def reread(self, ref: str, file: TicketFile) -> Ticket:
+        """Takes in a change to one ticket's file, without going through the others again."""
+        before, self.files[ref] = self.files[ref], file
+        if [field.value for field in file.blocker_fields] != [field.value for field in before.blocker_fields]:
+            self.blockers[ref] = []
+            self.unresolved.pop(ref, None)
+            self._wire(ref, file)
+        self.tickets[ref] = self._ticket(ref, file)
+        return self.tickets[ref]
+
     def _wire(self, ref: str, file: TicketFile) -> None:
         folder = posixpath.dirname(file.path)
         for named in (n for field in file.blocker_fields for n in self.names.blockers(field.value, folder)):

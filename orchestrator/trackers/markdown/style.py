@@ -66,6 +66,7 @@ class Style:
         self.names, self.layout = names, layout
         self.sample = TicketFile(Document(SAMPLES[layout.name]), "01-t.md")
         self.files = [file for file in names.files.values() if file.has_metadata and not file.is_build] or [self.sample]
+        self._keys: dict[tuple[str, bool], str] = {}
 
     @cached_property
     def model(self) -> TicketFile:
@@ -87,19 +88,26 @@ class Style:
     def has_status(self) -> bool:
         return any("status" in file.fields for file in self.files)
 
+    @cached_property
+    def _status_words(self) -> Counter[str]:
+        return Counter(file.word.word for file in self.files if file.word)
+
     def closed_word(self, yaml: bool) -> str:
-        used = (file.word.word for file in self.files if file.word and file.word.word in ("closed", "resolved"))
-        return commonest(used, "closed" if yaml else "resolved")
+        used = (word for word, _ in self._status_words.most_common() if word in ("closed", "resolved"))
+        return next(used, "closed" if yaml else "resolved")
 
     def claims_by_status(self, yaml: bool) -> bool:
         """In front matter a claim leaves the status open, unless this map does otherwise."""
-        return not yaml or any(file.word and file.word.word == "claimed" for file in self.files)
+        return not yaml or "claimed" in self._status_words
 
     def key(self, role: str, like: Field | None) -> str:
         """What the neighbours call a field; empty if they have none."""
         yaml = bool(like and like.form == "yaml")
-        fields = (file.fields.get(role) for file in (*self.files, self.sample))
-        return commonest((f.key for f in fields if f and f.form != "section" and (f.form == "yaml") == yaml), "")
+        if (role, yaml) not in self._keys:
+            fields = (file.fields.get(role) for file in (*self.files, self.sample))
+            used = (f.key for f in fields if f and f.form != "section" and (f.form == "yaml") == yaml)
+            self._keys[role, yaml] = commonest(used, "")
+        return self._keys[role, yaml]
 
     @cached_property
     def question_heading(self) -> str:

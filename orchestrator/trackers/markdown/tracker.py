@@ -55,11 +55,12 @@ class MarkdownTracker:
             create(self._source, draft)
 
     def apply(self, *changes: Change) -> None:
+        from orchestrator.trackers.batches import batches
         from orchestrator.trackers.markdown.writer import Writer
 
         with self._writing():
-            for change in changes:
-                Writer(self._source).apply(change)
+            for batch in batches(changes, self.load().by_ref if changes else ()):
+                Writer(self._source).apply(batch)
 
     def finish_writes(self) -> None:
         from orchestrator.trackers.markdown.writer import Writer

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import assert_never
 
@@ -12,10 +12,11 @@ from orchestrator.domain import changes
 from orchestrator.domain.checks import is_for_building, refuse_circular_blockers
 from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
 from orchestrator.domain.errors import BrokenRule, NoRoom, TicketUnavailable, WayfinderError
-from orchestrator.domain.map import Problem, Proposal
+from orchestrator.domain.map import Problem
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers import files, mapedit
+from orchestrator.trackers.batches import Batch, Listed, Progress, ProposalChanges, TextChanges, TicketChanges
 from orchestrator.trackers.content import clean, clean_line, opening
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody, checksum
@@ -30,7 +31,7 @@ from orchestrator.trackers.markdown.room import move_history
 from orchestrator.trackers.markdown.source import Source
 from orchestrator.trackers.markdown.style import Style
 from orchestrator.trackers.markdown.unreadable import UnreadableTicket
-from orchestrator.trackers.proposals import dump_proposals, with_proposal, without_proposal
+from orchestrator.trackers.proposals import dump_proposals
 from orchestrator.trackers.ticketfile import TicketFile
 
 
@@ -71,16 +72,18 @@ def _edit_ticket(source: Source, style: Style, file: TicketFile, change: Callabl
 
 
 class Writer:
-    """Makes one change to the map as it stands now."""
+    """Makes one batch of changes to the map as it stands now."""
 
     def __init__(self, source: Source) -> None:
         self._source, self._root = source, source.root
-        self._reading, self._map = source.load()
+        self._reading, map = source.load()
+        self._progress = Progress(map)
+        self._map = self._progress.map
         self._style = Style(self._reading.names, source.layout(self._reading))
         self._entries = Entries(source, self._reading)
 
-    def apply(self, change: changes.Change) -> None:
-        match change:
+    def apply(self, batch: Batch) -> None:
+        match batch:
             case changes.AddTickets(drafts):
                 addition = Addition(self._root, self._reading, self._style, drafts)
                 addition.write(partial(_edit_ticket, self._source, self._style))
@@ -90,30 +93,28 @@ class Writer:
                         self._edit(ref, lambda editor: editor.remove("scan"))
                 if destination:
                     self._edit_map(lambda body: mapedit.stamp(body, scanned=checksum(destination)))
-            case changes.EditFog(remove, add):
-                self._edit_map(lambda body: mapedit.edit_fog(body, remove, add))
-            case changes.RuleOut(text):
-                self._edit_map(lambda body: mapedit.add_entries(body, "out_of_scope", [text]))
-            case changes.SetDestination(text):
-                self._edit_map(lambda body: mapedit.set_text(body, "destination", text))
-            case changes.AddNote(text):
-                self._edit_map(lambda body: mapedit.add_note(body, text))
-            case changes.SetNotes(text):
-                self._edit_map(lambda body: mapedit.set_notes(body, text))
-            case changes.SetLanguage(lang):
-                self._edit_map(lambda body: mapedit.stamp(body, lang=lang))
-            case changes.SetDepth(depth):
-                self._edit_map(lambda body: mapedit.stamp(body, depth=depth))
-            case changes.MarkReviewed():
-                self._edit_map(lambda body: mapedit.stamp(body, reviewed="1"))
+            case TextChanges():
+                self._edit_map(lambda body: mapedit.edit_text(body, batch))
             case changes.SetBrief(text):
                 self._source.brief.write(text)
-            case changes.Propose(proposal):
-                self._queue(with_proposal(self._map.proposals, proposal))
-            case changes.Withdraw(proposal):
-                self._queue(without_proposal(self._map.proposals, proposal))
+            case ProposalChanges():
+                self._queue(batch.changes)
+            case TicketChanges():
+                self._change_tickets(batch.changes)
             case _:
+                assert_never(batch)
+
+    def _change_tickets(self, batch: Sequence[changes.TicketChange]) -> None:
+        owing: list[str] = []
+        try:
+            for change in batch:
+                if self._progress.is_unsure_of(change):
+                    self._progress.judge(self._source.load()[1])
                 self._change_ticket(self._map.ticket(change.ref), change)
+                if isinstance(change, Listed):
+                    owing.append(change.ref)
+        finally:  # what came before a refusal is written whole
+            self._finish(owing)
 
     def _change_ticket(self, ticket: Ticket, change: changes.TicketChange) -> None:
         ref = ticket.ref
@@ -150,7 +151,7 @@ class Writer:
 
     def _resolve(self, ticket: Ticket, resolution: changes.Resolution) -> None:
         if pending(self._reading.files[ticket.ref])[0] == REOPENED:
-            self._finish(ticket.ref)
+            self._finish([ticket.ref])
         if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
             self._require_unfinished(ticket)
             file, report = self._reading.files[ticket.ref], ""
@@ -162,18 +163,16 @@ class Writer:
             gist = clean_line(resolution.gist)
             self._drop_stale_decision(ticket.ref)
             self._edit(ticket.ref, lambda editor: transitions.resolve(editor, resolution, gist, report))
-        self._finish(ticket.ref)
 
     def _amend(self, ticket: Ticket, answer: str, gist: str) -> None:
         require_resolved(ticket)
-        self._finish(ticket.ref)
+        self._finish([ticket.ref])
         if (ticket.answer, ticket.gist) != (answer, gist):
             file = self._reading.files[ticket.ref]
             report = (
                 "" if file.having("report") else report_link(find_report(self._root, self._source.folder, file), file)
             )
             self._edit(ticket.ref, lambda editor: transitions.amend(editor, answer, gist, ticket.gist, report))
-            self._finish(ticket.ref)
 
     def _dismiss(self, ticket: Ticket, status: Status, reason: str) -> None:
         if status not in (Status.DROPPED, Status.OUT_OF_SCOPE):
@@ -182,7 +181,6 @@ class Writer:
             self._require_unfinished(ticket)
             self._drop_stale_decision(ticket.ref)
             self._edit(ticket.ref, lambda editor: transitions.dismiss(editor, status, reason))
-        self._finish(ticket.ref)
 
     def _drop_stale_decision(self, ref: str) -> None:
         """A line that calls an open ticket decided would otherwise pass for the gist of the ending to come.
@@ -190,7 +188,7 @@ class Writer:
         One that lists it as undecided goes too, and the ticket keeps what that said.
         """
         if self._reading.listing.led_by(ref):
-            self._edit_map(partial(self._entries.unlisted, ref, None))
+            self._edit_map(partial(self._entries.unlisted, {ref: None}))
         if entry := self._reading.listing.undecided.get(ref):
             self._edit(ref, lambda editor: editor.remark(entry.gist))
             self._edit_map(partial(self._entries.no_longer_undecided, ref))
@@ -200,7 +198,6 @@ class Writer:
             self._edit(ticket.ref, lambda editor: transitions.reopen(editor, reason, ticket.gist))
         else:
             self._require_unfinished(ticket)
-        self._finish(ticket.ref)
 
     def _rewrite(self, ticket: Ticket, change: changes.Rewrite) -> None:
         self._require_unfinished(ticket)
@@ -225,35 +222,37 @@ class Writer:
         self._edit(ticket.ref, rewrite)
 
     def finish_writes(self) -> None:
-        for ref, file in self._reading.files.items():
-            if "pending" in file.fields:
-                self._finish(ref)
+        self._finish([ref for ref, file in self._reading.files.items() if "pending" in file.fields])
 
-    def _finish(self, ref: str) -> None:
-        """Tells the map what the ticket says it is owed, then crosses that off."""
-        file = self._source.ticket(self._reading.files[ref].path)
-        if not file or "pending" not in file.fields:
-            return
-        kind, text = pending(file)
-        if kind == DECIDED:
-            self._edit_map(partial(self._entries.decided, ref, text))
-        elif kind == AMENDED:
-            self._edit_map(partial(self._entries.amended, ref, file, text))
-        elif kind == RULED_OUT:
-            self._edit_map(partial(self._entries.ruled_out, ref, text))
-        elif kind == REOPENED:
-            self._edit_map(partial(self._entries.unlisted, ref, text))
-        self._edit(ref, lambda editor: editor.remove("pending"))
+    def _finish(self, refs: Iterable[str]) -> None:
+        """Tells the map what the tickets say it is owed, then crosses that off."""
+        owed = {ref: pending(file) for ref in refs if (file := self._reread(ref)) and "pending" in file.fields}
+        entries = self._entries
+        for kind, edit in (
+            (REOPENED, entries.unlisted),
+            (DECIDED, entries.decided),
+            (AMENDED, entries.amended),
+            (RULED_OUT, entries.ruled_out),
+        ):
+            if texts := {ref: text for ref, (own, text) in owed.items() if own == kind}:
+                self._edit_map(partial(edit, texts))
+        for ref in owed:
+            self._edit(ref, lambda editor: editor.remove("pending"))
+
+    def _reread(self, ref: str) -> TicketFile | None:
+        known = self._reading.files[ref]
+        if (file := self._source.ticket(known.path)) and file is not known:
+            self._progress.note(self._reading.reread(ref, file))
+        return file
 
     def fix(self) -> list[Problem]:
         fixable = [problem for problem in self._map.problems if problem.fixable]
         if any(problem.kind == "broken-link" for problem in fixable):
             self._edit_map(self._entries.relinked)
         self.finish_writes()
-        for problem in fixable:
-            if problem.kind == "resolved-not-in-map":
-                gist = opening(self._map.ticket(problem.ref).answer)
-                self._edit_map(partial(self._entries.decided, problem.ref, gist))
+        unlisted = (self._map.ticket(problem.ref) for problem in fixable if problem.kind == "resolved-not-in-map")
+        if gists := {ticket.ref: opening(ticket.answer) for ticket in unlisted}:
+            self._edit_map(partial(self._entries.decided, gists))
         return fixable
 
     def _require_unfinished(self, ticket: Ticket) -> None:
@@ -262,6 +261,7 @@ class Writer:
 
     def _edit(self, ref: str, change: Callable[[Editor], None]) -> None:
         _edit_ticket(self._source, self._style, self._reading.files[ref], change)
+        self._reread(ref)
 
     def _edit_map(self, change: Callable[[MapBody], Document]) -> None:
         known = self._reading.body
@@ -271,10 +271,16 @@ class Writer:
 
         files.edit(self._root, self._source.path, changed)
 
-    def _queue(self, proposals: list[Proposal]) -> None:
-        path = self._source.proposals_path
+    def _queue(self, batch: Iterable[changes.Propose | changes.Withdraw]) -> None:
+        queued = {proposal.key: proposal for proposal in self._map.proposals}
+        for change in batch:
+            if isinstance(change, changes.Propose):
+                queued[change.proposal.key] = change.proposal
+            else:
+                queued.pop(change.proposal.key, None)
+        path, proposals = self._source.proposals_path, tuple(queued.values())
         if not proposals:
             with writing(path):
                 (self._root / path).unlink(missing_ok=True)
-        elif tuple(proposals) != self._map.proposals:
+        elif proposals != self._map.proposals:
             files.write(self._root, path, files.encoded(path, dump_proposals(proposals)))

@@ -1,0 +1,60 @@
+"""Work grows in step with an answer's length, and with the changes in one `apply`. It is counted, never timed."""
+
+import sys
+import threading
+from itertools import count
+
+import pytest
+
+import orchestrator
+from benchmarks import workloads
+from orchestrator.trackers.markdown.find import plan
+from tests.fake_github.server import FakeGitHub
+from tests.trackers.hub import Hub
+
+TIMES = 4  # the larger size over the smaller; the square would be 16
+SLACK = 1.15
+
+
+def lines_run(work):
+    """Of our own source, on this thread and any that the work starts."""
+    counter, ours = count(), orchestrator.__path__[0]
+
+    def step(frame, event, argument):
+        next(counter)
+        return step
+
+    def enter(frame, event, argument):
+        return step if frame.f_code.co_filename.startswith(ours) else None
+
+    before = sys.gettrace()
+    threading.settrace(enter)
+    sys.settrace(enter)
+    try:
+        work()
+    finally:
+        sys.settrace(before)
+        threading.settrace(before)
+    return next(counter)
+
+
+@pytest.mark.parametrize("kind", workloads.CHANGES)
+def test_changes_to_markdown(tmp_path, kind):
+    def lines(size):
+        (tmp_path / str(size)).mkdir()
+        return lines_run(workloads.changes(plan(tmp_path / str(size), "shed", None), kind, size))
+
+    few, many = lines(8), lines(8 * TIMES)
+    assert many <= few * TIMES * SLACK
+
+
+@pytest.mark.parametrize("kind", workloads.CHANGES)
+def test_changes_on_github(tmp_path, kind):
+    def lines_and_requests(size):
+        with FakeGitHub() as github:
+            work = workloads.changes(Hub(github, tmp_path).connect(), kind, size)
+            start = len(github.log)
+            return lines_run(work), len(github.log) - start
+
+    for few, many in zip(lines_and_requests(4), lines_and_requests(4 * TIMES), strict=True):
+        assert many <= few * TIMES * SLACK
