@@ -1,4 +1,7 @@
-"""Which exports are current, stale or missing. It loads no third-party package."""
+"""Which exports are current, stale or missing. It loads no third-party package.
+
+What judges an export is imported only once one is found, so that `status` starts quickly.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,6 @@ from orchestrator.domain.export_state import ExportState, Freshness
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import digest, one_line
 from orchestrator.domain.ticket import Status
-from orchestrator.ui.documents.premises import PREMISES, is_behind, premises
 
 SPEC, SLICES = "spec.md", "slices.md"
 OTHERS = {
@@ -28,6 +30,8 @@ OTHERS = {
 
 def basis(name: str, map: Map) -> str:
     """A digest of as much of the map as the export of this name shows."""
+    from orchestrator.ui.documents.premises import premises
+
     if name.startswith("spec"):
         return digest(premises(map))
     if name.startswith("question"):
@@ -52,6 +56,8 @@ def export_states(root: Path, folder: str, map: Map) -> list[ExportState]:
 def _state(root: Path, path: str, name: str, map: Map) -> Freshness:
     if (text := _text(root / path)) is None:
         return Freshness.MISSING
+    from orchestrator.ui.documents.premises import PREMISES, is_behind
+
     if name.startswith("spec") and PREMISES in text:
         return _current_if(not is_behind(text, map))
     if written := re.findall(r"wayfinder export, format 1, (?:digest \w+, )?map (\w+)", text):

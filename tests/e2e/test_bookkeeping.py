@@ -134,6 +134,7 @@ def test_status_as_json_loads_only_the_standard_library(project):
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()[1:]}
     assert "orchestrator" in loaded
     assert not loaded & {"anthropic", "langgraph", "pydantic", "rich", "filelock", "dotenv", "asyncio", "httpx2"}
+    assert "orchestrator.domain.changes" not in done.stderr  # the dearest of our own modules, and only for writing
 
 
 def test_processes_that_take_different_folders_for_the_root_still_take_turns(tmp_path):
