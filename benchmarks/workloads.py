@@ -23,7 +23,7 @@ SENTENCES = {
     "one line": lambda n: f"plot {n} pays {NAMES[n % len(NAMES)]}, ",
     "one line, Chinese": lambda n: f"第{n}号地交{n + 7}元",
     "a list": lambda n: f"{NAMES[n % len(NAMES)]}{n}, ",
-    "repeated": lambda n: "Each plot has 2 taps. ",
+    "repeated": lambda n: "Sheds are fine. ",
 }
 
 
@@ -54,7 +54,12 @@ def interview(project, text, heard=lambda text: []):
 
     project.chart(draft("Rules"))
     project.on(grilling=reply)
-    return lambda: project.run(agreeable(text), once=True)
+
+    def work():
+        project.run(agreeable(text), once=True)
+        assert project.statuses == {"Rules": "resolved"}
+
+    return work
 
 
 def interview_recorded(project, text):

@@ -10,6 +10,7 @@ import orchestrator
 from benchmarks import workloads
 from orchestrator.trackers.markdown.find import plan
 from tests.fake_github.server import FakeGitHub
+from tests.project import Project
 from tests.trackers.hub import Hub
 
 TIMES = 4  # the larger size over the smaller; the square would be 16
@@ -44,7 +45,7 @@ def test_changes_to_markdown(tmp_path, kind):
         (tmp_path / str(size)).mkdir()
         return lines_run(workloads.changes(plan(tmp_path / str(size), "shed", None), kind, size))
 
-    few, many = lines(8), lines(8 * TIMES)
+    few, many = lines(5), lines(5 * TIMES)
     assert many <= few * TIMES * SLACK
 
 
@@ -58,3 +59,17 @@ def test_changes_on_github(tmp_path, kind):
 
     for few, many in zip(lines_and_requests(4), lines_and_requests(4 * TIMES), strict=True):
         assert many <= few * TIMES * SLACK
+
+
+@pytest.mark.parametrize("shape", ["English", "Chinese", "a list", "repeated"])
+def test_an_answer(isolated, tmp_path, shape):
+    """What a run costs whatever its answer would hide a square, so the growth is compared instead."""
+
+    def run(size, measure=lines_run):
+        project = Project(tmp_path / str(size), git=False)
+        with project.server:
+            return measure(workloads.interview_recorded(project, workloads.answer(shape, size)))
+
+    run(100, lambda work: work())  # pays for the imports
+    few, more, many = map(run, (250, 1_000, 4_000))
+    assert many - more <= (more - few) * TIMES * SLACK

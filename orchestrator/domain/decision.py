@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from orchestrator.domain.language import base
 from orchestrator.domain.remembering import remembered
@@ -129,7 +130,12 @@ def quoted_words(quotation: str) -> str:
 def quotes(quotation: str, text: str) -> bool:
     """Whether the text holds these very words. "5 days" is not in "15 days", nor "10" in "10.5"."""
     words, text = quoted_words(quotation), _folded(text)
-    at = text.find(words) if words else -1
+    return bool(words) and words in text and _stands_whole(words, text)
+
+
+@lru_cache(maxsize=256)  # a text that repeats itself brings the same words again, and has many places to try
+def _stands_whole(words: str, text: str) -> bool:
+    at = text.find(words)
     while at >= 0:
         end = at + len(words)
         if not _runs_on(words[0], text[max(at - 2, 0) : at][::-1]) and not _runs_on(words[-1], text[end : end + 2]):
