@@ -31,7 +31,13 @@ def next_steps(map: Map, exports: Sequence[ExportState] = ()) -> list[Step]:
     steps.append((command("run", map.effort), Text("goes on from here")))
     if any(ticket.runs_alone for ticket in map.frontier):
         steps.append((command("run --afk", map.effort), Text("does only what can run alone")))
-    return steps
+    return [*steps, *freeing(map)]
+
+
+def freeing(map: Map) -> list[Step]:
+    """The way on when a claim is all that holds the map up, and its holder may be gone."""
+    claimed = () if map.frontier else [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
+    return [(command("release", map.effort, t.ref), Text("frees it, if nobody is at work on it")) for t in claimed[:1]]
 
 
 def _next_export(map: Map, exports: Sequence[ExportState]) -> Step | None:

@@ -14,7 +14,7 @@ from orchestrator.domain.progress import claim_age, unblocks
 from orchestrator.domain.text import Link, Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.ui.blocks import BLANK, Block, Line, Rule, detail, item, joined, listed, section
-from orchestrator.ui.next_steps import command, next_steps, only_waits
+from orchestrator.ui.next_steps import command, freeing, next_steps, only_waits
 from orchestrator.ui.outcome import assumed
 from orchestrator.ui.spending import Spending, cost
 
@@ -71,7 +71,7 @@ def show_start(screen: Surface, map: Map) -> None:
 
 
 def show_end(screen: Surface, map: Map) -> None:
-    """The count, whom the rest waits for, and one next step."""
+    """The count, whom the rest waits for, and the next step."""
     now = datetime.now(UTC)
     claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
     fog = () if map.frontier else map.fog  # while tickets are open, it is not what holds the map up
@@ -84,7 +84,7 @@ def show_end(screen: Surface, map: Map) -> None:
             *section(Text("Needs a person"), _for_a_person(map, unblocks(map), in_full=False)),
             *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
             *section(Text("Not yet specified"), listed(fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
-            *section(Text("Next"), [_step(line, purpose) for line, purpose in next_steps(map)[:1]]),
+            *section(Text("Next"), [_step(line, purpose) for line, purpose in next_steps(map)[:1] + freeing(map)]),
         ]
     )
 

@@ -1,6 +1,7 @@
 """A run takes back the claims that its checkout left, on every tracker, whatever it was called then."""
 
 import hashlib
+import re
 from dataclasses import replace
 
 import pytest
@@ -34,6 +35,7 @@ def test_dead_claims_of_this_release_and_the_first_are_taken_back_after_a_move(p
         assert refs.swap("01-old.md", held, replace(held, clone=clone))[0]
 
     project.root = project.root.rename(tmp_path / "moved")
-    assert project.cli("run", "plan", *["--push"] * (where == "remote")).returncode == 3
+    done = project.cli("run", "plan", *["--push"] * (where == "remote"))
+    assert done.returncode == 3 and re.search(r"release plan \S*(03-theirs|#4)\S*  # frees it", done.stdout)
     tickets = (tracker.load() if on_github else project.map).tickets
     assert [ticket.status for ticket in tickets] == ["resolved", "resolved", "claimed"]
