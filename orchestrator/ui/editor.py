@@ -49,6 +49,8 @@ async def edit_built_in(draft: str, warnings: Callable[[str], Sequence[str]], la
     from prompt_toolkit.layout import FormattedTextControl, HSplit, Layout, Window
     from prompt_toolkit.widgets import TextArea
 
+    from orchestrator.ui.pastes import GatheringKeys
+
     area, keys = TextArea(draft, line_numbers=True, scrollbar=True), KeyBindings()
     keys.add("c-s")(lambda event: event.app.exit(area.text))
     keys.add("escape")(lambda event: event.app.exit(None))
@@ -67,6 +69,7 @@ async def edit_built_in(draft: str, warnings: Callable[[str], Sequence[str]], la
     layout = Layout(HSplit([area, footer, Window(FormattedTextControl(help), height=1, style="reverse")]))
     app: Application[str | None] = Application(layout, key_bindings=keys, full_screen=True)
     app.ttimeoutlen, app.timeoutlen = 0.05, 0.1
+    GatheringKeys(app)
     try:
         return await app.run_async(set_exception_handler=False, handle_sigint=False)
     except EOFError:

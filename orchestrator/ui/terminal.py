@@ -37,6 +37,7 @@ from orchestrator.ui.console import Screen
 from orchestrator.ui.editor import chosen_editor, edit_built_in, edit_on, edit_outside
 from orchestrator.ui.messages import translate
 from orchestrator.ui.painter import WIDEST
+from orchestrator.ui.pastes import GatheringKeys
 from orchestrator.ui.strays import strays_shown_on
 from orchestrator.ui.toolbar import toolbar
 
@@ -91,7 +92,7 @@ class TerminalPerson:
     async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
         async with self._turn:
             # Keys pressed before the card appears cannot be meant for it, however late they are read.
-            while not self._ended and tty.has_input(self._fd):
+            while not self._ended and (tty.has_input(self._fd) or self._keyboard.gathering):
                 await asyncio.sleep(PASTE_GAP)
             if self._ended:
                 raise InputEnded
@@ -207,7 +208,8 @@ class TerminalPerson:
             layout, Style.from_dict(STYLE), key_bindings=self._keys(), erase_when_done=True
         )
         app.ttimeoutlen, app.timeoutlen = 0.05, 0.1
-        app.key_processor.before_key_press += self._enter.before_key
+        self._keyboard = GatheringKeys(app, self._fits)
+        self._keyboard.before_key_press += self._enter.before_key
         return app
 
     def _keys(self) -> KeyBindings:
@@ -225,11 +227,13 @@ class TerminalPerson:
 
     def _paste(self, event: KeyPressEvent) -> None:
         """One that is too long never reaches the prompt, which would take long to draw it."""
-        pasted = event.data.replace("\r\n", "\n").replace("\r", "\n")
-        if too_long(self._buffer.text + pasted):
-            self._screen.emit(Notice(refusal(Text("That paste")), "warning"))
+        if self._fits(event.data):
+            self._buffer.insert_text(event.data.replace("\r\n", "\n").replace("\r", "\n"))
         else:
-            self._buffer.insert_text(pasted)
+            self._screen.emit(Notice(refusal(Text("That paste")), "warning"))
+
+    def _fits(self, pasted: str) -> bool:
+        return not too_long(self._buffer.text + pasted.replace("\r\n", "\n"))
 
     def _tab(self, event: KeyPressEvent) -> None:
         buffer = self._buffer

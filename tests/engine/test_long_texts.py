@@ -37,11 +37,14 @@ def test_past_the_limit_the_card_stays_and_no_model_is_called(project, typed):
     assert len(project.seen("grilling")) == 1 and "so on" not in project.ticket("Rent").transcript
 
 
-def test_a_paste_past_the_limit_is_refused_and_what_was_typed_stays(project):
+@pytest.mark.parametrize("paste", [f"\x1b[200~{LONGEST}\x1b[201~", f"{LONGEST}\r"], ids=["marked", "unmarked"])
+def test_a_paste_past_the_limit_is_refused_and_what_was_typed_stays(project, paste):
     project.chart(draft("Rent"))
     with project.terminal("run", "plan") as terminal:
         terminal.wait_for("Type 1")
-        terminal.send(f"front \x1b[200~{LONGEST}\x1b[201~")
+        terminal.send("front ")
+        terminal.wait_until(lambda screen: "> front" in screen)
+        terminal.send(paste)
         terminal.wait_for(REFUSED)
         terminal.answer("plots")
         terminal.wait_for("› front plots")
