@@ -8,6 +8,9 @@ import sys
 import termios
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from glob import glob
+from pathlib import Path
 
 import pytest
 
@@ -20,15 +23,20 @@ from tests.project import PROGRAM, Person, draft
 from tests.standin.brain.shapes import run_command
 
 ENDINGS = (signal.SIGTERM, signal.SIGHUP)
-LINGER = "echo $$ > started; mv started pid; exec sleep 100"
+LINGER = ("sleep", f"100.{os.getpid()}")
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs /proc or /dev/full")
 
 
-def pid_in(project):
+def lingering():
+    """Its process id, once it runs. In a sandbox it can neither learn that nor write it down."""
     deadline = time.monotonic() + 60
-    while not (project.root / "pid").exists():
+    while True:
+        for file in glob("/proc/[0-9]*/cmdline"):
+            with suppress(OSError):
+                if Path(file).read_bytes() == "\0".join([*LINGER, ""]).encode():
+                    return int(Path(file).parent.name)
         assert time.monotonic() < deadline
-        time.sleep(0.01)
-    return int(project.read("pid"))
+        time.sleep(0.02)
 
 
 def assert_gone(pid):
@@ -73,10 +81,11 @@ def test_a_second_signal_does_not_cut_the_clearing_up_short(project):
     assert "Traceback" not in program.finish()[1] and project.statuses == {"Rent": "open"}
 
 
+@on_linux
 def test_a_stop_that_follows_the_end_of_input_still_releases_every_claim(project):
     """A closing window ends the input and sends SIGHUP, in either order."""
     project.chart(draft("Rent"), draft("Measure", "task", mode=Mode.AFK))
-    project.on(task=lambda seen: run_command("sh", "-c", LINGER))
+    project.on(task=lambda seen: run_command(*LINGER))
 
     async def stopped_meanwhile(services):
         running, apply = asyncio.ensure_future(work(services)), services.tracker.apply
@@ -91,28 +100,27 @@ def test_a_stop_that_follows_the_end_of_input_still_releases_every_claim(project
         with pytest.raises(asyncio.CancelledError):
             await running
 
-    project.engine(stopped_meanwhile, Person(lambda prompt: pid_in(project) and None), **LINGERING)
+    project.engine(stopped_meanwhile, Person(lambda prompt: lingering() and None), allowed_commands=(LINGER,))
     assert project.statuses == {"Rent": "open", "Measure": "open"}
 
 
-LINGERING = {"allowed_commands": (("sh", "-c", LINGER),)}
-
-
+@on_linux
 def test_a_task_s_command_ends_with_an_unattended_run(project):
     project.chart(draft("Measure", "task", mode=Mode.AFK))
-    project.on(task=lambda seen: run_command("sh", "-c", LINGER))
-    program = Forked(project, "run", "plan", "--allow-command", f"sh -c '{LINGER}'")
-    command = pid_in(project)
+    project.on(task=lambda seen: run_command(*LINGER))
+    program = Forked(project, "run", "plan", "--allow-command", " ".join(LINGER))
+    command = lingering()
     os.kill(program.process.pid, signal.SIGHUP)
     assert program.finish()[0] == 130 and project.statuses == {"Measure": "open"}
     assert_gone(command)
 
 
+@on_linux
 def test_an_editor_that_will_not_go_is_ended_and_the_terminal_put_right(project):
     project.chart(draft("Rent"))
-    project.write("editor", f"trap '' TERM; stty raw -echo; echo $1 > draft; {LINGER}")
+    project.write("editor", f"trap '' TERM; stty raw -echo; echo $1 > draft; exec {' '.join(LINGER)}")
     with project.terminal("handoff", "plan", env={"EDITOR": "sh editor"}) as terminal:
-        editor = pid_in(project)
+        editor = lingering()
         os.kill(terminal.process.pid, signal.SIGTERM)
         assert terminal.wait_exit() == 130
         assert_cooked(terminal)
@@ -142,7 +150,7 @@ def test_main_works_on_another_thread(project):
     assert [signal.getsignal(number) for number in ENDINGS] == [signal.SIG_DFL] * 2
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@on_linux
 @pytest.mark.parametrize(
     ("line", "code", "said"),
     [
