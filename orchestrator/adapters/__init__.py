@@ -1,1 +1,1 @@
-"""The model, git, the project's files and the journal."""
+"""What stands behind the ports: models, git, the project's files, journals, MCP servers and commands."""

@@ -17,7 +17,6 @@ from orchestrator.adapters.files import glossary
 from orchestrator.adapters.files.contents import load_text
 from orchestrator.adapters.files.fence import Fence, refusal
 from orchestrator.adapters.files.ignore import git_exclude_files
-from orchestrator.adapters.git.runner import Git
 from orchestrator.disk import WriteFailed, read_regular, replace_file, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import ToolRefused, UnreadableMap
@@ -143,4 +142,4 @@ class ProjectContext:
 
     @cached_property
     def _git_excludes(self) -> list[Path]:
-        return git_exclude_files(self._root, Git(self._root).ask("config", "--path", "core.excludesFile"))
+        return git_exclude_files(self._root)

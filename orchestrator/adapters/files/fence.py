@@ -14,7 +14,7 @@ from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.run_folders import SPARE, USUAL, run_folders
 
-_HISTORY = ".git .hg .svn .jj"
+HISTORY = ".git .hg .svn .jj"
 _DEPENDENCIES = """
     node_modules bower_components vendor .venv venv site-packages __pycache__ .tox .nox .mypy_cache .pytest_cache
     .ruff_cache .gradle .terraform .yarn .pnpm-store .next .nuxt
@@ -68,7 +68,7 @@ class Fence:
         """
         self._root = root
         self._hidden = {_folded(form) for path in hidden for form in _forms(root, path) if form}
-        self._history, self._dependencies = map(any_of, (_HISTORY, _DEPENDENCIES))
+        self._history, self._dependencies = map(any_of, (HISTORY, _DEPENDENCIES))
         tops = [root, copy_of] if copy_of else [root]
         try:
             self._inherited = InheritedRules(*opened) if opened else None
@@ -157,7 +157,7 @@ def require_no_private_step(path: Path, beyond: Path) -> None:
         if not beyond.is_relative_to(step):
             if may_hold_keys(name, os.path.isdir(step)):
                 raise closed(str(path), _PRIVATE)
-            if any_of(_HISTORY).match(name):
+            if any_of(HISTORY).match(name):
                 raise closed(str(path), _INTERNAL)
 
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from orchestrator.adapters.files.fence import OUTSIDE, Entry, Fence, closed, require_no_private_step
 from orchestrator.adapters.files.ignore import git_exclude_files
-from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import find_root
 from orchestrator.domain.errors import ToolRefused
 
@@ -29,10 +28,6 @@ class Place(NamedTuple):
         return Fence(self.root, hidden, self.git_excludes, opened, self.copy_of)
 
 
-def excludes_of(root: Path) -> list[Path]:
-    return git_exclude_files(root, Git(root).ask("config", "--path", "core.excludesFile"))
-
-
 def place_at(project: Path, written: Path, led_to: Path | None = None) -> Place:
     """What is named outright opens even if git ignores it, but no other rule gives way. Raises ToolRefused.
 
@@ -49,10 +44,10 @@ def place_at(project: Path, written: Path, led_to: Path | None = None) -> Place:
     if not path.is_dir():
         return place
     with contextlib.suppress(ToolRefused):
-        place = place._replace(git_excludes=excludes_of(checkout))
+        place = place._replace(git_excludes=git_exclude_files(checkout))
         place.fence().admit(str(path))
         return place
-    return place._replace(root=path, git_excludes=excludes_of(path))
+    return place._replace(root=path, git_excludes=git_exclude_files(path))
 
 
 def name_from(project: Path, path: Path) -> str:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from orchestrator.adapters.git.runner import Git
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import skim
 
@@ -108,8 +109,9 @@ class InheritedRules:
         return any(files.ignores((*parts, *below), is_folder) for files, parts in self._forms)
 
 
-def git_exclude_files(root: Path, configured: str | None) -> list[Path]:
+def git_exclude_files(root: Path) -> list[Path]:
     """The person's global ignore file, then the repository's info/exclude."""
+    configured = Git(root).ask("config", "--path", "core.excludesFile")
     config = Path(os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config"))
     git = root / ".git"
     # A submodule or a linked worktree points to its git folder, and a worktree's points on to the shared one.

@@ -1,4 +1,4 @@
-"""The read-only tools."""
+"""The Workspace port: the model's read-only tools, and what else the engine asks about the project's files."""
 
 from __future__ import annotations
 
@@ -23,12 +23,13 @@ from orchestrator.adapters.files.contents import (
 )
 from orchestrator.adapters.files.exports import without_exports
 from orchestrator.adapters.files.fence import Entry, refusal
-from orchestrator.adapters.files.folders import Fences, Place, excludes_of, name_from, place_at
+from orchestrator.adapters.files.folders import Fences, Place, name_from, place_at
+from orchestrator.adapters.files.ignore import git_exclude_files
 from orchestrator.adapters.files.mentions import mentioned
 from orchestrator.adapters.files.pictures import is_picture, load_picture
 from orchestrator.adapters.files.readable import cannot_read, examine
 from orchestrator.adapters.files.search import Search
-from orchestrator.domain.errors import PathClosed, ToolRefused, UnreadableMap
+from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.pictures import Blocks
 from orchestrator.ports import Mention
 
@@ -138,7 +139,7 @@ class ProjectFiles:
 
     @functools.cached_property
     def _git_excludes(self) -> list[Path]:
-        return excludes_of(self._copy_of or self._root)
+        return git_exclude_files(self._copy_of or self._root)
 
     def _shown(self, text: str) -> str:
         return self._redact(without_exports(text) if self._hides_exports else text)
@@ -154,7 +155,7 @@ class ProjectFiles:
             yield
         except OSError as error:
             raise refusal(self._redact(path), f"{error.strerror}. Go on without it.") from None
-        except (ToolRefused, UnreadableMap) as error:
+        except ToolRefused as error:
             raise ToolRefused(self._redact(error.message)) from None
 
     def _first_look(self, fence: Fences, top: Entry) -> str:

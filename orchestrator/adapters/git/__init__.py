@@ -1,1 +1,1 @@
-"""Git, through plumbing only: HEAD, the index and the working files are never touched."""
+"""Throwaway branches, claims and tasks' working copies. The person's HEAD, index and files are never touched."""

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from orchestrator.adapters.git.names import free_name
-from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.git.runner import PUSH_ONE_REF, Git, committing_as
 from orchestrator.adapters.git.trees import read_tree, write_tree
 from orchestrator.adapters.namesakes import is_anothers
 from orchestrator.adapters.project import is_checkout
@@ -74,8 +74,7 @@ class GitBranches:
         """Sends this one ref. It replaces only an earlier commit of ours that this clone can vouch for."""
         commit = self._own(branch).commit
         remote, ref = self._remote(), HEADS + branch
-        rows = self._git.text("ls-remote", "--", remote, ref).split("\n")
-        theirs = next((row.split("\t")[0] for row in rows if row.endswith("\t" + ref)), "")
+        theirs = self._git.on_remote(remote, ref)
         if theirs == commit:
             return
         if theirs and not self._made_by_us(branch, theirs):
@@ -86,8 +85,7 @@ class GitBranches:
                     branch=branch,
                 )
             )
-        only_this = ("--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-        self._git.run("push", *only_this, f"--force-with-lease={ref}:{theirs}", "--", remote, f"{commit}:{ref}")
+        self._git.run(*PUSH_ONE_REF, f"--force-with-lease={ref}:{theirs}", "--", remote, f"{commit}:{ref}")
 
     def ours(self) -> dict[str, dict[str, bytes]]:
         """This effort's throwaway branches that nobody has changed, with their files."""
@@ -127,13 +125,7 @@ class GitBranches:
         fields = asdict(mark)
         trailers = f"{MAP_TRAILER}{json.dumps(fields.pop('map_key'))}\n{TRAILER}{json.dumps(fields)}"
         message = f"{subject}\n\n{studied}\nA throwaway branch: do not merge it.\n\n{trailers}\n"
-        name = self._git.ask("config", "user.name") or "Wayfinder"
-        email = self._git.ask("config", "user.email") or "wayfinder@localhost"
-        identity = {
-            f"GIT_{role}_{field}": value
-            for role in ("AUTHOR", "COMMITTER")
-            for field, value in (("NAME", name), ("EMAIL", email))
-        }
+        identity = committing_as(self._git.ask("config", "user.name"), self._git.ask("config", "user.email"))
         return self._git.text(
             "commit-tree", "--no-gpg-sign", mark.tree, stdin=message.encode(errors="replace"), env=identity
         )

@@ -17,7 +17,7 @@ from filelock import FileLock
 
 from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.git.names import ref_part
-from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.git.runner import PUSH_ONE_REF, Git, committing_as
 from orchestrator.adapters.project import is_checkout
 from orchestrator.disk import writing
 from orchestrator.domain.claims import Holding
@@ -28,21 +28,15 @@ from orchestrator.domain.ticket import Claim, Status
 CLAIMS = "refs/wayfinder/claims/"  # outside refs/heads, so that no clone fetches them and no branch list shows them
 FORMAT = 1
 _ATTEMPTS = 4
-_PUSH = ("push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 _FETCH = ("fetch", "--no-tags", "--no-recurse-submodules", "--refmap=")
-_IDENTITY = {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in (("NAME", "Wayfinder"), ("EMAIL", "wayfinder@localhost"))
-}
 
 
 class ClaimRefs:
     """One map's claims, by ticket. `read` and `swap` reach the remote, and raise GitFailed."""
 
-    def __init__(self, root: Path, map_key: str, timeout: float = 60) -> None:
+    def __init__(self, root: Path, map_key: str) -> None:
         self._root, self._map_key = root, map_key
-        self._git = Git(root, timeout)
+        self._git = Git(root)
 
     def require_remote(self) -> None:
         """Raises GitFailed if none is set up. It is not contacted."""
@@ -62,9 +56,7 @@ class ClaimRefs:
     def read(self, ticket: str) -> Holding | None:
         ref = self._ref(ticket)
         for _ in range(_ATTEMPTS):
-            rows = self._git.text("ls-remote", "--", self._remote, ref).split("\n")
-            commit = next((row.split("\t")[0] for row in rows if row.endswith("\t" + ref)), "")
-            if not commit:
+            if not (commit := self._git.on_remote(self._remote, ref)):
                 return None
             if not (text := self._git.ask("cat-file", "-p", commit)):
                 # Before 2.29 only a dry run leaves FETCH_HEAD alone, and it brings the objects all the same.
@@ -82,7 +74,7 @@ class ClaimRefs:
         lease, attempt = f"--force-with-lease={ref}:{old.commit if old else ''}", 1
         while True:
             try:
-                self._git.run(*_PUSH, lease, "--", self._remote, f"{new.commit if new else ''}:{ref}")
+                self._git.run(*PUSH_ONE_REF, lease, "--", self._remote, f"{new.commit if new else ''}:{ref}")
                 return True, new
             except GitFailed:
                 # The ref tells a lost race from a lost reply, and both from a remote that takes no such push.
@@ -105,7 +97,7 @@ class ClaimRefs:
         # Without the nonce two rivals could make the same commit, and git would tell both that they had won.
         line = json.dumps({**facts, "status": holding.status, "round": holding.round, "nonce": uuid.uuid4().hex})
         message = f"{ref_part(ticket)}: {holding.status}\n\n{line}\n".encode()
-        return self._git.text("commit-tree", "--no-gpg-sign", self._empty_tree, stdin=message, env=_IDENTITY)
+        return self._git.text("commit-tree", "--no-gpg-sign", self._empty_tree, stdin=message, env=committing_as())
 
     @cached_property
     def _empty_tree(self) -> str:

@@ -41,6 +41,7 @@ _UNATTENDED = {
 }
 _SETTINGS = (f"core.hooksPath={os.devnull}", "core.fsmonitor=false", "i18n.commitEncoding=UTF-8", "gc.auto=0")
 _OPTIONS = tuple(word for setting in _SETTINGS for word in ("-c", setting))
+PUSH_ONE_REF = ("push", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
 LOWEST = (2, 17)  # the first with `worktree remove`
 _versions: dict[str | None, tuple[int, ...]] = {}  # by the program's path
 
@@ -111,6 +112,11 @@ class Git:
     def head(self) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 
+    def on_remote(self, remote: str, ref: str) -> str:
+        """The commit that the ref names there, or nothing. Raises GitFailed."""
+        rows = self.text("ls-remote", "--", remote, ref).split("\n")
+        return next((row.split("\t")[0] for row in rows if row.endswith("\t" + ref)), "")
+
     def _wait(self, process: subprocess.Popen[bytes], stdin: bytes, command: str) -> tuple[bytes, bytes]:
         with process:
             try:
@@ -122,6 +128,12 @@ class Git:
             except BaseException:
                 _stop(process)
                 raise
+
+
+def committing_as(name: str | None = None, email: str | None = None) -> dict[str, str]:
+    """The variables that put this name on a commit, or else ours."""
+    who = {"NAME": name or "Wayfinder", "EMAIL": email or "wayfinder@localhost"}
+    return {f"GIT_{role}_{field}": value for role in ("AUTHOR", "COMMITTER") for field, value in who.items()}
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:

@@ -10,11 +10,10 @@ from pathlib import Path
 
 from orchestrator.adapters.files.contents import LINE_CUT
 from orchestrator.adapters.files.fence import Fence
-from orchestrator.adapters.files.folders import excludes_of
-from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles
+from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, git_exclude_files
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.names import free_name, ref_part
-from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.git.runner import Git, committing_as
 from orchestrator.adapters.namesakes import is_anothers
 from orchestrator.adapters.project import is_checkout, user_name
 from orchestrator.disk import read_regular, replace_file, writing
@@ -59,7 +58,7 @@ class Worktree:
         git.run("worktree", "add", "--force", "-b", branch, str(self.folder), "HEAD")
 
     def write(self, path: str, text: str) -> None:
-        fence = Fence(self.folder.resolve(), git_excludes=excludes_of(self._root), copy_of=self._root.resolve())
+        fence = Fence(self.folder.resolve(), git_excludes=git_exclude_files(self._root), copy_of=self._root.resolve())
         file = fence.admit(path).real
         if fold(file.name).rstrip(". ") == PRIVATE_LIST:
             raise ToolRefused(f"Could not write {path}: only the person may change it.")
@@ -93,9 +92,8 @@ class Worktree:
             return ""
         branch = git.text("symbolic-ref", "--short", "HEAD")
         if self._stage(git):
-            email = main.ask("config", "user.email") or "wayfinder@localhost"
-            identity = ("-c", f"user.name={user_name(self._root)}", "-c", f"user.email={email}")
-            git.run(*identity, "commit", "--no-gpg-sign", "--file=-", stdin=message.encode(errors="replace"))
+            identity = committing_as(user_name(self._root), main.ask("config", "user.email"))
+            git.run("commit", "--no-gpg-sign", "--file=-", stdin=message.encode(errors="replace"), env=identity)
         unchanged = git.head() == main.head()
         main.run("worktree", "remove", "--force", str(self.folder))
         _mark_of(self.folder).unlink(missing_ok=True)
@@ -116,7 +114,7 @@ class Worktree:
         """Those that git would ignore in the project itself, whatever the copy's own rules have become."""
         paths = [tuple(path.split("/")) for path in added.split("\0") if path]
         try:
-            rules = IgnoreFiles(self._root, ".gitignore", False, excludes_of(self._root))
+            rules = IgnoreFiles(self._root, ".gitignore", False, git_exclude_files(self._root))
             return [
                 "/".join(parts)
                 for parts in paths

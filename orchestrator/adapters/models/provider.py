@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -86,6 +87,11 @@ class SignedIn(Protocol):
 
     async def payer(self) -> str:
         """A sentence that says which one pays. Raises ModelUnavailable if there is none."""
+
+
+def ambient_headers(variable: str) -> list[str]:
+    """The names of the headers that an SDK would add from this variable, even where they are not meant to go."""
+    return re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get(variable, ""), re.MULTILINE)
 
 
 def most_tokens(text: str) -> int:

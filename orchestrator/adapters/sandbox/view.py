@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.adapters.files.fence import INSTALLED, OUTSIDE_IT, require_no_private_step
+from orchestrator.adapters.files.fence import HISTORY, INSTALLED, OUTSIDE_IT, require_no_private_step
 from orchestrator.adapters.files.folders import Fences
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.sandbox.history import closed_in_history
@@ -87,7 +87,7 @@ def _closed(fences: Fences) -> Iterator[Path]:
     shown = {entry.real for entry in entries}
     for folder in {*fences.tops(), *(entry.real for entry in entries if entry.is_folder)}:
         for path in folder.glob("*"):
-            if path in shown or path.name in (".git", ".hg", ".svn", ".jj") or not os.path.exists(path):
+            if path in shown or path.name in HISTORY.split() or not os.path.exists(path):
                 continue
             try:
                 fences.admit(str(path))

@@ -1,0 +1,1 @@
+"""An installed coding agent as the model."""

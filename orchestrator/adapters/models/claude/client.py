@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -23,7 +22,7 @@ from orchestrator.adapters.models.faults import (
     context_full,
     refused,
 )
-from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop
+from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, ambient_headers
 from orchestrator.adapters.models.schemas import definitions
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.text import Text
@@ -37,7 +36,7 @@ Sdk = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.Asy
 
 def connect(access: Access) -> Claude:
     url = re.sub(r"/v1(?:/messages)?/*$", "", access.url or HOSTED)  # other tools want this ending, and the SDK adds it
-    ambient = ambient_headers()
+    ambient = ambient_headers("ANTHROPIC_CUSTOM_HEADERS")
     headers: Json = {name.lower(): anthropic.omit for name in ambient} | {"authorization": f"Bearer {access.key}"}
     headers |= {name.lower(): value for name, value in access.headers.items()}
     sdk = anthropic.AsyncAnthropic(
@@ -49,11 +48,6 @@ def connect(access: Access) -> Claude:
         http_client=anthropic.DefaultAsyncHttpxClient(transport=async_transport(url)),
     )
     return Claude(sdk, access)
-
-
-def ambient_headers() -> list[str]:
-    """The SDK would add these from the environment, even where they are not meant for this endpoint."""
-    return re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get("ANTHROPIC_CUSTOM_HEADERS", ""), re.MULTILINE)
 
 
 class Claude:

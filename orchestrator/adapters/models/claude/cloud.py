@@ -12,8 +12,8 @@ import httpx2
 
 from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.claude.body import with_explicit_breakpoints
-from orchestrator.adapters.models.claude.client import Claude, ambient_headers
-from orchestrator.adapters.models.provider import Access, Prepared
+from orchestrator.adapters.models.claude.client import Claude
+from orchestrator.adapters.models.provider import Access, Prepared, ambient_headers
 from orchestrator.domain.errors import ModelUnavailable, UsageError
 from orchestrator.domain.text import Text
 from orchestrator.network import async_transport
@@ -52,7 +52,7 @@ def own_url(name: str) -> str:
 def client_options(url: str, access: Access) -> dict[str, Any]:
     return {
         "base_url": url,
-        "default_headers": dict.fromkeys(ambient_headers(), anthropic.omit),
+        "default_headers": dict.fromkeys(ambient_headers("ANTHROPIC_CUSTOM_HEADERS"), anthropic.omit),
         "max_retries": 0,
         "timeout": anthropic.Timeout(access.silence, connect=10),
         "http_client": anthropic.DefaultAsyncHttpxClient(transport=async_transport(url)),

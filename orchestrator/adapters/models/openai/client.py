@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -27,7 +26,15 @@ from orchestrator.adapters.models.openai.body import build
 from orchestrator.adapters.models.openai.errors import sort
 from orchestrator.adapters.models.openai.stream import Received
 from orchestrator.adapters.models.prices import Usage
-from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, most_prompt_tokens
+from orchestrator.adapters.models.provider import (
+    Access,
+    Attempt,
+    Finding,
+    Prepared,
+    Stop,
+    ambient_headers,
+    most_prompt_tokens,
+)
 from orchestrator.adapters.models.schemas import definitions
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.text import Text, shorten
@@ -44,8 +51,7 @@ def connect(access: Access) -> Chat:
     key = access.key or "none"  # the SDK insists on one, and a server without keys ignores it
     headers: Json = {}
     if parts.hostname != HOSTED:  # the SDK takes these from the environment, where they are meant for OpenAI
-        ambient = re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get("OPENAI_CUSTOM_HEADERS", ""), re.MULTILINE)
-        names = ("OpenAI-Organization", "OpenAI-Project", *ambient)
+        names = ("OpenAI-Organization", "OpenAI-Project", *ambient_headers("OPENAI_CUSTOM_HEADERS"))
         headers = {name: openai.omit for name in names if name.lower() != "authorization"}
     sdk = openai.AsyncOpenAI(
         api_key=key,
