@@ -55,6 +55,16 @@ def test_it_neither_rewrites_our_rules_nor_commits_what_git_would_ignore(project
     assert project.git("diff", "--name-only", "HEAD", copy.close("Spike")).split() == [".gitignore"]
 
 
+@pytest.mark.parametrize("changes", [True, False])
+def test_a_commit_of_the_persons_meanwhile_is_no_change_of_the_tasks(project, changes):
+    copy = copy_of(project, {"app.py": ""})
+    project.git("commit", "--allow-empty", "-qm", "Meanwhile")
+    if changes:
+        copy.write("app.py", "n = 1\n")
+    branch = "task/plan/01-spike" * changes
+    assert copy.close("Spike") == project.git("branch", "--list", "task/*").strip() == branch
+
+
 def test_an_edit_keeps_the_keys_that_the_model_did_not_see(project):
     copy = copy_of(project, {"app.py": SOURCE})
     copy.write("app.py", "import os\n" + Redactor()(SOURCE).replace("n = 1", "n = 2"))

@@ -94,7 +94,8 @@ class Worktree:
         if self._stage(git):
             identity = committing_as(user_name(self._root), main.ask("config", "user.email"))
             git.run("commit", "--no-gpg-sign", "--file=-", stdin=message.encode(errors="replace"), env=identity)
-        unchanged = git.head() == main.head()
+        # The person may have made commits of their own meanwhile.
+        unchanged = main.ask("merge-base", "HEAD", f"refs/heads/{branch}") == git.head()
         main.run("worktree", "remove", "--force", str(self.folder))
         _mark_of(self.folder).unlink(missing_ok=True)
         if unchanged:
