@@ -6,6 +6,7 @@ import zipfile
 from argparse import Namespace
 from pathlib import Path
 
+import docx
 import openpyxl
 import pypdfium2
 import pytest
@@ -49,6 +50,21 @@ def test_a_document_is_listed_searched_read_and_handed_over_with_its_places(name
     assert FILES.read_file(name, line).startswith(f"[{place}]\n{line}\t")
     assert f"\t{row}\n" in FILES.read_file(name) + "\n"
     assert rule in handed_over(SAVED / name)[0].partition(f"[{place}]\n")[2]
+
+
+@pytest.mark.parametrize(
+    "drawing",
+    [
+        '<relIds xmlns="http://schemas.openxmlformats.org/drawingml/2006/diagram"/>',
+        '<shape xmlns="urn:schemas-microsoft-com:vml"><imagedata/></shape>',
+    ],
+    ids=["SmartArt", "a picture in the older form"],
+)
+def test_word_marks_the_place_of_a_drawing(tmp_path, drawing):
+    document = docx.Document()
+    document.add_paragraph().add_run("The steps: ").element.append(docx.oxml.parse_xml(drawing))
+    document.save(file := tmp_path / "steps.docx")
+    assert read_document(file) == [["beginning", "The steps: [picture]"]]
 
 
 def test_word_gives_changes_as_accepted_and_each_box_comment_and_footnote_once():

@@ -97,8 +97,10 @@ def _words(element: Any) -> str:
             return "".join(map(_words, element)) + "\n"
         case "txbxContent":
             return "\n" + "".join(map(_words, element))
+        case "pic" | "imagedata" | "chart" | "relIds":  # the last is SmartArt
+            return _PICTURE
         case tag:
-            signs = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-", "pic": _PICTURE, "chart": _PICTURE}
+            signs = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
             return signs.get(tag) or "".join(map(_words, element))
 
 
