@@ -147,6 +147,12 @@ async def test_a_rejected_request_fails_its_step_and_the_model_is_not_taken_for_
     assert not [event for event in rig.events if isinstance(event, Notice)]
 
 
+async def test_an_unknown_model_is_blamed_on_no_setting_of_another_provider(rigged):  # noqa: F811
+    async with rigged(Fault("bad_request", message="Invalid model name.")) as rig:
+        with pytest.raises(ModelUnavailable, match="Choose another with --model"):
+            await rig.model.send(rig.request)
+
+
 async def test_a_file_or_a_skill_that_a_message_names_is_not_brought_in(name, rigged, tmp_path):  # noqa: F811
     canary = Path.home() / ".agents/skills/canary/SKILL.md"
     canary.parent.mkdir(parents=True)

@@ -112,6 +112,10 @@ def classify(error: ApiError, model: str, access: Access) -> Transient | Rejecte
     return Rejected(said, failed)
 
 
+def is_unknown_model(status: int, message: str) -> bool:
+    return status in (404, 405) or (status == 400 and re.search(NO_MODEL, message, re.IGNORECASE) is not None)
+
+
 def connection_failed(error: BaseException, host: str) -> NoConnection | ModelUnavailable:
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
@@ -167,7 +171,7 @@ def _remedy(error: ApiError, status: int, model: str, access: Access) -> Text | 
             "Console, or choose another model with --model or --research-model.",
             model=model,
         )
-    if status in (404, 405) or (status == 400 and error.says(NO_MODEL)):
+    if is_unknown_model(status, error.message):
         return Text(
             "The endpoint does not know the model {model}. Check --model, --research-model and {name}.",
             model=model,

@@ -12,7 +12,7 @@ from dataclasses import replace
 from orchestrator.adapters.models.agents import envelope
 from orchestrator.adapters.models.agents.program import Program, Running
 from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.faults import PICTURES, WEB, ApiError, Rejected, Transient, classify
+from orchestrator.adapters.models.faults import PICTURES, WEB, ApiError, Rejected, Transient, classify, is_unknown_model
 from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, most_prompt_tokens
 from orchestrator.adapters.models.schemas import definitions
@@ -111,7 +111,7 @@ class Agent(ABC):
                 keys=" / ".join(self.keys),
             )
             return ModelUnavailable(text)
-        if status == 404:
+        if is_unknown_model(status, detail):
             text = Text(
                 "{name} cannot use {model}. Choose another with --model or --research-model. It said: {detail}",
                 name=self.host,
