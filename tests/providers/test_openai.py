@@ -14,8 +14,9 @@ from orchestrator.adapters.models.openai import client
 from orchestrator.adapters.models.openai.body import build
 from orchestrator.adapters.models.openai.stream import Received
 from orchestrator.adapters.models.prices import Usage
-from orchestrator.adapters.models.provider import Access
+from orchestrator.adapters.models.provider import PICTURE_TOKENS, Access
 from orchestrator.domain.errors import ContextFull, HistoryRejected, ModelRefused, ModelUnavailable
+from orchestrator.domain.pictures import image_block
 from orchestrator.ports import Request
 from tests.adapters.test_claude import KEY, Rig, anyio_backend, continued, in_turn  # noqa: F401
 from tests.standin.replies import Fault, call, text
@@ -207,3 +208,10 @@ def test_cached_and_thinking_tokens_are_counted_once(counts):
     received = Received({})
     received.add({"choices": [{"finish_reason": "stop", "usage": counts | {"prompt_tokens": 100}}], "usage": None})
     assert received.usage() == Usage(input=20, cache_read=80, output=30)
+
+
+def test_where_no_usage_is_reported_a_picture_is_not_booked_by_its_bytes():
+    message = {"role": "user", "content": [text("Look."), image_block("image/png", "A" * 800_000)]}
+    received = Received(build(Request("m", [], [], [message]), Profile()))
+    received.add({"choices": [{"delta": {"content": "Fine."}, "finish_reason": "stop"}]})
+    assert PICTURE_TOKENS < received.usage().input < PICTURE_TOKENS + 100

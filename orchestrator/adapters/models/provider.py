@@ -99,6 +99,11 @@ def most_tokens(text: str) -> int:
     return len(text.encode(errors="replace")) // 2
 
 
+def text_and_pictures(value: object) -> tuple[str, int]:
+    """As JSON without its pictures' data, and how many pictures it has."""
+    return _PICTURE_DATA.subn("", json.dumps(value, ensure_ascii=False))
+
+
 def most_prompt_tokens(body: Json) -> int:
-    text, pictures = _PICTURE_DATA.subn("", json.dumps(body, ensure_ascii=False))
+    text, pictures = text_and_pictures(body)
     return most_tokens(text) + pictures * PICTURE_TOKENS + HIDDEN_PROMPT

@@ -11,6 +11,7 @@ import secrets
 from dataclasses import dataclass, field
 
 from orchestrator.adapters.models.prices import Usage
+from orchestrator.adapters.models.provider import PICTURE_TOKENS, text_and_pictures
 from orchestrator.ports import Json
 
 REASONING_TEXTS = ("reasoning_content", "reasoning")  # DeepSeek, Kimi, Qwen, llama.cpp; vLLM, Ollama
@@ -138,4 +139,5 @@ def _parsed(arguments: str) -> Json | None:
 
 
 def _estimate(value: object) -> int:
-    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace")) // BYTES_PER_TOKEN
+    text, pictures = text_and_pictures(value)
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN + pictures * PICTURE_TOKENS
