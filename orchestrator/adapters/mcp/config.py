@@ -69,13 +69,13 @@ class _Entry:
             raise UsageError(Text("“type” must be stdio, http or sse."))
         if bool(command) == bool(url):
             raise UsageError(Text("Give it either “command” or “url”."))
-        if url and not re.match(r"(?i)https?://[^/\s]", url):
+        if (url or kind == "sse") and not re.match(r"(?i)https?://[^/\s]", url):
             raise UsageError(Text("“url” must start with http:// or https://."))
         args = self._fields.get("args", [])
         if not isinstance(args, list) or not all(isinstance(arg, str) for arg in args):
             raise UsageError(Text("“args” must be a list of strings."))
         args = list(map(self._expanded, args))
-        env, headers, cwd = self._table("env"), self._table("headers"), folder / self._text("cwd")
+        env, headers, cwd = self._table("env"), self._table("headers"), folder / os.path.expanduser(self._text("cwd"))
         named = (*self._variables.items(), *env.items(), *headers.items(), *parse_qsl(url.partition("?")[2]))
         secrets = [value.split()[-1] for key, value in named if re.search(_SECRET_NAME, key) and value.strip()]
         inherited = {key: value for key, value in os.environ.items() if re.fullmatch(_INHERITED, key)}
