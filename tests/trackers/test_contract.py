@@ -1,4 +1,4 @@
-"""What every Tracker must do. These tests use the port alone."""
+"""What every Tracker must do. These tests use the port alone, apart from what a person writes by hand."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -54,6 +54,26 @@ def tracker(connect):
     tracker = connect()
     tracker.create(DRAFT)
     return tracker
+
+
+@pytest.fixture
+def write_decision(request, tracker):
+    """Adds a line under Decisions so far, as a person would. LINK stands for a link to the ticket."""
+
+    def added(text, line, target):
+        heading = "## Not yet specified"
+        return text.replace(heading, f"{line.replace('LINK', f'[Planning rules]({target})')}\n\n{heading}")
+
+    def add(line):
+        location = ticket(tracker).location
+        if tracker.key.startswith("github:"):
+            issue = request.getfixturevalue("hub").issue(DRAFT.title)
+            issue.body = added(issue.body, line, location)
+        else:
+            file = tracker.root / tracker.path
+            file.write_text(added(file.read_text("utf-8"), line, location.removeprefix(f"{tracker.folder}/")), "utf-8")
+
+    return add
 
 
 def ticket(tracker, title="Planning rules"):
@@ -178,6 +198,29 @@ def test_resolving_records_everything_and_frees_dependents(tracker, state):
     assert tracker.findings(before.ref) == ANSWER.findings
     assert map.find("How big?") in map.frontier
     assert (map.decisions, map.problems) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("line", "others"),
+    [
+        ("- LINK — any height", 0),
+        ("- LINK — any height\n- LINK — any width", 0),
+        ("- LINK", 0),
+        (f"- LINK — {ANSWER.gist}", 0),
+        ("- ~~LINK — any height~~", 0),
+        ("### Still to be decided\n\n- LINK — ask the council", 0),
+        ("- The roof is flat, whatever comes of LINK", 1),
+    ],
+)
+def test_no_line_that_the_map_had_before_passes_for_a_new_answers_gist(tracker, write_decision, line, others):
+    ref = ticket(tracker).ref
+    write_decision(line)
+    map = twice(tracker, c.Resolve(ref, ANSWER))
+    assert (map.by_ref[ref].answer, map.by_ref[ref].gist) == (ANSWER.answer, ANSWER.gist)
+    assert (len(map.decisions), map.problems) == (others, ())
+    assert twice(tracker, c.Amend(ref, "Under 3 m.", "3 m")).by_ref[ref].gist == "3 m"
+    map = twice(tracker, c.Reopen(ref))
+    assert (map.by_ref[ref].unconfirmed, len(map.decisions), map.problems) == (None, others, ())
 
 
 def test_repeating_a_resolution_does_not_owe_a_second_scan(tracker):

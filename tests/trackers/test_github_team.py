@@ -154,6 +154,35 @@ def test_a_ticket_reopened_by_hand_stays_open_and_takes_a_plain_answer(hub, trac
     assert tracker.load().by_ref[RULES].answer == "Under 3 m."
 
 
+def test_a_new_answer_replaces_a_persons_line_even_when_a_racing_edit_brings_it_back(hub, tracker):
+    map, issue = hub.issue("Garden shed"), hub.issue("Planning rules")
+    issue.close(), issue.set_state("open")
+    map.body = before = map.body.replace("so far\n", "so far\n\n- #3: any height\n")
+    tracker.apply(c.Resolve(RULES, ANSWER))
+    assert ANSWER.gist in map.body and "any height" not in map.body
+    after, map.body = map.body, before
+    assert [problem.kind for problem in tracker.fix()] == ["unfinished-write"] and map.body == after
+    map.body = after.replace(ANSWER.gist, "low")
+    assert (tracker.load().by_ref[RULES].gist, tracker.load().problems) == ("low", ())
+
+
+def test_an_amendment_does_not_return_when_a_ticket_reopened_by_hand_gets_its_first_answer_again(hub, tracker):
+    tracker.apply(c.Resolve(RULES, ANSWER), c.Amend(RULES, "High.", "high"))
+    hub.issue("Planning rules").set_state("open")
+    tracker.apply(c.Resolve(RULES, ANSWER))
+    map = tracker.load()
+    assert (map.by_ref[RULES].answer, map.by_ref[RULES].gist, map.problems) == (ANSWER.answer, ANSWER.gist, ())
+
+
+def test_a_ticket_closed_by_hand_while_listed_as_undecided_keeps_its_answer(hub, tracker):
+    map, issue = hub.issue("Garden shed"), hub.issue("Planning rules")
+    map.body = map.body.replace("so far\n", "so far\n\n### Still to be decided\n\n- #3: ask the council\n")
+    issue.comment("## Resolution\n\nLow."), issue.close()
+    assert [problem.kind for problem in tracker.fix()] == ["resolved-not-in-map"]
+    ticket = tracker.load().by_ref[RULES]
+    assert (ticket.answer, ticket.gist, ticket.superseded) == ("Low.", "Low.", "")
+
+
 @pytest.mark.parametrize("role", ["none", "read", "triage"])
 def test_comments_without_write_access_count_for_nothing(hub, tracker, role):
     hub.repo.roles["eve"], before = role, tracker.load()

@@ -46,6 +46,13 @@ class History:
         endings = [record for record in self._current if record.kind in ENDINGS]
         return next((e for e in endings if e.fact("round") == endings[-1].fact("round")), None)
 
+    def is_last_word(self, record: Record) -> bool:
+        """Whether this ending has been posted already, and not amended since."""
+        last, texts = self.last_ending, {name: text for name, text in record.texts.items() if text}
+        if not last or (last.kind, last.texts, last.fact("scan")) != (record.kind, texts, record.fact("scan")):
+            return False
+        return all(later.kind != AMEND for later in self._current[self._current.index(last) :])
+
     @cached_property
     def ending(self) -> Record | None:
         """The comment that the ticket stands closed by. Ours counts from before the issue itself is closed."""
@@ -75,6 +82,11 @@ class History:
     def wording(self) -> Record | None:
         """The comment of ours that has the current answer and gist, and says whether a scan is owed."""
         return self.amendment or self.own_ending
+
+    @property
+    def earlier_lines(self) -> list[str]:
+        """Digests of the map's decisions that named the ticket already when we resolved it."""
+        return self.own_ending.fact("earlier").split() if self.own_ending else []
 
     @property
     def assumption(self) -> str:

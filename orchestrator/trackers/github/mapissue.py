@@ -68,7 +68,7 @@ class MapIssue:
 
     def about(self, role: str, tickets: Mapping[str, Issue]) -> dict[str, list[Entry]]:
         """A section's entries by ticket, and the rest under "". A decision may also name its ticket further on."""
-        entries = [entry for entry in self.body.entries(role) if not entry.filler and not self._is_bare_task(entry)]
+        entries = [e for e in self.body.entries(role) if not (e.filler or e.undecided or self._is_bare_task(e))]
         led = set(map(self.subject, entries))
         found: dict[str, list[Entry]] = {}
         for entry in entries:
@@ -77,6 +77,10 @@ class MapIssue:
             subject = self.subject(entry)
             found.setdefault(subject if subject in tickets else next(trailing, ""), []).append(entry)
         return found
+
+    def naming(self, ref: str) -> list[Entry]:
+        """The decisions that name an issue anywhere in their text."""
+        return [entry for entry in self.body.entries("decisions") if ref in references(entry.text, self._repository)]
 
     def live(self, role: str, tickets: Mapping[str, Issue]) -> tuple[str, ...]:
         """Without a list of the tickets, which may have been added below any heading."""

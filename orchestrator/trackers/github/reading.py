@@ -90,7 +90,7 @@ class Reading:
         return list(dict.fromkeys([*issue.blockers, *read_body(issue.body, issue.repository).blockers]))
 
     def stale(self, ref: str) -> list[Entry]:
-        """Lines of decisions that have been overturned, which a racing edit may have brought back."""
+        """The map's lines for answers that no longer stand. A racing edit may have brought them back."""
         history = self.histories[ref]
         entries = [entry for entry in self.decisions.get(ref, ()) if entry.live and self.text.subject(entry) == ref]
         if history.status is not Status.RESOLVED:
@@ -99,6 +99,7 @@ class Reading:
             return []
         old = {record.text("old_gist") or record.text("gist") for record in history.records} - {""}
         replaced = {line for record in history.of(AMEND) for line in record.fact("replaces").split()}
+        replaced |= {digest(entry.text) for entry in entries}.intersection(history.earlier_lines)
         return [
             entry
             for entry in self.decisions.get(ref, ())
@@ -116,10 +117,11 @@ class Reading:
 
     def owed(self, ref: str) -> tuple[str, str] | None:
         """The section and the line that the map lacks for a ticket which we closed or amended."""
-        ending, entries, stale = self.histories[ref].wording, self.decisions.get(ref, ()), self.stale(ref)
-        if ending and ending.kind in (Status.RESOLVED, AMEND):
-            outdated = ending.kind == AMEND and stale and not any(self._is_current(e, ending) for e in entries)
-            if outdated or len(entries) == len(stale):
+        history, entries, stale = self.histories[ref], self.decisions.get(ref, ()), self.stale(ref)
+        ending = history.wording
+        if ending and ending.kind in (Status.RESOLVED, AMEND) and not any(self._is_current(e, ending) for e in entries):
+            reworded = any(e not in stale and digest(e.text) not in history.earlier_lines for e in entries)
+            if not reworded or (ending.kind == AMEND and stale):
                 return "decisions", ending.text("gist")
         if ending and ending.kind == Status.OUT_OF_SCOPE and ref not in self.ruled_out:
             return "out_of_scope", ending.text("dismissal")

@@ -26,7 +26,7 @@ from orchestrator.trackers.github.records import Record
 from orchestrator.trackers.github.remote import Remote, fitting
 from orchestrator.trackers.github.source import Source
 from orchestrator.trackers.github.ticketbody import read_body
-from orchestrator.trackers.mapbody import checksum
+from orchestrator.trackers.mapbody import Entry, checksum
 from orchestrator.trackers.proposals import TEXTS
 
 
@@ -94,7 +94,7 @@ class Writer:
                 if ticket.claim:
                     claiming.release(remote, issue, checkout)
             case changes.Resolve(_, resolution):
-                self._resolve(ticket, issue, resolution)
+                self._resolve(ticket, issue, resolution, reading.text.naming(ticket.ref))
             case changes.Amend(_, answer, gist):
                 self._amend(ticket, issue, clean(answer), clean_line(gist), reading.replaceable(ticket.ref))
             case changes.Dismiss(_, status, reason):
@@ -115,7 +115,8 @@ class Writer:
             case _:
                 assert_never(change)
 
-    def _resolve(self, ticket: Ticket, issue: Issue, resolution: changes.Resolution) -> None:
+    def _resolve(self, ticket: Ticket, issue: Issue, resolution: changes.Resolution, earlier: Sequence[Entry]) -> None:
+        """The `earlier` lines of the map are noted, or one of them would pass for a person's wording of the gist."""
         if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
             if is_build(issue):
                 raise TicketUnavailable(is_for_building(ticket))
@@ -126,6 +127,8 @@ class Writer:
                 "findings": storable(resolution.findings) if resolution.findings.strip() else "",
             }
             facts = {"by": resolution.by, "how": resolution.how, "scan": "owed"}
+            if earlier:
+                facts["earlier"] = " ".join(digest(entry.text) for entry in earlier)
             if ticket.unconfirmed:
                 facts["instead_of"] = digest(ticket.unconfirmed.answer)
             self._end(ticket, issue, Record(Status.RESOLVED, facts, texts))
@@ -154,8 +157,7 @@ class Writer:
         """The comment, then the close. Between them the ticket is read again, in case someone else was first."""
         self._require_unfinished(ticket)
         remote, history = self._remote, self._remote.history(issue)
-        last, texts = history.last_ending, {name: text for name, text in record.texts.items() if text}
-        if not (last and (last.kind, last.texts, last.fact("scan")) == (record.kind, texts, record.fact("scan"))):
+        if not history.is_last_word(record):
             record.facts["round"] = history.round
             id = remote.post(issue, record)
             remote.repository.refresh(issue)
