@@ -130,17 +130,13 @@ class View:
         return self.connection([issue for issue in issues if self.shown(issue)], self.issue)
 
     def issue(self, it):
-        def reason(_, enableDuplicate):
-            hidden = it.state_reason == "duplicate" and not enableDuplicate
-            return "NOT_PLANNED" if hidden else it.state_reason and it.state_reason.upper()
-
         return self.written(it, it.repo) | {
             "id": f"I_{it.id:x}",
             "number": it.number,
             "url": it.url,
             "title": it.title,
             "state": it.state.upper(),
-            "stateReason": reason,
+            "stateReason": it.state_reason and it.state_reason.upper(),
             "closedAt": it.closed_at,
             "repository": lambda _: self.repository(it.repo),
             "labels": self.connection(it.labels, it.repo.label),

@@ -49,9 +49,9 @@ class FakeGitHub(Site):
     """Serves while it is entered.
 
     Seed and assert through `repo` (`repo.add_issue(...)`, `repo.issues[number]`) and `add_repo(name)`; hold `lock` to
-    do so while requests are in flight. `references`, `mentions`, `issue_urls` and `pull_request_attempts` say what
-    the writes would have set off. `page_size` caps every list. `parent_issue_id`, `sub_issues` and `dependencies`
-    can be switched off, as on an older Enterprise Server.
+    do so while requests are in flight. `references`, `mentions` and `pull_request_attempts` say what the writes would
+    have set off. `page_size` caps every list. `parent_issue_id`, `sub_issues` and `dependencies` can be switched
+    off, as on an older Enterprise Server.
 
     `before(request)` and `after(request)` run on the request's thread without the lock, so they may wait or change
     the state. Either may return a Response, or DROP, to be sent instead. If one raises, so does leaving the server.

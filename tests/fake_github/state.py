@@ -199,7 +199,7 @@ class Site:
         self.page_size = 100
         self.sub_issues = self.dependencies = self.parent_issue_id = True
         self.accept_all = False
-        self.references, self.mentions, self.issue_urls, self.pull_request_attempts = [], [], [], []
+        self.references, self.mentions, self.pull_request_attempts = [], [], []
         self._ids = itertools.count(5_000_000_001)
 
     def next_id(self):
@@ -221,4 +221,3 @@ class Site:
         text = prose(body)
         self.references += REFERENCE.findall(text)
         self.mentions += MENTION.findall(text)
-        self.issue_urls += re.findall(re.escape(self.web_url) + r"/[\w.-]+/[\w.-]+/(?:issues|pull)/\d+", text)

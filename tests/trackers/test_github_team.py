@@ -183,6 +183,12 @@ def test_a_ticket_closed_by_hand_while_listed_as_undecided_keeps_its_answer(hub,
     assert (ticket.answer, ticket.gist, ticket.superseded) == ("Low.", "Low.", "")
 
 
+@pytest.mark.parametrize(("reason", "status"), [("not_planned", Status.OUT_OF_SCOPE), ("duplicate", Status.DROPPED)])
+def test_the_reason_for_closing_by_hand_gives_the_status(hub, tracker, reason, status):
+    hub.issue("Planning rules").close(reason)
+    assert tracker.load().by_ref[RULES].status is status
+
+
 @pytest.mark.parametrize("role", ["none", "read", "triage"])
 def test_comments_without_write_access_count_for_nothing(hub, tracker, role):
     hub.repo.roles["eve"], before = role, tracker.load()
