@@ -67,12 +67,11 @@ class Document:
     def _of(self, raw: Iterable[str]) -> Document:
         return Document("".join(line + "\n" for line in raw).removesuffix(self._lent))
 
-    def insert_block(self, at: int, lines: Sequence[str], stop: int | None = None) -> Document:
-        """Inserts a paragraph, or replaces the lines up to `stop` with it, with a blank line on either side."""
-        stop = at if stop is None else stop
+    def insert_block(self, at: int, lines: Sequence[str]) -> Document:
+        """Inserts a paragraph, with a blank line on either side."""
         before = [""] if at and self.lines[at - 1].strip() else []
-        after = [""] if stop < len(self.lines) and self.lines[stop].strip() else []
-        return self.splice(at, stop, [*before, *lines, *after])
+        after = [""] if at < len(self.lines) and self.lines[at].strip() else []
+        return self.splice(at, at, [*before, *lines, *after])
 
     def fill(self, section: Section, lines: Sequence[str]) -> Document:
         """Replaces what a section says. Its comments stay."""

@@ -48,7 +48,7 @@ def set_text(body: MapBody, role: str, text: str) -> Document:
     return body.document.fill(section, protect(text, section.level))
 
 
-def set_notes(body: MapBody, text: str, shown: Callable[[str], str] = str) -> Document:
+def set_notes(body: MapBody, text: str, shown: Callable[[str], str]) -> Document:
     """Keeps each line that reads as it should, unless the lines around it would then change its meaning.
 
     `shown` turns stored text into what a reader of the map is given.
@@ -110,8 +110,9 @@ def add_entries(body: MapBody, role: str, texts: Iterable[str]) -> Document:
     return _add(body, role, lines)
 
 
-def add_linked(body: MapBody, role: str, tickets: Iterable[tuple[str, str]], separator: str = " — ") -> Document:
+def add_linked(body: MapBody, role: str, tickets: Iterable[tuple[str, str]]) -> Document:
     """Lists tickets, each a link and a gist, with the punctuation that the entries before them use."""
+    separator = " — "
     for entry in body.entries(role):
         found = SEPARATOR.match(entry.text, entry.subject.end) if entry.subject and entry.bullet else None
         separator = found[1] if found and found[1].strip() and not entry.verbatim else separator

@@ -16,6 +16,7 @@ from orchestrator.domain.errors import GitFailed, TicketUnavailable
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, shorten
 from orchestrator.domain.ticket import Claim, Status, Ticket
+from orchestrator.trackers.markdown.reading import OLD_GIST
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 
 Shared = Take | Release | Resolve | Dismiss | Wait | Resume
@@ -36,7 +37,7 @@ def round_of(ticket: Ticket) -> int:
 
     It travels with the file, so it tells a clone that has such a change from one that never saw the ticket close.
     """
-    return bool(ticket.superseded) + ticket.superseded.count("**Gist:**") + ticket.remarks.count("**Waited for:**")
+    return bool(ticket.superseded) + ticket.superseded.count(OLD_GIST) + ticket.remarks.count("**Waited for:**")
 
 
 class SharedClaims(MarkdownTracker):

@@ -15,7 +15,7 @@ from orchestrator.trackers.github.mapissue import MapIssue
 from orchestrator.trackers.github.reading import Reading, is_build
 
 
-def mended(reading: Reading, latest: Sequence[str] = ()) -> str:
+def mended(reading: Reading, latest: Sequence[str]) -> str:
     """Overturned lines go, and every missing one that there is room for comes back from its ticket.
 
     The lines of the `latest` tickets come last, in that order.

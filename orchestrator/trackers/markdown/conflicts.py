@@ -51,10 +51,10 @@ def unmerged(body: MapBody, reading: Reading, brief: tuple[str, str]) -> Iterato
 
 def read_proposals(text: str, path: str) -> tuple[tuple[Proposal, ...], tuple[Problem, ...]]:
     """Those of both sides, if the file is in conflict."""
-    if not has_markers(text) or not (conflicts := conflicts_in(Document(text))):
+    if not (conflicts := conflicts_in(document := Document(text))):
         return parse_proposals(text, path), ()
     try:
-        proposals = _merged_proposals(Document(text), conflicts, path)
+        proposals = _merged_proposals(document, conflicts, path)
     except UnreadableMap:
         return (), tuple(in_file(path, text, by_hand()))
     return proposals, tuple(in_file(path, text, Text("Keep the proposals of both sides."), fixable=True))

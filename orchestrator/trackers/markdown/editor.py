@@ -106,8 +106,8 @@ class Editor:
         if not self.file.having(role):
             document = self.file.document
             at = next((section.line for section in self.file.having(*before)), len(document.lines))
-            deepest = min((s.level for s in self.file.sections), default=2)
-            self.become(document.insert_block(at, [f"{'#' * max(deepest, 2)} {heading}"]))
+            level = min((s.level for s in self.file.sections), default=2)
+            self.become(document.insert_block(at, [f"{'#' * max(level, 2)} {heading}"]))
         return self.file.having(role)[0]
 
     def fill(self, role: str, heading: str, text: str, before: Sequence[str] = ()) -> None:

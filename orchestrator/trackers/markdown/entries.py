@@ -64,9 +64,9 @@ class Entries:
     def relinked(self, body: MapBody) -> Document:
         document = body.document
         for entry, anchor, meant in broken_links(body, self._reading.names, self._source.exists):
-            written = entry.text[anchor.start : anchor.end]
-            for at in entry.lines if meant else ():
-                if meant and (old := written[len(anchor.label) + 2 :]) in document.lines[at]:
+            old = entry.text[anchor.start + len(anchor.label) + 2 : anchor.end]
+            for at in entry.lines:
+                if meant and old in document.lines[at]:
                     new = f"({href(posixpath.relpath(meant.path, self._source.folder))})"
                     document = document.splice(at, at + 1, [document.lines[at].replace(old, new, 1)])
         return document

@@ -22,10 +22,10 @@ DECORATION = " \t*_`\"'[]"
 NONE = ("", "none", "无")
 CONNECTORS = ("", "/", "|", "→", "->", "or", "then")
 LINK_MARK = "\0"  # stands for a link while the text around it is split; no file that we read holds one
-# Most maps never need these, so they are compiled on first use.
 LEAD = re.compile(
     r"(?i)(?:(?:blocked[ _-]by|depends on|and|after|tickets?|issues?|items?)\b[*:\s]++|[#*_`\"'\[\s票])*+"
 )
+# Most maps never need these, so they are compiled on first use.
 END = r"(?i)(?<![\w-])(?:un)?blocks(?![\w-])|\.\s|。"
 PIECES = r"[,;、·+&]|<br ?/?>| and | e | y |[和与及]\s*(?=[#\dA-Z\0])"
 RANGE = r"\s*(?:[-–~…]|\.\.\.?|to |through )\s*#?"
@@ -117,7 +117,7 @@ class Names:
         text = strip_spans(strip_spans(unicodedata.normalize("NFKC", _marked(item, links)), "<!--", "-->"), "~~", "~~")
         remarked = False  # once a remark has begun, words that name nothing are more of it
         for piece in re.split(PIECES, re.split(END, _without_asides(text), maxsplit=1)[0]):
-            piece = piece[lead.end() if (lead := re.match(LEAD, piece)) else 0 :].rstrip(DECORATION + ".")
+            piece = piece[lead.end() if (lead := LEAD.match(piece)) else 0 :].rstrip(DECORATION + ".")
             if not piece:
                 continue
             found, rest = self._leading(piece, links, folder)

@@ -47,7 +47,7 @@ def type_comment(file: TicketFile) -> Field | None:
     return label if label and file.document.lines[label.line].strip() == f"<!-- {label.value} -->" else None
 
 
-def field_line(file: TicketFile, like: Field | None, role: str, value: str, key: str = "") -> str:
+def field_line(file: TicketFile, like: Field | None, role: str, value: str, key: str) -> str:
     """A new field, in the manner of another."""
     if like and like.form == "yaml":
         joiner = "-" if any("-" in field.key for field in file.head_fields) else "_"

@@ -70,7 +70,6 @@ class MarkdownTracker:
                 Writer(self._source).finish_writes()
 
     def fix(self) -> list[Problem]:
-        """Makes the repairs that need no judgement, and returns the problems that they ended."""
         from orchestrator.trackers.markdown.writer import Writer
 
         if (map := self.load()).unmerged or not any(problem.fixable for problem in map.problems):
