@@ -1,5 +1,7 @@
 """A path in an answer or in the idea."""
 
+import shutil
+
 import pytest
 
 from orchestrator.domain.ticket import Mode
@@ -57,7 +59,9 @@ def test_a_pause_loses_neither_the_answer_nor_the_leave(project, answer):
     assert ASKED not in third.asked
     assert "The model may also read: ../rent policy.txt" in project.said
     assert project.engine(reads) == ["../rent policy.txt"]
-    project.root = project.root.rename(project.root.with_name("another-clone"))
+    project.root = project.root.rename(project.root.with_name("moved"))
+    assert project.engine(reads) == ["../rent policy.txt"]
+    project.root = shutil.copytree(project.root, project.root.with_name("another-clone"))
     assert project.engine(reads) == []
 
 
