@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from typing import Any, NoReturn
 
 from orchestrator import __version__
+from orchestrator.ui.characters import clean
 
 EFFORT = "a name, the path of a map or its folder, or the URL of its GitHub issue"
 PUSH = "push throwaway branches, and share claims through the remote"
 TICKET = "a ref, an id, or a unique part of the title"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """The message may quote what was typed."""
+        super().error(clean(message))
 
 
 class _Several(argparse.Action):
@@ -22,7 +29,7 @@ class _Several(argparse.Action):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+    parser = _Parser(
         prog="wayfinder",
         description="Turn a loose idea into a map of decisions, and work it until nothing is left open.",
         allow_abbrev=False,

@@ -39,3 +39,9 @@ def test_none_reaches_github_a_file_or_a_branch(project, hub):  # noqa: F811
     files = [file.read_text("utf-8") for file in (project.root / "docs").rglob("*") if file.is_file()]
     for written in ("".join(posts), "".join(files), project.git("log", "--all", "--patch")):
         assert "img src=x" in written and "\x1b" not in written and "\x07" not in written
+
+
+def test_a_usage_error_does_not_repeat_an_escape(project):
+    done = project.cli("status", "plan", f"more{RED}")
+    assert done.returncode == 2
+    assert "unrecognized arguments: more [31m\n" in done.stderr
