@@ -18,9 +18,9 @@ from orchestrator.domain.map import Map
 from orchestrator.domain.text import digest, one_line
 from orchestrator.domain.ticket import Status
 
-SPEC, SLICES = "spec.md", "slices.md"
+SPEC, EXTERNAL_SPEC, SLICES = "spec.md", "spec-external.md", "slices.md"
 OTHERS = {
-    "external-spec": "spec-external.md",
+    "external-spec": EXTERNAL_SPEC,
     "questions": "questions.md",
     "handoff": "handoff.md",
     "page": "map.html",

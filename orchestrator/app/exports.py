@@ -9,8 +9,6 @@ from itertools import count
 from pathlib import Path
 
 from orchestrator.app.efforts import folder_of
-from orchestrator.app.export_states import SLICES as SLICES
-from orchestrator.app.export_states import SPEC as SPEC
 from orchestrator.app.export_states import basis
 from orchestrator.app.session import Session
 from orchestrator.disk import read_regular, replace_file, writing

@@ -12,7 +12,8 @@ from orchestrator.adapters.project import head_commit
 from orchestrator.app.choosing import in_charting
 from orchestrator.app.display import current_screen
 from orchestrator.app.efforts import existing
-from orchestrator.app.exports import SLICES, SPEC, Export, review, unused
+from orchestrator.app.export_states import SLICES, SPEC
+from orchestrator.app.exports import Export, review, unused
 from orchestrator.app.session import DONE, INTERRUPTED, PAUSED, Session, in_session
 from orchestrator.domain.errors import NoSuchEffort, WayfinderError
 from orchestrator.domain.handoff import sensitive

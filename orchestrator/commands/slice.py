@@ -9,7 +9,8 @@ from pathlib import Path
 
 from orchestrator.app.accepted_cut import AcceptedCut, accepted_cut, spec_digest
 from orchestrator.app.efforts import existing, folder_of
-from orchestrator.app.exports import SLICES, SPEC, Export, review
+from orchestrator.app.export_states import SLICES, SPEC
+from orchestrator.app.exports import Export, review
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.slice_outlets import Outlet, from_root, outlet_for
 from orchestrator.disk import read_regular

@@ -7,7 +7,8 @@ from argparse import Namespace
 from string import ascii_lowercase
 
 from orchestrator.app.efforts import existing
-from orchestrator.app.exports import SPEC, Export
+from orchestrator.app.export_states import EXTERNAL_SPEC, SPEC
+from orchestrator.app.exports import Export
 from orchestrator.app.session import Session, in_session
 from orchestrator.domain.authority import queued
 from orchestrator.domain.errors import BrokenRule, StepFailed
@@ -23,8 +24,6 @@ from orchestrator.ui.documents.spec import SpecPage
 from orchestrator.ui.documents.writing import unlinked
 from orchestrator.ui.next_steps import command
 
-EXTERNAL = "spec-external.md"
-
 
 def main(args: Namespace) -> int:
     return in_session(args, spec, calls_a_model=not args.no_model)
@@ -32,7 +31,7 @@ def main(args: Namespace) -> int:
 
 async def spec(session: Session) -> bool:
     external = session.args.external
-    export = Export(session, existing(session.args), EXTERNAL if external else SPEC)
+    export = Export(session, existing(session.args), EXTERNAL_SPEC if external else SPEC)
     if not export.map.resolved and not any(source.whose for source in sources_of(export.map)):
         raise BrokenRule(Text("{effort} has no decisions yet, so there is nothing to fold.", effort=export.map.effort))
     if not await (export.may_review_and_write() if external else export.may_write()):
