@@ -223,6 +223,13 @@ def test_no_line_that_the_map_had_before_passes_for_a_new_answers_gist(tracker, 
     assert (map.by_ref[ref].unconfirmed, len(map.decisions), map.problems) == (None, others, ())
 
 
+@pytest.mark.parametrize(("listed", "history"), [("any height", "**Gist:** any height"), (ANSWER.gist, "")])
+def test_an_answer_that_stood_only_in_the_map_is_kept_as_history_if_replaced(tracker, write_decision, listed, history):
+    ref = ticket(tracker).ref
+    write_decision(f"- LINK — {listed}")
+    assert twice(tracker, c.Resolve(ref, ANSWER)).by_ref[ref].superseded == history
+
+
 def test_repeating_a_resolution_does_not_owe_a_second_scan(tracker):
     ref = ticket(tracker).ref
     tracker.apply(c.Resolve(ref, ANSWER))

@@ -140,10 +140,7 @@ class History:
         for record in self.records:
             if record.kind == AMEND:
                 yield f"**Before amendment {amendments.index(record) + 1}**"
-                yield from (
-                    record.text("was_gist") and f"**Gist:** {record.text('was_gist')}",
-                    record.text("was_answer"),
-                )
+            yield from (record.text("was_gist") and f"**Gist:** {record.text('was_gist')}", record.text("was_answer"))
             past = record in self.overturned or (record.kind == AMEND and record is not self.amendment)
             if gist := record.text("old_gist") or (past and record.text("gist")):
                 yield f"**Gist:** {gist}"

@@ -14,7 +14,7 @@ from orchestrator.domain.map import Map, Problem, Proposal
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Status, Ticket, Waiting
 from orchestrator.trackers.batches import Batch, Listed, Progress, ProposalChanges, TextChanges, TicketChanges, batches
-from orchestrator.trackers.content import clean, clean_line, has_block, opening, storable, waiting_story
+from orchestrator.trackers.content import clean, clean_line, has_block, opening, replaced_gist, storable, waiting_story
 from orchestrator.trackers.github import claiming
 from orchestrator.trackers.github.adding import Addition, wire
 from orchestrator.trackers.github.defects import checked_map, mended
@@ -123,6 +123,7 @@ class Writer:
             texts = {
                 "answer": clean(resolution.answer),
                 "gist": clean_line(resolution.gist),
+                "was_gist": replaced_gist(ticket, clean_line(resolution.gist)),
                 "transcript": clean(resolution.transcript),
                 "findings": storable(resolution.findings) if resolution.findings.strip() else "",
             }

@@ -106,7 +106,8 @@ def _fill_answer(editor: Editor, text: str) -> None:
     editor.fill("answer", editor.style.answer_heading, text, before=["transcript", "comments", "superseded"])
 
 
-def resolve(editor: Editor, resolution: Resolution, gist: str, report_link: str) -> None:
+def resolve(editor: Editor, resolution: Resolution, gist: str, old_gist: str, report_link: str) -> None:
+    _set_aside(editor, old_gist, [], [])
     _write_answer(editor, resolution.answer)
     _link_report(editor, report_link)
     if resolution.transcript.strip():

@@ -17,7 +17,7 @@ from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers import files, mapedit
 from orchestrator.trackers.batches import Batch, Listed, Progress, ProposalChanges, TextChanges, TicketChanges
-from orchestrator.trackers.content import clean, clean_line, opening
+from orchestrator.trackers.content import clean, clean_line, opening, replaced_gist
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody, checksum
 from orchestrator.trackers.markdown import transitions
@@ -161,8 +161,9 @@ class Writer:
                 path = keep_report(self._root, self._source.folder, file.stem, resolution.findings)
                 report = report_link(path, file)
             gist = clean_line(resolution.gist)
+            old_gist = replaced_gist(ticket, gist)
             self._drop_stale_decision(ticket.ref)
-            self._edit(ticket.ref, lambda editor: transitions.resolve(editor, resolution, gist, report))
+            self._edit(ticket.ref, lambda editor: transitions.resolve(editor, resolution, gist, old_gist, report))
 
     def _amend(self, ticket: Ticket, answer: str, gist: str) -> None:
         require_resolved(ticket)
