@@ -68,7 +68,7 @@ class ToolSpec:
     name: str
     description: str
     schema: Json  # JSON Schema as pydantic writes it
-    ends_turn: bool = False  # a result tool, whose input should follow the schema strictly
+    ends_turn: bool = False  # a move, whose input should follow the schema strictly
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from orchestrator.domain.changes import Amend, Assume, Change, SetDestination, SetNotes
 from orchestrator.domain.decision import quotes
 from orchestrator.domain.map import NOTES_TARGET, Map
-from orchestrator.domain.statements import Statement, Whose, gist_of, statements_in, unmarked
-from orchestrator.domain.text import fold, one_line, shorten
+from orchestrator.domain.statements import Statement, Whose, gist_of_answer, statements_in, unmarked
+from orchestrator.domain.text import fold, one_line
 from orchestrator.domain.ticket import Status
 from orchestrator.domain.wording import share, words
 
@@ -123,12 +123,12 @@ def changes_for(map: Map, amendments: list[Amendment], lang: str) -> list[Change
             continue
         own = [amendment for amendment in amendments if amendment.where == where]
         gist = next((amendment.gist for amendment in reversed(own) if amendment.gist), map.by_ref[where].gist)
-        gone = [*(a.old for a in own if a.old and fold(a.old) not in fold(a.new.text))]
+        gone = [a.old for a in own if a.old and fold(a.old) not in fold(a.new.text)]
         gone += [figure for amendment in own for figure in replaced_figures(amendment)]
         removed = (
             words(" ".join(a.old for a in own)) - words(unmarked(text)) if gist == map.by_ref[where].gist else set()
         )
         if removed & words(gist) or any(quotes(part, gist) and not quotes(part, text) for part in gone):
-            gist = gist_of(statements_in(text)) or shorten(text, 160)
+            gist = gist_of_answer(text)
         changes.append(Amend(where, text, gist))
     return changes

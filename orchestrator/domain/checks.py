@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.graph import Edges, cycles, depth_first
-from orchestrator.domain.map import Map, Problem, ProposalKind
+from orchestrator.domain.map import MERGE_CONFLICT, Map, Problem, ProposalKind
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 
@@ -19,7 +19,7 @@ DISABLING = frozenset(
         "cycle",
         "dangling-blocker",
         "ambiguous-blocker",
-        "merge-conflict",
+        MERGE_CONFLICT,
         "unreadable-ticket",
         "build-ticket",
     }

@@ -98,6 +98,11 @@ def section(heading: str, items: Iterable[str], lang: str) -> str:
     return "\n".join([f"**{label(heading, lang)}**", "", *lines]) if lines else ""
 
 
+def typed_items(text: str) -> list[str]:
+    """The lines of a list that a person has edited, with or without their bullets."""
+    return [one_line(re.sub(r"^\s*[-*]\s", "", line)) for line in text.splitlines() if line.strip()]
+
+
 def paragraphs(*parts: str) -> str:
     return "\n\n".join(part.strip() for part in parts if part.strip())
 

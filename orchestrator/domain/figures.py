@@ -51,13 +51,13 @@ def numbers(text: str) -> set[str]:
     ):
         value = DIGITS.get(tens, 1) * 10 + DIGITS.get(ones, 0) if ten else DIGITS.get(ones or tens, 0)
         spelt |= {str(value)} if value > 1 else set()
-    written = (re.sub(r",(?=\d{3})", "", number) for number in re.findall(r"\d+(?:[.,]\d+)*", text))
+    written = (re.sub(r",(?=\d{3})", "", number) for number in re.findall(NUMBER, text))
     return spelt | {re.sub(r"(?<=\d)\.0+$|^0+(?=\d)", "", number) for number in written}
 
 
 def measures(text: str) -> set[tuple[str, str]]:
     """Each number that has a unit, with that unit."""
-    found = re.findall(rf"(\d+(?:[.,]\d+)*)[ -]?({UNITS})", fold(text))
+    found = re.findall(rf"({NUMBER})[ -]?({UNITS})", fold(text))
     return {(min(numbers(number)), {"块": "元", "percent": "%"}.get(unit, unit)) for number, unit in found}
 
 

@@ -19,7 +19,7 @@ class ProposalKind(StrEnum):
     RULE_OUT = "rule-out"  # target: a ref
     REWRITE = "rewrite"  # target: a ref; text: the new question; other: the new title, if any
     BLOCK = "block"  # target: a ref that should wait for `other`; text: the title of `other`
-    UNBLOCK = "unblock"  # target: a ref that should no longer wait for `other`
+    UNBLOCK = "unblock"  # target: a ref that should no longer wait for `other`; text: the title of `other`
     RULE_OUT_FOG = "rule-out-fog"  # target: a patch
     SETTLE_FOG = "settle-fog"  # target: a patch that decisions seem to have answered
     DESTINATION = "destination"  # text: the new destination

@@ -12,6 +12,7 @@ from itertools import dropwhile, pairwise
 from string import ascii_uppercase
 
 from orchestrator.domain.errors import BrokenRule
+from orchestrator.domain.figures import NUMBER
 from orchestrator.domain.map import Map
 from orchestrator.domain.questionnaire import Ask, ask_of, plain
 from orchestrator.domain.reply_kinds import is_no_answer
@@ -32,7 +33,7 @@ PICK = re.compile(
     r"(?:[.。]?|\s*(?:[,;:.)]\s+|[，。；：]|\s[-–—]\s|\n|\s(?=but\b|please\b))(.*))"
 )
 HEADING = re.compile(r"\s*#{1,6}\s")
-NUMBER = re.compile(r"(?i)^[\s#*_]*(?:q(?:uestion)?\s*|问题\s*)?\d+\s*\\?[.):、：]\s*")
+NUMBERING = re.compile(r"(?i)^[\s#*_]*(?:q(?:uestion)?\s*|问题\s*)?\d+\s*\\?[.):、：]\s*")
 END = re.compile(
     r"(?i)\s*(?:(?:[-_*=—]\s*){2,}|-+ ?original message ?-+|sent from my .*|on .{6,} wrote:"
     r"|(?:many thanks|thanks|thank you|cheers|best|(?:best|kind) (?:regards|wishes)|regards|谢谢)[,.!，。！]?)\s*"
@@ -120,7 +121,7 @@ class Returned:
                 return
 
     def _is_ours(self, line: Line) -> bool:
-        key = _key(NUMBER.sub("", line.text))
+        key = _key(NUMBERING.sub("", line.text))
         if not key or key in {_key(ask.title) for ask in self._asks}:
             return True
         return key in self._ours and (len(key) >= RECOGNISABLE or line.depth > 0 or bool(HEADING.match(line.text)))
@@ -133,7 +134,7 @@ class Returned:
         if marker := MARKER.search(line.text):
             return next((ask for ask in self._asks if ask.marker[0] == marker[1]), None)
         key = _key(line.text)
-        titled = [ask for ask in self._asks if key and _key(ask.title) in (key, _key(NUMBER.sub("", line.text)))]
+        titled = [ask for ask in self._asks if key and _key(ask.title) in (key, _key(NUMBERING.sub("", line.text)))]
         if len(titled) == 1:
             confirmed = MARKER.search(following) or (_key(following) and _key(following) in self._said_by(titled[0]))
             if not in_a_question or HEADING.match(line.text) or confirmed:
@@ -179,7 +180,7 @@ class Returned:
         if not written or not block.label or written[-1].depth < block.label.depth:
             return
         last = written[-1]
-        if not (NUMBER.match(last.text) or re.fullmatch(r"\*\*.+\*\*", last.text)):
+        if not (NUMBERING.match(last.text) or re.fullmatch(r"\*\*.+\*\*", last.text)):
             why = Text(
                 "Line {line}: “{text}” may be an answer or the next question's heading. "
                 "Put a line of --- where the answer ends.",
@@ -305,7 +306,7 @@ def _letter(token: str, options: dict[str, str], line: int, goes_on: bool) -> st
             raise BrokenRule(Text("Line {line}: there is no option {letter}.", line=line, letter=token))
         return token * (token in options)
     letter = dict(enumerate(ascii_uppercase, 1)).get(int(token), "")
-    holding = [other for other, text in options.items() if token in re.findall(r"\d+(?:[.,]\d+)*", text)]
+    holding = [other for other, text in options.items() if token in re.findall(NUMBER, text)]
     if letter in options and holding and letter not in holding:
         why = Text(
             "Line {line}: “{number}” may mean option {letter} or the figure {number}. Put the option's letter.",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 
+from orchestrator.domain.amending import NOTES
 from orchestrator.domain.figures import invented_numbers, measures, numbers
 from orchestrator.domain.spec import Requirement
 from orchestrator.domain.spec_sources import Source
@@ -97,7 +98,7 @@ def requirement_faults(
             if lost := dict.fromkeys(losses(rest, text, beside)):
                 faults.append(f"{source.id} has lost {'; '.join(lost)}. It reads: {source.text[:400]}")
     covered = {s.ref for s in sources if s.id in citing or s.id in optional or s.aside}
-    dropped = dict.fromkeys(source.ref for source in sources if source.ref not in covered and source.ref != "notes")
+    dropped = dict.fromkeys(source.ref for source in sources if source.ref not in covered and source.ref != NOTES)
     return faults + [f"No requirement covers {ref}, whose decision cannot all be a remark." for ref in dropped]
 
 

@@ -15,6 +15,8 @@ from itertools import accumulate
 from orchestrator.domain.decision import CHINESE, label
 from orchestrator.domain.text import fold, one_line, shorten
 
+LONGEST_GIST = 160  # characters, of one that code puts together
+
 
 class Whose(StrEnum):
     SAID = "said"  # in the person's own words
@@ -60,8 +62,12 @@ def estimate(tally: str) -> str:
 def gist_of(statements: Iterable[Statement]) -> str:
     """For when no model is at hand to word one."""
     texts = [statement.text for statement in statements]
-    whole = [text for text, length in zip(texts, accumulate(map(len, texts)), strict=True) if length <= 160]
-    return " ".join(whole) or shorten(" ".join(texts), 160)
+    whole = [text for text, length in zip(texts, accumulate(map(len, texts)), strict=True) if length <= LONGEST_GIST]
+    return " ".join(whole) or shorten(" ".join(texts), LONGEST_GIST)
+
+
+def gist_of_answer(answer: str) -> str:
+    return gist_of(statements_in(answer)) or shorten(answer, LONGEST_GIST)
 
 
 @dataclass(frozen=True)

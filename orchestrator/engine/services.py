@@ -73,5 +73,9 @@ class Services:
         return DEPTHS[self.depth]
 
     @property
+    def prompts_left(self) -> int:
+        return self.prompts_allowed - self.pace.used
+
+    @property
     def lang(self) -> str:
         return self.options.lang or language_of(self.tracker.map)

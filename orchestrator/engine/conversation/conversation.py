@@ -120,7 +120,7 @@ class Conversation:
         history = self.history
         move, known = history.last, history.seen
         unseen = {key: text for key, text in self._news().items() if key not in known}
-        must_call, nudge = (list(tell.must_call), "") if from_person else self._at_a_limit(history)
+        must_call, nudge = ([], "") if from_person else self._at_a_limit(history)
         self._say(
             [*move["results"], result(move, tell.text)],
             paragraphs(tagged("news", "\n".join(filter(None, unseen.values()))), nudge),

@@ -72,7 +72,7 @@ class Flow(ABC):
 
     def premature(self) -> dict[str, str]:
         """The moves that may not be made yet, or any more, each with the reason."""
-        return {"ask": assets.phrase("no_more_questions")} if self.memory.wrapped else {}
+        return {}
 
     def lookups(self) -> Sequence[Lookup]:
         return [*project_lookups(self.services), ticket_lookup(self.services)]

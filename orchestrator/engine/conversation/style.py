@@ -10,7 +10,7 @@ from orchestrator.domain.language import base, detect
 from orchestrator.domain.wording import words
 from orchestrator.ports import Json
 
-VERBATIM = {"content", "quote", "source", "key", "file", "command", "old", "basis", "tally"}
+VERBATIM = {"content", "quote", "source", "key", "file", "command", "old", "tally"}
 ENOUGH = 8  # words, to tell a language by
 
 

@@ -43,7 +43,6 @@ class Tell:
 
     text: str
     memory: Memory | None = None  # saved with the message, so that a crash keeps both or neither
-    must_call: tuple[str, ...] = ()
     leave: Leave | None = None  # the model reads the message only when the conversation is taken up again
 
 

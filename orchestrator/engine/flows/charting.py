@@ -122,7 +122,8 @@ class Charting(Flow):
         return filed | {briefing.QUESTION + digest(repr((memory.idea, memory.documents, *memory.pictures))): ""}
 
     def premature(self) -> dict[str, str]:
-        closed, memory = super().premature(), self.memory
+        memory = self.memory
+        closed = {"ask": phrase("no_more_questions")} if memory.wrapped else {}
         if not memory.destination:
             closed |= dict.fromkeys(("propose_map", "no_map_needed"), phrase("destination_first"))
         elif memory.confirmed_after == len(self.exchanges):

@@ -56,8 +56,7 @@ class ClosingReview(Grilling):
         last = record.cards.get(turn.exchanges[-1].id, {}) if turn.exchanges else {}
         done = turn.exchanges and (not turn.exchanges[-1].typed or THATS_ALL.search(turn.exchanges[-1].answer))
         brought_nothing = last.get("kind") == "open" and (done or not (reply.record or reply.amend or reply.tickets))
-        closes = reply.gist or not (reply.cards or reply.stay)
-        if not closes or (cards[-1].kind == "open" if cards else brought_nothing):
+        if not reply.closes or (cards[-1].kind == "open" if cards else brought_nothing):
             return cards
         return [*cards, Question.model_construct(kind="open", question=Text("What else have we not covered?"))]
 

@@ -73,8 +73,7 @@ class Grilling(TicketFlow):
         round = Round(self, turn, cards, turn.say_once(reply.say)).run()
         if round.wrapped:
             return await self._wrap(turn, round)
-        closes = reply.gist or not (reply.cards or reply.stay)
-        if not (closes and round.as_expected and self._may_close()):
+        if not (reply.closes and round.as_expected and self._may_close()):
             return round.tell(*told)
         return self.resolved("" if round.edited else reply.gist)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from orchestrator.domain.changes import MapDraft, TicketDraft
-from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.decision import paragraphs, typed_items
 from orchestrator.domain.drafts import draft_faults
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
@@ -84,13 +84,9 @@ def from_text(text: str, draft: MapDraft, offered: str) -> MapDraft:
     title = one_line(top).lstrip("# ") or draft.title
     notes = "\n".join([notes, *(line for line in draft.notes.splitlines() if line not in offered + text)]).strip()
     tickets += tuple(ticket for ticket in draft.tickets if f"### {ticket.title}\n" not in offered + text)
-    patches = (*_items(fog), *(patch for patch in draft.fog if patch not in offered + text))
+    patches = (*typed_items(fog), *(patch for patch in draft.fog if patch not in offered + text))
     edited = replace(draft, title=title, destination=one_line(destination), notes=notes, tickets=tickets)
-    return replace(edited, fog=patches, out_of_scope=_items(out))
-
-
-def _items(text: str) -> tuple[str, ...]:
-    return tuple(one_line(re.sub(r"^\s*[-*]\s", "", line)) for line in text.splitlines() if line.strip())
+    return replace(edited, fog=patches, out_of_scope=tuple(typed_items(out)))
 
 
 def _ticket(title: str, body: str, keys: dict[str, str], draft: MapDraft) -> TicketDraft:

@@ -22,4 +22,8 @@ async def publish(flow: TicketFlow, kind: str, files: Mapping[str, str]) -> str:
             await asyncio.to_thread(services.branches.push, branch)
     except GitFailed as error:
         services.emit(Notice(Text("{ticket}: {why}", ticket=ticket.link, why=error.message), "warning"))
-    return f"**{label('Branch', flow.lang)}:** `{branch}`" if branch else ""
+    return branch_line(branch, flow.lang)
+
+
+def branch_line(branch: str | None, lang: str) -> str:
+    return f"**{label('Branch', lang)}:** `{branch}`" if branch else ""

@@ -138,17 +138,13 @@ class Scan(Flow):
             phrase("scan_resolutions") if covers else "",
             phrase("scan_new_destination") if map.destination_changed else "",
             phrase("scan_destination") if covers and not map.unfinished and not self._will_be_reviewed else "",
-            phrase("scan_no_more") if self.finishing or map.reviewed or self._is_spent else "",
+            phrase("scan_no_more") if self.finishing or map.reviewed or self.services.prompts_left <= 0 else "",
             phrase("scan_fog") if map.fog and self.memory.last and not self.finishing else "",
         )
 
     @property
     def _will_be_reviewed(self) -> bool:
         return bool(self.services.tracker.brief) or self.finishing
-
-    @property
-    def _is_spent(self) -> bool:
-        return self.services.pace.used >= self.services.prompts_allowed
 
     def _warnings(self, update: UpdateMap) -> list[str]:
         map = self.services.tracker.map

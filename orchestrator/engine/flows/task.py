@@ -21,8 +21,8 @@ from orchestrator.domain.permissions import allowed_prefix
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.quotations import is_quoted
 from orchestrator.domain.redaction import MARKER
-from orchestrator.domain.statements import Statement, Whose, gist_of, statements_in, written
-from orchestrator.domain.text import Text, shorten, without_controls
+from orchestrator.domain.statements import Statement, Whose, gist_of_answer, written
+from orchestrator.domain.text import Text, without_controls
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.domain.wording import unused
 from orchestrator.engine.conversation.briefing import bullets, tagged
@@ -32,6 +32,7 @@ from orchestrator.engine.conversation.lookups import project_lookups, ticket_loo
 from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.flows.publishing import branch_line
 from orchestrator.engine.interview.cards import Short
 from orchestrator.engine.interview.confirming import CHANGE, confirm, confirmation
 from orchestrator.engine.interview.listening import footing_in, record_of, take_in
@@ -228,7 +229,7 @@ class Task(TicketFlow):
             branch = await asyncio.to_thread(self._copy.close, without_controls(self.ticket.title))
         except GitFailed as error:
             raise StepFailed(error.message) from error
-        return f"**{label('Branch', self.lang)}:** `{branch}`" if branch else ""
+        return branch_line(branch, self.lang)
 
     async def _record_facts(self, record: RecordFacts, turn: Turn) -> Tell | Finish:
         waiters = (t.title for t in self.services.tracker.map.tickets if self.ticket.ref in t.blocked_by)
@@ -241,7 +242,7 @@ class Task(TicketFlow):
                 return reply
             by, how = self.services.options.user, "confirmed"
             if reply.command:
-                found, gist = reply.text, gist_of(statements_in(reply.text)) or shorten(reply.text, 160)
+                found, gist = reply.text, gist_of_answer(reply.text)
         unsure = all(fact.whose is Whose.ASSUMED for fact in facts) and how != "confirmed"
         gist = f"[{label(Whose.ASSUMED if unsure else Whose.FOUND, self.lang)}] {gist}"
         unblocks = section("Unblocks", waiters, self.lang)

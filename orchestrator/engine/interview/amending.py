@@ -81,15 +81,15 @@ def _whose(flow: Flow, change: Correction) -> Whose:
 
 
 def preview(map: Map, amendments: Sequence[Amendment], lang: str) -> list[str]:
-    """Only the lines that change. One change to several places is shown once."""
-    shown: dict[str, list[str]] = {}
+    """For each place, its name and only the lines that change."""
+    shown = []
     for where, text in amending.after(map, list(amendments), lang).items():
         old, new = (unmarked(t).splitlines() for t in (amending.text_at(map, where) or "", text))
         lines = [Text("Was: {text}", text=line.removeprefix("- ")) for line in old if line.strip() and line not in new]
         lines += [Text("Now: {text}", text=line.removeprefix("- ")) for line in new if line.strip() and line not in old]
         names = {NOTES: Text("Notes"), DESTINATION: Text("Destination")}
-        shown[where] = [Text("**{name}**", name=names.get(where) or map.by_ref[where].title), *lines]
-    return [_stacked(lines) for lines in shown.values()]
+        shown.append(_stacked([Text("**{name}**", name=names.get(where) or map.by_ref[where].title), *lines]))
+    return shown
 
 
 def _stacked(lines: Sequence[str]) -> str:

@@ -13,10 +13,10 @@ from orchestrator.domain.text import Text
 from orchestrator.engine.interview.slash import ALWAYS, EDIT
 from orchestrator.ports import Emit, Notice, Person
 
-Aside = Callable[[Answer], Awaitable[bool]]  # handles a command and returns True, or leaves it as the answer
+CommandHandler = Callable[[Answer], Awaitable[bool]]  # False leaves the command as the answer
 
 
-async def ask_person(person: Person, emit: Emit, prompt: Prompt, aside: Aside | None = None) -> Answer:
+async def ask_person(person: Person, emit: Emit, prompt: Prompt, handle: CommandHandler | None = None) -> Answer:
     commands = dict((*prompt.commands, *(EDIT if prompt.editable else ()), *ALWAYS))
     prompt, again = replace(prompt, commands=tuple(commands.items())), False
     draft = prompt.editable
@@ -39,6 +39,6 @@ async def ask_person(person: Person, emit: Emit, prompt: Prompt, aside: Aside | 
                 draft = edited  # the next /edit opens it, to be shortened
             elif edited.strip():
                 return Answer(command="edit", text=edited)
-        elif not (answer.command and aside and await aside(answer)):
+        elif not (answer.command and handle and await handle(answer)):
             return answer
         again = answer.command not in ("map", "show")  # these push the card off the screen

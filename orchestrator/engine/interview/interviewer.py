@@ -76,12 +76,12 @@ class Interviewer:
         commands = (*prompt.commands, *WRAP, *IN_A_RUN, *(ON_A_TICKET if self.flow.ticket else ()), *on_a_map)
         progress = Text("{number} of about {total}", number=services.pace.used + 1, total=services.prompts_allowed)
         shown = replace(shown, commands=commands, progress=progress)
-        answer = await ask_person(services.person, services.emit, shown, lambda command: self._aside(command, prompt))
+        answer = await ask_person(services.person, services.emit, shown, lambda command: self._handle(command, prompt))
         services.pace.count(own_words=bool(answer.text))
         self.on_input()
         return answer
 
-    async def _aside(self, command: Answer, prompt: Prompt) -> bool:
+    async def _handle(self, command: Answer, prompt: Prompt) -> bool:
         flow, emit, tracker = self.flow, self.services.emit, self.services.tracker
         try:
             match command.command:

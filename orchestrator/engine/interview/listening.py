@@ -107,7 +107,7 @@ def report(exchanges: list[Exchange]) -> str:
 def standing(flow: Flow) -> str:
     """For the model: the record, what it has missed, the totals, and how much of the person's time is left."""
     record, services = record_of(flow), flow.services
-    map, left = services.tracker.map, services.prompts_allowed - services.pace.used
+    map, left = services.tracker.map, services.prompts_left
     others = sum(
         ticket.mode == "hitl" and ticket.ref != flow.thread and not ticket.waiting for ticket in map.unfinished
     )

@@ -66,3 +66,8 @@ class Respond(Ask):
     tickets: list[TicketRequest] = []
     terms: list[Term] = []
     gist: Annotated[str, about(200), ONE_LINE] = ""
+
+    @property
+    def closes(self) -> bool:
+        """Whether the model means to end the interview, once any cards are taken as they stand."""
+        return bool(self.gist) or not (self.cards or self.stay)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain.answers import Answer, understand
-from orchestrator.domain.decision import Exchange, label, paragraphs
+from orchestrator.domain.decision import Exchange, label, paragraphs, typed_items
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.statements import Statement, Whose
-from orchestrator.domain.text import Text, fold, one_line, shorten
+from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
@@ -103,7 +103,7 @@ class Round:
 
     def _put(self, place: int, id: str, card: Question) -> str:
         """The command that was given instead of an answer, if any."""
-        prompt = replace(self._led(card.prompt(self.flow.label)), footer=self._totals(card, id))
+        prompt = replace(self._led(card.prompt(self.flow.label)), footer=self._totals(card))
         if place < 0:
             before = next(given for given in self.turn.exchanges if given.id == id)
             prompt = replace(prompt, lead=Text("You said: {answer}", answer=shorten(before.answer, 60)))
@@ -117,7 +117,7 @@ class Round:
         lead, self.lead = self.lead, ""
         return replace(prompt, lead=lead, commands=ON_A_QUESTION)
 
-    def _totals(self, card: Question, id: str) -> tuple[str, ...]:
+    def _totals(self, card: Question) -> tuple[str, ...]:
         """Each limit that the card, taken as it stands, would count towards."""
         lines = card.lines if card.kind == "proposal" else card.lines[card.recommended - 1 : card.recommended]
         before, shown = running_totals(self.flow), []
@@ -131,7 +131,7 @@ class Round:
     def _record(self, place: int, id: str, card: Question, answer: Answer) -> None:
         if answer.command == "edit":
             known = {statement.text: statement for statement in card.kept(card.lines)}
-            lines = [one_line(re.sub(r"^\s*[-*]\s", "", line)) for line in answer.text.splitlines() if line.strip()]
+            lines = typed_items(answer.text)
             statements = [known.get(line) or Statement(line, Whose.SAID) for line in lines]
             given = card.exchange(id, bullets(lines), EDITED, typed=True)
         elif answer.option or answer.command:

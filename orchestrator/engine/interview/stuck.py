@@ -13,6 +13,7 @@ from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.map import ProposalKind
 from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.statements import LONGEST_GIST
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
 from orchestrator.domain.wording import does_not_know
@@ -100,7 +101,7 @@ async def offer_written_answer(services: Services, ticket: Ticket) -> Way | None
         return Way.RETRY if option == 2 else Way.LEAVE
     now = (await services.tracker.read()).find(ticket.ref)
     if option and now.unconfirmed == written:
-        gist = written.gist or shorten(written.answer, 160)
+        gist = written.gist or shorten(written.answer, LONGEST_GIST)
         await services.tracker.apply(Resolve(ticket.ref, Resolution(written.answer, gist, services.options.user)))
         services.emit(Notice(Text("Resolved: {ticket} — {gist}", ticket=ticket.link, gist=gist), "good"))
     return None

@@ -89,7 +89,7 @@ class _Picker:
         if (not called_for or not self.state.named) and (blocking := self._holding_others_up()):
             self.state = replace(self.state, offered=self.state.offered | {blocking.ref})
             return self._review(blocking, Errand.ASSUME)
-        spent = self.services.pace.used >= self.services.prompts_allowed and self.state.answered
+        spent = self.services.prompts_left <= 0 and self.state.answered
         if ready and spent and not self.state.depth_offered and not is_closing_review(ready[0]):
             self.state = replace(self.state, depth_offered=True)
             return self._review("", Errand.DEPTH)

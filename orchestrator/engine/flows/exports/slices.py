@@ -55,7 +55,7 @@ class Slicing(Drafting):
 
     async def opening(self) -> str:
         project = await briefing.project(self.services)
-        earlier = briefing.tagged("earlier_titles", "\n".join(self.earlier)) if self.earlier else ""
+        earlier = briefing.tagged("earlier_titles", "\n".join(self.earlier))
         return paragraphs(
             briefing.setting(self.lang), project, briefing.tagged("spec", self.spec), earlier, self.first_request
         )

@@ -48,6 +48,7 @@ from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
 IN_A_BATCH, BATCH_CHARACTERS = 130, 16_000  # the model restates every source, so their length bounds its reply
+BLOCK_CHARACTERS = 3_000  # shown of a table, list or piece of code
 OUTLINE_CHARACTERS = 120_000  # past this, the outline is planned from the gists
 
 
@@ -114,7 +115,7 @@ def _shown(map: Map, sources: Sequence[Source]) -> str:
     groups = []
     for ref, own in groupby(sources, lambda source: source.ref):
         lines = (
-            tagged("block", clipped(s.text, ref, 3000), id=s.id)
+            tagged("block", clipped(s.text, ref, BLOCK_CHARACTERS), id=s.id)
             if s.block
             else f"[{s.id}] {s.text}" + "".join(f" ‹{note}›" for note in (s.whose, s.heading) if note)
             for s in own
@@ -247,7 +248,7 @@ def _batches(sources: Sequence[Source], outline: Outline) -> Iterator[list[Sourc
     batch: list[Source] = []
     size = 0
     for source in sorted(sources, key=lambda source: places.get(source.ref, len(order))):
-        length = min(len(source.text), 3000) if source.block else len(source.text)
+        length = min(len(source.text), BLOCK_CHARACTERS) if source.block else len(source.text)
         if batch and (len(batch) == IN_A_BATCH or size + length > BATCH_CHARACTERS):
             yield batch
             batch, size = [], 0
