@@ -112,14 +112,15 @@ def after(map: Map, amendments: list[Amendment], lang: str) -> dict[str, str]:
     return {where: text for where, text in texts.items() if text != text_at(map, where)}
 
 
-def changes_for(map: Map, amendments: list[Amendment], lang: str) -> list[Change]:
-    changes: list[Change] = []
+def changes_for(map: Map, amendments: list[Amendment], lang: str) -> dict[str, Change]:
+    """By the place that each changes."""
+    changes: dict[str, Change] = {}
     for where, text in after(map, amendments, lang).items():
         if where in (NOTES, DESTINATION):
-            changes.append(SetNotes(text) if where == NOTES else SetDestination(text))
+            changes[where] = SetNotes(text) if where == NOTES else SetDestination(text)
             continue
         if map.by_ref[where].status is Status.WAITING:
-            changes.append(Assume(where, one_line(unmarked(text).replace("\n- ", " "))))
+            changes[where] = Assume(where, one_line(unmarked(text).replace("\n- ", " ")))
             continue
         own = [amendment for amendment in amendments if amendment.where == where]
         gist = next((amendment.gist for amendment in reversed(own) if amendment.gist), map.by_ref[where].gist)
@@ -130,5 +131,5 @@ def changes_for(map: Map, amendments: list[Amendment], lang: str) -> list[Change
         )
         if removed & words(gist) or any(quotes(part, gist) and not quotes(part, text) for part in gone):
             gist = gist_of_answer(text)
-        changes.append(Amend(where, text, gist))
+        changes[where] = Amend(where, text, gist)
     return changes

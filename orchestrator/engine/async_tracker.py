@@ -65,6 +65,14 @@ class AsyncTracker:
             return journalled
         return next((text for text in texts if self.redact(text) == journalled), journalled)
 
+    def would_skip(self, change: Change) -> bool:
+        """Whether `apply` would leave this out, with a warning, so as not to lose a key."""
+        try:
+            keeping_keys(change, self.map, self.redact)
+        except KeyWouldBeLost:
+            return True
+        return False
+
     def _keeping_keys(self, changes: Iterable[Change], map: Map) -> Iterator[Change]:
         for change in changes:
             try:

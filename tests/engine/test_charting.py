@@ -181,3 +181,10 @@ def test_editing_the_map_keeps_what_was_filed_at_that_prompt(project):
     person = Person("1", "1", "/note No dogs.", "/park Toilets", "/research Water", "/edit", edit=str.strip)
     assert chart(project, person) and "No dogs." in project.map.notes and "Water" in project.statuses
     assert project.seen("scan")[0].tag("fog") == "1. Toilets"
+
+
+def test_a_card_that_was_wrapped_unanswered_can_stay_in_a_fresh_conversation(project):
+    after_listening(project, ask(stay=True))
+    assert not chart(project, Person("/wrap"))
+    person = agreeable()
+    assert chart(project, person, idea="Bill the sheds") and person.asked[0] == "What hurts?"

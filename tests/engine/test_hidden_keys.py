@@ -8,9 +8,18 @@ from orchestrator.domain import changes as c
 from orchestrator.domain.authority import rule_out_fog
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.ticket import Mode, Waiting
-from tests.engine.scripted import ODD, script
+from tests.engine.scripted import ODD, decide, script
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import correction, record_facts, respond, run_command, suggest, suggestion
+from tests.standin.brain.shapes import (
+    change,
+    correction,
+    record_facts,
+    respond,
+    run_command,
+    suggest,
+    suggestion,
+    update_map,
+)
 
 ID, OTHER = "AKIA" + "Q" * 16, "AKIA" + "R" * 16
 OLD, SHOWN, NEW = f"Retire {ID} soon.", "Retire [redacted] in May.", f"Retire {ID} in May."
@@ -96,3 +105,45 @@ def test_no_command_is_given_the_marker_for_the_key(project):
     project.on(task=lambda seen: record_facts("Left alone.") if seen.calls else overwrite)
     assert project.run(allow_execution=True, allowed_commands=(("sh",),))
     assert "only stands for a key" in project.seen("task")[-1].said and not project.git("branch", "--list", "task/*")
+
+
+SWAP, UNCLEAR = f"Swap {ID} for {OTHER}.", "Use [redacted]."
+
+
+@pytest.mark.parametrize("also", [[], [correction("notes", "kind", "fair", "be fair")]])
+def test_an_amendment_that_would_cost_a_key_is_not_called_made(project, also):
+    project.chart(draft("Rent"), notes="Be kind.")
+    project.tracker.apply(c.SetDestination(SWAP))
+    script(project, respond(ODD), respond("size", amend=[correction("destination", "", UNCLEAR), *also]))
+    assert project.run(agreeable("use just one, and be fair")), project.said
+    assert (project.map.destination, project.map.notes) == (SWAP, "Be fair." if also else "Be kind.")
+    assert "by hand" in project.said and "Changed." not in project.said
+    told = project.seen("grilling")[2].said
+    assert "Not changed: destination" in told and "they are made" not in told
+
+
+def test_revise_does_not_succeed_with_a_change_that_would_cost_a_key(project):
+    project.chart(draft("Rent"))
+    decide(project, "Rent", "Ten.")
+    project.tracker.apply(c.SetDestination(SWAP))
+    script(project, respond(amend=[correction("destination", "", UNCLEAR)]), respond(), step="aside")
+    done = project.cli("revise", "plan", "Rent", "--change", "use just one", "--plain", input="1\n")
+    assert (done.returncode, project.map.destination) == (3, SWAP)
+    assert "Nothing was written" in done.stdout and "Changed." not in done.stdout
+
+
+def test_the_brief_is_not_struck_for_a_note_that_stays(project):
+    project.chart(draft("Rent"), notes=(notes := f"- Swap the gate keys soon, using {ID}. (said)"))
+    project.tracker.apply(c.SetBrief("Swap the gate keys soon."))
+    unclear = correction("notes", "soon", "Swap the gate keys in May, using [redacted] or [redacted].")
+    script(project, respond(ODD), respond("size", amend=[unclear]))
+    assert project.run(agreeable("make it May")) and "by hand" in project.said
+    assert project.map.notes == notes and "~~" not in project.tracker.brief()
+
+
+@pytest.mark.parametrize(("question", "reworded"), [(UNCLEAR, False), ("Swap [redacted] for [redacted] now.", True)])
+def test_a_scan_announces_only_a_rewording_that_it_made(project, question, reworded):
+    project.chart(draft("Rates", "research"), c.TicketDraft("keys", "Keys", SWAP))
+    script(project, update_map(changes=[change(project.ticket("Keys").ref, "rewrite", question)]), step="scan")
+    project.run()
+    assert (project.ticket("Keys").question != SWAP, "Reworded" in project.said) == (reworded, reworded)

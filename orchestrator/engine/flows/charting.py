@@ -138,7 +138,7 @@ class Charting(Flow):
         return card_faults(self, ask) if ask.cards or ask.stay else ["`ask` needs a card."]
 
     def _ask_warnings(self, ask: Ask) -> list[str]:
-        deaf = not self.exchanges and ask.cards[0].kind != "open"
+        deaf = not self.exchanges and any(card.kind != "open" for card in ask.cards[:1])
         return misquoted(self, ask) + card_warnings(ask) + [phrase("listen_first")] * deaf
 
     async def _ask(self, ask: Ask, turn: Turn) -> Tell:

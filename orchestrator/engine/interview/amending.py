@@ -96,14 +96,20 @@ def _stacked(lines: Sequence[str]) -> str:
     return lines[0] if len(lines) == 1 else Text("{first}\n{rest}", first=lines[0], rest=_stacked(lines[1:]))
 
 
-async def write_amendments(services: Services, amendments: Sequence[Amendment], *more: Change) -> None:
-    """The brief goes first: once the old words have left the map, a replay could not tell what to strike."""
+async def write_amendments(services: Services, amendments: Sequence[Amendment], *more: Change) -> list[str]:
+    """Returns the places that stay as they were, because a key would be lost.
+
+    The brief goes first: once the old words have left the map, a replay could not tell what to strike.
+    """
     map, brief = await services.tracker.read(), services.tracker.brief
-    for amendment in amendments:
+    changes = amending.changes_for(map, list(amendments), services.lang)
+    skipped = [where for where, change in changes.items() if services.tracker.would_skip(change)]
+    for amendment in (amendment for amendment in amendments if amendment.where not in skipped):
         if amendment.old and amendment.where == NOTES and amending.is_there(map, NOTES, amendment.old):
             brief = striking(brief, unmarked(f"- {amendment.old}"))
     struck = [SetBrief(brief)] if brief != services.tracker.brief else []
-    await services.tracker.apply(*struck, *amending.changes_for(map, list(amendments), services.lang), *more)
+    await services.tracker.apply(*struck, *changes.values(), *more)
+    return skipped
 
 
 async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Respond) -> Tell | str:
@@ -137,12 +143,19 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
                 *answers_kept(ref, services.records.journal(ref), flow.lang),
                 Dismiss(ref, Status.DROPPED, drops[ref]),
             ]
-        await write_amendments(services, amendments, *closing)
+        skipped = turn.fixed("skipped", await write_amendments(services, amendments, *closing))
         flow.accept_own_changes()
-        for shown in filter(None, (prompt.lead, *body) if chosen else [prompt.lead] * agreed):
+        made = body if chosen and not skipped else []
+        for shown in filter(None, (prompt.lead, *made) if chosen or agreed else ()):
             services.emit(Passage(shown))
-        services.emit(Notice(Text("Changed."), "good"))
+        if not skipped:
+            services.emit(Notice(Text("Changed."), "good"))
         return True
 
     await turn.once("amended", write)
-    return phrase("changes_made")
+    if not (skipped := turn.done("skipped")):
+        return phrase("changes_made")
+    told = phrase("changes_skipped", where=", ".join(skipped))
+    if drops or any(amendment.where not in skipped for amendment in amendments):
+        return told
+    return Tell(paragraphs(told, phrase("cards_not_shown")))

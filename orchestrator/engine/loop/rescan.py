@@ -177,7 +177,9 @@ def _announce(services: Services, before: Map, after: Map, changes: Sequence[Cha
             link = after.find(change.ref).link
             emit(Notice(Text("{ticket} is {status}: {why}", ticket=link, status=change.status, why=change.reason)))
         elif isinstance(change, Rewrite) and change.question:
-            emit(Notice(Text("Reworded: {ticket}", ticket=after.find(change.ref).link)))
+            was, now = before.by_ref.get(change.ref), after.find(change.ref)
+            if was and (was.title, was.question) != (now.title, now.question):  # not if a key would have been lost
+                emit(Notice(Text("Reworded: {ticket}", ticket=now.link)))
     for patch in before.fog:
         if patch not in after.fog:
             emit(Notice(Text("Left the fog: {patch}", patch=patch)))
