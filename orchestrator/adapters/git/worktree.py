@@ -43,8 +43,33 @@ class Worktree:
     def open(self) -> None:
         if not is_checkout(self.folder):
             self._create()
+        self._reattach()
         with writing(mark := _mark_of(self.folder)):
             replace_file(mark, self._map_key.encode(errors="surrogateescape"))
+
+    def _reattach(self) -> None:
+        """Git links a working copy and its repository by full paths, which a moved or copied project leaves behind.
+
+        `git worktree repair` is too new for us, and in a copy it can rewrite the original's links.
+        """
+        link = self.folder.resolve() / ".git"
+        known_as = _target_of(link)
+        common = self._root / Git(self._root).text("rev-parse", "--git-common-dir")
+        record = common.resolve() / "worktrees" / known_as.name
+        linked = _target_of(record / "gitdir") if (record / "gitdir").is_file() else None
+        if (known_as, linked) == (record, link):
+            return
+        if linked is None or (linked != link and linked.is_file() and _target_of(linked) == record):
+            raise GitFailed(
+                Text(
+                    "The working copy {path} does not belong to this repository. Take what you need from it, delete it,"
+                    " and run again.",
+                    path=str(self.folder),
+                )
+            )
+        with writing(link):
+            replace_file(record / "gitdir", os.fsencode(f"{link.as_posix()}\n"))
+            replace_file(link, os.fsencode(f"gitdir: {record.as_posix()}\n"))
 
     def _create(self) -> None:
         git = Git(self._root)
@@ -90,6 +115,7 @@ class Worktree:
         git, main = Git(self.folder), Git(self._root)
         if not is_checkout(self.folder):  # git would find the person's own checkout above it
             return ""
+        self._reattach()
         branch = git.text("symbolic-ref", "--short", "HEAD")
         if self._stage(git):
             identity = committing_as(user_name(self._root), main.ask("config", "user.email"))
@@ -125,6 +151,10 @@ class Worktree:
             raise GitFailed(
                 Text("Cannot read {path}: {reason}.", path=error.filename, reason=error.strerror)
             ) from error
+
+
+def _target_of(link: Path) -> Path:
+    return (link.parent / os.fsdecode(read_regular(link)).removeprefix("gitdir:").strip()).resolve()
 
 
 def _mark_of(folder: Path) -> Path:
