@@ -9,16 +9,19 @@ CLOSED = """
     prod.env.~1~ prod.env.txt server.key.orig tls.pem.1 secrets.prod.yaml credentials.json.old credentials.bak .npmrc~
     .netrc.save prod.tfvars.backup env.production.json secrets.old/a.txt .ssh.bak/config kubeconfig-prod
     prod.env.before-the-move env.eu-west tls.key.ana prod.env.gz .env.example.local .env.example/a id_rsa.example
+    prod-secrets.yaml backup-secrets.yml old_id_rsa prod-env.bak old-prod-secrets.json .flaskenv
 """
 OPEN = """
     env.py environment.ts env.d.ts env.test.ts env.production.ts app.env.ts env.go env.md env/setup.py bin/env
     env.py.bak secrets.py secrets.test.ts credentials.py credentials/store.py key.py hot.key.js main.py~
     environment.yml env_test.go .env.example .env.production.sample .env-template env.example example.env
-    prod.env.dist prod.tfvars.example env.yml secrets.example.yaml
+    prod.env.dist prod.tfvars.example env.yml secrets.example.yaml test_secrets.py test_env.py dev-env.yml
+    test-secrets/a.py dev-env.example new_key.py
 """
+SPACED = ("prod.env copy", "credentials (1).json", "secrets - Copy.yaml", "Copy of secrets.yaml")
 
 
-@pytest.mark.parametrize("path", [*CLOSED.split(), "prod.env copy", "credentials (1).json", "secrets - Copy.yaml"])
+@pytest.mark.parametrize("path", [*CLOSED.split(), *SPACED])
 def test_other_spellings_of_a_key_file_are_closed(tmp_path, path):
     with pytest.raises(PathClosed, match="may hold keys"):
         Fence(tmp_path).admit(path)

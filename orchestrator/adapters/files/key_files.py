@@ -6,7 +6,7 @@ import fnmatch
 import re
 
 _KEYS = """
-    .env* *.env .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.keytab *.kdbx *.gpg
+    .env* *.env .flaskenv .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.keytab *.kdbx *.gpg
     id_rsa* id_dsa* id_ecdsa* id_ed25519* .ssh .gnupg .aws .azure .kube kubeconfig .docker .dockercfg
     .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .s3cfg .boto .htpasswd .git-credentials .vault-token
     .credentials* .secret* secrets *.secret *.secrets *.tfstate *.tfstate.* *.tfvars *.tfvars.json
@@ -16,6 +16,7 @@ _KEYS = """
 _COPIES = r"ba?k|backup|bkp|old|new|orig|original|saved?|sw[a-p]|te?mp|copy|prev|rej|disabled|副本"
 _STAGES = r"local|dev|development|test|testing|ci|qa|uat|stage|staging|preview|sandbox|preprod|prod|production|live"
 _ADDITION = re.compile(rf"(?<=[^._ -])(?:[._ -]{{1,3}}(?:(?:{_COPIES}|{_STAGES})\d*+|\d++|~\d++~|\(\d++\)))(?![^._ -])")
+_LEAD = re.compile(rf"(?:(?:copy of|{_COPIES}|{_STAGES})\d*+[._ -]{{1,3}})*+")
 _TEMPLATE = re.compile(
     r".*[._-](?:example|sample|template|tmpl|tpl|dist)|(?:.*[._-])?(?:example|sample|template)\.(?:env|json|ya?ml|toml)"
 )
@@ -38,6 +39,8 @@ def may_hold_keys(name: str, is_folder: bool) -> bool:
     """Of a folded name: one that is listed, or a backup, an editor's copy or a stage of one."""
     if is_folder and "." not in name:  # secrets-test/ is a package like any other
         return bool(_LISTED.match(name))
+    if (rest := _LEAD.sub("", name, count=1)) not in ("", name) and may_hold_keys(rest, is_folder):
+        return True
     if not is_folder and _TEMPLATE.fullmatch(name):
         return bool(_LISTED.match(name)) and "env" not in re.split("[._-]", name)
     bare = re.sub(r"^\.?#|#$|(?<!\d)~+$|^\.(?=.+\.sw[a-p]$)", "", name)
