@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -34,6 +35,8 @@ def put_back(new: str, old: str, redact: Redact) -> str:
     new = redact(new)
     if new.count(MARKER) != len(keys) or (len(keys) > 1 and _leads(new) != _leads(shown)):
         raise KeyWouldBeLost
+    if len(set(keys)) > 1 and len(set(map(tuple, _leads(new)))) < len(keys) and _moved_past_a_key(new, shown):
+        raise KeyWouldBeLost  # only their order tells these keys apart
     whole = _filled(new, keys)
     if redact(whole) != new:  # in its new place, a key would no longer be recognised
         raise KeyWouldBeLost
@@ -97,6 +100,20 @@ def _filled(text: str, keys: list[str]) -> str:
 
 def _leads(text: str) -> list[list[str]]:
     return [re.findall(r"\w+", part)[-1:] for part in text.split(MARKER)[:-1]]
+
+
+def _moved_past_a_key(new: str, shown: str) -> bool:
+    """Whether a word or a line that both have equally often now stands between other markers."""
+    before, after = _positions(shown), _positions(new)
+    return any(len(before[piece]) == len(places) and before[piece] != places for piece, places in after.items())
+
+
+def _positions(text: str) -> defaultdict[str, list[int]]:
+    found = defaultdict[str, list[int]](list)
+    for number, part in enumerate(text.split(MARKER)):
+        for piece in (*re.findall(r"\w+", part), *filter(None, map(str.strip, part.split("\n")))):
+            found[piece].append(number)
+    return found
 
 
 def _marked_lines(text: str) -> list[str]:

@@ -1,6 +1,7 @@
 """A task's working copy is bound by the project's rules, and keeps what the model was not shown."""
 
 import contextlib
+import shutil
 
 import pytest
 from hypothesis import example, given
@@ -8,8 +9,8 @@ from hypothesis import strategies as st
 
 from orchestrator.adapters.git.worktree import Worktree
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.domain.errors import ToolRefused
-from orchestrator.domain.redaction import KeyWouldBeLost, put_back_in_file
+from orchestrator.domain.errors import GitFailed, ToolRefused
+from orchestrator.domain.redaction import KeyWouldBeLost, put_back, put_back_in_file
 from tests.adapters.test_secrets import BEGIN, END
 
 ID, SECRET = "AKIA" + "Q" * 16, "a/" * 20
@@ -63,6 +64,39 @@ def test_a_commit_of_the_persons_meanwhile_is_no_change_of_the_tasks(project, ch
         copy.write("app.py", "n = 1\n")
     branch = "task/plan/01-spike" * changes
     assert copy.close("Spike") == project.git("branch", "--list", "task/*").strip() == branch
+
+
+@pytest.mark.parametrize("reopened", [True, False])
+@pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
+def test_it_goes_along_when_the_project_is_moved_or_copied(project, carry, reopened):
+    copy_of(project, {"app.py": ""}).write("app.py", "n = 1\n")
+    old = project.root
+    carry(old, new := old.with_name("elsewhere"))
+    before = {file: file.read_bytes() for file in old.rglob("*") if file.is_file()}
+    project.root, copy = new, Worktree(new, "plan", "map.md", Redactor(), "01-spike")
+    if reopened:
+        copy.open()
+    assert project.git("show", f"{copy.close('Spike')}:app.py") == "n = 1\n"
+    assert len(project.git("worktree", "list").splitlines()) == 1
+    assert {file: file.read_bytes() for file in old.rglob("*") if file.is_file()} == before
+
+
+def test_one_that_git_has_forgotten_is_kept_and_named(project):
+    (copy := copy_of(project, {"app.py": ""})).write("app.py", "n = 1\n")
+    shutil.rmtree(project.root / ".git/worktrees")
+    with pytest.raises(GitFailed, match="does not belong to this repository"):
+        copy.open()
+    assert (copy.folder / "app.py").read_text() == "n = 1\n"
+
+
+@pytest.mark.parametrize(
+    ("restore", "part"), [(put_back_in_file, "{}:\n  key: {}\n"), (put_back, "The {} key {} is in use. ")]
+)
+def test_keys_that_look_alike_do_not_change_places(restore, part):
+    prod, dev, redact = part.format("prod", ID), part.format("dev", "AKIA" + "D" * 16), Redactor()
+    assert restore(f"Top\n{redact(prod + dev)}dev", prod + dev, redact) == f"Top\n{prod}{dev}dev"
+    with pytest.raises(KeyWouldBeLost):
+        restore(redact(dev + prod), prod + dev, redact)
 
 
 def test_an_edit_keeps_the_keys_that_the_model_did_not_see(project):
