@@ -23,7 +23,10 @@ _SET_ASIDE = (
 )
 _QUOTED = r"(?s)\".*?\"|“.*?”|‘.*?’|(?<!\w)'.*?'(?!\w)|「.*?」|『.*?』|«.*?»|`+.*?`+|\(.*?\)|（.*?）"
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
-_SUBJECT = r"(?i)\bexecut(?:e|ion)\b|\b(?:change|edit|modify|write)\s+files\b|执行|(?:修改|改动)文件"
+_SUBJECT = (
+    r"(?i)\bexecut(?:e|ion)\b|执行|(?:修改|改动)(?:任何)?文件"
+    r"|\b(?:change|edit|modify|touch|write)\s+(?:(?:(?:any|the|my|our)\s+)?files|any\s+file)\b"
+)
 _DOUBT = (
     r"(?i)\b(?:no|not|never|nothing|cannot|false|forbidden|prohibited|denied|rejected|revoked"
     r"|if|unless|until|when|once|after|only|provided|except)\b|n['’]t\b|[不禁勿?？若]|如果|除非|只有|仅"
@@ -32,16 +35,23 @@ _REPORTED = r"(?i)\b(?:wrote|said|says|example|proposed|suggested)\b|说|例如|
 
 
 def notes_permit_execution(notes: str) -> bool:
-    granted = False
+    return not objection_in(notes) and any(
+        confirmed and not re.search(_DOUBT, f"{lead} {text}") and not re.search(_REPORTED, lead) and _has_grant(text)
+        for lead, text, confirmed in _statements(notes)
+    )
+
+
+def objection_in(notes: str) -> str:
+    """The first sentence that may speak against execution, if any does."""
+    every = (sentence for _, text, _ in _statements(notes) for sentence in sentences(text))
+    return next((sentence for sentence in every if re.search(_SUBJECT, sentence) and re.search(_DOUBT, sentence)), "")
+
+
+def _statements(notes: str) -> Iterator[tuple[str, str, bool]]:
+    """What introduces each, its words, and whether the person has confirmed it."""
     for lead, paragraph in _paragraphs(re.sub(_SET_ASIDE, "…", notes)):
         marked = next(iter(statements_in(f"- {one_line(paragraph)}")), None)
-        text = marked.text if marked else paragraph
-        if any(re.search(_SUBJECT, sentence) and re.search(_DOUBT, sentence) for sentence in sentences(text)):
-            return False
-        unconfirmed = marked and marked.whose in (Whose.FOUND, Whose.ASSUMED)
-        doubted = re.search(_DOUBT, f"{lead} {text}") or re.search(_REPORTED, lead)
-        granted |= not unconfirmed and not doubted and _has_grant(text)
-    return granted
+        yield lead, marked.text if marked else paragraph, not marked or marked.whose not in (Whose.FOUND, Whose.ASSUMED)
 
 
 def _has_grant(text: str) -> bool:

@@ -16,6 +16,7 @@ YES = "Execution is allowed."
         *(f"- Be brief. (accepted default)\n- {YES} (said)", Statement("允许执行。", Whose.SAID).line("zh")),
         *("**Execution:** permitted", f"Keep it small. {YES}", f"Permissions:\n- {YES}", "execution is\nallowed"),
         *("Skills: grilling\nExecution: permitted\nOwner: Ana", f"- Never on Sundays.\n- {YES}"),
+        f"- {YES}\n- Never edit the lock file.",
         *(f"~~Execution is not allowed.~~\n\n{YES}", f"```\nnever execute\n```\n\n{YES}", f"### Rules\n{YES}"),
         *(
             Statement(YES, whose, "budget +3").line(lang)
@@ -41,6 +42,8 @@ def test_a_listed_sentence_grants(notes):
         *(f"`{YES}`", f"```\n{YES}\n```", f"    {YES}", f"<!--\n\n{YES}\n\n-->", f"Hm. <!-- A. {YES} B. -->"),
         *(f"~~{YES}~~", f"- ~~Go. {YES} Go.~~ (said)", f"<del>\n\n{YES}\n\n</del>", f"~Go. {YES} Go.~"),
         *(f"{YES}\n\nNever change files.", f"- {YES}\n- Execution is forbidden.", "Execution ~~is allowed~~."),
+        *(f"- {YES}\n- {ban}" for ban in ("Never change any files.", "Do not modify the files.", "不要修改任何文件。")),
+        f"- {YES}\n- Tasks must not edit any file.",
         *(
             Statement(f"{YES} Be brief.", whose, "budget +3").line(lang)
             for whose in (Whose.FOUND, Whose.ASSUMED)
@@ -61,4 +64,5 @@ def test_the_documented_sentences_are_the_list():
 def test_the_flag_alone_shows_the_sentence_to_add(project):
     project.chart(notes="Only humans may edit files.")
     project.run(allow_execution=True)
-    assert f"--allow-execution has no effect until you give Notes the line “{YES}”" in project.said
+    assert f"--allow-execution has no effect until you give Notes the line “- {YES}”" in project.said
+    assert "reword it too: Only humans may edit files." in project.said

@@ -9,7 +9,7 @@ from langgraph.runtime import Runtime
 
 from orchestrator.domain.changes import Assume, Release, Resume, SetDepth, SetLanguage, Wait
 from orchestrator.domain.claims import require_available
-from orchestrator.domain.execution import notes_permit_execution
+from orchestrator.domain.execution import notes_permit_execution, objection_in
 from orchestrator.domain.skills import missing_from
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket, TicketType
@@ -87,10 +87,9 @@ async def _take_up(state: State, services: Services) -> State:
     for name in missing_from(map.notes, services.workspace.skills()):
         services.emit(Notice(Text("Notes name the skill “{name}”, but no skill folder has it.", name=name), "warning"))
     if options.allow_execution and not notes_permit_execution(map.notes):
-        why = Text(
-            "--allow-execution has no effect until you give Notes the line “Execution is allowed.” "
-            "and they say nothing against it."
-        )
+        why = Text("--allow-execution has no effect until you give Notes the line “- Execution is allowed.”")
+        if against := objection_in(map.notes):
+            why = Text("{why} This reads as a ban, so reword it too: {sentence}", why=why, sentence=against)
         services.emit(Notice(why, "warning"))
     await tidy(services)
     # Charting's journal is set aside only now, so that a crash cannot hide that the map is a new one.
