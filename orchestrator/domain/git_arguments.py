@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 _REFS = r"--(contains|no-contains|merged|no-merged|points-at|sort|format|count)(=.*)?"
 _COMMITS = r"""-\d+|-n\d*|-[giEFMrswz]|--(
@@ -38,7 +39,10 @@ _READING = {
 }
 _NAMING = ("branch", "tag", "remote")  # with a name, these create or change something
 _LISTING = r"-l|--(list|contains|no-contains|merged|no-merged|points-at)"
-_TAKES_A_VALUE = r"-\w*[eSGL]|--(grep|author|committer|since|after|until|before|date)"
+_TAKES_A_VALUE = r"-n|-\w*[eSGL]|--(grep|author|committer|since|after|until|before|date|max-count|skip|diff-filter)"
+_UNTRACKED = r"--no-index|--untracked|--no-exclude-standard"
+# Other subcommands run only as the person wrote them. These print files.
+_PRINTING = r"annotate|archive|bundle|diff-?\w+|fast-export|format-patch|range-diff"
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class GitCall:
     operands: Sequence[str] = ()  # revisions, patterns and paths, before any `--`
     paths: Sequence[str] = ()  # what it is certainly limited to
     prints_files: bool = False
+    reads_untracked: bool = False
 
 
 def read_git(command: Sequence[str], allowed: int) -> GitCall:
@@ -63,7 +68,8 @@ def read_git(command: Sequence[str], allowed: int) -> GitCall:
         at += 2 if word in ("-C", "-c", "--git-dir", "--work-tree") else 1
     subcommand, words = "".join(command[at : at + 1]), command[at + 1 :]
     if subcommand not in _READING:
-        return GitCall(folders, next(iter(command[max(at, allowed) :]), None), subcommand)
+        prints = _matches(_PRINTING, subcommand) or any(_matches(_PATCH, word) for word in words)
+        return GitCall(folders, next(iter(command[max(at, allowed) :]), None), subcommand, prints_files=prints)
     doubts = [word for word in command[max(at + 1, allowed) :] if not _is_harmless(word, subcommand, words)]
     end = words.index("--") if "--" in words else len(words)
     options = [word for word in words if word.startswith("-") and word != "--"]
@@ -75,7 +81,10 @@ def read_git(command: Sequence[str], allowed: int) -> GitCall:
         or {"--follow", "--full-diff"} & set(options)
     ) and paths:
         operands, paths = [*operands, *paths], ()
-    return GitCall(folders, next(iter(doubts), None), subcommand, operands, paths, _prints_files(subcommand, options))
+    surely_options = [word for before, word in pairwise(("", *words[:end])) if not _matches(_TAKES_A_VALUE, before)]
+    prints = _prints_files(subcommand, options, summarised=any(_matches(_SUMMARY, word) for word in surely_options))
+    untracked = any(_matches(_UNTRACKED, option) for option in options)
+    return GitCall(folders, next(iter(doubts), None), subcommand, operands, paths, prints, untracked)
 
 
 def _is_harmless(word: str, subcommand: str, words: Sequence[str]) -> bool:
@@ -84,13 +93,13 @@ def _is_harmless(word: str, subcommand: str, words: Sequence[str]) -> bool:
     return subcommand not in _NAMING or _matches(_LISTING, next(w for w in words if not _matches("-[arv]+", w)))
 
 
-def _prints_files(subcommand: str, options: Sequence[str]) -> bool:
+def _prints_files(subcommand: str, options: Sequence[str], summarised: bool) -> bool:
     """A search of their contents counts, as it could spell them out. So does an unknown option in the prefix."""
     if subcommand not in ("log", "show", "diff"):
         return subcommand in ("grep", "cat-file")
     if not all(_matches(_COMMITS, option) for option in options):
         return True
-    return subcommand != "log" and not any(_matches(_SUMMARY, option) for option in options)
+    return subcommand != "log" and not summarised
 
 
 def _matches(pattern: str, word: str) -> bool:

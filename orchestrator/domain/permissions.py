@@ -26,7 +26,7 @@ _READERS = {
 }
 _URL = r"https?://[\w.:/?=%+~-]+"
 _CURL = rf"-[fiILsS]+|-m|[\d.]+|--(fail|head|include|location|max-time|show-error|silent)|{_URL}&?[\w=&%+.-]*"
-_ANY_PROGRAM = rf"-q|--(help|json|quiet|verbose|version)|{_URL}"
+_ANY_PROGRAM = r"-q|--(help|json|quiet|verbose|version)"
 
 
 def allowed_prefix(command: Sequence[str], prefixes: Iterable[Sequence[str]]) -> Sequence[str]:
@@ -38,17 +38,29 @@ def program_of(command: Sequence[str]) -> str:
     return PurePath(command[0]).name.lower().removesuffix(".exe")
 
 
-def doubtful_argument(command: Sequence[str], allowed: int) -> str | None:
+def doubtful_argument(command: Sequence[str], allowed: int, own_script: bool) -> str | None:
     """The first word after the `allowed` ones that is not known to be harmless.
 
-    It lists what passes, since only a program knows that `-o`, `--out` or `clean` makes it write.
+    It lists what passes, since only a program knows that `-o`, `--out` or `clean` makes it write. An address
+    makes `wget` and `pip install` write, so it passes only for curl and for a script of the project's own.
     """
     words = [program_of(command), *command[1:]]
-    harmless = _CURL if words[0] == "curl" else _ANY_PROGRAM
+    harmless = _CURL if words[0] == "curl" else f"{_ANY_PROGRAM}|{_URL}" if own_script else _ANY_PROGRAM
     for reader, options in _READERS.items():
         if words[: len(name := reader.split())] == name:
             harmless = rf"{options}|--|[^-].*"
     return next((word for word in command[allowed:] if not re.fullmatch(harmless, word)), None)
+
+
+def searched_whole(command: Sequence[str], allowed: int) -> list[str]:
+    """What grep may search to any depth, when the prefix gives it an option such as `-r`."""
+    given, rest = command[1:allowed], command[allowed:]
+    if program_of(command) != "grep" or all(re.fullmatch(f"{_READERS['grep']}|[^-].*", word) for word in given):
+        return []
+    operands = [word for word in rest if not word.startswith("-")]
+    patterns = max(1, sum(bool(re.match(r"-\w*e", word)) for word in rest))
+    names_a_place = sum(not word.isdigit() for word in operands) > patterns
+    return operands if names_a_place else ["."]
 
 
 def paths_in(word: str) -> list[str]:

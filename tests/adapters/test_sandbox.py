@@ -87,6 +87,8 @@ def test_what_could_write_or_names_a_closed_file_needs_approval(project, sandbox
         git show | -s {blob} ; git show | {tree}:db.txt ; git show | HEAD HEAD:README.md ; git show | --stat -p
         git show | -s 'HEAD^{{/Drop}}:.env' ; git | cat-file -p {blob} ; git | diff HEAD:src {tree} -- db.txt
         git | diff ; git | diff --no-index README.md .env ; git | diff ../added . ; git | blame HEAD~ src/old.pem
+        git show | --invert-grep --grep --stat ; git show | -n --stat -n 5 ; git show | -- --stat .
+        git stash show -p | ; git format-patch -1 --stdout | ; git archive HEAD |
         git | grep hunter ; git | grep -- hunter ; git | grep -e -- HEAD ; git | grep -e -- -Otouch ; git | status -v
         git | checkout . ; git | reset --hard ; git | clean -fd ; git | stash ; git | config user.name X
         git | branch new ; git | branch -D main ; git | branch --format --list new ; git | tag v1 ; git | remote rm x
@@ -104,6 +106,9 @@ def test_without_a_sandbox_only_arguments_known_to_be_harmless_pass(project):
         sort | -o README.md ; sort | -oREADME.md ; sort | --out=README.md ; sed | -i s/a/b/ README.md ; touch | new
         rm | README.md ; uniq | src/app.py README.md ; make | clean ; find | . -delete ; sh -c | 'http://x;rm *'
         grep | -r hunter . ; grep | --recursive hunter ; cat | '.e*' ; curl | -so README.md ; curl | -O
+        grep -rn | hunter . ; grep -rn | hunter ; grep -r hunter | ; grep -r | src ; grep -r | -m 1 src
+        grep -r | -e hunter -e src ; grep -r | hunter src ; grep --recursive | hunter ../added
+        wget | -q http://127.0.0.1:0/conftest.py ; pip install | http://127.0.0.1:0/a.whl
     """
     assert list(filter(Desk(project, None).allows, lines(risky))) == []
 
@@ -111,6 +116,7 @@ def test_without_a_sandbox_only_arguments_known_to_be_harmless_pass(project):
 @both_modes
 def test_ordinary_reading_works_and_changes_nothing(project, sandbox):
     desk = Desk(project, sandbox)
+    project.write("docs/rent.md", "Rent is due.\n")
     before = desk.contents()
     for line, expected in {
         "git log | --oneline": "Add the app",
@@ -127,6 +133,8 @@ def test_ordinary_reading_works_and_changes_nothing(project, sandbox):
         "wc | -l README.md src/app.py": "2 total",
         "grep | -c -v id_rsa README.md": "1",
         "cat | ../added/rent.md": "Rent is due.",
+        "grep -rn | -i rent docs": "Rent",
+        "git stash list --format=%h |": "",
     }.items():
         ran = desk.run(line)
         assert ran.ending == "exit code 0" and expected in ran.output and "hunter2" not in ran.output, (line, ran)
@@ -137,6 +145,31 @@ def test_patches_need_no_approval_where_git_never_stored_a_closed_file(project):
     guard = CommandGuard(project.root, ProjectFiles(project.root, str).fences, lambda: None)
     project.write(".env", "hunter2")
     assert guard.confine(["git", "log", "-p"], ["git"]) == guard.confine(["git", "show"], ["git"]) == []
+
+
+def test_git_needs_approval_for_files_that_it_does_not_track(project):
+    project.write(".env", "hunter2")
+    project.write("../added/rent.md", "Rent is due.")
+    (files := ProjectFiles(project.root, str)).open(str(project.root.parent / "added"))
+    guard = CommandGuard(project.root, files.fences, lambda: None)
+    for line in lines("""
+        git diff | -U0 ../added . ; git diff | -- /dev/null . ; git diff --no-index | /dev/null .
+        git grep --untracked | hunter ; git grep --no-index | hunter
+    """):
+        prefix, rest = map(shlex.split, line.split("|"))
+        with pytest.raises(NeedsApproval, match="does not track"):
+            guard.confine([*prefix, *rest], prefix)
+    assert guard.confine(["git", "diff", "HEAD", "."], ["git"]) == []
+
+
+@both_modes
+def test_a_login_in_gits_settings_is_not_shown(project, sandbox):
+    desk = Desk(project, sandbox)
+    project.git("remote", "add", "origin", "https://ana@example.com/plots.git")
+    assert "plots.git" in desk.run("git | remote -v").output
+    project.git("remote", "set-url", "origin", "https://ana:hunter2@example.com/plots.git")
+    assert not desk.allows("git | remote -v") and not desk.allows("git config --list |")
+    assert not sandbox or "hunter2" not in desk.run("grep | -r hunter .").output
 
 
 class Hello(http.server.BaseHTTPRequestHandler):

@@ -8,13 +8,19 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from orchestrator.adapters.files.folders import Fences
-from orchestrator.adapters.sandbox.history import closed_in_history, is_closed, printed_by
+from orchestrator.adapters.files.folders import Fences, name_from
+from orchestrator.adapters.sandbox.history import (
+    closed_in_history,
+    is_closed,
+    leaves_repository,
+    printed_by,
+    settings_with_logins,
+)
 from orchestrator.adapters.sandbox.systems import MOST_HIDDEN, Sandbox, find_sandbox
-from orchestrator.adapters.sandbox.view import view_for
+from orchestrator.adapters.sandbox.view import closed_entries, view_for
 from orchestrator.domain.errors import GitFailed, NeedsApproval, ToolRefused
 from orchestrator.domain.git_arguments import read_git
-from orchestrator.domain.permissions import doubtful_argument, paths_in, program_of
+from orchestrator.domain.permissions import doubtful_argument, paths_in, program_of, searched_whole
 from orchestrator.domain.text import Text
 
 
@@ -32,7 +38,8 @@ class CommandGuard:
             else:
                 paths = [path for word in command[len(prefix) :] for path in paths_in(word)]
                 _require_open(fences, self._root, _existing(self._root, paths, with_globs=not sandbox))
-                _require_no_doubt(None if sandbox else doubtful_argument(command, len(prefix)))
+                if not sandbox:
+                    self._check_unconfined(command, prefix, fences)
             if not sandbox:
                 return []
             view = view_for(command, prefix, self._root, fences)
@@ -41,6 +48,16 @@ class CommandGuard:
         if len(view.hidden) > MOST_HIDDEN:
             raise NeedsApproval(Text("The project has too many closed files for the sandbox to hide."))
         return sandbox.launcher(view)
+
+    def _check_unconfined(self, command: Sequence[str], prefix: Sequence[str], fences: Fences) -> None:
+        own_script = any(_is_file_of(self._root, word) for word in prefix)
+        _require_no_doubt(doubtful_argument(command, len(prefix), own_script))
+        places = _existing(self._root, searched_whole(command, len(prefix)), with_globs=True)
+        if folders := [path.resolve() for name in places if (path := self._root / os.path.expanduser(name)).is_dir()]:
+            for closed in (*closed_entries(fences), *settings_with_logins(self._root)):
+                if any(map(closed.is_relative_to, folders)):
+                    name = name_from(self._root, closed)
+                    raise NeedsApproval(Text("It would search {path}, which is closed to the model.", path=name))
 
     def _check_git(self, command: Sequence[str], allowed: int, fences: Fences) -> None:
         call = read_git(command, allowed)
@@ -51,9 +68,17 @@ class CommandGuard:
         operands = call.operands if call.subcommand == "blame" else _existing(folder, call.operands)
         named = [path for path in (*operands, *call.paths) if not path.startswith((":!", ":^", ":(exclude"))]
         _require_open(fences, folder, [path for path in named if path not in command[:allowed]])
+        if call.reads_untracked or leaves_repository(call, folder):
+            raise NeedsApproval(Text("It could print closed files that git does not track."))
+        if call.subcommand in ("remote", "config") and settings_with_logins(folder):
+            raise NeedsApproval(Text("It could print a login that is in git's settings."))
         printed = printed_by(call, folder)
         if printed is not None and (name := closed_in_history(fences, folder, printed)):
             raise NeedsApproval(Text("It could print {path}, a closed file that git has stored.", path=name))
+
+
+def _is_file_of(root: Path, word: str) -> bool:
+    return os.path.isfile(root / word) and Path(os.path.abspath(root / word)).is_relative_to(root)
 
 
 def _require_no_doubt(word: str | None) -> None:

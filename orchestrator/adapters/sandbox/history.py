@@ -1,4 +1,4 @@
-"""Finds closed files in a repository's history, where the fence cannot hide them."""
+"""Finds what a repository holds that the fence cannot hide: closed files in its history, logins in its settings."""
 
 from __future__ import annotations
 
@@ -9,10 +9,12 @@ from pathlib import Path
 
 from orchestrator.adapters.files.folders import Fences
 from orchestrator.adapters.git.runner import Git
+from orchestrator.disk import read_regular
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.git_arguments import GitCall
 
 _EVERY_NAME = ("log", "--all", "--reflog", "--full-history", "-m", "--root", "--no-renames", "--name-only", "--format=")
+_LOGIN = re.compile(rb"(?i)https?://(?:[^/\s:]*:[^/\s]+|[\w-]{20,})@|\b(?:extraheader|password|smtppass|token)\s*=")
 
 
 def is_closed(fences: Fences, path: Path | str) -> bool:
@@ -29,6 +31,22 @@ def closed_in_history(fences: Fences, folder: Path, pathspecs: Sequence[str] = (
     top = Path(git.text("rev-parse", "--show-toplevel"))
     names = git.run("ls-files", "--full-name", "-z", "--", *pathspecs) + git.run(*_EVERY_NAME, "-z", "--", *pathspecs)
     return next((n for n in dict.fromkeys(os.fsdecode(names).split("\0")) if n and is_closed(fences, top / n)), None)
+
+
+def settings_with_logins(folder: Path) -> list[Path]:
+    """Git's configuration files that hold one, as the address of a remote may."""
+    common = (folder / (Git(folder).ask("rev-parse", "--git-common-dir") or ".git")).resolve()
+    files = (*common.glob("config"), *common.glob("modules/**/config"))
+    return [file for file in files if file.is_file() and _LOGIN.search(read_regular(file))]
+
+
+def leaves_repository(call: GitCall, folder: Path) -> bool:
+    """Given a path outside it, `git diff` compares any files on the disk, tracked or not."""
+    if call.subcommand != "diff":
+        return False
+    top = Path(Git(folder).text("rev-parse", "--show-toplevel")).resolve()
+    named = [Path(os.path.abspath(folder / name)) for name in (*call.operands, *call.paths)]
+    return not all(path.is_relative_to(top) and path.resolve().is_relative_to(top) for path in named)
 
 
 def printed_by(call: GitCall, folder: Path) -> Sequence[str] | None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from orchestrator.adapters.files.fence import HISTORY, INSTALLED, OUTSIDE_IT, require_no_private_step
 from orchestrator.adapters.files.folders import Fences
 from orchestrator.adapters.git.runner import Git
-from orchestrator.adapters.sandbox.history import closed_in_history
+from orchestrator.adapters.sandbox.history import closed_in_history, settings_with_logins
 from orchestrator.domain.errors import GitFailed, PathClosed, ToolRefused
 from orchestrator.domain.permissions import paths_in, program_of
 
@@ -58,7 +58,7 @@ def view_for(command: Sequence[str], prefix: Sequence[str], project: Path, fence
     needed = {form(path) for path in wanted if os.path.exists(path) for form in (Path.absolute, Path.resolve)}
     hidden = set(_keys_in(home)) - set(_matching(home, _OWN_LOGIN.get(program, "")))
     if program != "git":  # its arguments are checked instead: it would take a hidden file for a changed one
-        hidden.update(_closed(fences))
+        hidden.update(closed_entries(fences), settings_with_logins(project))
         with contextlib.suppress(GitFailed):
             if len(command) > len(prefix) and closed_in_history(fences, project):
                 hidden.add(git_folder.resolve() / "objects")
@@ -81,7 +81,7 @@ def _keys_in(home: Path) -> Iterator[Path]:
                 yield path.resolve()
 
 
-def _closed(fences: Fences) -> Iterator[Path]:
+def closed_entries(fences: Fences) -> Iterator[Path]:
     """The topmost entries that the fence closes, but for what programs need to run: dependencies and history."""
     entries = list(fences.everything())
     shown = {entry.real for entry in entries}
