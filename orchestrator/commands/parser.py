@@ -81,7 +81,7 @@ def build_parser() -> argparse.ArgumentParser:
     questions.add_argument("--by", metavar="NAME", help="who filled it in (each section's addressee)")
     for signed in (claim, resolve):
         signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
-    for shared in (claim, release, resolve):
+    for shared in (claim, release, resolve, drop, wait):
         shared.add_argument("--push", action="store_true", default=None, help=PUSH)
     revise = command("revise", "Reopen a decision, after showing what rests on it, or amend it.", ticket=True)
     amending = revise.add_mutually_exclusive_group()

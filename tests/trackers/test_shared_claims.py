@@ -9,7 +9,7 @@ import pytest
 
 from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.app.sharing import shared
-from orchestrator.commands import claim, release, resolve
+from orchestrator.commands import claim, drop, release, resolve, wait
 from orchestrator.commands.parser import build_parser
 from orchestrator.domain.changes import (
     AddTickets,
@@ -228,6 +228,15 @@ def test_release_frees_work_that_was_never_pushed_but_not_a_ticket_closed_here(o
     two.command(release, "rates")
     assert "may be redone" in capsys.readouterr().out
     assert two.command(claim, "rates") == 0
+
+
+@pytest.mark.parametrize("claimed", [True, False])
+@pytest.mark.parametrize(("module", "flag", "told"), [(drop, "--reason", "dropped"), (wait, "--for", "waiting")])
+def test_other_clones_hear_of_a_drop_or_a_wait(one, two, claimed, module, flag, told):
+    if claimed:
+        one.command(claim, "rates")
+    assert one.command(module, "rates", flag, "The council") == 0
+    two.refused(told)
 
 
 def test_a_claim_made_by_hand_follows_the_person_to_another_clone(one, two):
