@@ -17,7 +17,7 @@ from orchestrator.domain.errors import UsageError
 from orchestrator.domain.limits import LARGEST_DOCUMENT, refusal, require_short
 from orchestrator.domain.map import Map
 from orchestrator.domain.redaction import KeyWouldBeLost, keeping_keys
-from orchestrator.domain.statements import gist_of, statements_in
+from orchestrator.domain.statements import LONGEST_GIST, gist_of, statements_in
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.ports import Notice, Tone, Tracker
 
@@ -84,4 +84,4 @@ def gist_for(args: Namespace, answer: str) -> str:
     if args.gist is not None:
         return one_line(given(args, args.gist, "--gist"))
     opening = next((sentence for sentence in sentences(answer) if any(map(str.isalnum, sentence))), answer)
-    return gist_of(statements_in(answer)) or shorten(opening, 160)
+    return gist_of(statements_in(answer)) or shorten(opening, LONGEST_GIST)

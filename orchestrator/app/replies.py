@@ -12,7 +12,7 @@ from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map
 from orchestrator.domain.replies import Reply
 from orchestrator.domain.reply_kinds import confirms, only_objects, replaces
-from orchestrator.domain.statements import Statement, Whose
+from orchestrator.domain.statements import LONGEST_GIST, Statement, Whose
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import Status, Ticket, TicketType
 from orchestrator.domain.unfinished import recorded_so_far, was_begun
@@ -77,10 +77,10 @@ class Recorder:
         ticket, question = reply.ask.ticket, reply.ask.question
         asked = next((s for s in reversed(sentences(question)) if s.endswith(("?", "？"))), "")
         about = question if len(question) <= 160 else f"{reply.ask.title}: {asked}"
-        lead, text, gist = self._lead(reply, who), reply.text, shorten(reply.text, 160)
+        lead, text, gist = self._lead(reply, who), reply.text, shorten(reply.text, LONGEST_GIST)
         if reply.assumed and not reply.picked and confirms(text, question):
             lead, text = translate(Text("{who} confirmed:", who=who), self.lang), reply.assumed
-            gist = shorten(text, 160)
+            gist = shorten(text, LONGEST_GIST)
         elif _rests_on_assumption(reply):
             both = Text(
                 "{text} (in reply to “{assumed}”)", text=shorten(text, 100), assumed=shorten(reply.assumed, 100)

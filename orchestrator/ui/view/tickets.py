@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from orchestrator.domain.map import Map
-from orchestrator.domain.statements import unmarked
+from orchestrator.domain.statements import LONGEST_GIST, unmarked
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.ui.blocks import joined
@@ -18,7 +18,6 @@ from orchestrator.ui.view.footing import ASSUMED_GIST, Mark, marks
 from orchestrator.ui.view.markup import Html, Writer
 from orchestrator.ui.view.states import State, label, states
 
-LONGEST_GIST = 160
 _OPENS_A_BLOCK = re.compile(r"\s*(?:[-*+]\s|\d+[.)]\s|[#>|]|```)")
 
 
