@@ -1,5 +1,6 @@
 """Keeps every test off the network and away from the machine's own settings."""
 
+import gc
 import os
 from pathlib import Path
 
@@ -32,6 +33,11 @@ FOREIGN = (
 )
 AGENTS = {"claude", "codex"}
 TERMINAL = ("NO_COLOR", "FORCE_COLOR", "COLUMNS", "LINES", "VISUAL", "EDITOR")
+
+
+def pytest_collection_finish():
+    """The SDKs and the tests themselves are very many objects, which every full collection would go through."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -13,25 +13,10 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from subprocess import CompletedProcess, TimeoutExpired
 
-from orchestrator.app.session import HEAVY
 from tests.offline.sitecustomize import refuse_other_hosts
 
 CONTEXT = multiprocessing.get_context("forkserver")
-# Each child imports the parent's main script again, and that is pytest's.
-CONTEXT.set_forkserver_preload(
-    [
-        "tests.forked",
-        "pytest",
-        "orchestrator.cli",
-        "orchestrator.commands.run",
-        "orchestrator.ui.terminal",
-        *HEAVY,
-        "orchestrator.adapters.models.claude.client",
-        "orchestrator.adapters.models.openai.client",
-        "chardet",
-        "genai_prices.data",
-    ]
-)
+CONTEXT.set_forkserver_preload(["tests.preloaded"])
 
 
 def start(args, folder, env, descriptors):
