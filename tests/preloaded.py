@@ -8,7 +8,8 @@ import orchestrator
 from orchestrator.adapters.files.contents import as_text
 
 LATE = """
-    anyio._backends._asyncio genai_prices.data genai_prices.decompose httpcore2 langchain_core.tracers.context truststore
+    anyio._backends._asyncio genai_prices.data genai_prices.decompose httpcore2 langchain_core.tracers.context
+    truststore
 """
 # Each child imports the parent's main script again, and that is pytest's.
 for name in ("pytest", "tests.forked", *LATE.split()):
