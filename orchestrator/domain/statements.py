@@ -55,6 +55,10 @@ def unmarked(text: str) -> str:
     return MARKED.sub(r"- \1", text)
 
 
+def amount_in_figures(amount: float) -> str:
+    return f"{amount:,.2f}".rstrip("0").removesuffix(".")
+
+
 def estimate(tally: str) -> str:
     return found[3] if (found := TALLY.fullmatch(tally)) and found[2] == "+" else ""
 

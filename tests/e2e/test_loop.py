@@ -60,7 +60,7 @@ def test_an_idea_becomes_a_cleared_map_in_a_terminal(project):
     before = theirs(project)
     # A fresh interpreter, so that the first question is asked while the SDKs load.
     with Terminal([*PROGRAM, "run", "plan"], project.root, project.env) as terminal:
-        charting = ("What hurts today", "Is this where planning should end?", "Start with this map?")
+        charting = ("What hurts today", "Is this what planning should produce?", "Start with this map?")
         interview = ("How far should", "How it is run", "What is particular")
         terminal.wait_for("or type or paste the idea")
         terminal.answer("Charge the plot holders")

@@ -50,5 +50,5 @@ def test_format_2_resumes(project):
     assert "A deposit of 25" in deposit.answer and "A deposit of 20" in deposit.superseded
     project.effort = "second"
     assert project.run(person := agreeable(), chart_only=True)
-    assert person.asked[0] == "Is this where planning should end?"
+    assert person.asked[0] == "Is this what planning should produce?"
     assert "Start small" in project.tracker.brief()

@@ -151,7 +151,7 @@ class Charting(Flow):
     async def _name_destination(self, named: NameDestination, turn: Turn) -> Tell | Finish:
         unseen = [rule.text for rule in take_in(self, turn, named)]
         prompt = self._confirmation(
-            named, Text("Is this where planning should end?"), (named.destination,), Text("Yes")
+            named, Text("Is this what planning should produce?"), (named.destination,), Text("Yes")
         )
         agreed = named.agreed and self.memory.shown == [named.destination]
         answer = Answer(1) if agreed else confirm(self, turn, replace(prompt, editable=named.destination))

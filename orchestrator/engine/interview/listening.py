@@ -16,7 +16,7 @@ from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Turn
 from orchestrator.engine.interview.cards import Question, Rule
 from orchestrator.engine.interview.record import RECORD, Footing, Record, footing
-from orchestrator.engine.interview.reply import Heard, Respond
+from orchestrator.engine.interview.reply import Ask, Heard, Respond
 from orchestrator.ports import Json, Notice
 
 FOR_THE_REVIEW = 4  # prompts that are kept back for the closing review
@@ -51,6 +51,12 @@ def take_in(flow: Flow, turn: Turn, heard: Heard) -> list[Rule]:
     return [Rule(**fields) for fields in taken["new"]]
 
 
+def _comes_again(text: str, heard: Heard) -> bool:
+    """Whether the very next card proposes it anew, which says more than a notice that it was dropped."""
+    lines = heard.cards[0].lines if isinstance(heard, Ask) and heard.cards else []
+    return any(share(text, words(line.text)) >= 0.5 for line in lines)
+
+
 def _taken(flow: Flow, heard: Heard) -> Json:
     record, emit = record_of(flow), flow.services.emit
     added: list[tuple[str, Statement]] = []
@@ -60,7 +66,8 @@ def _taken(flow: Flow, heard: Heard) -> Json:
         card = Question.model_validate(record.cards[last.id])
         kept = [line for name, line in card.named().items() if name in heard.keep]
         added += [(last.id, statement) for statement in card.kept(kept)]
-        gone += [line.text for line in card.lines if kept and card.kind == "proposal" and line not in kept]
+        dropped = [line.text for line in card.lines if kept and card.kind == "proposal" and line not in kept]
+        gone += [text for text in dropped if not _comes_again(text, heard)]
     new, used = [], [*heard.reasons, *heard.asides]
     for said in (said for said in heard.record if not does_not_know(said.quote)):
         rests = footing_in(flow, said.text, said.quote)

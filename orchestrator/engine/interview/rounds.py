@@ -9,7 +9,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.answers import Answer, understand
 from orchestrator.domain.decision import Exchange, label, paragraphs, typed_items
 from orchestrator.domain.prompt import Prompt
-from orchestrator.domain.statements import Statement, Whose
+from orchestrator.domain.statements import Statement, Whose, amount_in_figures
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
@@ -123,8 +123,10 @@ class Round:
         before, shown = running_totals(self.flow), []
         for total in running_totals(self.flow, *(line.tally for line in lines)):
             if total not in before and total.used:
-                used, limit = (f"{amount:,.2f}".removesuffix(".00") for amount in (total.used, total.limit))
+                used, limit = map(amount_in_figures, (total.used, total.limit))
                 text = Text("With this, {name}: about {used} of {limit}", name=total.name, used=used, limit=limit)
+                if card.kind != "proposal":
+                    text = Text("With option {n}, {name}: about {used} of {limit}", n=card.recommended, **text.values)
                 shown.append(Text("{total}, which is over", total=text) if total.used > total.limit else text)
         return tuple(shown)
 

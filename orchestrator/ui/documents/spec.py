@@ -19,7 +19,7 @@ from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.questionnaire import plain
 from orchestrator.domain.spec import CONTEXT, LIMITS, Requirement, Spec, sets_a_limit
 from orchestrator.domain.spec_sources import is_finding, live_decisions, owed_rechecks
-from orchestrator.domain.statements import Whose, estimate, totals
+from orchestrator.domain.statements import Whose, amount_in_figures, estimate, totals
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.domain.wording import typed_sentences
@@ -147,11 +147,15 @@ class SpecPage:
                     shares[self._ids.get(requirement, "")] += float(estimate(source.tally).replace(",", ""))
             if not total.used or limit not in kept:
                 continue
-            amounts = {"used": _amount(total.used), "limit": _amount(total.limit), "name": total.name}
+            amounts = {
+                "used": amount_in_figures(total.used),
+                "limit": amount_in_figures(total.limit),
+                "name": total.name,
+            }
             parts = [Text("The plan is expected to use about {used} of the {limit} allowed ({name}).", **amounts)]
             parts += [Text("That limit comes from {id}.", id=self._ids[limit])] if limit in self._ids else []
             each = (
-                translate(Text("{amount} for {id}", amount=_amount(shares[id]), id=id), self.page.lang)
+                translate(Text("{amount} for {id}", amount=amount_in_figures(shares[id]), id=id), self.page.lang)
                 for id in self._ids.values()
                 if id in shares
             )
@@ -242,10 +246,6 @@ class SpecPage:
             for ref, title, place in places
             if ref in origins
         )
-
-
-def _amount(amount: float) -> str:
-    return f"{amount:,.2f}".rstrip("0").removesuffix(".")
 
 
 def requirements_in(text: str) -> dict[str, tuple[str, str]]:
