@@ -116,6 +116,16 @@ def test_a_card_shows_the_running_total_across_decisions(project):
     assert "budget: 1050 of 900" in project.seen("grilling")[1].result
 
 
+def test_the_total_on_a_choice_names_the_option_that_it_counts(project):
+    options = [
+        {"text": f"A {kind}.", "consequence": "", "tally": f"budget +{cost}"}
+        for kind, cost in (("tap", 2.5), ("well", 700))
+    ]
+    script(project, respond(card("choice", "Water?", options), gist="A tap"))
+    assert project.run(person := agreeable())
+    assert person.prompts[0].footer == ("With option 1, budget: about 2.5 of 900",)
+
+
 @pytest.mark.parametrize(
     "faulty",
     [
@@ -279,3 +289,12 @@ def test_what_looks_like_a_command_is_never_an_answer(project, typed):
 def test_a_line_that_is_not_kept_is_pointed_out(project):
     script(project, respond(FEES), respond(keep=["a"], record=["Remind them by post."], gist="March"))
     assert project.run(Person("Remind them by post.")) and "Not kept: Late payers get 14 days." in project.said
+
+
+@pytest.mark.parametrize(
+    ("next_line", "told"), [("Late payers get 14 days from the letter.", False), ("Post is slow.", True)]
+)
+def test_unless_the_next_card_proposes_it_anew(project, next_line, told):
+    again = respond(card("proposal", "Post", [next_line]), keep=["a"], record=["Remind them by post."], gist="March")
+    script(project, respond(FEES), again)
+    assert project.run(agreeable("Remind them by post.")) and ("Not kept" in project.said) == told
