@@ -104,12 +104,14 @@ def requirement_faults(
 
 def _inventions(number: int, requirement: Requirement, vocabulary: Set[str]) -> Iterator[str]:
     cited = [f"{source.heading} {source.text}" for source in requirement.sources]
+    reads = f"It reads: {requirement.text[:200]}"  # the model's list has no numbers
     if not cited:
-        yield f"Requirement {number} must cite the sources that it comes from."
+        yield f"Requirement {number} must cite the sources that it comes from. {reads}"
     elif invented := invented_numbers(requirement.text, cited):
-        yield f"Requirement {number} has numbers that its sources do not: {', '.join(invented)}."
+        yield f"Requirement {number} has numbers that its sources do not: {', '.join(invented)}. {reads}"
     elif weight(words(requirement.text) - vocabulary) >= STRANGE or _is_unrelated(requirement, cited):
-        yield f"Requirement {number} says things that its sources do not. Keep closer to their words, or drop it."
+        advice = "Keep closer to their words, or drop it."
+        yield f"Requirement {number} says things that its sources do not. {advice} {reads}"
 
 
 def _is_unrelated(requirement: Requirement, cited: Iterable[str]) -> bool:

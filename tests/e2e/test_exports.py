@@ -236,7 +236,10 @@ def sets_aside(source, words):
         (rewords("under 15", "over 15"), "the sense of “under”"),
         (rewords("Never", "Rarely"), "the prohibition “Never lock"),
         (rewords("phone", "fax"), "the value “phone”"),
-        (rewords("lock the gate.", "lock the gate, and install floodlights with motion sensors."), "says things"),
+        (
+            rewords("lock the gate.", "lock the gate, and install floodlights with motion sensors."),
+            "drop it. It reads:",
+        ),
         (invents(), "says things"),
         (invents(sources=[]), "must cite"),
         (invents(sources=["s99"]), "must cite"),
