@@ -102,7 +102,10 @@ class SpecPage:
     def _footing(self, requirements: Sequence[Requirement]) -> None:
         marks = {self._mark(requirement) for requirement in requirements}
         if meanings := [translate(meaning, self.page.lang) for mark, meaning in MEANINGS.items() if mark in marks]:
-            lead = Text("A requirement is the owner's own word or choice unless it is marked.")
+            lead = Text(
+                "The owner is the person whose plan this is. A requirement is their own word or choice unless it is"
+                " marked."
+            )
             self.page.prose(" ".join([translate(lead, self.page.lang), *meanings]))
 
     def _stated(self, requirement: Requirement) -> str:
