@@ -25,7 +25,7 @@ _QUOTED = r"(?s)\".*?\"|“.*?”|‘.*?’|(?<!\w)'.*?'(?!\w)|「.*?」|『.*?�
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 _SUBJECT = (
     r"(?i)\bexecut(?:e|ion)\b|执行|(?:修改|改动)(?:任何)?文件"
-    r"|\b(?:change|edit|modify|touch|write)\s+(?:(?:(?:any|the|my|our)\s+)?files|any\s+file)\b"
+    r"|\b(?:change|edit|modify|touch|write)\s+(?:(?:\w+\s+){0,2}files|any\s+file)\b(?!\s+(?:in|under)\s+\S*\w/)"
 )
 _DOUBT = (
     r"(?i)\b(?:no|not|never|nothing|cannot|false|forbidden|prohibited|denied|rejected|revoked"

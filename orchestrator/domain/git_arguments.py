@@ -43,6 +43,7 @@ _TAKES_A_VALUE = r"-n|-\w*[eSGL]|--(grep|author|committer|since|after|until|befo
 _UNTRACKED = r"--no-index|--untracked|--no-exclude-standard"
 # Other subcommands run only as the person wrote them. These print files.
 _PRINTING = r"annotate|archive|bundle|diff-?\w+|fast-export|format-patch|range-diff"
+_SETTINGS = r"remote .+|var -l|ls-remote .*--get-url.*|config (?!(--get |get )?(user|core|init)\.\w+$).*"
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class GitCall:
     paths: Sequence[str] = ()  # what it is certainly limited to
     prints_files: bool = False
     reads_untracked: bool = False
+    prints_settings: bool = False
 
 
 def read_git(command: Sequence[str], allowed: int) -> GitCall:
@@ -67,9 +69,11 @@ def read_git(command: Sequence[str], allowed: int) -> GitCall:
             return GitCall(doubtful=word)
         at += 2 if word in ("-C", "-c", "--git-dir", "--work-tree") else 1
     subcommand, words = "".join(command[at : at + 1]), command[at + 1 :]
+    settings = bool(re.fullmatch(_SETTINGS, " ".join(command[at:]), re.DOTALL))
     if subcommand not in _READING:
         prints = _matches(_PRINTING, subcommand) or any(_matches(_PATCH, word) for word in words)
-        return GitCall(folders, next(iter(command[max(at, allowed) :]), None), subcommand, prints_files=prints)
+        further = next(iter(command[max(at, allowed) :]), None)
+        return GitCall(folders, further, subcommand, prints_files=prints, prints_settings=settings)
     doubts = [word for word in command[max(at + 1, allowed) :] if not _is_harmless(word, subcommand, words)]
     end = words.index("--") if "--" in words else len(words)
     options = [word for word in words if word.startswith("-") and word != "--"]
@@ -84,7 +88,7 @@ def read_git(command: Sequence[str], allowed: int) -> GitCall:
     surely_options = [word for before, word in pairwise(("", *words[:end])) if not _matches(_TAKES_A_VALUE, before)]
     prints = _prints_files(subcommand, options, summarised=any(_matches(_SUMMARY, word) for word in surely_options))
     untracked = any(_matches(_UNTRACKED, option) for option in options)
-    return GitCall(folders, next(iter(doubts), None), subcommand, operands, paths, prints, untracked)
+    return GitCall(folders, next(iter(doubts), None), subcommand, operands, paths, prints, untracked, settings)
 
 
 def _is_harmless(word: str, subcommand: str, words: Sequence[str]) -> bool:

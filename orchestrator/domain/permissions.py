@@ -24,6 +24,11 @@ _READERS = {
     "pip show": r"-[fv]",
     "pip index versions": r"--pre",
 }
+_RECURSIVE = r"-\w*[rRd]|--(rec|der|dir)"
+_GREP_VALUE = (  # an option that takes one
+    r"-\w*?([efmdABCD])|--(regexp|file|label|max-count|directories|devices|binary-files"
+    r"|(?:after-|before-)?context|include|exclude(?:-dir|-from)?)(?![\w-])"
+)
 _URL = r"https?://[\w.:/?=%+~-]+"
 _CURL = rf"-[fiILsS]+|-m|[\d.]+|--(fail|head|include|location|max-time|show-error|silent)|{_URL}&?[\w=&%+.-]*"
 _ANY_PROGRAM = r"-q|--(help|json|quiet|verbose|version)"
@@ -52,15 +57,21 @@ def doubtful_argument(command: Sequence[str], allowed: int, own_script: bool) ->
     return next((word for word in command[allowed:] if not re.fullmatch(harmless, word)), None)
 
 
-def searched_whole(command: Sequence[str], allowed: int) -> list[str]:
-    """What grep may search to any depth, when the prefix gives it an option such as `-r`."""
-    given, rest = command[1:allowed], command[allowed:]
-    if program_of(command) != "grep" or all(re.fullmatch(f"{_READERS['grep']}|[^-].*", word) for word in given):
+def searched_whole(command: Sequence[str]) -> list[str]:
+    """The places that grep searches to any depth, which only an option in the prefix can make it do."""
+    if program_of(command) != "grep" or not any(re.match(_RECURSIVE, word) for word in command[1:]):
         return []
-    operands = [word for word in rest if not word.startswith("-")]
-    patterns = max(1, sum(bool(re.match(r"-\w*e", word)) for word in rest))
-    names_a_place = sum(not word.isdigit() for word in operands) > patterns
-    return operands if names_a_place else ["."]
+    words, operands, has_pattern = iter(command[1:]), list[str](), False
+    for word in words:
+        if word == "--":
+            operands += words
+        elif word == "-" or not word.startswith("-"):
+            operands.append(word)
+        elif option := re.match(_GREP_VALUE, word):
+            has_pattern |= (option[1] or option[2]) in ("e", "f", "regexp", "file")
+            if option[0] == word:
+                next(words, None)
+    return operands[0 if has_pattern else 1 :] or ["."]
 
 
 def paths_in(word: str) -> list[str]:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import pairwise, takewhile
+from operator import eq
 
 from orchestrator.domain.changes import Amend, Assume, Change, EditFog, Rewrite, RuleOut, SetDestination, SetNotes
 from orchestrator.domain.errors import ToolRefused
@@ -14,6 +15,7 @@ from orchestrator.domain.text import Text
 
 MARKER = "[redacted]"
 Redact = Callable[[str], str]
+Sides = tuple[list[str], list[str]]  # the words before a marker and those after it, nearest first
 _SURELY_KEY = re.compile(r"\n*+(?:-----BEGIN .*?-----END [A-Z0-9 ]++-----|.)", re.DOTALL)  # a PEM block, or one letter
 
 
@@ -35,7 +37,7 @@ def put_back(new: str, old: str, redact: Redact) -> str:
     new = redact(new)
     if new.count(MARKER) != len(keys) or (len(keys) > 1 and _leads(new) != _leads(shown)):
         raise KeyWouldBeLost
-    if len(set(keys)) > 1 and len(set(map(tuple, _leads(new)))) < len(keys) and _moved_past_a_key(new, shown):
+    if len(set(map(tuple, _leads(new)))) < len(keys) and _changed_places(new, shown, keys):
         raise KeyWouldBeLost  # only their order tells these keys apart
     whole = _filled(new, keys)
     if redact(whole) != new:  # in its new place, a key would no longer be recognised
@@ -102,18 +104,24 @@ def _leads(text: str) -> list[list[str]]:
     return [re.findall(r"\w+", part)[-1:] for part in text.split(MARKER)[:-1]]
 
 
-def _moved_past_a_key(new: str, shown: str) -> bool:
-    """Whether a word or a line that both have equally often now stands between other markers."""
-    before, after = _positions(shown), _positions(new)
-    return any(len(before[piece]) == len(places) and before[piece] != places for piece, places in after.items())
+def _changed_places(new: str, shown: str, keys: list[str]) -> bool:
+    """Whether the words around a marker are more like those around another key than around its own."""
+    before = _surroundings(shown)
+    for now, own, key in zip(_surroundings(new), before, keys, strict=True):
+        others = (theirs for theirs, other in zip(before, keys, strict=True) if other != key)
+        if now != own and max((_alike(now, theirs) for theirs in others), default=0) > _alike(now, own):
+            return True
+    return False
 
 
-def _positions(text: str) -> defaultdict[str, list[int]]:
-    found = defaultdict[str, list[int]](list)
-    for number, part in enumerate(text.split(MARKER)):
-        for piece in (*re.findall(r"\w+", part), *filter(None, map(str.strip, part.split("\n")))):
-            found[piece].append(number)
-    return found
+def _surroundings(text: str) -> list[Sides]:
+    """Without numbers, which change too often to tell."""
+    parts = [[word for word in re.findall(r"\w+", part) if not word.isdigit()] for part in text.split(MARKER)]
+    return [(before[::-1], after) for before, after in pairwise(parts)]
+
+
+def _alike(one: Sides, other: Sides) -> int:
+    return sum(sum(takewhile(bool, map(eq, *side))) for side in zip(one, other, strict=True))
 
 
 def _marked_lines(text: str) -> list[str]:

@@ -16,7 +16,8 @@ OPEN = """
     env.py.bak secrets.py secrets.test.ts credentials.py credentials/store.py key.py hot.key.js main.py~
     environment.yml env_test.go .env.example .env.production.sample .env-template env.example example.env
     prod.env.dist prod.tfvars.example env.yml secrets.example.yaml test_secrets.py test_env.py dev-env.yml
-    test-secrets/a.py dev-env.example new_key.py
+    test-secrets/a.py dev-env.example new_key.py test_env.bats test_secrets.robot test_id_rsa_parser.py
+    dev-env.dockerfile copy-secrets
 """
 SPACED = ("prod.env copy", "credentials (1).json", "secrets - Copy.yaml", "Copy of secrets.yaml")
 

@@ -108,8 +108,11 @@ def test_without_a_sandbox_only_arguments_known_to_be_harmless_pass(project):
         grep | -r hunter . ; grep | --recursive hunter ; cat | '.e*' ; curl | -so README.md ; curl | -O
         grep -rn | hunter . ; grep -rn | hunter ; grep -r hunter | ; grep -r | src ; grep -r | -m 1 src
         grep -r | -e hunter -e src ; grep -r | hunter src ; grep --recursive | hunter ../added
+        grep -r hunter . | x docs ; grep -r --include '*' | docs ; grep -r | -- docs ; grep -d recurse | docs
+        wget -i README.md | http://127.0.0.1:0/x
         wget | -q http://127.0.0.1:0/conftest.py ; pip install | http://127.0.0.1:0/a.whl
     """
+    project.write("docs/rent.md", "Rent is due.")
     assert list(filter(Desk(project, None).allows, lines(risky))) == []
 
 
@@ -134,6 +137,10 @@ def test_ordinary_reading_works_and_changes_nothing(project, sandbox):
         "grep | -c -v id_rsa README.md": "1",
         "cat | ../added/rent.md": "Rent is due.",
         "grep -rn | -i rent docs": "Rent",
+        "grep -r Rent | docs": "Rent",
+        "grep -r -A 1 --color=never -e Rent docs |": "Rent",
+        "grep -P Unc | README.md": "Uncommitted",
+        "git diff | -S /api/v1 -- README.md": "",
         "git stash list --format=%h |": "",
     }.items():
         ran = desk.run(line)
@@ -165,11 +172,15 @@ def test_git_needs_approval_for_files_that_it_does_not_track(project):
 @both_modes
 def test_a_login_in_gits_settings_is_not_shown(project, sandbox):
     desk = Desk(project, sandbox)
-    project.git("remote", "add", "origin", "https://ana@example.com/plots.git")
+    project.git("remote", "add", "origin", "https://the-allotment-society-team@example.com/plots.git")
     assert "plots.git" in desk.run("git | remote -v").output
     project.git("remote", "set-url", "origin", "https://ana:hunter2@example.com/plots.git")
-    assert not desk.allows("git | remote -v") and not desk.allows("git config --list |")
-    assert not sandbox or "hunter2" not in desk.run("grep | -r hunter .").output
+    printing = "git | remote -v ; git config --list | ; git var -l | ; git ls-remote --get-url |"
+    assert list(filter(desk.allows, lines(printing))) == []
+    assert desk.allows("git remote |") and desk.allows("git config user.name |")
+    if sandbox:
+        assert "hunter2" not in desk.run("grep | -r hunter .").output
+        assert "Drop a key" in desk.run("sh -c 'git log --oneline' |").output
 
 
 class Hello(http.server.BaseHTTPRequestHandler):

@@ -90,13 +90,32 @@ def test_one_that_git_has_forgotten_is_kept_and_named(project):
 
 
 @pytest.mark.parametrize(
-    ("restore", "part"), [(put_back_in_file, "{}:\n  key: {}\n"), (put_back, "The {} key {} is in use. ")]
+    ("restore", "part"),
+    [
+        (put_back_in_file, "{}:\n  key: {}\n"),
+        (put_back, "The {} key {} is in use. "),
+        (put_back_in_file, "- key: {1}\n  name: {0}\n"),
+    ],
 )
 def test_keys_that_look_alike_do_not_change_places(restore, part):
     prod, dev, redact = part.format("prod", ID), part.format("dev", "AKIA" + "D" * 16), Redactor()
     assert restore(f"Top\n{redact(prod + dev)}dev", prod + dev, redact) == f"Top\n{prod}{dev}dev"
     with pytest.raises(KeyWouldBeLost):
         restore(redact(dev + prod), prod + dev, redact)
+
+
+def test_but_what_stands_between_them_may_change():
+    other, redact = "AKIA" + "D" * 16, Redactor()
+    old = f"def prod():\n  n = 2\n  key = {ID}\ndef dev():\n  import json\n  n = 1\n  key = {other}\n"
+
+    def edited(text):
+        return (
+            "import json\n"
+            + text.replace("  import json\n", "").replace("= 2", "= 3").replace("= 1", "= 2")
+            + "def dev2():"
+        )
+
+    assert put_back_in_file(edited(redact(old)), old, redact) == edited(old)
 
 
 def test_an_edit_keeps_the_keys_that_the_model_did_not_see(project):

@@ -16,7 +16,7 @@ YES = "Execution is allowed."
         *(f"- Be brief. (accepted default)\n- {YES} (said)", Statement("允许执行。", Whose.SAID).line("zh")),
         *("**Execution:** permitted", f"Keep it small. {YES}", f"Permissions:\n- {YES}", "execution is\nallowed"),
         *("Skills: grilling\nExecution: permitted\nOwner: Ana", f"- Never on Sundays.\n- {YES}"),
-        f"- {YES}\n- Never edit the lock file.",
+        *(f"- {YES}\n- {rule}" for rule in ("Never edit the lock file.", "Don't touch the files in vendor/.")),
         *(f"~~Execution is not allowed.~~\n\n{YES}", f"```\nnever execute\n```\n\n{YES}", f"### Rules\n{YES}"),
         *(
             Statement(YES, whose, "budget +3").line(lang)
@@ -43,7 +43,8 @@ def test_a_listed_sentence_grants(notes):
         *(f"~~{YES}~~", f"- ~~Go. {YES} Go.~~ (said)", f"<del>\n\n{YES}\n\n</del>", f"~Go. {YES} Go.~"),
         *(f"{YES}\n\nNever change files.", f"- {YES}\n- Execution is forbidden.", "Execution ~~is allowed~~."),
         *(f"- {YES}\n- {ban}" for ban in ("Never change any files.", "Do not modify the files.", "不要修改任何文件。")),
-        f"- {YES}\n- Tasks must not edit any file.",
+        *(f"- {YES}\n- {ban}" for ban in ("Tasks must not edit any file.", "Do not modify source files.")),
+        *(f"- {YES}\n- {ban}" for ban in ("Never edit any existing files.", "Never change files in this project.")),
         *(
             Statement(f"{YES} Be brief.", whose, "budget +3").line(lang)
             for whose in (Whose.FOUND, Whose.ASSUMED)

@@ -39,7 +39,7 @@ def may_hold_keys(name: str, is_folder: bool) -> bool:
     """Of a folded name: one that is listed, or a backup, an editor's copy or a stage of one."""
     if is_folder and "." not in name:  # secrets-test/ is a package like any other
         return bool(_LISTED.match(name))
-    if (rest := _LEAD.sub("", name, count=1)) not in ("", name) and may_hold_keys(rest, is_folder):
+    if not is_folder and (rest := _LEAD.sub("", name, count=1)) != name and _is_surely_one(rest):
         return True
     if not is_folder and _TEMPLATE.fullmatch(name):
         return bool(_LISTED.match(name)) and "env" not in re.split("[._-]", name)
@@ -52,3 +52,12 @@ def may_hold_keys(name: str, is_folder: bool) -> bool:
     # Whatever else follows a key file's name, as in prod.env.before-the-move, it is still that file.
     starts = [plain[: dot.start()] for dot in re.finditer(r"\.|$", plain)]
     return plain == "credentials" or starts[0] == "env" or any(map(_LISTED.match, starts))
+
+
+def _is_surely_one(name: str) -> bool:
+    """Of what follows a word such as `prod-` or `test_`, with which many source files begin too."""
+    plain = _ADDITION.sub("", name)
+    if plain == "env":
+        return plain != name
+    is_data = plain.rpartition(".")[2] not in _SOURCE.split() if "." in plain else plain.startswith("id_")
+    return is_data and bool(_LISTED.match(plain))

@@ -6,6 +6,7 @@ import functools
 import glob
 import os
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from orchestrator.adapters.files.folders import Fences, name_from
@@ -50,9 +51,9 @@ class CommandGuard:
         return sandbox.launcher(view)
 
     def _check_unconfined(self, command: Sequence[str], prefix: Sequence[str], fences: Fences) -> None:
-        own_script = any(_is_file_of(self._root, word) for word in prefix)
+        own_script = any(_is_file_of(self._root, word) for last, word in pairwise(("", *prefix)) if last[:1] != "-")
         _require_no_doubt(doubtful_argument(command, len(prefix), own_script))
-        places = _existing(self._root, searched_whole(command, len(prefix)), with_globs=True)
+        places = _existing(self._root, searched_whole(command), with_globs=True)
         if folders := [path.resolve() for name in places if (path := self._root / os.path.expanduser(name)).is_dir()]:
             for closed in (*closed_entries(fences), *settings_with_logins(self._root)):
                 if any(map(closed.is_relative_to, folders)):
@@ -70,7 +71,7 @@ class CommandGuard:
         _require_open(fences, folder, [path for path in named if path not in command[:allowed]])
         if call.reads_untracked or leaves_repository(call, folder):
             raise NeedsApproval(Text("It could print closed files that git does not track."))
-        if call.subcommand in ("remote", "config") and settings_with_logins(folder):
+        if call.prints_settings and settings_with_logins(folder):
             raise NeedsApproval(Text("It could print a login that is in git's settings."))
         printed = printed_by(call, folder)
         if printed is not None and (name := closed_in_history(fences, folder, printed)):

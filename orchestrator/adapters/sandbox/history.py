@@ -14,7 +14,9 @@ from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.git_arguments import GitCall
 
 _EVERY_NAME = ("log", "--all", "--reflog", "--full-history", "-m", "--root", "--no-renames", "--name-only", "--format=")
-_LOGIN = re.compile(rb"(?i)https?://(?:[^/\s:]*:[^/\s]+|[\w-]{20,})@|\b(?:extraheader|password|smtppass|token)\s*=")
+_LOGIN = re.compile(
+    rb"(?i)https?://(?:[^/\s:]*:[^/\s]+|\w{32,}|glpat-[\w-]+)@|\b(?:extraheader|password|smtppass|token)\s*="
+)
 
 
 def is_closed(fences: Fences, path: Path | str) -> bool:
@@ -45,8 +47,8 @@ def leaves_repository(call: GitCall, folder: Path) -> bool:
     if call.subcommand != "diff":
         return False
     top = Path(Git(folder).text("rev-parse", "--show-toplevel")).resolve()
-    named = [Path(os.path.abspath(folder / name)) for name in (*call.operands, *call.paths)]
-    return not all(path.is_relative_to(top) and path.resolve().is_relative_to(top) for path in named)
+    named = filter(os.path.lexists, (folder / name for name in (*call.operands, *call.paths)))
+    return not all(Path(os.path.abspath(p)).is_relative_to(top) and p.resolve().is_relative_to(top) for p in named)
 
 
 def printed_by(call: GitCall, folder: Path) -> Sequence[str] | None:

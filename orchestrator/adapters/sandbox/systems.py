@@ -40,17 +40,18 @@ def find_sandbox() -> Sandbox | None:
 
 
 def bubblewrap(view: View) -> list[str]:
-    """The disk is read-only. The temporary folder, the caches and the top of two folders are in memory."""
+    """The disk is read-only. The temporary folder, the caches and the top of a few folders are in memory."""
     temporary = {Path("/tmp").resolve(), Path(tempfile.gettempdir()).resolve()}
     session = Path("/run/user")  # its sockets would start a program outside
     blank = [folder for folder in (*temporary, session, *view.caches) if folder.is_dir()]
     mounts = dict.fromkeys(blank, ("--tmpfs",)) | dict(_still_in_sight(blank, view.needed))
-    for folder in sorted({view.home, view.project} - {Path("/")}):
+    rebuilt = {view.home, view.project, *(path.parent for path in view.absent)}
+    for folder in sorted(rebuilt - {Path("/")}):
         mounts |= {path: option for path, option in _open_to_new_files(folder) if path not in blank}
     for path in view.hidden:
         if path.is_dir():
             mounts[path] = ("--tmpfs",)
-        elif path.parent in (view.home, view.project) and path in mounts:
+        elif path.parent in rebuilt and path in mounts:
             del mounts[path]
         else:
             mounts[path] = ("--ro-bind", os.devnull)

@@ -47,6 +47,7 @@ class View:
     hidden: Sequence[Path]
     caches: Sequence[Path]
     needed: Sequence[Path]  # these stay in sight even in a cache or the temporary folder
+    absent: Sequence[Path] = ()  # hidden files that a program does without, but would fail on if it could not read them
 
 
 def view_for(command: Sequence[str], prefix: Sequence[str], project: Path, fences: Fences) -> View:
@@ -57,14 +58,15 @@ def view_for(command: Sequence[str], prefix: Sequence[str], project: Path, fence
     wanted = [*named, *(project / tool for tool in tools if tool), git_folder, *fences.tops()]
     needed = {form(path) for path in wanted if os.path.exists(path) for form in (Path.absolute, Path.resolve)}
     hidden = set(_keys_in(home)) - set(_matching(home, _OWN_LOGIN.get(program, "")))
+    absent = settings_with_logins(project) if program != "git" else []
     if program != "git":  # its arguments are checked instead: it would take a hidden file for a changed one
-        hidden.update(closed_entries(fences), settings_with_logins(project))
+        hidden.update(closed_entries(fences), absent)
         with contextlib.suppress(GitFailed):
             if len(command) > len(prefix) and closed_in_history(fences, project):
                 hidden.add(git_folder.resolve() / "objects")
     holding = {step for path in needed for step in (path, *path.parents)}
     caches = [*_matching(home, _HOME_CACHES), *_matching(project, _PROJECT_CACHES)]
-    return View(project, home, sorted(hidden - holding), list(filter(Path.is_dir, caches)), sorted(needed))
+    return View(project, home, sorted(hidden - holding), list(filter(Path.is_dir, caches)), sorted(needed), absent)
 
 
 def _matching(folder: Path, globs: str) -> list[Path]:
