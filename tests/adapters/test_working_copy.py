@@ -109,13 +109,11 @@ def test_but_what_stands_between_them_may_change():
     old = f"def prod():\n  n = 2\n  key = {ID}\ndef dev():\n  import json\n  n = 1\n  key = {other}\n"
 
     def edited(text):
-        return (
-            "import json\n"
-            + text.replace("  import json\n", "").replace("= 2", "= 3").replace("= 1", "= 2")
-            + "def dev2():"
-        )
+        return "import json\n" + text.replace("  import json\n", "").replace("= 2", "= 3").replace("= 1", "= 2")
 
     assert put_back_in_file(edited(redact(old)), old, redact) == edited(old)
+    old = f"prod:\n  key: {ID}\n  retry: on\ndev:\n  key: {other}\n"
+    assert put_back_in_file(f"{redact(old)}  retry: on\n", old, redact) == f"{old}  retry: on\n"
 
 
 def test_an_edit_keeps_the_keys_that_the_model_did_not_see(project):
