@@ -150,7 +150,7 @@ class GitBranches:
 
     def _being_rewritten(self) -> set[str]:
         """Branches under a rebase or a bisection: in use, although HEAD is detached."""
-        common = self._root / self._git.text("rev-parse", "--git-common-dir")
+        common = self._git.common_folder()
         names = set()
         for folder in (common, *common.glob("worktrees/*")):
             for note in ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):

@@ -112,6 +112,10 @@ class Git:
     def head(self) -> str | None:
         return self.ask("rev-parse", "--verify", "--quiet", "HEAD^{commit}")
 
+    def common_folder(self) -> Path:
+        """The `.git` that all of a repository's working copies share. Raises GitFailed."""
+        return self._root / self.text("rev-parse", "--git-common-dir")
+
     def on_remote(self, remote: str, ref: str) -> str:
         """The commit that the ref names there, or nothing. Raises GitFailed."""
         rows = self.text("ls-remote", "--", remote, ref).split("\n")

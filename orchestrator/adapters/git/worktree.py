@@ -54,8 +54,7 @@ class Worktree:
         """
         link = self.folder.resolve() / ".git"
         known_as = _target_of(link)
-        common = self._root / Git(self._root).text("rev-parse", "--git-common-dir")
-        record = common.resolve() / "worktrees" / known_as.name
+        record = Git(self._root).common_folder().resolve() / "worktrees" / known_as.name
         linked = _target_of(record / "gitdir") if (record / "gitdir").is_file() else None
         if (known_as, linked) == (record, link):
             return

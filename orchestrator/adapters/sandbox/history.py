@@ -10,7 +10,7 @@ from pathlib import Path
 from orchestrator.adapters.files.folders import Fences
 from orchestrator.adapters.git.runner import Git
 from orchestrator.disk import read_regular
-from orchestrator.domain.errors import ToolRefused
+from orchestrator.domain.errors import GitFailed, ToolRefused
 from orchestrator.domain.git_arguments import GitCall
 
 _EVERY_NAME = ("log", "--all", "--reflog", "--full-history", "-m", "--root", "--no-renames", "--name-only", "--format=")
@@ -35,9 +35,17 @@ def closed_in_history(fences: Fences, folder: Path, pathspecs: Sequence[str] = (
     return next((n for n in dict.fromkeys(os.fsdecode(names).split("\0")) if n and is_closed(fences, top / n)), None)
 
 
+def git_folder_of(folder: Path) -> Path:
+    """The usual place, if git cannot say."""
+    try:
+        return Git(folder).common_folder()
+    except GitFailed:
+        return folder / ".git"
+
+
 def settings_with_logins(folder: Path) -> list[Path]:
     """Git's configuration files that hold one, as the address of a remote may."""
-    common = (folder / (Git(folder).ask("rev-parse", "--git-common-dir") or ".git")).resolve()
+    common = git_folder_of(folder).resolve()
     files = (*common.glob("config"), *common.glob("modules/**/config"))
     return [file for file in files if file.is_file() and _LOGIN.search(read_regular(file))]
 

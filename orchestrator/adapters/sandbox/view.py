@@ -11,8 +11,7 @@ from pathlib import Path
 
 from orchestrator.adapters.files.fence import HISTORY, INSTALLED, OUTSIDE_IT, require_no_private_step
 from orchestrator.adapters.files.folders import Fences
-from orchestrator.adapters.git.runner import Git
-from orchestrator.adapters.sandbox.history import closed_in_history, settings_with_logins
+from orchestrator.adapters.sandbox.history import closed_in_history, git_folder_of, settings_with_logins
 from orchestrator.domain.errors import GitFailed, PathClosed, ToolRefused
 from orchestrator.domain.permissions import paths_in, program_of
 
@@ -52,7 +51,7 @@ class View:
 
 def view_for(command: Sequence[str], prefix: Sequence[str], project: Path, fences: Fences) -> View:
     home, program = Path.home().resolve(), program_of(command)
-    git_folder = project / (Git(project).ask("rev-parse", "--git-common-dir") or ".git")
+    git_folder = git_folder_of(project)
     named = [project / os.path.expanduser(path) for word in prefix for path in paths_in(word)]
     tools = [shutil.which(command[0]), os.environ.get("VIRTUAL_ENV"), *os.get_exec_path()]
     wanted = [*named, *(project / tool for tool in tools if tool), git_folder, *fences.tops()]
