@@ -17,8 +17,9 @@ from orchestrator.domain.errors import UsageError
 from orchestrator.domain.limits import LARGEST_DOCUMENT, refusal, require_short
 from orchestrator.domain.map import Map
 from orchestrator.domain.redaction import KeyWouldBeLost, keeping_keys
-from orchestrator.domain.statements import LONGEST_GIST, gist_of, statements_in
+from orchestrator.domain.statements import gist_of, statements_in
 from orchestrator.domain.text import Text, one_line, shorten
+from orchestrator.domain.ticket import LONGEST_GIST
 from orchestrator.ports import Notice, Tone, Tracker
 
 

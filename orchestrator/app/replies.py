@@ -12,9 +12,9 @@ from orchestrator.domain.language import language_of
 from orchestrator.domain.map import Map
 from orchestrator.domain.replies import Reply
 from orchestrator.domain.reply_kinds import confirms, only_objects, replaces
-from orchestrator.domain.statements import LONGEST_GIST, Statement, Whose
+from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, fold, one_line, shorten
-from orchestrator.domain.ticket import Status, Ticket, TicketType
+from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket, TicketType
 from orchestrator.domain.unfinished import recorded_so_far, was_begun
 from orchestrator.engine.interview.saved_answers import has_begun, keep_supplied
 from orchestrator.ports import Notice, Tracker

@@ -14,8 +14,7 @@ from itertools import accumulate
 
 from orchestrator.domain.decision import CHINESE, label
 from orchestrator.domain.text import fold, one_line, shorten
-
-LONGEST_GIST = 160  # characters, of one that code puts together
+from orchestrator.domain.ticket import LONGEST_GIST
 
 
 class Whose(StrEnum):

@@ -8,6 +8,8 @@ from enum import StrEnum
 
 from orchestrator.domain.text import Link
 
+LONGEST_GIST = 160  # characters, of one that code puts together
+
 
 class TicketType(StrEnum):
     GRILLING = "grilling"

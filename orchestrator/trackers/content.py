@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from orchestrator.domain.text import one_line, shorten, without_controls
-from orchestrator.domain.ticket import Ticket, Waiting
+from orchestrator.domain.ticket import LONGEST_GIST, Ticket, Waiting
 from orchestrator.trackers.document import CODE, Document, classify
 from orchestrator.trackers.words import LOOSE_ROLES, field_role
 
@@ -47,7 +47,7 @@ def storable(text: str) -> str:
 def opening(answer: str) -> str:
     """The answer's own first paragraph, since a summary would need judgement."""
     paragraphs = (paragraph for paragraph in answer.split("\n\n") if not paragraph.startswith(("#", "```")))
-    return shorten(next(paragraphs, ""), 160)
+    return shorten(next(paragraphs, ""), LONGEST_GIST)
 
 
 def replaced_gist(ticket: Ticket, gist: str) -> str:

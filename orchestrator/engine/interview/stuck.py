@@ -13,9 +13,8 @@ from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.map import ProposalKind
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.statements import LONGEST_GIST
 from orchestrator.domain.text import Text, one_line, shorten
-from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
+from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket, TicketType, Waiting
 from orchestrator.domain.wording import does_not_know
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.conversation import Conversation

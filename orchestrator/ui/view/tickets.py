@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from orchestrator.domain.map import Map
-from orchestrator.domain.statements import LONGEST_GIST, unmarked
+from orchestrator.domain.statements import unmarked
 from orchestrator.domain.text import Text, one_line, shorten
-from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket
 from orchestrator.ui.blocks import joined
 from orchestrator.ui.outcome import answer_heading, assumed, waiting_lines
 from orchestrator.ui.view.anchors import keys
