@@ -35,11 +35,16 @@ def prompt(step: str, /, **values: object) -> str:
 
 @cache
 def table(name: str) -> dict[str, Any]:
-    return tomllib.loads(_read(f"{name}.toml"))
+    """The files of prompts/<name>/ as one table. Each may add to a section that others have too."""
+    merged: dict[str, Any] = {}
+    for file in sorted((_folder("prompts") / name).glob("*.toml")):
+        for key, value in tomllib.loads(file.read_text(encoding="utf-8")).items():
+            merged[key] = merged.get(key, {}) | value if isinstance(value, dict) else value
+    return merged
 
 
 def phrase(name: str, /, **values: object) -> str:
-    """A short message to the model, from prompts/messages.toml."""
+    """A short message to the model, from prompts/messages/."""
     return _fill(table("messages")[name], values)
 
 

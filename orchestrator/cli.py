@@ -15,11 +15,12 @@ from orchestrator.app.display import current_language, forget_screen
 from orchestrator.commands.parser import build_parser
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
+from orchestrator.frontends.messages import note_start
+from orchestrator.frontends.streams import usable_streams
 from orchestrator.stopping import endings_interrupt
-from orchestrator.ui.invocation import note_start
-from orchestrator.ui.streams import usable_streams
 
 ERROR, USAGE, INTERRUPTED = 1, 2, 130
+TICKET_COMMANDS = ("add", "claim", "release", "resolve", "drop", "wait", "scanned", "show")
 BRIEF = ("status", "check")  # these end before collecting garbage could pay, if the process is theirs alone
 
 
@@ -38,9 +39,11 @@ def _main(argv: Sequence[str] | None) -> int:
         atexit.register(gc.freeze)  # the collections at exit run even so
     note_start(args, own_process=argv is None)
     forget_screen()  # of an earlier command in this process
-    module = "run" if args.command == "chart" else args.command  # a run that stops after the first research
+    on_a_ticket = args.command in TICKET_COMMANDS
+    module = "tickets" if on_a_ticket else "run" if args.command == "chart" else args.command
     try:
-        code: int = importlib.import_module(f"orchestrator.commands.{module}").main(args)
+        commands = importlib.import_module(f"orchestrator.commands.{module}")
+        code: int = getattr(commands, args.command if on_a_ticket else "main")(args)
         sys.stdout.flush()
         return code
     except WayfinderError as error:
@@ -56,7 +59,7 @@ def _main(argv: Sequence[str] | None) -> int:
 
 def _fail(args: argparse.Namespace, message: str, code: int) -> int:
     from orchestrator.adapters.secrets import KEY_NAMES, Redactor
-    from orchestrator.ui.messages import translate
+    from orchestrator.frontends.messages import translate
 
     message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(
         translate(message, current_language(args), on_screen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from orchestrator.ui import invocation
+from orchestrator.frontends import messages
 from tests.offline.sitecustomize import refuse_other_hosts
 
 settings.register_profile(
@@ -61,8 +61,8 @@ def isolated(monkeypatch, tmp_path_factory, path_without_agents):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key-for-tests")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://127.0.0.1:0")  # port 0 can never have a listener
     monkeypatch.setenv("WAYFINDER_LAUNCHER", "wayfinder")  # the name in hints
-    monkeypatch.setattr(invocation, "_started_as", "wayfinder")  # an earlier test may have called cli.main
-    monkeypatch.setattr(invocation, "_choices", {})
+    monkeypatch.setattr(messages, "_started_as", "wayfinder")  # an earlier test may have called cli.main
+    monkeypatch.setattr(messages, "_choices", {})
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

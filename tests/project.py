@@ -14,9 +14,8 @@ from orchestrator.adapters.models.catalog import load_models
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Access
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.app.providers import connect
 from orchestrator.app.settings import Settings
-from orchestrator.app.wiring import wire
+from orchestrator.app.wiring import connect, wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.ticket import TicketType

@@ -11,13 +11,13 @@ import pytest
 from PIL import Image
 
 from orchestrator.adapters.files.workspace import ProjectFiles
-from orchestrator.adapters.journal.lines import storable
-from orchestrator.adapters.models import fallbacks
+from orchestrator.adapters.journal.file import storable
+from orchestrator.adapters.models import faults
+from orchestrator.adapters.models.caller import fitted
 from orchestrator.adapters.models.catalog import SMALL, Profile
 from orchestrator.adapters.models.claude.body import build, worst_case
 from orchestrator.adapters.models.faults import ApiError, classify
 from orchestrator.adapters.models.openai import body as chat
-from orchestrator.adapters.models.pictures import fitted
 from orchestrator.adapters.models.provider import Access, most_prompt_tokens
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.errors import ToolRefused
@@ -153,7 +153,7 @@ def test_pictures_that_do_not_fit_are_left_out(profile, kept, told):
 )
 def test_a_rejection_costs_the_pictures_and_nothing_else(status, said):
     rejected = classify(ApiError(status, "", "", said), "model", Access())
-    plainer = fallbacks.plainer(showing(*picture("red")), Profile(), rejected, 16_000, True)
+    plainer = faults.plainer(showing(*picture("red")), Profile(), rejected, 16_000, True)
     assert plainer == replace(Profile(), pictures=False)
 
 

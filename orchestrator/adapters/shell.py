@@ -1,15 +1,35 @@
-"""Runs a task's command: an argument list with no shell, a time limit, an output limit and no keys."""
+"""Runs programs: each in a process group of its own, and a task's with no shell, no keys and limits."""
 
 from __future__ import annotations
 
 import asyncio
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+import signal
+from asyncio.subprocess import Process
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from orchestrator.adapters.processes import signal_group, start_group
 from orchestrator.ports import Ran
+
+
+async def start_group(command: Sequence[str], stop: Callable[[Process], Awaitable[None]], **options: Any) -> Process:
+    """It has no terminal to prompt or draw on. If this is cancelled, `stop` ends what has already started."""
+    starting = asyncio.create_task(asyncio.create_subprocess_exec(*command, start_new_session=True, **options))
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(OSError, ValueError):
+            await stop(await starting)
+        raise
+
+
+def signal_group(process: Process, name: str) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.Signals[name]) if hasattr(os, "killpg") else process.kill()
+
 
 # A list of what passes, because no list of what is secret could be complete.
 _PASSED_ON = """

@@ -1,16 +1,36 @@
-"""What an effort has cost so far. `status` reads this, so it imports next to nothing."""
+"""What an effort has cost so far. `status` reads this, so it imports next to nothing.
+
+Several maps of a project may have one name, so a cost, a branch and a working copy are marked with their map's key.
+One with no mark, or marked for a map that has since moved, may be any namesake's.
+"""
 
 from __future__ import annotations
 
 import json
 import math
+import os
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.adapters.namesakes import is_anothers
 from orchestrator.run_folders import SPEND_FILE, run_folder
+
+GITHUB = "github:"
+
+
+def is_anothers(root: Path, own_key: str, marked: str) -> bool:
+    """Whether the mark is that of another map, which is still there."""
+    if marked in ("", own_key):
+        return False
+    if marked.startswith(GITHUB):  # under another repository's name, it may be this map from before a transfer
+        return not own_key.startswith(GITHUB) or _repository(marked) == _repository(own_key)
+    return os.path.isfile(root / marked) and os.path.realpath(root / marked) != os.path.realpath(root / own_key)
+
+
+def _repository(key: str) -> list[str]:
+    return key.partition("#")[0].split("/")[:2]
+
 
 _TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 

@@ -7,8 +7,9 @@ from argparse import Namespace
 from dataclasses import dataclass
 
 from orchestrator.adapters.project import user_name
+from orchestrator.app.arguments import root_of
 from orchestrator.app.display import screen_for
-from orchestrator.app.efforts import existing, root_of
+from orchestrator.app.efforts import existing
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.changes import Change
 from orchestrator.domain.decision import sentences
@@ -37,7 +38,7 @@ class OpenMap:
         return opened._shared() if getattr(args, "push", False) else opened
 
     def _shared(self) -> OpenMap:
-        from orchestrator.app.sharing import shared  # only --push waits for these imports
+        from orchestrator.app.wiring import shared  # only --push waits for these imports
         from orchestrator.trackers.sharing import SharedClaims
 
         tracker = shared(self.tracker, lambda text: self.say(text, "warning"))

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from orchestrator.adapters.journal.folder import maps_with
-from orchestrator.app.efforts import did_you_mean, folder_of, is_url, named_on_github
+from orchestrator.app.arguments import folder_of
+from orchestrator.app.efforts import did_you_mean, is_url, named_on_github
 from orchestrator.app.github import GitHub
 from orchestrator.app.session import Session
-from orchestrator.domain.authority import queued
+from orchestrator.domain.authority import queued, scan_owed
 from orchestrator.domain.errors import NoSuchEffort, UnreadableMap, UsageError
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import CHART
 from orchestrator.ports import Tracker
 from orchestrator.run_folders import run_folders
 from orchestrator.trackers.markdown import find
-from orchestrator.trackers.markdown.packages import package_of
+from orchestrator.trackers.markdown.find import package_of
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 
 if TYPE_CHECKING:

@@ -7,11 +7,11 @@ import sys
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from orchestrator.app.efforts import root_of
+from orchestrator.app.arguments import root_of
 from orchestrator.domain.map import Map
 
 if TYPE_CHECKING:
-    from orchestrator.ui.console import Screen
+    from orchestrator.frontends.terminal.screen import Screen
 
 _current: Screen | None = None  # a process has one standard output, so it has one screen at a time
 
@@ -32,8 +32,8 @@ def current_language(args: Namespace) -> str:
 
 
 def screen_for(args: Namespace, map: Map | None = None, *, paths: bool = True) -> Screen:
-    from orchestrator.domain.language import language_of
-    from orchestrator.ui.console import Screen
+    from orchestrator.domain.map import language_of
+    from orchestrator.frontends.terminal.screen import Screen
 
     global _current
     plain = getattr(args, "plain", False) or not sys.stdout.isatty() or os.environ.get("TERM") == "dumb"

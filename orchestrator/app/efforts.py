@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from argparse import Namespace
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.adapters.project import find_root
-from orchestrator.domain.errors import AmbiguousEffort, NoSuchEffort, UsageError, WayfinderError
+from orchestrator.app.arguments import folder_of, root_of
+from orchestrator.domain.errors import AmbiguousEffort, NoSuchEffort, WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.trackers.markdown import find
 
@@ -16,17 +15,6 @@ if TYPE_CHECKING:
     from orchestrator.app.github import GitHub
     from orchestrator.ports import Tracker
     from orchestrator.trackers.github.tracker import GitHubTracker
-
-
-def folder_of(args: Namespace) -> Path:
-    folder = Path(args.directory).expanduser()
-    if not folder.is_dir():
-        raise UsageError(Text("-C names {path}, which is not a folder.", path=args.directory))
-    return folder.resolve()
-
-
-def root_of(args: Namespace) -> Path:
-    return find_root(folder_of(args))
 
 
 def is_url(name: str) -> bool:

@@ -7,11 +7,9 @@ import shutil
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from orchestrator.app import preferences
-from orchestrator.app.settings import load_settings
-from orchestrator.domain.answers import Answer
+from orchestrator.app.settings import load_settings, location, remember
 from orchestrator.domain.errors import WayfinderError
-from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.prompt import Answer, Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
 
@@ -55,9 +53,7 @@ async def choose_provider(root: Path, has_model: bool, ask: Callable[[Prompt], A
 def keep(chosen: dict[str, str]) -> Notice:
     """For when the choice has been seen to work."""
     try:
-        preferences.remember(**chosen)
+        remember(**chosen)
     except WayfinderError as error:
         return Notice(error.message, "warning")
-    return Notice(
-        Text("Your choice is saved in {path}. Delete that file to be asked again.", path=str(preferences.location()))
-    )
+    return Notice(Text("Your choice is saved in {path}. Delete that file to be asked again.", path=str(location())))

@@ -93,9 +93,9 @@ class GitHub:
         expected = place.host in (web_host(self._api_url), self.origin and self.origin.host)
         if not expected and not self._settings.github_api_url:
             raise elsewhere
-        from orchestrator.trackers.github import find
+        from orchestrator.trackers.github import tracker as maps
 
-        tracker = find.at(self._root, self.repository(place.repository), place.number)
+        tracker = maps.at(self._root, self.repository(place.repository), place.number)
         if not expected and place.host != host_of(tracker.repository.url):
             raise elsewhere
         return tracker
@@ -103,25 +103,25 @@ class GitHub:
     def by_name(self, name: str, at_a_glance: bool = False) -> GitHubTracker | None:
         """At a glance, it asks once and waits for nothing: the name is more likely a new one than GitHub's."""
         from orchestrator.app.rate_limit import refuse_to_wait
-        from orchestrator.trackers.github import find
+        from orchestrator.trackers.github import tracker as maps
 
         api = (repository := self.repository()).api
         patient = api.waits
         if at_a_glance:
             api.waits = replace(patient, hold=refuse_to_wait, tries=1, timeout=GLANCE_SECONDS)
-        tracker = find.locate(self._root, repository, name)
+        tracker = maps.locate(self._root, repository, name)
         api.waits = patient
         return tracker
 
     def plan(self, name: str) -> GitHubTracker:
-        from orchestrator.trackers.github import find
+        from orchestrator.trackers.github import tracker as maps
 
-        return find.plan(self._root, self.repository(), name)
+        return maps.plan(self._root, self.repository(), name)
 
     def discover(self) -> list[GitHubTracker]:
-        from orchestrator.trackers.github import find
+        from orchestrator.trackers.github import tracker as maps
 
-        return find.discover(self._root, self.repository())
+        return maps.discover(self._root, self.repository())
 
     def take_up(self, tracker: GitHubTracker) -> GitHubTracker:
         """For a run, before it has paid for anything."""

@@ -12,9 +12,9 @@ from contextlib import suppress
 from orchestrator.app.display import current_language, current_screen
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
+from orchestrator.frontends.messages import translate
 from orchestrator.ports import Notice
 from orchestrator.trackers.github.api import GitHubFailed
-from orchestrator.ui.messages import translate
 
 BRIEF = 3  # seconds that pass without a word
 POLL = 0.05

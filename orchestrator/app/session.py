@@ -24,24 +24,22 @@ from orchestrator.adapters.models.registry import PROVIDERS
 from orchestrator.adapters.project import user_name
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import last_provider, read_spending
+from orchestrator.app.arguments import folder_of, root_of
 from orchestrator.app.display import screen_for
-from orchestrator.app.efforts import folder_of, root_of
 from orchestrator.app.first_run import choose_provider, keep
-from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import Settings, load_settings
-from orchestrator.app.wiring import wire
-from orchestrator.domain.answers import Answer
+from orchestrator.app.wiring import connect, models_of, wire
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.limits import too_long
-from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.services import Options, Services
+from orchestrator.frontends.messages import translate
+from orchestrator.frontends.phrases import cost
+from orchestrator.frontends.terminal.plain import PlainPerson
+from orchestrator.frontends.terminal.screen import Screen
 from orchestrator.ports import Activity, Json, Notice, Person, Tracker
-from orchestrator.ui.console import Screen
-from orchestrator.ui.messages import translate
-from orchestrator.ui.plain import PlainPerson
-from orchestrator.ui.spending import cost
 
 DONE, PAUSED, INTERRUPTED = 0, 3, 130
 HEAVY = ("genai_prices", "orchestrator.engine.loop.run")
@@ -196,6 +194,6 @@ def _person(args: Namespace, screen: Screen) -> AbstractAsyncContextManager[Pers
         return nullcontext()
     if screen.plain:
         return PlainPerson(screen)
-    from orchestrator.ui.terminal import TerminalPerson
+    from orchestrator.frontends.terminal.live import TerminalPerson
 
     return TerminalPerson(screen)

@@ -1,8 +1,9 @@
-"""Settings: a flag, then the environment, then the project's .env."""
+"""Settings: a flag, then the environment, then the project's .env, then what this user chose before."""
 
 from __future__ import annotations
 
 import io
+import json
 import math
 import os
 import re
@@ -12,12 +13,10 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from orchestrator.adapters.models.extras import require_extra
 from orchestrator.adapters.models.provider import Access
-from orchestrator.adapters.models.registry import OPUS, PROVIDERS, SONNET
+from orchestrator.adapters.models.registry import OPUS, PROVIDERS, SONNET, require_extra
 from orchestrator.adapters.secrets import KEY_NAMES, Redactor
-from orchestrator.app.preferences import remembered
-from orchestrator.disk import read_regular
+from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.text import Text, shorten
@@ -322,3 +321,22 @@ def _number(value: str) -> float:
     except ValueError:
         return math.nan
     return number if math.isfinite(number) else math.nan
+
+
+def location() -> Path:
+    base = os.environ.get("XDG_CONFIG_HOME") or (os.name == "nt" and os.environ.get("APPDATA")) or "~/.config"
+    return Path(os.path.expanduser(base), "wayfinder", "preferences.json")
+
+
+def remembered() -> dict[str, str]:
+    """`provider`, and perhaps `model`. A damaged file only means that the question is asked again."""
+    try:
+        return {name: value for name, value in json.loads(read_regular(location())).items() if isinstance(value, str)}
+    except (OSError, ValueError, AttributeError):
+        return {}
+
+
+def remember(**choices: str) -> None:
+    with writing(path := location()):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, f"{json.dumps(choices, indent=1)}\n".encode())

@@ -1,13 +1,14 @@
-"""What a new effort starts from: the idea, and the documents of --from."""
+"""What a new effort starts from: the idea, and the documents and pictures of --from."""
 
 from __future__ import annotations
 
 from argparse import Namespace
 
-from orchestrator.adapters.files.pictures import is_picture
-from orchestrator.app.efforts import folder_of
+from orchestrator.adapters.files.pictures import is_picture, load_picture
+from orchestrator.app.arguments import folder_of
 from orchestrator.app.session import Session
 from orchestrator.domain.errors import InputEnded, WayfinderError
+from orchestrator.domain.pictures import MOST_PICTURES, Blocks
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 
@@ -15,8 +16,7 @@ DOCUMENT_LIMIT = 500_000  # bytes of text in all; it is sent with every call of 
 
 
 def read_documents(args: Namespace) -> dict[str, str]:
-    from orchestrator.adapters.files.contents import whole_text
-    from orchestrator.adapters.files.documents import is_document
+    from orchestrator.adapters.files.contents import is_document, whole_text
 
     documents, size = {}, 0
     for name in args.documents or ():
@@ -45,3 +45,15 @@ async def ask_for_idea(session: Session, effort: str) -> str:
     if answer.option == 2:
         raise InputEnded
     return answer.text or effort
+
+
+def read_pictures(args: Namespace) -> Blocks:
+    names, blocks = dict.fromkeys(filter(is_picture, args.documents or ())), []
+    if len(names) > MOST_PICTURES:
+        raise WayfinderError(Text("--from takes at most {count} pictures.", count=MOST_PICTURES))
+    for name in names:
+        try:
+            blocks += load_picture(folder_of(args) / name, name)
+        except OSError as error:
+            raise WayfinderError(Text("Could not read {path}: {reason}.", path=name, reason=error.strerror)) from error
+    return blocks

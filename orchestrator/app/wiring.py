@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,15 +10,23 @@ from pathlib import Path
 from orchestrator.adapters.files.context import ProjectContext
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.branches import GitBranches
+from orchestrator.adapters.git.claims import ClaimRefs
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.git.worktree import Worktree
-from orchestrator.adapters.project import is_checkout
+from orchestrator.adapters.models.caller import Caller
+from orchestrator.adapters.models.catalog import Models, load_models
+from orchestrator.adapters.models.meter import Meter
+from orchestrator.adapters.models.registry import PROVIDERS
+from orchestrator.adapters.project import is_checkout, user_name
 from orchestrator.adapters.sandbox.guard import CommandGuard
 from orchestrator.adapters.shell import Subprocesses
+from orchestrator.app.settings import Settings
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Emit, Model, Notice, Person, Records, Tracker
 from orchestrator.trackers.markdown import find
+from orchestrator.trackers.markdown.tracker import MarkdownTracker
+from orchestrator.trackers.sharing import SharedClaims
 
 
 def wire(
@@ -54,3 +63,27 @@ def wire(
         emit=emit,
         person=person,
     )
+
+
+BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and the interview prepared ahead
+
+
+def models_of(settings: Settings) -> Models:
+    seller = PROVIDERS[settings.provider].seller or settings.access.url
+    return load_models(settings.prices, settings.small_model, seller, settings.provider)
+
+
+def connect(settings: Settings, meter: Meter, emit: Emit) -> Caller:
+    settings.require_model()
+    provider = importlib.import_module(PROVIDERS[settings.provider].module).connect(settings.access)
+    parallel = settings.parallel + BESIDE_TICKETS
+    return Caller(settings.provider, provider, settings.access, meter, emit, parallel, settings.first_backoff)
+
+
+def shared(tracker: Tracker, warn: Callable[[str], None]) -> Tracker:
+    """Other trackers are in one place already. `warn` is called on the thread that made the change."""
+    if not isinstance(tracker, MarkdownTracker):
+        return tracker
+    refs = ClaimRefs(tracker.root, tracker.key)
+    refs.require_remote()  # before a run has paid for anything
+    return SharedClaims(tracker, refs, partial(user_name, tracker.root), warn)

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+import posixpath
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing
-from orchestrator.app.merges import conflicts_beside, settle
+from orchestrator.domain.encoding import decode
+from orchestrator.domain.errors import GitFailed, UnreadableMap
+from orchestrator.domain.map import Map, Problem
+from orchestrator.domain.text import Text
+from orchestrator.frontends.streams import FORMAT, print_json, problem_as_json
+from orchestrator.trackers import files
+from orchestrator.trackers.markdown.conflicts import by_hand, in_file
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
-from orchestrator.ui.as_json import FORMAT, print_json, problem_as_json
 
 
 def main(args: Namespace) -> int:
@@ -21,7 +31,39 @@ def main(args: Namespace) -> int:
         listed = {"problems": problems, "fixed": fixed}
         print_json({"format": FORMAT, **{name: [problem_as_json(p) for p in found] for name, found in listed.items()}})
     else:
-        from orchestrator.ui.problems import show_problems
+        from orchestrator.frontends.terminal.problems import show_problems
 
         show_problems(screen_for(args, map), problems, fixed)
     return 1 if problems else 0
+
+
+EXPORTS = ("spec.md", "spec-external.md", "slices.md", "slices.json", "questions.md", "map.html", "map.mmd")
+WORK = ("handoff*.md", "research/*.md", "prototypes/**/*", "slices/*.md")
+
+
+def settle(tracker: MarkdownTracker) -> list[Problem]:
+    map = tracker.load()
+    return tracker.merge(partial(_stages, tracker.root)) if map.unmerged or map.proposals else []
+
+
+def _stages(root: Path, path: str) -> list[str | None]:
+    """The ancestor, ours and theirs, which git keeps until the file is added."""
+    from orchestrator.adapters.git.runner import Git
+
+    found: list[str | None] = [None] * 3
+    for stage in range(3):
+        with suppress(GitFailed, UnreadableMap):
+            found[stage] = decode(Git(root).run("cat-file", "blob", f":{stage + 1}:./{path}"), path).text
+    return found
+
+
+def conflicts_beside(tracker: MarkdownTracker, map: Map) -> Iterator[Problem]:
+    """These are no part of the map, so they stop nothing."""
+    root, own = tracker.root, {map.location, *(ticket.location for ticket in map.tickets)}
+    for pattern in (*EXPORTS, *WORK):
+        remedy = Text("Keep either side whole, then export it again.") if pattern in EXPORTS else by_hand()
+        for file in sorted((root / tracker.folder).glob(pattern)):
+            path = posixpath.normpath(file.relative_to(root).as_posix())
+            with suppress(OSError, UnreadableMap):
+                if path not in own and file.is_file() and files.inside(file, root):
+                    yield from in_file(path, decode(files.read_bytes(file, path), path).text, remedy)

@@ -7,8 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from orchestrator.adapters.git.branches import GitBranches
+from orchestrator.app.arguments import root_of
 from orchestrator.app.bookkeeping import OpenMap
-from orchestrator.app.efforts import root_of
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import GitFailed, UnreadableMap

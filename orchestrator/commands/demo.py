@@ -11,19 +11,19 @@ from orchestrator import stopping
 from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.journal.folder import RunFolder
-from orchestrator.adapters.models.replay.model import ReplayedModel, load_recording
+from orchestrator.adapters.models.replay import ReplayedModel, load_recording
 from orchestrator.app.display import screen_for
-from orchestrator.app.exports import page_of, sealed
 from orchestrator.app.wiring import wire
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.services import Options
+from orchestrator.exports.files import page_of, sealed
+from orchestrator.frontends.messages import note_directory, program, quote
+from orchestrator.frontends.terminal.blocks import Line
+from orchestrator.frontends.terminal.plain import ReplayedPerson
 from orchestrator.ports import Json, Notice, Passage
 from orchestrator.trackers.markdown import find
-from orchestrator.ui.blocks import Line
-from orchestrator.ui.invocation import note_directory, program, quote
-from orchestrator.ui.replayed import ReplayedPerson
 
 
 def main(args: Namespace) -> int:

@@ -13,12 +13,12 @@ from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Finding
 from orchestrator.adapters.project import is_checkout
 from orchestrator.adapters.sandbox.systems import find_sandbox
+from orchestrator.app.arguments import root_of
 from orchestrator.app.display import screen_for
-from orchestrator.app.efforts import root_of
 from orchestrator.app.first_run import at_hand
 from orchestrator.app.github import GitHub
-from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import Settings, load_settings
+from orchestrator.app.wiring import connect, models_of
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice

@@ -12,19 +12,19 @@ from orchestrator.adapters.project import head_commit
 from orchestrator.app.choosing import in_charting
 from orchestrator.app.display import current_screen
 from orchestrator.app.efforts import existing
-from orchestrator.app.export_states import SLICES, SPEC
-from orchestrator.app.exports import Export, review, unused
 from orchestrator.app.session import DONE, INTERRUPTED, PAUSED, Session, in_session
 from orchestrator.domain.errors import NoSuchEffort, WayfinderError
-from orchestrator.domain.handoff import sensitive
 from orchestrator.domain.limits import require_short
+from orchestrator.domain.privacy import sensitive
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import CHART, ChartMemory
 from orchestrator.engine.interview.saved_answers import unfinished_interviews
+from orchestrator.exports.files import Export, review, unused
+from orchestrator.exports.handoff.document import render_handoff, with_front_matter
+from orchestrator.exports.states import SLICES, SPEC
+from orchestrator.frontends.characters import clean
 from orchestrator.ports import Notice, Tracker
-from orchestrator.ui.characters import clean
-from orchestrator.ui.documents.handoff import render_handoff, with_front_matter
 
 
 @dataclass
@@ -72,7 +72,7 @@ async def _draft(session: Session, to_edit: list[Draft]) -> bool:
     if not await export.may_review_and_write():
         return False
     async with session.services(tracker) as services:
-        from orchestrator.engine.flows.exports.handoff import Handing
+        from orchestrator.exports.handoff.drafting import Handing
 
         map = await services.tracker.read() if tracker.exists() else export.map
         exports = (f"{tracker.folder}/{name}" for name in (SPEC, SLICES))
@@ -104,7 +104,7 @@ def _tracker(session: Session) -> Tracker:
 
 
 def _edit(draft: Draft) -> bool:
-    from orchestrator.ui.editor import chosen_editor, edit_built_in, edit_outside
+    from orchestrator.frontends.terminal.editor import chosen_editor, edit_built_in, edit_outside
 
     editor, lang = chosen_editor(), draft.export.session.screen.lang
     while True:

@@ -6,7 +6,7 @@ import argparse
 from typing import Any, NoReturn
 
 from orchestrator import __version__
-from orchestrator.ui.characters import clean
+from orchestrator.frontends.characters import clean
 
 EFFORT = "a name, the path of a map or its folder, or the URL of its GitHub issue"
 PUSH = "push throwaway branches, and share claims through the remote"

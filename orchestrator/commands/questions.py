@@ -6,24 +6,25 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from orchestrator.app.arguments import folder_of
 from orchestrator.app.bookkeeping import OpenMap
-from orchestrator.app.efforts import existing, folder_of
-from orchestrator.app.exports import Export
-from orchestrator.app.replies import Recorder
+from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
-from orchestrator.domain.language import language_of
 from orchestrator.domain.limits import LARGEST_DOCUMENT, require_short, require_small
-from orchestrator.domain.questionnaire import ask_of, asks
-from orchestrator.domain.replies import Returned
+from orchestrator.domain.map import language_of
 from orchestrator.domain.text import Text
+from orchestrator.exports.files import Export
+from orchestrator.exports.page import Page
+from orchestrator.exports.questions.asks import ask_of, asks
+from orchestrator.exports.questions.document import CLOSING, questionnaire
+from orchestrator.exports.questions.recording import Recorder
+from orchestrator.exports.questions.returned import Returned
+from orchestrator.frontends.messages import translate
+from orchestrator.frontends.next_steps import command
 from orchestrator.ports import Language, Notice
-from orchestrator.ui.documents.questionnaire import CLOSING, questionnaire
-from orchestrator.ui.documents.writing import Page
-from orchestrator.ui.messages import translate
-from orchestrator.ui.next_steps import command
 
 LANGUAGES = ("en", "zh")  # it may have been written with --lang
 

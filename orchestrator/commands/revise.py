@@ -13,16 +13,16 @@ from orchestrator.assets import phrase
 from orchestrator.domain.changes import Amend
 from orchestrator.domain.claims import require_resolved
 from orchestrator.domain.errors import UsageError
-from orchestrator.domain.language import language_of
+from orchestrator.domain.graph import dependents
 from orchestrator.domain.limits import require_short
-from orchestrator.domain.progress import dependents
+from orchestrator.domain.map import language_of
 from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.revision import revision_prompt, write_reopening
+from orchestrator.frontends.next_steps import command
 from orchestrator.ports import Language, Notice, Tracker
-from orchestrator.ui.next_steps import command
 
 
 def main(args: Namespace) -> int:

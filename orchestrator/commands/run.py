@@ -5,22 +5,20 @@ from __future__ import annotations
 from argparse import Namespace
 from contextlib import suppress
 
+from orchestrator.app.arguments import folder_of
+from orchestrator.app.beyond_project import configured_servers, further_folders, server_tools
 from orchestrator.app.choosing import being_charted, choose_effort
-from orchestrator.app.efforts import folder_of
-from orchestrator.app.further_folders import further_folders
-from orchestrator.app.pictures import read_pictures
-from orchestrator.app.servers import configured_servers, server_tools
 from orchestrator.app.session import Session, in_session
-from orchestrator.app.sharing import shared
-from orchestrator.app.starting_point import ask_for_idea, read_documents
-from orchestrator.domain.command_line import words_of
+from orchestrator.app.starting_point import ask_for_idea, read_documents, read_pictures
+from orchestrator.app.wiring import shared
+from orchestrator.domain.commands import words_of
 from orchestrator.domain.errors import UsageError
-from orchestrator.domain.language import detect, language_of
 from orchestrator.domain.limits import require_short
+from orchestrator.domain.map import detect, language_of
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import save_idea
+from orchestrator.exports.handoff.document import front_matter_of
 from orchestrator.ports import Language, Overview, Tracker
-from orchestrator.ui.documents.handoff import front_matter_of
 
 
 def main(args: Namespace) -> int:

@@ -7,26 +7,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.app.accepted_cut import AcceptedCut, accepted_cut, spec_digest
-from orchestrator.app.efforts import existing, folder_of
-from orchestrator.app.export_states import SLICES, SPEC
-from orchestrator.app.exports import Export, review
+from orchestrator.app.arguments import folder_of
+from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
-from orchestrator.app.slice_outlets import Outlet, from_root, outlet_for
 from orchestrator.disk import read_regular
-from orchestrator.domain.answers import Answer
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
-from orchestrator.domain.slices import Slice, in_build_order, slice_faults
+from orchestrator.domain.prompt import Answer
 from orchestrator.domain.text import Text
+from orchestrator.exports.files import Export, review
+from orchestrator.exports.slices.cut import AcceptedCut, Slice, accepted_cut, in_build_order, slice_faults, spec_digest
+from orchestrator.exports.slices.document import Source, cut_as_markdown, limits_in, outline, read_cut
+from orchestrator.exports.slices.outlets import Outlet, from_root, outlet_for
+from orchestrator.exports.spec.document import requirements_in
+from orchestrator.exports.spec.premises import is_behind, is_overturned, revisions
+from orchestrator.exports.states import SLICES, SPEC
+from orchestrator.frontends.next_steps import command
 from orchestrator.ports import Notice
-from orchestrator.trackers.document import Document
-from orchestrator.trackers.markers import conflicts_in
-from orchestrator.ui.documents.cut import cut_as_markdown, read_cut
-from orchestrator.ui.documents.premises import is_behind, is_overturned, revisions
-from orchestrator.ui.documents.slices import Source, limits_in, outline
-from orchestrator.ui.documents.spec import requirements_in
-from orchestrator.ui.next_steps import command
+from orchestrator.trackers.document import Document, conflicts_in
 
 
 def main(args: Namespace) -> int:
@@ -64,7 +62,7 @@ async def _agree(export: Export, spec: str, source: Source, outlet: Outlet, earl
     elif earlier and earlier.revisions == revisions(export.map):  # or else a title may hold an overturned answer
         titles = [piece.title for piece in earlier.slices]
     async with session.services(export.tracker) as services:
-        from orchestrator.engine.flows.exports.slices import Slicing
+        from orchestrator.exports.slices.drafting import Slicing
 
         await services.tracker.read()
         slicing, drafted = Slicing(services, spec, requirements, titles), None

@@ -7,22 +7,22 @@ from argparse import Namespace
 from string import ascii_lowercase
 
 from orchestrator.app.efforts import existing
-from orchestrator.app.export_states import EXTERNAL_SPEC, SPEC
-from orchestrator.app.exports import Export
 from orchestrator.app.session import Session, in_session
 from orchestrator.domain.authority import queued
 from orchestrator.domain.errors import BrokenRule, StepFailed
 from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.privacy import may_be_private
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.spec import Spec, assembled
-from orchestrator.domain.spec_sources import owed_rechecks, sources_of
 from orchestrator.domain.text import Text, fold
+from orchestrator.exports.files import Export
+from orchestrator.exports.page import unlinked
+from orchestrator.exports.spec.document import SpecPage
+from orchestrator.exports.spec.parts import Spec, assembled
+from orchestrator.exports.spec.premises import premises
+from orchestrator.exports.spec.sources import owed_rechecks, sources_of
+from orchestrator.exports.states import EXTERNAL_SPEC, SPEC
+from orchestrator.frontends.next_steps import command
 from orchestrator.ports import Notice, Passage
-from orchestrator.ui.documents.premises import premises
-from orchestrator.ui.documents.spec import SpecPage
-from orchestrator.ui.documents.writing import unlinked
-from orchestrator.ui.next_steps import command
 
 
 def main(args: Namespace) -> int:
@@ -77,7 +77,7 @@ async def _written(session: Session, export: Export) -> tuple[Map, Spec]:
     if session.args.no_model:
         return export.map, assembled(export.map, export.tracker.brief())
     async with session.services(export.tracker) as services:
-        from orchestrator.engine.flows.exports.spec import write_spec
+        from orchestrator.exports.spec.drafting import write_spec
 
         await services.tracker.read()
         try:

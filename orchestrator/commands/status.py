@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.adapters.spending import Spending, read_spending
+from orchestrator.app.arguments import root_of
 from orchestrator.app.display import screen_for
-from orchestrator.app.efforts import existing, root_of
-from orchestrator.app.export_states import export_states
+from orchestrator.app.efforts import existing
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
-from orchestrator.domain.export_state import ExportState
-from orchestrator.domain.map import Map, ProposalKind
+from orchestrator.domain.map import ExportState, Map, ProposalKind
 from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.exports.states import export_states
+from orchestrator.frontends.streams import FORMAT, print_json, problem_as_json
 from orchestrator.trackers.markdown import find
-from orchestrator.ui.as_json import FORMAT, print_json, problem_as_json
 
 if TYPE_CHECKING:
     from orchestrator.ports import Json, Tracker
@@ -29,7 +29,7 @@ def main(args: Namespace) -> int:
         print_json(shown[0] if args.effort else {"format": FORMAT, "efforts": shown, "unreadable": unreadable})
         return 0
 
-    from orchestrator.ui.status import show_efforts, show_status
+    from orchestrator.frontends.terminal.status import show_efforts, show_status
 
     if args.effort:
         map, spent, folder = efforts[0]

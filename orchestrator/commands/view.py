@@ -5,13 +5,14 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
+from orchestrator.app.arguments import root_of
 from orchestrator.app.display import screen_for
-from orchestrator.app.efforts import existing, root_of
-from orchestrator.app.exports import Export, page_of
+from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.text import without_controls
-from orchestrator.ui.view import mermaid
+from orchestrator.exports.files import Export, page_of
+from orchestrator.frontends.page.diagram import mermaid
 
 
 def main(args: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Which of a model's changes may be made at once, and which belong to the person."""
+"""Which of a model's changes belong to the person, and which tickets may start meanwhile."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from orchestrator.domain.changes import (
 from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import NOTES_TARGET, Map, Proposal, ProposalKind
 from orchestrator.domain.text import fold
-from orchestrator.domain.ticket import Mode, Status
+from orchestrator.domain.ticket import Mode, Status, Ticket
 
 Kind = ProposalKind
 
@@ -134,3 +134,33 @@ def in_doubt(proposals: Iterable[Proposal]) -> set[str]:
     for proposal in proposals:
         doubted |= {proposal.target, proposal.other} if proposal.kind is Kind.CONFLICT else {proposal.target}
     return doubted
+
+
+def owed(map: Map) -> tuple[str, ...]:
+    return tuple(ticket.ref for ticket in map.resolved if ticket.scan_owed)
+
+
+def scan_owed(map: Map) -> bool:
+    return map.destination_changed or bool(owed(map))
+
+
+def startable(map: Map, excluded: Collection[str] = ()) -> list[Ticket]:
+    """The frontier, less tickets whose premise a scan or the person has yet to look at."""
+    doubted = in_doubt(queued(map))
+    unsettled = doubted | set(owed(map))
+    return [
+        ticket
+        for ticket in map.frontier
+        if ticket.ref not in excluded and ticket.ref not in doubted and unsettled.isdisjoint(ticket.blocked_by)
+    ]
+
+
+def open_fog(map: Map) -> list[str]:
+    """The patches that are not waiting to be ruled out."""
+    doubted = in_doubt(queued(map))
+    return [patch for patch in map.fog if patch not in doubted]
+
+
+def nothing_can_move(map: Map) -> bool:
+    """Every ticket is closed, waiting, or stuck behind one that is. No further answer is coming by itself."""
+    return not map.frontier and not any(ticket.status is Status.CLAIMED for ticket in map.tickets)

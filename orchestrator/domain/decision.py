@@ -7,9 +7,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from orchestrator.domain.language import base
-from orchestrator.domain.remembering import remembered
-from orchestrator.domain.text import fold, one_line
+from orchestrator.domain.map import base
+from orchestrator.domain.text import fold, one_line, remembered
 
 # These words are stored in tickets. `listed` reads some of them back, so old spellings must stay readable.
 CHINESE = {

@@ -5,8 +5,33 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from orchestrator.domain.handoff import sensitive
-from orchestrator.domain.text import fold
+from orchestrator.domain.text import Text, fold
+
+SECRET = re.compile(
+    r"""(?ixa) \[redacted\] | ://[^/\s:@]+:[^/\s@]+@ | \bbearer\ [\w.~+/-]{16,}
+    | (?:password|passwd|secret|token|api[\ _-]?key|密码|密钥)\w*["']?\s*
+      (?: [:=：]\s*\S{6,} | (?:is|是|为)\s*(?=[!-~]*\d)[!-~]{6,} )
+    | \b(?:sk|pk|rk|xox[a-z])[-_][\w-]{16,} | \beyJ[\w-]{10,}\.[\w-]{10,}"""
+)
+ADDRESS = r"(?a)(?<![\w.+-])[\w.+-]+@(?:[\w-]+\.)+[A-Za-z]{2,}"
+HOME = r"(?<![A-Za-z0-9.])(?:/(?:home|Users)/[\w.-]+|/root/|[A-Za-z]:\\Users\\[^\\\s]+|~/[\w.-]+)"
+
+
+def sensitive(text: str) -> list[Text]:
+    """A secret is pointed at but not repeated."""
+    found = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if re.search(SECRET, line):
+            found.append(Text("Line {number} seems to hold a secret.", number=number))
+        found += [
+            Text("Line {number} has an e-mail address: {what}", number=number, what=what)
+            for what in re.findall(ADDRESS, line)
+        ]
+        found += [
+            Text("Line {number} has a home path: {what}", number=number, what=what) for what in re.findall(HOME, line)
+        ]
+    return found
+
 
 MONEY = r"[£$€¥]\s?\d|\d\s?(?:[元万块]|(?:k|grand|quid|usd|eur|gbp|euros?|dollars?|pounds?)\b)|\b(?:usd|eur|gbp)\b"
 TOPICS = (

@@ -1,8 +1,11 @@
-"""One thing put to the person."""
+"""What is put to the person, and what their answer to it means."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+
+from orchestrator.domain.text import Text, fold
 
 
 @dataclass(frozen=True)
@@ -32,3 +35,69 @@ class Prompt:
     lines: tuple[str, ...] = ()  # proposed rules, shown after the question and lettered a, b, c
     footer: tuple[str, ...] = ()  # quiet lines before the options, such as a running total
     editable: str = ""  # the text that /edit opens
+
+
+YES = {"y", "yes", "yeah", "yep", "ok", "okay", "sure", "accept", "agree", "agreed", "confirm"}
+YES |= {"好", "好的", "是", "是的", "对", "对的", "行", "可以", "同意", "确认", "接受", "嗯"}
+NO = {"n", "no", "nope", "no thanks", "not yet", "还没有", "不", "否", "不是", "不对", "不行", "不好", "不要", "不同意"}
+_ASSENT = (
+    r"y(?:es|eah|ep)|ok(?:ay)?|sure|fine|please|thanks|correct|agreed|go ahead|(?:change|do) (?:it|that)"
+    r"|all (?:fine|good)|that(?:'s| is) (?:right|fine)|that fits|(?:looks|sounds) (?:good|right|fine)"
+    r"|好的?|对的?|是的?|行|可以|没问题|改吧|就这样"
+)
+WORDED_YES = re.compile(rf"(?:(?:{_ASSENT})[\s,.!。、]*){{1,4}}")
+
+
+@dataclass(frozen=True)
+class Answer:
+    """An option, a command with its argument in `text`, or the person's own words."""
+
+    option: int = 0
+    command: str = ""
+    text: str = ""
+
+    @property
+    def bare_yes(self) -> bool:
+        return not self.command and _bare(self.text) in YES
+
+    @property
+    def bare_no(self) -> bool:
+        return not self.command and _bare(self.text) in NO
+
+
+def _bare(text: str) -> str:
+    return fold(text).rstrip(".!。)、 ")
+
+
+def understand(typed: str, prompt: Prompt) -> Answer:
+    typed = typed.strip()
+    if typed.startswith("//"):
+        return Answer(text=typed[1:])
+    if match := re.fullmatch(r"(?s)[/／]([^\s/]+)(?:\s+(.*))?", typed):
+        return Answer(command=fold(match[1]).removesuffix(":") or ":", text=match[2] or "")
+    word = _bare(typed)
+    numbers = [str(number) for number in range(1, len(prompt.options) + 1)]
+    for names in (numbers, [_bare(option.label) for option in prompt.options]):
+        if word in names:
+            return Answer(option=names.index(word) + 1)
+    if prompt.confirmation and (word in YES or WORDED_YES.fullmatch(word) or (word in NO and len(prompt.options) > 1)):
+        return Answer(option=2 if word in NO else 1)
+    return Answer(text=typed)
+
+
+def objection(answer: Answer, prompt: Prompt) -> Text | None:
+    """Why the prompt cannot take this answer, if it cannot."""
+    if answer.command:
+        if any(name.split()[0] == f"/{answer.command}" for name, _ in prompt.commands):
+            return None
+        return Text(
+            "/{name} does not work here. /help lists what does; start with // to answer with a slash.",
+            name=answer.command,
+        )
+    lines = [_bare(line) for line in answer.text.splitlines() if line.strip()]
+    if len(lines) > 1 and all(line in YES or (len(line) == 1 and line.isdigit()) for line in lines):
+        return Text("That was several answers at once; some were typed before the question came. Please give one.")
+    slip = prompt.confirmation and re.fullmatch(r"\d", _bare(answer.text))
+    if not answer.option and (slip or not prompt.free_text):
+        return Text("Please answer with a number from 1 to {count}.", count=len(prompt.options))
+    return None

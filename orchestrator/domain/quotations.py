@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterable
 
 from orchestrator.domain.decision import quoted_words, quotes
-from orchestrator.domain.remembering import remembered
-from orchestrator.domain.text import fold
+from orchestrator.domain.text import fold, remembered
 
 RUN = 6  # characters
 

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from itertools import accumulate
 
-from orchestrator.domain.decision import CHINESE, label
+from orchestrator.domain.decision import CHINESE, label, live_remarks
 from orchestrator.domain.text import fold, one_line, shorten
-from orchestrator.domain.ticket import LONGEST_GIST
+from orchestrator.domain.ticket import LONGEST_GIST, Ticket
 
 
 class Whose(StrEnum):
@@ -91,3 +91,17 @@ def totals(tallies: Iterable[str]) -> list[Total]:
         else:
             limits[fold(name)] = (name, amount)
     return [Total(name, used.get(key, 0), limit) for key, (name, limit) in limits.items()]
+
+
+def _heading(*words: str) -> str:
+    return rf"(?m)^\*\*(?:{'|'.join(name for word in words for name in (word, CHINESE[word]))})\*\*"
+
+
+def was_begun(ticket: Ticket) -> bool:
+    return bool(re.search(_heading("Recorded so far", "Answers so far", "Facts"), live_remarks(ticket.remarks)))
+
+
+def recorded_so_far(ticket: Ticket) -> list[Statement]:
+    """Each wait writes the whole record, so the last one counts."""
+    lists = re.findall(_heading("Recorded so far") + r"\s*\n((?:- .*\n?)+)", live_remarks(ticket.remarks))
+    return statements_in(lists[-1]) if lists else []

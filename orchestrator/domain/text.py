@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import lru_cache, wraps
+from typing import TypeVar
 
 # A terminal's whole sequence, or else one character. The last two reverse the direction of writing.
 _CONTROLS = r"\x1b\[[0-?]*+[ -/]*+[@-~]|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[\x01-\x08\x0e-\x1f\x7f-\x9f\u202d\u202e]"
@@ -60,3 +63,18 @@ def digest(text: str) -> str:
     import hashlib  # not at the top, which every command would wait for
 
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+
+
+T = TypeVar("T")
+LONG = 1000  # characters; shorter texts would only crowd the long ones out
+
+
+def remembered(read: Callable[[str], T]) -> Callable[[str], T]:
+    """Callers share the result, so it must not be changed."""
+    kept = lru_cache(maxsize=32)(read)
+
+    @wraps(read)
+    def recall(text: str) -> T:
+        return kept(text) if len(text) > LONG else read(text)
+
+    return recall

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Set
 
 from orchestrator.domain.decision import sentences
 from orchestrator.domain.quotations import Parts
-from orchestrator.domain.remembering import remembered
-from orchestrator.domain.text import fold
+from orchestrator.domain.text import fold, remembered
 
 _FILLER = """the and but for with that this these those are was were will would shall should must may can could has have
 had its they them their there then than our you your who what when which each every any all also just only from into

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from orchestrator.domain.language import language_of
+from orchestrator.domain.map import language_of
 from orchestrator.engine.async_tracker import AsyncTracker
-from orchestrator.engine.pace import DEPTHS, Pace
 from orchestrator.ports import (
     Branches,
     Context,
     Emit,
     Guard,
+    Journal,
     Model,
     Person,
     Records,
@@ -22,6 +23,35 @@ from orchestrator.ports import (
     TaskCheckout,
     Workspace,
 )
+
+PROMPTS = "prompts"  # the thread that counts them
+OPENED = "opened"  # the thread that records what the model may read beyond the project
+DEPTHS = {"quick": 15, "normal": 35, "deep": 70}
+
+
+class Pace:
+    def __init__(self, records: Records) -> None:
+        self._records = records
+
+    @cached_property
+    def _journal(self) -> Journal:
+        return self._records.journal(PROMPTS)
+
+    def count(self, own_words: bool) -> None:
+        self._journal.append("prompt", own_words=own_words)
+
+    @property
+    def used(self) -> int:
+        return len(self._journal.entries)
+
+    @property
+    def in_own_words(self) -> int:
+        return sum(bool(entry.get("own_words")) for entry in self._journal.entries)
+
+    @property
+    def by_numbers(self) -> bool:
+        """Whether the person has lately been picking options, so that a card prepared ahead is likely to be used."""
+        return not any(entry.get("own_words") for entry in self._journal.entries[-3:])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap
 from orchestrator.trackers import files
 from orchestrator.trackers.content import clean
-from orchestrator.trackers.markers import escaped, unescaped
+from orchestrator.trackers.document import escaped, unescaped
 
 MARKER = "<!-- wayfinder brief -->"
 MARKER_LINE = re.compile(rf"(?m)^{MARKER}[ \t\r]*$\n?")

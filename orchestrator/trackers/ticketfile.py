@@ -15,11 +15,13 @@ from orchestrator.trackers.fields import (
     front_fields,
     head_fields,
     hidden_fields,
+    id_in,
+    id_key,
     is_table_rule,
     loose_fields,
+    natural,
     section_field,
 )
-from orchestrator.trackers.ids import id_in, id_key, natural
 
 PROSE = ("", "question", "brief", "comments", "outcome", "amendment", "answer")
 DISMISSED = (Status.OUT_OF_SCOPE, Status.DROPPED)

@@ -7,12 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from orchestrator.adapters.models.caller import Caller
+from orchestrator.adapters.models.caller import Caller, Throttle, Warmer
 from orchestrator.adapters.models.catalog import load_models
 from orchestrator.adapters.models.claude.client import connect
 from orchestrator.adapters.models.faults import ApiError, Transient, classify
 from orchestrator.adapters.models.meter import Meter
-from orchestrator.adapters.models.pacing import Throttle, Warmer
 from orchestrator.adapters.models.provider import Access
 from orchestrator.domain.errors import (
     BudgetReached,

@@ -11,7 +11,7 @@ import openpyxl
 import pypdfium2
 import pytest
 
-from orchestrator.adapters.files.documents import LARGEST_DOCUMENT, read_document
+from orchestrator.adapters.files.contents import LARGEST_DOCUMENT, read_document
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.starting_point import read_documents

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.adapters.git.branches import GitBranches
-from orchestrator.adapters.git.names import free_name
+from orchestrator.adapters.git.runner import free_name
 from orchestrator.domain.errors import GitFailed
 from tests.adapters.repos import git, repository, write
 

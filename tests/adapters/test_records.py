@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orchestrator.adapters.journal.file import FORMAT
 from orchestrator.adapters.journal.folder import RunFolder
-from orchestrator.adapters.journal.lines import FORMAT
 from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import Totals, read_spending
 from orchestrator.domain.errors import WayfinderError
@@ -149,7 +149,6 @@ def test_a_full_disk_leaves_the_journal_as_it_was(tmp_path):
     before = path.read_bytes()
     code = """
 import resource
-from orchestrator.adapters.journal.lines import FORMAT
 from orchestrator.domain.errors import WayfinderError
 journal = records.journal("t")
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

@@ -1,8 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.domain.checks import checked
-from orchestrator.domain.graph import blockers_first, cycles
+from orchestrator.domain.graph import blockers_first, checked, cycles
 from orchestrator.domain.map import Map, Problem, Proposal, ProposalKind
 from orchestrator.domain.ticket import Status, Ticket
 

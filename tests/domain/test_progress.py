@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.domain.authority import queued
+from orchestrator.domain.graph import claim_age, dependents, unblocks
 from orchestrator.domain.map import Map, Proposal, ProposalKind
-from orchestrator.domain.progress import claim_age, dependents, unblocks
 from orchestrator.domain.ticket import Claim, Status, Ticket
 
 

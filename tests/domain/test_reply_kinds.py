@@ -2,7 +2,7 @@
 
 import pytest
 
-from orchestrator.domain.reply_kinds import confirms, is_no_answer
+from orchestrator.exports.questions.reply_kinds import confirms, is_no_answer
 
 NONE = """I’ll get back to you on Monday|Out of office until 9 May|Ask your brother, he keeps the books|Let me check.
 Thank you for your email. I am out of the office until May 9th. If it is urgent, call 5550.|Sorry, not my call

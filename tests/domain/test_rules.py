@@ -1,13 +1,11 @@
 import pytest
 
-from orchestrator.domain.answers import Answer, objection, understand
 from orchestrator.domain.drafts import is_build_step
 from orchestrator.domain.errors import NoSuchTicket
-from orchestrator.domain.language import detect
-from orchestrator.domain.map import Map
-from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.skills import missing_from, named_in
+from orchestrator.domain.map import Map, detect
+from orchestrator.domain.prompt import Answer, Option, Prompt, objection, understand
 from orchestrator.domain.ticket import Ticket, TicketType
+from orchestrator.engine.conversation.skills import missing_from, named_in
 
 OPTIONS = (Option("Flat rent"), Option("By area"))
 QUESTION = Prompt("Which?", OPTIONS, free_text="words", commands=(("/park", ""),))

@@ -1,10 +1,10 @@
 import pytest
 
 from orchestrator.domain.privacy import may_be_private
-from orchestrator.domain.spec import Requirement
-from orchestrator.domain.spec_checks import losses, requirement_faults
-from orchestrator.domain.spec_sources import Source
 from orchestrator.domain.wording import words
+from orchestrator.exports.spec.checks import losses, requirement_faults
+from orchestrator.exports.spec.parts import Requirement
+from orchestrator.exports.spec.sources import Source
 
 
 @pytest.mark.parametrize(

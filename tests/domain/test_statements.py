@@ -6,7 +6,7 @@ from orchestrator.domain.amending import Amendment, amended
 from orchestrator.domain.brief import carrying, striking
 from orchestrator.domain.statements import Statement, Whose, statements_in, written
 from orchestrator.domain.wording import does_not_know, unused
-from orchestrator.engine.interview.cards import Rule
+from orchestrator.engine.interview.reply import Rule
 
 
 @pytest.mark.parametrize("lang", ["en", "zh"])

@@ -8,8 +8,8 @@ from orchestrator.domain.changes import Assume, Propose, Remark, Reopen, Resolut
 from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.map import Proposal, ProposalKind
 from orchestrator.domain.ticket import TicketType, Waiting
-from orchestrator.ui.documents.premises import is_behind
-from orchestrator.ui.documents.spec import requirements_in
+from orchestrator.exports.spec.document import requirements_in
+from orchestrator.exports.spec.premises import is_behind
 from tests.e2e.decided_map import SPEC, decided, links_hold
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.project import agreeable, draft

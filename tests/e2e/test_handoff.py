@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from orchestrator.domain.handoff import sensitive
-from orchestrator.ui.documents.handoff import front_matter_of
+from orchestrator.domain.privacy import sensitive
+from orchestrator.exports.handoff.document import front_matter_of
 from tests.e2e.decided_map import decided
 from tests.project import ONES, Person
 from tests.standin.brain import answer

@@ -6,8 +6,8 @@ from textwrap import dedent
 
 import pytest
 
+from orchestrator.domain.authority import scan_owed
 from orchestrator.domain.changes import MarkScanned, Remark, SetDestination, Wait
-from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.ticket import Waiting
 from tests.project import CHECKOUT, draft
 

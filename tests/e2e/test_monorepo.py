@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.worktree import Worktree
-from orchestrator.adapters.namesakes import is_anothers
+from orchestrator.adapters.spending import is_anothers
 from orchestrator.domain.changes import MapDraft
 from orchestrator.trackers.markdown import find
 from orchestrator.trackers.markdown.places import LAYOUTS

@@ -8,7 +8,7 @@ import pytest
 
 from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.git.claims import ClaimRefs
-from orchestrator.app.sharing import shared
+from orchestrator.app.wiring import shared
 from orchestrator.domain.changes import MapDraft, Take
 from orchestrator.domain.ticket import Claim
 from tests.adapters.test_checkout_name import as_released

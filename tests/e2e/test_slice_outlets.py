@@ -9,12 +9,12 @@ from markdown_it import MarkdownIt
 
 from orchestrator.domain.changes import Assume, Wait
 from orchestrator.domain.map import Map
-from orchestrator.domain.slices import Slice
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Waiting
-from orchestrator.ui.documents.slices import Source, render_slices
-from orchestrator.ui.documents.writing import Page
-from orchestrator.ui.messages import translate
+from orchestrator.exports.page import Page
+from orchestrator.exports.slices.cut import Slice
+from orchestrator.exports.slices.document import Source, render_slices
+from orchestrator.frontends.messages import translate
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.e2e.test_github import chart, hub, succeeds  # noqa: F401
 from tests.project import draft

@@ -11,7 +11,7 @@ from orchestrator.domain.changes import MarkScanned, Reopen
 from orchestrator.domain.map import Map
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.conversation.lookups import project_lookups
-from orchestrator.ui.documents.premises import is_behind, premises
+from orchestrator.exports.spec.premises import is_behind, premises
 from tests.e2e.test_github import succeeds
 from tests.project import CHECKOUT
 

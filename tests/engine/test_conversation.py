@@ -4,7 +4,7 @@ import re
 
 from orchestrator import assets
 from orchestrator.domain.changes import Resolution, Resolve
-from orchestrator.engine.pace import DEPTHS
+from orchestrator.engine.services import DEPTHS
 from tests.project import CHECKOUT, Person, agreeable, draft
 from tests.standin.brain.shapes import report, respond
 from tests.standin.replies import Fault, Reply, call, text, web_search

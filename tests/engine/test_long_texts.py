@@ -9,8 +9,8 @@ from orchestrator import cli
 from orchestrator.domain.changes import AddNote, AddTickets, MapDraft, Remark, TicketDraft
 from orchestrator.domain.limits import LONGEST_ANSWER
 from orchestrator.engine.async_tracker import AsyncTracker
+from orchestrator.frontends.terminal.plain import ENDLESS, _Lines
 from orchestrator.trackers import files
-from orchestrator.ui.plain import ENDLESS, _Lines
 from tests.engine.scripted import FEES, script
 from tests.fake_github.server import FakeGitHub
 from tests.project import Person, agreeable, draft

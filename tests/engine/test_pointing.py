@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from orchestrator.domain.ticket import Mode
-from orchestrator.engine.conversation.opened import reopen
+from orchestrator.engine.conversation.paths import reopen
 from orchestrator.engine.loop.run import work
 from tests.engine.scripted import ODD, script
 from tests.project import Person, agreeable, draft

@@ -3,7 +3,7 @@ from threading import Event
 import pytest
 
 from orchestrator.domain.ticket import Mode
-from orchestrator.domain.variants import variant_faults
+from orchestrator.engine.flows.prototype import variant_faults
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import offer_variants, respond, variant
 

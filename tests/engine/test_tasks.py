@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from orchestrator.domain.permissions import allowed_prefix
+from orchestrator.domain.commands import allowed_prefix
 from orchestrator.domain.ticket import Mode
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import fog_change, hand_over, record_facts, run_command, ticket, update_map

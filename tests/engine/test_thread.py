@@ -2,7 +2,7 @@
 
 from langgraph.types import Command
 
-from orchestrator.domain.answers import Answer
+from orchestrator.domain.prompt import Answer
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.thread import State, graph_for
 from orchestrator.engine.flows.grilling import Grilling

@@ -6,7 +6,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.adapters.mcp.fitting import fit_name, fit_schema
+from orchestrator.adapters.mcp.servers import fit_name, fit_schema
 from orchestrator.adapters.models.catalog import load_models
 from orchestrator.adapters.models.schemas import HOSTED_KEYWORDS, _nodes, definitions
 from orchestrator.ports import ToolSpec

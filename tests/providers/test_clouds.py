@@ -9,8 +9,8 @@ import boto3
 import pytest
 
 from orchestrator.adapters.models.meter import Meter
-from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import load_settings
+from orchestrator.app.wiring import connect, models_of
 from orchestrator.domain.errors import ContextFull, WayfinderError
 from orchestrator.ports import Request
 from tests.adapters.test_claude import SPECS, anyio_backend, continued, in_turn  # noqa: F401

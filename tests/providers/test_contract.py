@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 from orchestrator.adapters.models.meter import Meter
-from orchestrator.app.providers import connect, models_of
 from orchestrator.app.settings import load_settings
+from orchestrator.app.wiring import connect, models_of
 from orchestrator.domain.errors import BudgetReached, ContextFull, ModelRefused, ModelUnavailable
 from orchestrator.domain.pictures import pictures_in
 from orchestrator.ports import Notice, Request

@@ -1,6 +1,6 @@
 """Trackers on the fake GitHub. Their clock moves only when they wait."""
 
-from orchestrator.trackers.github import find
+from orchestrator.trackers.github import tracker as find
 from orchestrator.trackers.github.api import Api, Waits
 from orchestrator.trackers.github.repository import Repository
 

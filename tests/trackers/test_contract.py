@@ -8,9 +8,9 @@ import pytest
 
 from orchestrator.domain import authority
 from orchestrator.domain import changes as c
+from orchestrator.domain.authority import scan_owed
 from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Proposal, ProposalKind
-from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting
 from orchestrator.trackers.markdown.find import discover, plan
 from tests.trackers.projects import LAYOUTS, write

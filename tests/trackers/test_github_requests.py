@@ -8,7 +8,7 @@ import pytest
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import BrokenRule, WayfinderError
 from orchestrator.domain.ticket import Status
-from orchestrator.trackers.github import find
+from orchestrator.trackers.github import tracker as find
 from orchestrator.trackers.github.address import Place, graphql_url, issue_place, remote_place, web_host
 from tests.fake_github.call import Response
 from tests.fake_github.server import FakeGitHub

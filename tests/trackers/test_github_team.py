@@ -8,7 +8,7 @@ import pytest
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import AmbiguousEffort, TicketUnavailable, WayfinderError
 from orchestrator.domain.ticket import Claim, Mode, Status, TicketType
-from orchestrator.trackers.github import find
+from orchestrator.trackers.github import tracker as find
 from orchestrator.trackers.github.records import Record, bodies
 from tests.trackers.test_contract import ANSWER, CLAIM, DRAFT
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from orchestrator.app.merges import conflicts_beside, settle
+from orchestrator.commands.check import conflicts_beside, settle
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import UnfinishedMerge
 from orchestrator.domain.map import Proposal, ProposalKind

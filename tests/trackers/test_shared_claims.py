@@ -8,9 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from orchestrator.adapters.checkout_name import checkout_name
-from orchestrator.app.sharing import shared
-from orchestrator.commands import claim, drop, release, resolve, wait
+from orchestrator.app.wiring import shared
 from orchestrator.commands.parser import build_parser
+from orchestrator.commands.tickets import claim, drop, release, resolve, wait
 from orchestrator.domain.changes import (
     AddTickets,
     Dismiss,
@@ -70,9 +70,8 @@ class Clone(Project):
         for other in others:
             other.git("pull", "-q", "--no-rebase", "--no-edit")
 
-    def command(self, module, *words):
-        name = module.__name__.rpartition(".")[2]
-        return module.main(build_parser().parse_args(["-C", str(self.root), name, "plan", *words, "--push"]))
+    def command(self, command, *words):
+        return command(build_parser().parse_args(["-C", str(self.root), command.__name__, "plan", *words, "--push"]))
 
 
 def publish(folder, *drafts, layout=None):
@@ -231,11 +230,11 @@ def test_release_frees_work_that_was_never_pushed_but_not_a_ticket_closed_here(o
 
 
 @pytest.mark.parametrize("claimed", [True, False])
-@pytest.mark.parametrize(("module", "flag", "told"), [(drop, "--reason", "dropped"), (wait, "--for", "waiting")])
-def test_other_clones_hear_of_a_drop_or_a_wait(one, two, claimed, module, flag, told):
+@pytest.mark.parametrize(("command", "flag", "told"), [(drop, "--reason", "dropped"), (wait, "--for", "waiting")])
+def test_other_clones_hear_of_a_drop_or_a_wait(one, two, claimed, command, flag, told):
     if claimed:
         one.command(claim, "rates")
-    assert one.command(module, "rates", flag, "The council") == 0
+    assert one.command(command, "rates", flag, "The council") == 0
     two.refused(told)
 
 

@@ -1,12 +1,19 @@
-"""The files and folders that a person's words name, in the forms in which terminals paste them."""
+"""The files and folders that a person's words name, and whether the model could read them."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from urllib.parse import unquote
+
+from orchestrator.adapters.files.contents import load
+from orchestrator.adapters.files.folders import Fences, name_from, place_at
+from orchestrator.adapters.files.pictures import is_picture, load_picture
+from orchestrator.domain.errors import PathClosed, ToolRefused
+from orchestrator.domain.text import Text
+from orchestrator.ports import Mention
 
 MOST = 12  # a pasted stack trace must not become a string of prompts
 _LOOKED_AT = 20_000  # characters
@@ -84,3 +91,34 @@ def _is_commonplace(path: Path, project: Path) -> bool:
     if path.is_relative_to(home) and home.parent != home:
         return path.relative_to(home).parts[0].startswith(".")
     return bool(_SYSTEM.match(path.as_posix())) and not (path.is_relative_to(project.parent) and len(project.parts) > 2)
+
+
+def examine(written: Path, project: Path, fences: Fences, redact: Callable[[str], str]) -> Mention:
+    """What is outside is tried too, on this machine only, so that nobody is asked about a file that is of no use."""
+    path = Path(os.path.realpath(written))
+    shown = name_from(project, written) if written.is_relative_to(project) else str(written)
+    inside, problem = fences.holds(path), ""
+    try:
+        if inside:
+            fences.admit(str(written if fences.holds(written) else path))
+        else:
+            place_at(project, written)
+        if path.is_dir():
+            os.listdir(path)
+        elif is_picture(path):
+            load_picture(path, shown)
+        else:
+            load(path, redact)
+    except PathClosed as refused:
+        problem = cannot_read(shown, refused.why)
+    except ToolRefused as refused:
+        problem = refused.message
+    except FileNotFoundError:
+        problem = cannot_read(shown, Text("there is no such file or folder"))
+    except OSError as error:
+        problem = cannot_read(shown, error.strerror or "")
+    return Mention(str(path), name_from(project, path), os.path.isdir(path), inside, problem, str(written))
+
+
+def cannot_read(path: str, why: str) -> Text:
+    return Text("The model cannot read {path}: {why}.", path=path, why=why)

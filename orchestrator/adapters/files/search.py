@@ -8,8 +8,14 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 
-from orchestrator.adapters.files.contents import LARGEST_FILE, Contents, load, looks_like_a_document
-from orchestrator.adapters.files.documents import Unreadable, is_document
+from orchestrator.adapters.files.contents import (
+    LARGEST_FILE,
+    Contents,
+    Unreadable,
+    is_document,
+    load,
+    looks_like_a_document,
+)
 from orchestrator.adapters.files.fence import Entry
 from orchestrator.domain.errors import ToolRefused
 

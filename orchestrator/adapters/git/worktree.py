@@ -12,10 +12,9 @@ from orchestrator.adapters.files.contents import LINE_CUT
 from orchestrator.adapters.files.fence import Fence
 from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, git_exclude_files
 from orchestrator.adapters.files.workspace import ProjectFiles
-from orchestrator.adapters.git.names import free_name, ref_part
-from orchestrator.adapters.git.runner import Git, committing_as
-from orchestrator.adapters.namesakes import is_anothers
+from orchestrator.adapters.git.runner import Git, committing_as, free_name, ref_part
 from orchestrator.adapters.project import is_checkout, user_name
+from orchestrator.adapters.spending import is_anothers
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import GitFailed, ToolRefused, UnreadableMap

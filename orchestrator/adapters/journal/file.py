@@ -1,21 +1,72 @@
-"""One thread's journal. Reading never writes: whatever needs repair is repaired by the next append."""
+"""One thread's journal: a header line, then a JSON object for each entry. Only an append ever repairs it."""
 
 from __future__ import annotations
 
 import json
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from orchestrator.adapters.journal.lines import FORMAT, encode, now, parse, storable
 from orchestrator.disk import append_whole, read_regular, replace_file, writing
 from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.pictures import is_image
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json
 from orchestrator.run_folders import make_run_folder
+
+FORMAT = 2  # it adds entries, moves and notes to format 1, and so reads that as it is
+SEALED = (
+    "thinking",
+    "redacted_thinking",
+    "reasoning",
+    "server_tool_use",
+    "web_search_tool_result",
+    "web_fetch_tool_result",
+)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def encode(entry: Json) -> bytes:
+    # Every script stays readable, and a lone surrogate becomes the \uXXXX escape that JSON reads back.
+    return json.dumps(entry, ensure_ascii=False).encode(errors="backslashreplace") + b"\n"
+
+
+def parse(line: bytes) -> Json | None:
+    try:
+        value = json.loads(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+def storable(kind: str, fields: Json, redact: Callable[[str], str]) -> Json:
+    """Redacted, except for what a service has signed or fetched: it refuses a reply that comes back edited."""
+    clean: Json = redacted(fields, redact)
+    if kind == "reply" and isinstance(blocks := fields.get("content"), list):
+        sealed = [n for n, b in enumerate(blocks, 1) if b.get("type") in SEALED or b.get("citations")]
+        end = max(sealed, default=0)  # a signature covers all that came before it
+        clean["content"][:end] = blocks[:end]
+    return clean
+
+
+def redacted(value: Any, redact: Callable[[str], str]) -> Any:
+    """A copy with every string redacted, however deep. In a picture's base64, a match could only be chance."""
+    if is_image(value):
+        return value
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, Mapping):
+        return {redacted(key, redact): redacted(item, redact) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(item, redact) for item in value]
+    return value
 
 
 class UnreadableJournal(WayfinderError):

@@ -14,8 +14,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from orchestrator.adapters.journal.file import JournalFile, aside
-from orchestrator.adapters.journal.lines import encode, now, parse, redacted
+from orchestrator.adapters.journal.file import JournalFile, aside, encode, now, parse, redacted
 from orchestrator.disk import append_whole, sync_folder, writing
 from orchestrator.ports import Json, Records
 from orchestrator.run_folders import SPEND_FILE, make_run_folder, run_folder, run_folders

@@ -10,18 +10,18 @@ from itertools import pairwise
 from pathlib import Path
 
 from orchestrator.adapters.files.folders import Fences, name_from
-from orchestrator.adapters.sandbox.history import (
+from orchestrator.adapters.sandbox.systems import MOST_HIDDEN, Sandbox, find_sandbox
+from orchestrator.adapters.sandbox.view import (
+    closed_entries,
     closed_in_history,
     is_closed,
     leaves_repository,
     printed_by,
     settings_with_logins,
+    view_for,
 )
-from orchestrator.adapters.sandbox.systems import MOST_HIDDEN, Sandbox, find_sandbox
-from orchestrator.adapters.sandbox.view import closed_entries, view_for
+from orchestrator.domain.commands import doubtful_argument, paths_in, program_of, read_git, searched_whole
 from orchestrator.domain.errors import GitFailed, NeedsApproval, ToolRefused
-from orchestrator.domain.git_arguments import read_git
-from orchestrator.domain.permissions import doubtful_argument, paths_in, program_of, searched_whole
 from orchestrator.domain.text import Text
 
 

@@ -21,13 +21,11 @@ from orchestrator.domain.errors import (
     ToolsOutdated,
 )
 from orchestrator.domain.text import Text, shorten
-from orchestrator.engine.conversation import opened
 from orchestrator.engine.conversation.briefing import DECISION, QUESTION, bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.history import History, awaits_server, calls_in
-from orchestrator.engine.conversation.refusals import report_refusal
-from orchestrator.engine.conversation.style import style_warnings
-from orchestrator.engine.conversation.tools import Move, explain, schema_of, spec
+from orchestrator.engine.conversation.paths import places, pointed_at, report_refusal
+from orchestrator.engine.conversation.tools import Move, explain, schema_of, spec, style_warnings
 from orchestrator.engine.conversation.turn import Tell, keep_stray_answers
 from orchestrator.ports import Json, Request
 
@@ -78,14 +76,14 @@ class Conversation:
         return any(key.startswith((DECISION, QUESTION)) for key in history.seen - self.flow.news().keys())
 
     def _news(self) -> dict[str, str]:
-        return self.flow.news() | opened.places(self.flow.services) | opened.pointed_at(self.journal)
+        return self.flow.news() | places(self.flow.services) | pointed_at(self.journal)
 
     async def open(self) -> None:
         flow = self.flow
         keep_stray_answers(self.journal, flow.lang)
         specs = [*map(spec, self.lookups.values()), *map(spec, self.moves.values())]
         seen = list(self._news())
-        opening = paragraphs(await flow.opening(), *opened.pointed_at(self.journal).values())
+        opening = paragraphs(await flow.opening(), *pointed_at(self.journal).values())
         self.journal.append(
             "open",
             step=flow.step,

@@ -9,13 +9,12 @@ from dataclasses import replace
 
 from orchestrator import assets
 from orchestrator.domain.decision import Exchange
-from orchestrator.domain.identity import basis, identity
 from orchestrator.domain.text import digest
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.history import History
 from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
-from orchestrator.engine.conversation.memory import Memory, TicketMemory
+from orchestrator.engine.conversation.memory import Memory, TicketMemory, basis, identity
 from orchestrator.engine.conversation.skills import with_skills
 from orchestrator.engine.conversation.tools import Lookup, Move
 from orchestrator.engine.conversation.turn import exchanges_in

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass, field, fields
+from typing import Any, Self
 
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import digest, fold, one_line
+from orchestrator.domain.ticket import Ticket
 from orchestrator.ports import Journal, Json
 
 
@@ -40,3 +43,32 @@ class TicketMemory(Memory):
     basis: str = ""
     heard: int = 0  # how often the person had used their own words when its first card was drawn up
     carried: int = 0  # answers that were given before the basis last changed
+
+
+@dataclass
+class MemoryJournal:
+    entries: list[Json] = field(default_factory=list)
+
+    def append(self, kind: str, **fields: Any) -> None:
+        self.entries.append({"kind": kind, **fields})
+
+
+def identity(map: Map, ticket: Ticket) -> list[str]:
+    """What a ticket is known by, wherever its file is. This is a stored format."""
+    return [digest(fold(text)) for text in (map.title, map.destination, ticket.title, ticket.question)]
+
+
+def fits(known: Sequence[str], map: Map, ticket: Ticket, elsewhere: bool = False) -> bool:
+    """A map is still itself with a new title or a new destination. One found `elsewhere` must have its destination."""
+    if not known or known[2] != digest(fold(ticket.title)):
+        return False
+    title, destination, _, question = (old == new for old, new in zip(known, identity(map, ticket), strict=True))
+    return question and (destination or (title and not elsewhere))
+
+
+def basis(map: Map, ref: str) -> str:
+    """What an answer to the ticket rests on. Work that was begun on another basis cannot close it."""
+    if (ticket := map.by_ref.get(ref)) is None:
+        return ""
+    premises = sorted(one_line(b.answer or b.assumption) for b in (map.by_ref[ref] for ref in ticket.blocked_by))
+    return digest(repr((ticket.title, one_line(ticket.question), ticket.type.value, ticket.mode.value, premises)))

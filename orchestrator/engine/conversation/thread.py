@@ -20,7 +20,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 from langgraph.types import Command, interrupt
 
-from orchestrator.domain.answers import Answer
+from orchestrator.domain.prompt import Answer
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Card, Finish, Leave, NeedsAnswer, Turn

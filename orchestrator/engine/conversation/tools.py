@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any
@@ -10,13 +10,16 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from orchestrator import assets
+from orchestrator.assets import phrase
+from orchestrator.domain.map import base, detect
 from orchestrator.domain.text import one_line
+from orchestrator.domain.wording import words
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.ports import Json, ToolSpec
 
 
 class Shape(BaseModel):
-    """A tool's input. prompts/tools.toml describes it and its fields, under the class's name."""
+    """A tool's input. prompts/tools/ describes it and its fields, under the class's name."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
@@ -49,7 +52,7 @@ class Lookup:
     name: str
     shape: type[Shape]
     run: Callable[[Any], Awaitable[str | list[Json]]]
-    spec: ToolSpec | None = None  # of a tool that is not ours, and so not in prompts/tools.toml
+    spec: ToolSpec | None = None  # of a tool that is not ours, and so not in prompts/tools/
 
 
 def _nothing_wrong(_: Any) -> list[str]:
@@ -92,3 +95,34 @@ def schema_of(shape: type[Shape]) -> Json:
 
 def explain(error: ValidationError) -> list[str]:
     return [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:12]]
+
+
+VERBATIM = {"content", "quote", "source", "key", "file", "command", "old", "tally"}
+ENOUGH = 8  # words, to tell a language by
+
+
+def style_warnings(given: Json, schema: Json, lang: str) -> list[str]:
+    parts = list(_parts(given, schema, schema.get("$defs", {}), ""))
+    warnings = [
+        phrase("too_long", where=where, length=len(value), limit=limit)
+        for where, value, limit in parts
+        if len(value) > limit
+    ]
+    prose = " ".join(v for where, v, _ in parts if isinstance(v, str) and where.rpartition(".")[2] not in VERBATIM)
+    expected = base(lang) in ("zh", "ja", "ko")
+    if len(words(prose)) >= ENOUGH and expected != bool(detect(prose)):
+        warnings.append(phrase("wrong_language"))
+    return warnings
+
+
+def _parts(value: Any, schema: Json, shared: Json, where: str) -> Iterator[tuple[str, Any, int]]:
+    """Each text and list that has a limit."""
+    schema = shared.get(schema.get("$ref", "").rpartition("/")[2], schema)
+    if limit := schema.get("maxLength") or schema.get("maxItems"):
+        yield where, value, limit
+    if isinstance(value, dict):
+        for name, part in value.items():
+            yield from _parts(part, schema["properties"][name], shared, f"{where}.{name}".lstrip("."))
+    elif isinstance(value, list):
+        for number, part in enumerate(value):
+            yield from _parts(part, schema["items"], shared, f"{where}.{number}")

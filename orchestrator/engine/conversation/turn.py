@@ -11,10 +11,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, TypeVar
 
-from orchestrator.domain.answers import Answer
 from orchestrator.domain.changes import Change, MapDraft, Resolution, Resolve
 from orchestrator.domain.decision import Exchange, label
-from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.statements import Statement
 from orchestrator.domain.ticket import Waiting
 from orchestrator.engine.conversation.memory import Memory

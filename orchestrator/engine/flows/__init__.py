@@ -1,1 +1,1 @@
-"""Each kind of conversation: charting, the four ticket types, the re-scan, the exports."""
+"""Each kind of conversation: charting, the ticket types and the re-scan."""

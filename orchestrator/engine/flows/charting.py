@@ -9,13 +9,12 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.assets import phrase
-from orchestrator.domain.answers import Answer
 from orchestrator.domain.brief import carrying, striking, write_brief
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
-from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import TicketType, Waiting
@@ -28,10 +27,17 @@ from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows import map_text
 from orchestrator.engine.flows.idea import CHART, ChartMemory
 from orchestrator.engine.flows.new_tickets import NewTicket, build_steps, drafts_of, ticket_faults
-from orchestrator.engine.interview.confirming import CHANGE, confirm, confirmation
 from orchestrator.engine.interview.listening import misquoted, record_of, so_far, standing, take_in
 from orchestrator.engine.interview.reply import Ask, Heard
-from orchestrator.engine.interview.rounds import Round, card_faults, card_warnings, cards_for
+from orchestrator.engine.interview.rounds import (
+    CHANGE,
+    Round,
+    card_faults,
+    card_warnings,
+    cards_for,
+    confirm,
+    confirmation,
+)
 from orchestrator.engine.services import Services
 from orchestrator.ports import Json
 

@@ -9,10 +9,10 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.domain import decision
+from orchestrator.domain.authority import open_fog
 from orchestrator.domain.changes import Change, Dismiss, EditFog, MarkReviewed, Propose, Resolution, Resolve
 from orchestrator.domain.decision import Exchange, label, paragraphs
 from orchestrator.domain.map import Map, Proposal, ProposalKind
-from orchestrator.domain.schedule import open_fog
 from orchestrator.domain.statements import Statement, gist_of, written
 from orchestrator.domain.text import Text, digest, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
@@ -24,15 +24,15 @@ from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.tools import ONE_LINE, MaybeLine, Move, Shape, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
-from orchestrator.engine.flows.closing_review import is_closing_review
+from orchestrator.engine.flows.grilling import is_closing_review
 from orchestrator.engine.interview.amending import amend, amendment_faults
 from orchestrator.engine.interview.aside import carry_on
-from orchestrator.engine.interview.confirming import confirm, confirmation
 from orchestrator.engine.interview.interviewer import Interviewer
 from orchestrator.engine.interview.listening import footing_in, record_of, report
 from orchestrator.engine.interview.record import Record
 from orchestrator.engine.interview.reply import Correction, Quotation, Respond, Said
 from orchestrator.engine.interview.requests import add_ticket
+from orchestrator.engine.interview.rounds import confirm, confirmation
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 

@@ -1,29 +1,31 @@
-"""A grilling ticket: an interview, whose record is its resolution."""
+"""A grilling ticket: an interview, whose record is its resolution. The closing review is the last of them."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain import decision
-from orchestrator.domain.changes import Resolution, Resolve, Rewrite
-from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.changes import MarkReviewed, Resolution, Resolve, Rewrite
+from orchestrator.domain.decision import CHINESE, label, paragraphs
 from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.statements import gist_of, totals
 from orchestrator.domain.text import Text, fold
+from orchestrator.domain.ticket import Ticket
 from orchestrator.domain.wording import does_not_know
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.tools import Move
 from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
-from orchestrator.engine.interview.cards import Question, Rule
 from orchestrator.engine.interview.listening import record_of, running_totals, so_far, take_in
-from orchestrator.engine.interview.reply import Respond
+from orchestrator.engine.interview.reply import Question, Respond, Rule
 from orchestrator.engine.interview.requests import add_ticket
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
 from orchestrator.engine.interview.rounds import Round, cards_for
 from orchestrator.engine.interview.saved_answers import has_begun
+from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
 
@@ -131,3 +133,55 @@ class Grilling(TicketFlow):
                 await self.services.tracker.apply(Rewrite(later.ref, question=f"{later.question}\n{asked}"))
             self.services.emit(Notice(Text("What was not answered is in: {ticket}", ticket=later.link)))
         return True
+
+
+TITLE = "Closing review"
+ASKS = "What do the decisions, taken together, get wrong or leave out?"
+THATS_ALL = re.compile(
+    r"(?i)\b(?:nothing (?:else|more)|that.s (?:all|it|everything))\b|没有?别的|没有?其他|就这些|没了"
+)
+ROOM = 200_000  # characters of decisions: it must see them all
+
+
+def is_closing_review(ticket: Ticket) -> bool:
+    return (ticket.title, ticket.question) in ((TITLE, ASKS), (CHINESE[TITLE], CHINESE[ASKS]))
+
+
+async def start_closing_review(services: Services) -> None:
+    """It is a ticket, so that it is claimed, paused, resumed and recorded like any other."""
+    if not any(map(is_closing_review, services.tracker.map.tickets)):
+        await add_ticket(services, label(TITLE, services.lang), label(ASKS, services.lang))
+    await services.tracker.apply(MarkReviewed())
+
+
+class ClosingReview(Grilling):
+    step = "review"
+
+    async def opening(self) -> str:
+        background = await briefing.for_an_interview(self.services, "", (), self.thread, ROOM)
+        return paragraphs(background, briefing.described(self.ticket), so_far(self), phrase("begin_review"))
+
+    def _decides_something(self, reply: Respond) -> bool:
+        return True  # finding nothing is a result
+
+    def _may_close(self) -> bool:
+        return self.answered_as_it_stands
+
+    def _cards(self, reply: Respond, turn: Turn, new: list[Rule]) -> list[Question]:
+        cards, record = super()._cards(reply, turn, new), record_of(self)
+        last = record.cards.get(turn.exchanges[-1].id, {}) if turn.exchanges else {}
+        done = turn.exchanges and (not turn.exchanges[-1].typed or THATS_ALL.search(turn.exchanges[-1].answer))
+        brought_nothing = last.get("kind") == "open" and (done or not (reply.record or reply.amend or reply.tickets))
+        if not reply.closes or (cards[-1].kind == "open" if cards else brought_nothing):
+            return cards
+        return [*cards, Question.model_construct(kind="open", question=Text("What else have we not covered?"))]
+
+    async def _keep_for_later(self, cards: list[Question]) -> bool:
+        return await super()._keep_for_later([card for card in cards if card.kind != "open"])
+
+    def resolved(self, gist: str) -> Finish:
+        if record_of(self).decided:
+            return super().resolved(gist)
+        finish = super().resolved(nothing := label("Nothing further", self.lang))
+        assert finish.resolution
+        return replace(finish, changes=(Resolve(self.thread, replace(finish.resolution, gist=nothing)),))

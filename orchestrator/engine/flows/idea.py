@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from orchestrator.domain.errors import TicketUnavailable
-from orchestrator.domain.language import detect
+from orchestrator.domain.map import detect
 from orchestrator.domain.text import Text, digest
 from orchestrator.engine.conversation.memory import Memory
-from orchestrator.engine.pace import OPENED, PROMPTS
+from orchestrator.engine.services import OPENED, PROMPTS
 from orchestrator.ports import Json, Records
 
 CHART = "chart"

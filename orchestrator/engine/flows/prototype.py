@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
+from difflib import SequenceMatcher
+from itertools import combinations, count
 from pathlib import PurePosixPath
 from typing import Annotated
 
@@ -17,16 +19,14 @@ from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Link, Text, without_controls
 from orchestrator.domain.ticket import Mode
-from orchestrator.domain.variants import variant_faults
 from orchestrator.engine.conversation.briefing import tagged
 from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.tools import Key, Move, Shape
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.grilling import Grilling
 from orchestrator.engine.flows.publishing import publish
-from orchestrator.engine.interview.cards import Short
-from orchestrator.engine.interview.reply import Respond
-from orchestrator.engine.interview.slash import ON_A_CHOICE
+from orchestrator.engine.interview.asking import ON_A_CHOICE
+from orchestrator.engine.interview.reply import Respond, Short
 from orchestrator.ports import Json, Notice, Tracker
 
 
@@ -159,3 +159,31 @@ class Prototype(Grilling):
         names = (str(first.with_stem(f"{first.stem}-{n}") if n > 1 else first) for n in count(1))
         name = next(name for name in names if self.services.workspace.is_free(f"{tracker.folder}/{name}", text))
         return tracker.store(name, text)
+
+
+FILE_NAME = re.compile(r"\w[\w-]*\.(?:html|md|txt|svg|py|sh|js|sql|json|csv|ya?ml|toml)")
+LOADS_SOMETHING = re.compile(
+    r"""(?ix) <(?:script|img|iframe|source|video|audio|embed)\b[^>]*\ssrc\s*=\s*(?!["']?data:)
+    | <link\b[^>]*\shref\s*=\s*(?!["']?data:) | @import | url\(\s*["']?(?:https?:)?//
+    | \b(?:fetch\(|import\(|from)\s*["'`](?:https?:)?//"""
+)
+TOO_ALIKE = 0.9
+
+
+def variant_faults(files: Mapping[str, str]) -> list[str]:
+    faults = []
+    for name, content in files.items():
+        if not FILE_NAME.fullmatch(name):
+            faults.append(f"“{name}” must be a plain file name, such as table.html, outline.md or try.py.")
+        if not content:
+            faults.append(f"{name} is empty.")
+        if name.endswith(".html") and LOADS_SOMETHING.search(content):
+            faults.append(f"{name} loads another file or address. Make it self-contained.")
+    for (first, one), (second, other) in combinations(files.items(), 2):
+        if one and SequenceMatcher(None, _words(one), _words(other)).ratio() > TOO_ALIKE:
+            faults.append(f"{first} and {second} are nearly the same. Make them differ in approach, or merge them.")
+    return faults
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[A-Za-z0-9]+|\S", text)

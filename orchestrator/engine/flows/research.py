@@ -22,7 +22,7 @@ from orchestrator.engine.conversation.lookups import server_lookup
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import publish
-from orchestrator.engine.interview.confirming import CHANGE, confirm, confirmation
+from orchestrator.engine.interview.rounds import CHANGE, confirm, confirmation
 from orchestrator.engine.services import Services
 
 CITE_MARKUP = re.compile(r"</?(?:\w+:)?cite\b[^>]*>")  # the API's citation markup can leak into tool input

@@ -9,10 +9,10 @@ from typing import Annotated, Literal
 
 from orchestrator.assets import phrase
 from orchestrator.domain.amending import NOTES, is_there
+from orchestrator.domain.authority import nothing_can_move, open_fog, owed
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.drafts import title_faults, wording_faults
 from orchestrator.domain.map import Map, ProposalKind
-from orchestrator.domain.schedule import nothing_can_move, open_fog, owed
 from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.conversation import briefing

@@ -14,10 +14,10 @@ from pydantic import ConfigDict, Field
 from orchestrator.assets import phrase
 from orchestrator.domain import decision
 from orchestrator.domain.changes import Remark, Resolution, Resolve, Wait
+from orchestrator.domain.commands import allowed_prefix
 from orchestrator.domain.decision import Exchange, label, paragraphs, section
 from orchestrator.domain.errors import GitFailed, NeedsApproval, StepFailed
 from orchestrator.domain.execution import notes_permit_execution
-from orchestrator.domain.permissions import allowed_prefix
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.quotations import is_quoted
 from orchestrator.domain.redaction import MARKER
@@ -33,12 +33,10 @@ from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import branch_line
-from orchestrator.engine.interview.cards import Short
-from orchestrator.engine.interview.confirming import CHANGE, confirm, confirmation
 from orchestrator.engine.interview.listening import footing_in, record_of, take_in
-from orchestrator.engine.interview.reply import Quotation, Respond
+from orchestrator.engine.interview.reply import Quotation, Respond, Short
 from orchestrator.engine.interview.responding import change_the_map, reply_faults
-from orchestrator.engine.interview.rounds import Round, cards_for
+from orchestrator.engine.interview.rounds import CHANGE, Round, cards_for, confirm, confirmation
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
 from orchestrator.ports import Json

@@ -8,12 +8,12 @@ from dataclasses import replace
 from orchestrator.assets import phrase
 from orchestrator.domain import amending
 from orchestrator.domain.amending import DESTINATION, NOTES, Amendment
-from orchestrator.domain.answers import Answer
 from orchestrator.domain.brief import striking
 from orchestrator.domain.changes import Change, Dismiss, SetBrief
 from orchestrator.domain.decision import paragraphs, quotes, substance
 from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.map import Map
+from orchestrator.domain.prompt import Answer
 from orchestrator.domain.quotations import is_quoted
 from orchestrator.domain.redaction import MARKER
 from orchestrator.domain.statements import Statement, Whose, unmarked
@@ -22,10 +22,10 @@ from orchestrator.domain.ticket import Status
 from orchestrator.domain.wording import goes_beyond
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
-from orchestrator.engine.interview.confirming import confirm, confirmation
 from orchestrator.engine.interview.listening import footing_in
 from orchestrator.engine.interview.record import DEALT_WITH
 from orchestrator.engine.interview.reply import Correction, Respond
+from orchestrator.engine.interview.rounds import confirm, confirmation
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice, Passage

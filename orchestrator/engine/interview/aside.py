@@ -7,11 +7,10 @@ from dataclasses import asdict, dataclass, replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain.amending import NOTES
-from orchestrator.domain.answers import Answer
 from orchestrator.domain.brief import carrying
 from orchestrator.domain.changes import EditFog, SetBrief
 from orchestrator.domain.decision import Exchange, paragraphs
-from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import tagged

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
-from orchestrator.domain.answers import Answer
+from pydantic import Field
+
+from orchestrator.assets import phrase
 from orchestrator.domain.authority import due
 from orchestrator.domain.changes import AddNote, EditFog
 from orchestrator.domain.claims import require_available
@@ -19,21 +21,57 @@ from orchestrator.domain.errors import (
     TicketUnavailable,
     UnfinishedMerge,
 )
-from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import Waiting
-from orchestrator.engine.conversation.briefing import bullets
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.memory import MemoryJournal
+from orchestrator.engine.conversation.tools import Move, Shape, about
 from orchestrator.engine.conversation.turn import Card, Leave
-from orchestrator.engine.interview.asking import ask_person
-from orchestrator.engine.interview.explain import Explain
+from orchestrator.engine.interview.asking import IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP, ask_person
+from orchestrator.engine.interview.listening import report
 from orchestrator.engine.interview.offering import offer_paths, offer_saved
 from orchestrator.engine.interview.requests import look_up, put_to_wait
 from orchestrator.engine.interview.revision import require_revisable
-from orchestrator.engine.interview.slash import IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP
 from orchestrator.ports import Notice, Overview, Passage, TicketShown
+
+
+class Explanation(Shape):
+    text: Annotated[str, Field(min_length=1), about(1200)]
+
+
+class Explain(Flow):
+    step = "explain"
+    max_turns = 4
+
+    def __init__(self, interview: Flow, prompt: Prompt, asked: str) -> None:
+        super().__init__(interview.services, interview.thread, interview.label, MemoryJournal())
+        self.attended = True
+        self.interview, self.prompt, self.asked = interview, prompt, asked
+
+    def moves(self) -> Sequence[Move]:
+        return [Move("explain", Explanation)]
+
+    async def opening(self) -> str:
+        prompt, interview = self.prompt, self.interview
+        options = (f"{n}. {option.label}: {option.consequence}" for n, option in enumerate(prompt.options, 1))
+        advice = phrase("recommended", number=prompt.recommended, reason=prompt.reason) if prompt.recommended else ""
+        return paragraphs(
+            briefing.setting(interview.lang),
+            briefing.index(self.services.tracker.map),
+            interview.subject(),
+            tagged("answers_so_far", report(interview.exchanges)),
+            tagged(
+                "card",
+                paragraphs(*prompt.body, prompt.question, prompt.why, bullets(prompt.lines), bullets(options), advice),
+            ),
+            tagged("person_asks", self.asked or phrase("why_this")),
+        )
+
 
 BRIEF = 400  # characters that are worth showing again when a card stays
 

@@ -7,16 +7,14 @@ from dataclasses import asdict
 from orchestrator.assets import phrase
 from orchestrator.domain.decision import ALSO_SAID, Exchange, listed, paragraphs
 from orchestrator.domain.quotations import is_quoted
-from orchestrator.domain.remembering import remembered
 from orchestrator.domain.statements import Statement, Total, statements_in, totals
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, remembered
 from orchestrator.domain.wording import does_not_know, share, words
 from orchestrator.engine.conversation.briefing import bullets, tagged, within_limit
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Turn
-from orchestrator.engine.interview.cards import Question, Rule
 from orchestrator.engine.interview.record import RECORD, Footing, Record, footing
-from orchestrator.engine.interview.reply import Ask, Heard, Respond
+from orchestrator.engine.interview.reply import Ask, Heard, Question, Respond, Rule
 from orchestrator.ports import Json, Notice
 
 FOR_THE_REVIEW = 4  # prompts that are kept back for the closing review

@@ -7,7 +7,7 @@ import asyncio
 from orchestrator.assets import phrase
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
-from orchestrator.engine.conversation.opened import allow
+from orchestrator.engine.conversation.paths import allow
 from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.services import Services
 from orchestrator.ports import Journal, Json, Mention, Notice

@@ -1,13 +1,121 @@
-"""What a model sends in each turn of an interview: what it heard, what must change elsewhere, and what to ask next."""
+"""What a model sends in each turn of an interview: what it heard, what must change elsewhere, and the next cards."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
+from string import ascii_lowercase
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from orchestrator.domain.decision import Exchange, label
+from orchestrator.domain.figures import numbers
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.statements import Statement, Whose, estimate
+from orchestrator.domain.text import Text, fold
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Shape, about, few
-from orchestrator.engine.interview.cards import Question
+
+NOTHING, UNKNOWN = "nothing to add", "does not know"  # how an open card was answered by number
+Short = Annotated[str, Field(min_length=1), about(240), ONE_LINE]
+
+
+class Rule(Shape):
+    text: Short
+    consequence: MaybeLine = ""
+    tally: MaybeLine = ""
+
+    @property
+    def shown(self) -> str:
+        amount = estimate(self.tally)
+        myriads = {f"{float(number) * 10_000:.0f}" for number in re.findall(r"(\d+(?:\.\d+)?)\s*万", self.text)}
+        return self.text if numbers(amount) <= numbers(self.text) | myriads else f"{self.text} (~{amount})"
+
+
+class Question(Shape):
+    kind: Annotated[Literal["open", "proposal", "choice"], ANY_CASE]
+    question: Short
+    detail: MaybeLine = ""
+    lines: Annotated[list[Rule], few(5), Field(max_length=len(ascii_lowercase))] = []
+    recommended: int = 0
+
+    def faults(self) -> list[str]:
+        count = len({fold(line.text) for line in self.lines})
+        if self.kind == "open" and self.lines:
+            return [f"“{self.question}” is an open card, so it has no lines."]
+        if self.kind == "proposal" and not count:
+            return [f"“{self.question}” is a proposal, so it needs lines."]
+        if self.kind == "choice" and not (count == len(self.lines) > 1 and 1 <= self.recommended <= count):
+            return [f"“{self.question}” needs two or more different options, and the number of one in `recommended`."]
+        return []
+
+    @property
+    def expected(self) -> int:
+        """The option that takes the card as it stands."""
+        return self.recommended if self.kind == "choice" else 1
+
+    def prompt(self, about: str) -> Prompt:
+        if self.kind == "open":
+            options = (Option(Text("Nothing to add")), Option(Text("I don't know")))
+            return Prompt(self.question, options, about, why=self.detail, free_text=Text("or your answer"))
+        if self.kind == "choice":
+            choices = tuple(Option(line.shown, line.consequence) for line in self.lines)
+            hint = Text("or your own words")
+            return Prompt(self.question, choices, about, why=self.detail, recommended=self.recommended, free_text=hint)
+        return Prompt(
+            self.question,
+            (Option(Text("That fits")),),
+            about,
+            why=self.detail,
+            lines=tuple(line.shown for line in self.lines),
+            free_text=Text("or say what is different in your case"),
+            confirmation=True,
+            editable="".join(f"- {line.text}\n" for line in self.lines),
+        )
+
+    def named(self) -> dict[str, Rule]:
+        """Its lines by the letter or number that the person saw."""
+        names = ascii_lowercase if self.kind == "proposal" else map(str, range(1, len(self.lines) + 1))
+        return dict(zip(names, self.lines, strict=False))
+
+    def exchange(self, id: str, answer: str, how: str = "chose", typed: bool = False) -> Exchange:
+        shown = [f"{name}. {line.text}" for name, line in self.named().items()]
+        return Exchange(id, self.question, answer, how, typed, shown if typed or self.kind == "proposal" else [])
+
+    def picked(self, id: str, option: int, lang: str, delegated: bool = False) -> tuple[Exchange, list[Statement]]:
+        if self.kind == "open":
+            how = NOTHING if option == 1 and not delegated else UNKNOWN
+            return self.exchange(id, label(how, lang), how), []
+        how = "delegated" if delegated else "accepted" if option == self.expected else "chose"
+        if self.kind == "proposal":
+            return self.exchange(id, label("All of these", lang), how), self.kept(self.lines)
+        chosen = self.lines[option - 1]
+        whose = Whose.DEFAULT if delegated else Whose.CHOSEN
+        return self.exchange(id, chosen.text, how), [Statement(chosen.text, whose, chosen.tally)]
+
+    def kept(self, lines: Sequence[Rule]) -> list[Statement]:
+        whose = Whose.CHOSEN if self.kind == "choice" else Whose.DEFAULT
+        return [Statement(line.text, whose, line.tally) for line in lines]
+
+
+def as_a_round(questions: Sequence[Question], about: str) -> Prompt:
+    body: list[str] = []
+    for place, question in enumerate(questions, 1):
+        card = question.prompt(about)
+        options = (f"{n}. {o.label} {o.consequence}".strip() for n, o in enumerate(card.options, 1))
+        body += [
+            f"**({place}) {question.question}** {question.detail}",
+            "\n".join([*map("- {}".format, card.lines), *options]),
+        ]
+    sample = " ".join(str(question.expected) for question in questions)
+    return Prompt(
+        Text("Answer this round with one number for each question, such as “{sample}”.", sample=sample),
+        (Option(Text("Take those")), Option(Text("Ask me these one at a time"))),
+        about=about,
+        body=tuple(body),
+        free_text=Text("or put “;” between answers to use your own words"),
+    )
+
 
 Quotation = Annotated[str, ONE_LINE]
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from orchestrator.domain.changes import Change, Propose, Remark, Reopen
 from orchestrator.domain.decision import REOPENED, listed
 from orchestrator.domain.errors import BrokenRule
+from orchestrator.domain.graph import dependents
 from orchestrator.domain.map import Map, Proposal, ProposalKind
-from orchestrator.domain.progress import dependents
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket

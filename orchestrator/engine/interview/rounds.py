@@ -6,18 +6,16 @@ import re
 from dataclasses import dataclass, field, replace
 
 from orchestrator.assets import phrase
-from orchestrator.domain.answers import Answer, understand
 from orchestrator.domain.decision import Exchange, label, paragraphs, typed_items
-from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.prompt import Answer, Option, Prompt, understand
 from orchestrator.domain.statements import Statement, Whose, amount_in_figures
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
-from orchestrator.engine.interview.cards import UNKNOWN, Question, Rule, as_a_round
+from orchestrator.engine.interview.asking import ON_A_QUESTION
 from orchestrator.engine.interview.listening import report, running_totals, standing
-from orchestrator.engine.interview.reply import Ask
-from orchestrator.engine.interview.slash import ON_A_QUESTION
+from orchestrator.engine.interview.reply import UNKNOWN, Ask, Question, Rule, as_a_round
 
 EDITED = "edited"
 
@@ -161,3 +159,26 @@ class Round:
             if one.option or (one.text and not one.command and not numbers):
                 self._record(place, f"{self.turn.start}:{place}", card, one)
         return ""
+
+
+CHANGE = Text("Change something")  # as option 2, it is where a bare "no" leads
+
+
+def confirmation(flow: Flow, question: str, body: tuple[str, ...], *options: str, lead: str = "") -> Prompt:
+    hint = Text("or say what should change")
+    return Prompt(question, tuple(map(Option, options)), flow.label, body, free_text=hint, confirmation=True, lead=lead)
+
+
+def confirm(flow: Flow, turn: Turn, prompt: Prompt, key: str = "confirm") -> Answer | Tell:
+    """The option or command, or else what to tell the model."""
+    while (answer := turn.ask(key, prompt)).option and prompt.options[answer.option - 1].label == CHANGE:
+        back = (Option(Text("Nothing; ask me again")),)
+        answer = turn.ask(
+            "change", Prompt(Text("What should change?"), back, flow.label, free_text=Text("or your answer"))
+        )
+        if not answer.option:
+            break
+    if answer.option or answer.command:
+        return answer
+    turn.record(Exchange(f"{turn.start}:{key}", prompt.question, answer.text, typed=True))
+    return Tell(paragraphs(phrase("change_requested", request=tagged("request", answer.text)), standing(flow)))

@@ -6,9 +6,8 @@ from dataclasses import asdict, replace
 
 from orchestrator.domain.changes import Change, Remark
 from orchestrator.domain.decision import Exchange, label, paragraphs, transcript
-from orchestrator.domain.identity import identity
 from orchestrator.domain.ticket import Ticket
-from orchestrator.engine.conversation.memory import TicketMemory
+from orchestrator.engine.conversation.memory import TicketMemory, identity
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.interview.record import Record
 from orchestrator.engine.services import Services

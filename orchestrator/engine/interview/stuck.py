@@ -6,20 +6,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
 
-from orchestrator.domain.answers import Answer
 from orchestrator.domain.authority import rule_out_fog
 from orchestrator.domain.changes import Assume, Dismiss, EditFog, Remark, Resolution, Resolve, Resume
 from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.map import ProposalKind
-from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.prompt import Answer, Option, Prompt
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket, TicketType, Waiting
 from orchestrator.domain.wording import does_not_know
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.memory_journal import MemoryJournal
+from orchestrator.engine.conversation.memory import MemoryJournal
 from orchestrator.engine.conversation.tools import Line, Move, Shape
 from orchestrator.engine.interview.aside import Aside, ask, card_text, choose
 from orchestrator.engine.interview.offering import offer_paths

@@ -7,14 +7,15 @@ from dataclasses import replace
 from langgraph.graph import END
 from langgraph.runtime import Runtime
 
-from orchestrator.domain.changes import Assume, Release, Resume, SetDepth, SetLanguage, Wait
-from orchestrator.domain.claims import require_available
+from orchestrator.domain.authority import stale
+from orchestrator.domain.changes import Assume, Release, Resume, SetDepth, SetLanguage, Wait, Withdraw
+from orchestrator.domain.claims import is_own, require_available
 from orchestrator.domain.execution import notes_permit_execution, objection_in
-from orchestrator.domain.skills import missing_from
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket, TicketType
 from orchestrator.engine.conversation.memory import Memory
-from orchestrator.engine.conversation.opened import reopen
+from orchestrator.engine.conversation.paths import reopen
+from orchestrator.engine.conversation.skills import missing_from
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.flows.charting import Charting
@@ -25,9 +26,7 @@ from orchestrator.engine.interview.aside import ASIDE
 from orchestrator.engine.interview.interviewer import Interviewer
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.loop.journals import match_journals
-from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State
-from orchestrator.engine.loop.tidy import tidy
-from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State, Workers
 from orchestrator.engine.services import Services
 from orchestrator.ports import Journal, Language, Notice
 
@@ -140,3 +139,16 @@ async def _named(services: Services) -> str:
     if theirs_to_take:
         await tracker.apply(Release(ticket.ref) if by_hand else Resume(ticket.ref))
     return ticket.ref
+
+
+async def tidy(services: Services) -> None:
+    tracker, checkout = services.tracker, services.options.checkout
+    for ticket in tracker.map.tickets:
+        claim = ticket.claim if ticket.status is Status.CLAIMED else None
+        # A live run holds the ticket's OS lock, so a claim from this checkout with a free lock is dead.
+        if claim and is_own(claim.checkout, checkout) and (unlock := services.records.lock(ticket.ref)):
+            try:
+                await tracker.apply(Release(ticket.ref, claim.checkout))
+            finally:
+                unlock()
+    await tracker.apply(*(Withdraw(proposal) for proposal in stale(tracker.map)))

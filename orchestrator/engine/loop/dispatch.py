@@ -16,17 +16,15 @@ from orchestrator.domain.ticket import Claim, Mode, Ticket
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import Finish
-from orchestrator.engine.flows.closing_review import ClosingReview, is_closing_review
 from orchestrator.engine.flows.finishing import finish
-from orchestrator.engine.flows.grilling import Grilling
+from orchestrator.engine.flows.grilling import ClosingReview, Grilling, is_closing_review
 from orchestrator.engine.interview import proposals, stuck
 from orchestrator.engine.interview.aside import Aside
 from orchestrator.engine.interview.interviewer import Interviewer
 from orchestrator.engine.interview.stuck import Way
 from orchestrator.engine.loop.journals import offer_old_answers
 from orchestrator.engine.loop.rescan import scan_is_due
-from orchestrator.engine.loop.state import Errand, Job, Role, State
-from orchestrator.engine.loop.workers import Worker, Workers
+from orchestrator.engine.loop.state import Errand, Job, Role, State, Worker, Workers
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 

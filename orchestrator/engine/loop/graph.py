@@ -12,8 +12,7 @@ from orchestrator.engine.loop.chart import chart, charted
 from orchestrator.engine.loop.dispatch import dispatch, review, start_threads, wait
 from orchestrator.engine.loop.pick import pick
 from orchestrator.engine.loop.rescan import rescan
-from orchestrator.engine.loop.state import State
-from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.loop.state import State, Workers
 from orchestrator.engine.loop.write import write_resolution
 
 BRANCHES = ["grilling", "research", "prototype", "task", "review"]

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from orchestrator.domain.identity import fits, identity
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, digest, shorten
 from orchestrator.domain.ticket import Mode, Ticket
-from orchestrator.engine.conversation.memory import TicketMemory
+from orchestrator.engine.conversation.memory import TicketMemory, fits, identity
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.flows.finishing import FINISH
 from orchestrator.engine.flows.idea import CHART
@@ -16,8 +15,7 @@ from orchestrator.engine.flows.scan import SCAN
 from orchestrator.engine.interview.aside import ASIDE, ask
 from orchestrator.engine.interview.saved_answers import SET_ASIDE, follow_rewording, has_begun
 from orchestrator.engine.loop.state import State
-from orchestrator.engine.pace import OPENED, PROMPTS
-from orchestrator.engine.services import Services
+from orchestrator.engine.services import OPENED, PROMPTS, Services
 from orchestrator.ports import Notice, Records
 
 

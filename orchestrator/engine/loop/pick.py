@@ -6,16 +6,14 @@ from dataclasses import dataclass, replace
 
 from langgraph.runtime import Runtime
 
-from orchestrator.domain.authority import due
+from orchestrator.domain.authority import due, open_fog, startable
 from orchestrator.domain.map import Proposal
-from orchestrator.domain.schedule import open_fog, startable
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
-from orchestrator.engine.flows.closing_review import is_closing_review, start_closing_review
+from orchestrator.engine.flows.grilling import is_closing_review, start_closing_review
+from orchestrator.engine.loop.chart import tidy
 from orchestrator.engine.loop.journals import match_journals
 from orchestrator.engine.loop.rescan import scan_is_due
-from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State
-from orchestrator.engine.loop.tidy import tidy
-from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State, Workers
 from orchestrator.engine.services import Services
 from orchestrator.ports import Activity
 

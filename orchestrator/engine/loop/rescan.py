@@ -8,11 +8,10 @@ from dataclasses import replace
 
 from langgraph.runtime import Runtime
 
-from orchestrator.domain.authority import due
+from orchestrator.domain.authority import due, nothing_can_move, open_fog, owed, startable
 from orchestrator.domain.changes import AddTickets, Change, Dismiss, MarkScanned, Propose, Rewrite
 from orchestrator.domain.errors import BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
 from orchestrator.domain.map import Map
-from orchestrator.domain.schedule import nothing_can_move, open_fog, owed, startable
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Status, TicketType
 from orchestrator.engine.conversation.conversation import Conversation
@@ -20,8 +19,7 @@ from orchestrator.engine.conversation.history import History
 from orchestrator.engine.flows import scan_changes
 from orchestrator.engine.flows.scan import SCAN, Scan, UpdateMap
 from orchestrator.engine.interview.saved_answers import has_begun
-from orchestrator.engine.loop.state import Job, Role, State
-from orchestrator.engine.loop.workers import Worker, Workers
+from orchestrator.engine.loop.state import Job, Role, State, Worker, Workers
 from orchestrator.engine.loop.write import failed
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice

@@ -5,15 +5,13 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
-from orchestrator.domain.authority import queued
+from orchestrator.domain.authority import queued, scan_owed
 from orchestrator.domain.errors import BudgetReached, InputEnded, ModelUnavailable, WayfinderError
-from orchestrator.domain.schedule import scan_owed
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
 from orchestrator.engine.loop import graph
 from orchestrator.engine.loop.rescan import write_scan
-from orchestrator.engine.loop.state import Role, State
-from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.loop.state import Role, State, Workers
 from orchestrator.engine.loop.write import write
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice, Overview

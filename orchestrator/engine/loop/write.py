@@ -17,8 +17,7 @@ from orchestrator.engine.conversation.flow import TicketChanged, TicketFlow
 from orchestrator.engine.conversation.turn import Finish, Leave
 from orchestrator.engine.interview.saved_answers import answers_kept, follow_rewording, has_begun
 from orchestrator.engine.interview.stuck import Way
-from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State
-from orchestrator.engine.loop.workers import Workers
+from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State, Workers
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice, Passage
 

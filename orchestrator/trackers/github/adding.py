@@ -10,16 +10,15 @@ from collections.abc import Sequence
 from functools import partial
 
 from orchestrator.domain.changes import TicketDraft
-from orchestrator.domain.checks import refuse_cycle_made
-from orchestrator.domain.graph import blockers_first
+from orchestrator.domain.graph import blockers_first, refuse_cycle_made
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import fold
 from orchestrator.trackers.content import clean, clean_line, link
+from orchestrator.trackers.github.bodies import new_body, read_body
 from orchestrator.trackers.github.inert import restore
 from orchestrator.trackers.github.issues import MAX_SUB_ISSUES, Issue, Snapshot
+from orchestrator.trackers.github.reading import Source
 from orchestrator.trackers.github.remote import Remote, fitting
-from orchestrator.trackers.github.source import Source
-from orchestrator.trackers.github.ticketbody import new_body, read_body
 
 ROOM_FOR_A_REFERENCE, ROOM_FOR_A_LINK = 40, 800
 

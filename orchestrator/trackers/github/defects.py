@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from orchestrator.domain.checks import checked, is_for_building, problem
+from orchestrator.domain.graph import checked, is_for_building, problem
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
+from orchestrator.trackers.github.bodies import MapIssue
 from orchestrator.trackers.github.inert import length
 from orchestrator.trackers.github.issues import MAX_BODY, Issue
-from orchestrator.trackers.github.mapissue import MapIssue
 from orchestrator.trackers.github.reading import Reading, is_build
 
 

@@ -1,4 +1,4 @@
-"""The Tracker for a map kept in GitHub Issues."""
+"""The Tracker for a map kept in GitHub Issues, and finding the maps in a repository."""
 
 from __future__ import annotations
 
@@ -15,16 +15,17 @@ from orchestrator.domain.ticket import Status
 from orchestrator.trackers import files
 from orchestrator.trackers.brief import Brief
 from orchestrator.trackers.content import clean, clean_line, href
+from orchestrator.trackers.document import Document
+from orchestrator.trackers.files import folder_name
 from orchestrator.trackers.github.adding import Addition
+from orchestrator.trackers.github.bodies import MapIssue, new_text
 from orchestrator.trackers.github.defects import checked_map
-from orchestrator.trackers.github.issues import MAP_LABEL, Snapshot
-from orchestrator.trackers.github.listing import UNFINISHED, Listed, named
-from orchestrator.trackers.github.mapissue import MapIssue, new_text
-from orchestrator.trackers.github.reading import Reading
+from orchestrator.trackers.github.issues import MAP_LABEL, Snapshot, nodes, plain_ends
+from orchestrator.trackers.github.reading import Reading, Source
 from orchestrator.trackers.github.remote import Remote, fitting
-from orchestrator.trackers.github.repository import Repository
-from orchestrator.trackers.github.source import Source
+from orchestrator.trackers.github.repository import UNFINISHED, Listed, Repository, listed, maps_in, named
 from orchestrator.trackers.github.writer import Writer
+from orchestrator.trackers.mapbody import MapBody
 
 HOME = "docs/wayfinder"
 
@@ -150,3 +151,30 @@ class GitHubTracker:
         snapshot = self._snapshot()
         self.repository.require_write()
         return Writer(self._source, snapshot, self.effort, self._set_brief)
+
+
+def discover(root: Path, repository: Repository) -> list[GitHubTracker]:
+    """The maps whose issues are open, whole or not."""
+    return [GitHubTracker(root, repository, map) for map in maps_in(repository) if not map.closed]
+
+
+def locate(root: Path, repository: Repository, name: str) -> GitHubTracker | None:
+    found = named(repository, name)
+    return GitHubTracker(root, repository, found) if found else None
+
+
+def plan(root: Path, repository: Repository, name: str) -> GitHubTracker:
+    """The map of this name, whether it exists yet or not."""
+    effort = folder_name(name)
+    return locate(root, repository, effort) or GitHubTracker(root, repository, Listed(effort))
+
+
+def at(root: Path, repository: Repository, number: int) -> GitHubTracker:
+    ref, node = f"{repository.name}#{number}", repository.brief(number)
+    if not node:
+        raise NoSuchEffort(Text("{ref} has been deleted or moved, or the token cannot see it.", ref=ref))
+    labelled = any(label["name"].lower() == MAP_LABEL for label in nodes(node["labels"]))
+    body = MapBody(Document(plain_ends(node["body"])))
+    if not labelled and not (body.having("destination") and body.having("decisions")):
+        raise NoSuchEffort(Text("{ref} is not a map. A map is labelled wayfinder:map.", ref=ref))
+    return GitHubTracker(root, repository, listed(node))

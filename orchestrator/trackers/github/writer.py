@@ -1,31 +1,34 @@
-"""Carries out changes to one snapshot of a map, and to GitHub."""
+"""Carries out changes to one snapshot of a map, and to GitHub.
+
+GitHub has no conditional write, so every racer for a claim posts a comment and reads the ticket again. All see the
+comments in one order, so all agree on the first. Only that one is assigned, and a loser deletes its own comment.
+"""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import NoReturn, assert_never
 
 from orchestrator.domain import changes
-from orchestrator.domain.checks import is_for_building, refuse_circular_blockers
 from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
 from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable
+from orchestrator.domain.graph import is_for_building, refuse_circular_blockers
 from orchestrator.domain.map import Map, Problem, Proposal
 from orchestrator.domain.text import Text, digest
-from orchestrator.domain.ticket import Status, Ticket, Waiting
+from orchestrator.domain.ticket import Claim, Status, Ticket, Waiting
 from orchestrator.trackers.batches import Batch, Listed, Progress, ProposalChanges, TextChanges, TicketChanges, batches
 from orchestrator.trackers.content import clean, clean_line, has_block, opening, replaced_gist, storable, waiting_story
-from orchestrator.trackers.github import claiming
 from orchestrator.trackers.github.adding import Addition, wire
+from orchestrator.trackers.github.api import TRIES, GitHubFailed, NoReply
+from orchestrator.trackers.github.bodies import MapIssue, read_body
 from orchestrator.trackers.github.defects import checked_map, mended
-from orchestrator.trackers.github.history import AMEND, ASSUME, ENDINGS, PROPOSAL, REMARK, REOPEN, RESUME, WAIT
+from orchestrator.trackers.github.history import AMEND, ASSUME, CLAIM, ENDINGS, PROPOSAL, REMARK, REOPEN, RESUME, WAIT
 from orchestrator.trackers.github.issues import Issue, Snapshot
-from orchestrator.trackers.github.mapissue import MapIssue
-from orchestrator.trackers.github.reading import Reading, is_build, proposal_of
+from orchestrator.trackers.github.reading import Reading, Source, is_build, proposal_of
 from orchestrator.trackers.github.records import Record
 from orchestrator.trackers.github.remote import Remote, fitting
-from orchestrator.trackers.github.source import Source
-from orchestrator.trackers.github.ticketbody import read_body
 from orchestrator.trackers.mapbody import Entry, checksum
 from orchestrator.trackers.proposals import TEXTS
 
@@ -88,11 +91,11 @@ class Writer:
         match change:
             case changes.Take(_, claim):
                 require_available(map, ticket)
-                if not claiming.take(remote, issue, claim):
+                if not take(remote, issue, claim):
                     self._refuse(ticket.ref)
             case changes.Release(_, checkout):
                 if ticket.claim:
-                    claiming.release(remote, issue, checkout)
+                    release(remote, issue, checkout)
             case changes.Resolve(_, resolution):
                 self._resolve(ticket, issue, resolution, reading.text.naming(ticket.ref))
             case changes.Amend(_, answer, gist):
@@ -184,11 +187,11 @@ class Writer:
         texts = {name: storable(text) for name, text in vars(waiting).items()}
         if ticket.waiting != Waiting(**texts):
             self._remote.post(issue, Record(WAIT, texts=texts))
-        claiming.release(self._remote, issue)
+        release(self._remote, issue)
 
     def _resume(self, ticket: Ticket, issue: Issue) -> None:
         if ticket.waiting:
-            claiming.release(self._remote, issue)  # what an interrupted wait left
+            release(self._remote, issue)  # what an interrupted wait left
             self._remote.post(
                 issue, Record(RESUME, texts={"remark": clean(waiting_story(ticket.waiting)) or "Resumed."})
             )
@@ -277,3 +280,57 @@ class Writer:
         ticket = (map := self._reading.map).by_ref[ref]
         lost = Text("Someone else has just changed {ticket}. Try again.", ticket=ticket.link)
         raise TicketUnavailable(why_unavailable(map, ticket) or lost)
+
+
+def take(remote: Remote, issue: Issue, claim: Claim) -> bool:
+    """Whether this claim won."""
+    facts = {**vars(claim), "nonce": os.urandom(8).hex()}
+    id = remote.post(issue, Record(CLAIM, facts, {"note": f"Claimed by {claim.by or remote.repository.viewer}."}))
+    bid = _seen(remote, issue, id)
+    history = remote.history(issue)
+    if history.status is Status.CLAIMED and history.live_claims[0] == bid and not issue.assignees:
+        # A claim that was ended by hand would come back to life if its author were assigned again.
+        remote.erase(issue, [record for record in history.of(CLAIM) if record not in history.live_claims])
+        return _hold(remote, issue, bid)
+    remote.erase(issue, [bid])
+    return False
+
+
+def _seen(remote: Remote, issue: Issue, id: str) -> Record:
+    """A reading that lacks our own comment is too old to say who was first."""
+    for attempt in range(1, TRIES + 2):
+        remote.repository.refresh(issue)
+        if found := [record for record in remote.history(issue).of(CLAIM) if record.fact("id") == id]:
+            return found[0]
+        remote.api.back_off(attempt)
+    raise GitHubFailed(Text("The claim on {url} does not show on GitHub. Try again.", url=issue.url))
+
+
+def _hold(remote: Remote, issue: Issue, bid: Record) -> bool:
+    try:
+        remote.assign(issue)
+        if issue.assignees == [remote.repository.viewer] and not issue.closed:  # or someone just took it by hand
+            remote.mark(issue, bid, held=True)
+            return True
+    except NoReply:
+        raise  # we may be assigned, so the bid stays to say which checkout can take the claim back
+    except GitHubFailed:
+        _withdraw(remote, issue, bid)
+        raise
+    _withdraw(remote, issue, bid)
+    return False
+
+
+def _withdraw(remote: Remote, issue: Issue, claim: Record) -> None:
+    """The assignee goes first. A racer may win from then on, and must find nothing of theirs undone."""
+    remote.unassign(issue, [claim.head.author])
+    remote.erase(issue, [claim])
+
+
+def release(remote: Remote, issue: Issue, checkout: str = "") -> None:
+    history = remote.history(issue)
+    if not checkout:
+        remote.unassign(issue, issue.assignees)
+        remote.erase(issue, history.of(CLAIM))
+    elif history.claim and history.claim.checkout == checkout:
+        _withdraw(remote, issue, history.live_claims[0])

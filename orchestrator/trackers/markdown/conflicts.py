@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.map import MERGE_CONFLICT, Problem, Proposal
 from orchestrator.domain.text import Text
-from orchestrator.trackers.document import Document
+from orchestrator.trackers.document import Conflict, Document, conflicts_in, has_markers
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.reading import Reading
-from orchestrator.trackers.markers import Conflict, conflicts_in, has_markers
 from orchestrator.trackers.proposals import joined_proposals, parse_proposals
 
 

@@ -1,4 +1,4 @@
-"""What is wrong with a map's files. The graph's own defects are in domain/checks.py."""
+"""What is wrong with a map's files. The graph's own defects are in domain/graph.py."""
 
 from __future__ import annotations
 
@@ -6,16 +6,17 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
-from orchestrator.domain.checks import is_for_building, problem
+from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.graph import is_for_building, problem
 from orchestrator.domain.map import Problem
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers.content import Anchor
-from orchestrator.trackers.ids import id_key
+from orchestrator.trackers.document import Document
+from orchestrator.trackers.fields import id_key
 from orchestrator.trackers.mapbody import Entry, MapBody
 from orchestrator.trackers.markdown.names import Names
 from orchestrator.trackers.markdown.reading import Reading, pending
-from orchestrator.trackers.markdown.unreadable import UnreadableTicket
 from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import lists_tickets
 
@@ -140,3 +141,36 @@ def broken_links(
         if not exists(posixpath.join(names.folder, link.target)) and not exists(link.target.lstrip("/")):
             ref = names.subject(entry)
             yield entry, link, names.files[ref] if ref else None
+
+
+class UnreadableTicket(TicketFile):
+    """Says what the file last said, so that work on the tickets after it stands. Nothing can be written to it."""
+
+    def __init__(self, document: Document, path: str, reason: str) -> None:
+        super().__init__(document, path)
+        self.reason = reason
+        # What a run would tidy up in the file waits until it is mended.
+        self.fields = {role: field for role, field in self.fields.items() if role not in ("scan", "pending")}
+
+    @property
+    def claim(self) -> None:
+        return None
+
+
+def outlasting(
+    read: Callable[[str], TicketFile | None], under_way: Callable[[], bool]
+) -> Callable[[str], TicketFile | None]:
+    """Before any work is under way, such a file is refused instead: the person can mend it at no cost."""
+    last: dict[str, TicketFile | None] = {}
+
+    def attempt(path: str) -> TicketFile | None:
+        try:
+            last[path] = read(path)
+        except UnreadableMap as error:
+            if not under_way():
+                raise
+            known = last.get(path)
+            last[path] = UnreadableTicket(known.document if known else Document(""), path, error.message)
+        return last[path]
+
+    return attempt

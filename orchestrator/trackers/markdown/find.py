@@ -7,7 +7,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from orchestrator.domain.encoding import skim
 from orchestrator.domain.errors import AmbiguousEffort, NoSuchEffort, UnreadableMap, UsageError, WayfinderError
@@ -18,7 +18,6 @@ from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import NEVER_ENTERED, folder_name, inside
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown import places
-from orchestrator.trackers.markdown.packages import package_of
 from orchestrator.trackers.markdown.places import LAYOUTS, MAP_FILES, Layout, effort_name, is_home, own_name
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 from orchestrator.trackers.words import map_role
@@ -226,3 +225,23 @@ def _can_hold(root: Path, path: str, name: str) -> bool:
     taken = nested and own.lower() in places.TICKET_FOLDERS | places.ATTACHMENTS
     found = _is_entered(home, own) and fold(effort_name(path)) == fold(name)
     return found and not taken and inside(root / path, root) and not (root / folder).is_file()
+
+
+MANIFESTS = (
+    *("package.json", "deno.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod", "pom.xml", "build.gradle"),
+    *("build.gradle.kts", "composer.json", "Gemfile", "mix.exs", "pubspec.yaml", "Package.swift"),
+)
+SUFFIXES = (".csproj", ".fsproj", ".gemspec", ".cabal")
+
+
+def package_of(root: Path, path: str) -> str:
+    """The nearest folder at or above a path that has a manifest of its own. Nothing if that is the root."""
+    for folder in (PurePosixPath(path), *PurePosixPath(path).parents)[:-1]:
+        if folder.name in ("doc", "docs"):  # a documentation site has a manifest too, and is where maps usually are
+            continue
+        try:
+            if any(name in MANIFESTS or name.endswith(SUFFIXES) for name in os.listdir(root / folder)):
+                return folder.as_posix()
+        except OSError:
+            continue
+    return ""

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from orchestrator.domain.text import fold
 from orchestrator.trackers.content import Anchor, anchors, strip_spans
-from orchestrator.trackers.fields import BULLET
-from orchestrator.trackers.ids import id_in, id_key, split_id
+from orchestrator.trackers.fields import BULLET, id_in, id_key, split_id
 from orchestrator.trackers.mapbody import Entry
 from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import starts_with_nothing

@@ -14,9 +14,8 @@ from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.text import Text
 from orchestrator.trackers.brief import is_brief
 from orchestrator.trackers.document import Document
-from orchestrator.trackers.fields import front_fields
+from orchestrator.trackers.fields import front_fields, id_in, id_key, split_id
 from orchestrator.trackers.files import inside, unreadable
-from orchestrator.trackers.ids import id_in, id_key, split_id
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import map_role

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.domain.checks import checked
 from orchestrator.domain.errors import NoSuchEffort
+from orchestrator.domain.graph import checked
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text
 from orchestrator.trackers.brief import Brief
@@ -17,10 +17,9 @@ from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import Cache
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.conflicts import both_sides, read_proposals, unmerged
-from orchestrator.trackers.markdown.defects import defects
+from orchestrator.trackers.markdown.defects import defects, outlasting
 from orchestrator.trackers.markdown.places import LAYOUTS, Layout, effort_name, own_name, ticket_files
 from orchestrator.trackers.markdown.reading import Reading
-from orchestrator.trackers.markdown.unreadable import outlasting
 from orchestrator.trackers.ticketfile import TicketFile
 
 

@@ -10,8 +10,7 @@ from functools import cached_property
 from orchestrator.domain.ticket import Status, TicketType
 from orchestrator.trackers.content import href, link
 from orchestrator.trackers.document import Document
-from orchestrator.trackers.fields import Field, quote
-from orchestrator.trackers.ids import id_in, id_key
+from orchestrator.trackers.fields import Field, id_in, id_key, quote
 from orchestrator.trackers.markdown.names import Names
 from orchestrator.trackers.markdown.places import Layout
 from orchestrator.trackers.ticketfile import TicketFile

@@ -79,13 +79,13 @@ class MarkdownTracker:
 
     def merge(self, unmerged: Callable[[str], Sequence[str | None]]) -> list[Problem]:
         """The one write that conflict markers do not stop. Returns the conflicts that it settled."""
-        from orchestrator.trackers.markdown.settling import settle
+        from orchestrator.trackers.markdown.merging import settle
 
         with self._turn, files.locked(self.root, self.effort, self.key):
             return settle(self._source, unmerged)
 
     def findings(self, ref: str) -> str:
-        from orchestrator.trackers.markdown.reports import read_report
+        from orchestrator.trackers.markdown.attachments import read_report
 
         with self._turn:
             reading, map = self._source.load()

@@ -3,34 +3,42 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import posixpath
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import assert_never
 
 from orchestrator.disk import writing
 from orchestrator.domain import changes
-from orchestrator.domain.checks import is_for_building, refuse_circular_blockers
 from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
 from orchestrator.domain.errors import BrokenRule, NoRoom, TicketUnavailable, WayfinderError
+from orchestrator.domain.graph import is_for_building, refuse_circular_blockers
 from orchestrator.domain.map import Problem
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers import files, mapedit
 from orchestrator.trackers.batches import Batch, Listed, Progress, ProposalChanges, TextChanges, TicketChanges
-from orchestrator.trackers.content import clean, clean_line, opening, replaced_gist
+from orchestrator.trackers.content import clean, clean_line, href, link, opening, replaced_gist
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody, checksum
 from orchestrator.trackers.markdown import transitions
-from orchestrator.trackers.markdown.adding import Addition
-from orchestrator.trackers.markdown.editor import Editor
-from orchestrator.trackers.markdown.entries import Entries
+from orchestrator.trackers.markdown.attachments import find_report, keep_report, move_history, report_link
+from orchestrator.trackers.markdown.defects import UnreadableTicket, broken_links
+from orchestrator.trackers.markdown.newtickets import Addition
 from orchestrator.trackers.markdown.places import unfinished
-from orchestrator.trackers.markdown.reading import AMENDED, DECIDED, REOPENED, RULED_OUT, pending
-from orchestrator.trackers.markdown.reports import find_report, keep_report, report_link
-from orchestrator.trackers.markdown.room import move_history
+from orchestrator.trackers.markdown.reading import (
+    AMENDED,
+    DECIDED,
+    REOPENED,
+    RULED_OUT,
+    Listing,
+    Reading,
+    is_outdated,
+    pending,
+)
 from orchestrator.trackers.markdown.source import Source
 from orchestrator.trackers.markdown.style import Style
-from orchestrator.trackers.markdown.unreadable import UnreadableTicket
+from orchestrator.trackers.markdown.transitions import Editor
 from orchestrator.trackers.proposals import dump_proposals
 from orchestrator.trackers.ticketfile import TicketFile
 
@@ -285,3 +293,61 @@ class Writer:
                 (self._root / path).unlink(missing_ok=True)
         elif proposals != self._map.proposals:
             files.write(self._root, path, files.encoded(path, dump_proposals(proposals)))
+
+
+class Entries:
+    def __init__(self, source: Source, reading: Reading) -> None:
+        self._source, self._reading = source, reading
+        self._layout = source.layout(reading)
+
+    def decided(self, gists: Mapping[str, str], body: MapBody) -> Document:
+        listing = self._listing(body)
+        return self._add(body, "decisions", {ref: gist for ref, gist in gists.items() if not listing.led_by(ref)})
+
+    def amended(self, gists: Mapping[str, str], body: MapBody) -> Document:
+        decisions, files, dotted = self._listing(body).decisions, self._reading.files, self._is_dotted(body)
+        entries = {ref: decisions[ref][0] for ref in gists if decisions.get(ref)}
+        outdated = [ref for ref, e in entries.items() if e.gist != gists[ref] and is_outdated(e.gist, files[ref])]
+        document = mapedit.replace_gists(body, ((entries[r], self._link(r, dotted), gists[r]) for r in outdated))
+        unlisted = {ref: gist for ref, gist in gists.items() if ref not in entries}
+        return self.decided(unlisted, MapBody(document, body.name)) if unlisted else document
+
+    def ruled_out(self, reasons: Mapping[str, str], body: MapBody) -> Document:
+        listed = {self._reading.names.subject(entry) for entry in body.entries("out_of_scope") if entry.live}
+        return self._add(body, "out_of_scope", {ref: why for ref, why in reasons.items() if ref not in listed})
+
+    def unlisted(self, gists: Mapping[str, str | None], body: MapBody) -> Document:
+        listing = self._listing(body)
+        own = (
+            listing.led_by(ref) or [entry for entry in listing.decisions.get(ref, ()) if entry.gist == gist]
+            for ref, gist in gists.items()
+        )
+        return mapedit.remove_entries(body, (entry for entries in own for entry in entries))
+
+    def no_longer_undecided(self, ref: str, body: MapBody) -> Document:
+        return mapedit.remove_entries(body, filter(None, [self._listing(body).undecided.get(ref)]))
+
+    def _listing(self, body: MapBody) -> Listing:
+        return self._reading.listing if body is self._reading.body else Listing(body, self._reading.names)
+
+    def _add(self, body: MapBody, role: str, texts: Mapping[str, str]) -> Document:
+        dotted = self._is_dotted(body)
+        return mapedit.add_linked(body, role, ((self._link(ref, dotted), text) for ref, text in texts.items()))
+
+    def _is_dotted(self, body: MapBody) -> bool:
+        targets = [entry.subject.target for entry in body.entries("decisions") if entry.subject]
+        return targets[-1].startswith("./") if targets else self._layout.name == "bullets"
+
+    def _link(self, ref: str, dotted: bool) -> str:
+        file = self._reading.files[ref]
+        return link(file.title, "./" * dotted + href(posixpath.relpath(file.path, self._source.folder)))
+
+    def relinked(self, body: MapBody) -> Document:
+        document = body.document
+        for entry, anchor, meant in broken_links(body, self._reading.names, self._source.exists):
+            old = entry.text[anchor.start + len(anchor.label) + 2 : anchor.end]
+            for at in entry.lines:
+                if meant and old in document.lines[at]:
+                    new = f"({href(posixpath.relpath(meant.path, self._source.folder))})"
+                    document = document.splice(at, at + 1, [document.lines[at].replace(old, new, 1)])
+        return document

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import asyncio
+import json
 import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import count
 
-from orchestrator.adapters.models.agents import envelope
 from orchestrator.adapters.models.agents.program import Program, Running
 from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.faults import PICTURES, WEB, ApiError, Rejected, Transient, classify, is_unknown_model
@@ -17,10 +18,68 @@ from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, most_prompt_tokens
 from orchestrator.adapters.models.schemas import definitions
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.assets import prompt
+from orchestrator.assets import phrase, prompt
 from orchestrator.domain.errors import BudgetReached, ModelUnavailable
+from orchestrator.domain.pictures import pictures_in, swapped
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json, Request, ToolSpec
+
+WEB_TOOL: Json = {"name": "web_search"}  # stands for the program's own search among a conversation's tools
+
+
+def blocks(messages: Sequence[Json]) -> list[Json]:
+    """A line of text for each message, followed by the pictures that it refers to by number."""
+    numbers, found = count(1), []
+    for message in messages:
+        if message["content"]:
+            line = swapped(message, lambda _: text(phrase("picture_attached", number=str(next(numbers))))[0])
+            found += [*text(json.dumps(line, ensure_ascii=False) + "\n"), *pictures_in(message)]
+    return found
+
+
+def reply_schema(tools: Sequence[Json]) -> Json:
+    calls = [
+        _object(tool={"type": "string", "enum": [tool["name"]]}, input=tool["input_schema"])
+        | {"description": tool["description"]}
+        for tool in tools
+    ]
+    return _object(calls={"type": "array", "items": {"anyOf": calls}})
+
+
+def _object(**properties: Json) -> Json:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def calls_in(reply: object, turn: int) -> list[Json]:
+    """Anything else that the model wrote becomes text, which the conversation asks it to repair."""
+    try:
+        return [
+            {"type": "tool_use", "id": f"call_{turn}_{n}", "name": str(call["tool"]), "input": _parsed(call["input"])}
+            for n, call in enumerate(_parsed(reply)["calls"])
+        ]
+    except (ValueError, KeyError, TypeError):
+        return text(reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False))
+
+
+def _parsed(value: object) -> Json:
+    parsed = json.loads(value) if isinstance(value, str) else value
+    if not isinstance(parsed, dict):
+        raise TypeError(parsed)
+    return parsed
+
+
+def text(words: str) -> list[Json]:
+    return [{"type": "text", "text": words}] if words.strip() else []
+
+
+def search(name: str, query: str, hits: Sequence[Json]) -> list[Json]:
+    """No page's text is known, so a claim that rests on it can be cited but never verified."""
+    found = [{"type": "web_search_result", "url": hit["url"], "title": hit.get("title", "")} for hit in hits]
+    return [
+        {"type": "server_tool_use", "id": name, "name": "web_search", "input": {"query": query}},
+        {"type": "web_search_tool_result", "tool_use_id": name, "content": found},
+    ]
+
 
 SEARCHES, SEARCH_TOKENS = 6, 10_000  # an allowance for each call: the program decides how much it searches
 
@@ -52,14 +111,14 @@ class Agent(ABC):
         return replace(profile, strict_tools=True, forced_tools=False)
 
     def tools(self, profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
-        return definitions(profile, specs) + ([envelope.WEB] if web else [])
+        return definitions(profile, specs) + ([WEB_TOOL] if web else [])
 
     def prepare(self, request: Request, profile: Profile) -> Prepared:
         body = {
             "system": "\n\n".join([*request.system, prompt("agent")]),
-            "blocks": envelope.blocks(request.messages),
-            "schema": envelope.reply_schema([tool for tool in request.tools if tool != envelope.WEB]),
-            "web": profile.web and envelope.WEB in request.tools,
+            "blocks": blocks(request.messages),
+            "schema": reply_schema([tool for tool in request.tools if tool != WEB_TOOL]),
+            "web": profile.web and WEB_TOOL in request.tools,
             "cache": ("1h" if request.attended else "5m") if profile.caching else None,
         }
         searches = SEARCHES if body["web"] else 0

@@ -8,8 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orchestrator.adapters.models.agents import envelope
-from orchestrator.adapters.models.agents.agent import SEARCHES, Agent
+from orchestrator.adapters.models.agents.agent import SEARCHES, Agent, calls_in, search, text
 from orchestrator.adapters.models.agents.program import Program
 from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.faults import Cut, Rejected, context_full, refused
@@ -97,7 +96,7 @@ class ClaudeCode(Agent):
         if result.get("is_error") and not result["subtype"].startswith("error_max_"):
             status = 401 if result.get("api_error") == "no_credential" else result.get("api_error_status")
             raise self._failed(status, said, model)
-        return heard.searches + envelope.calls_in(result.get("structured_output") or heard.reply, heard.turn)
+        return heard.searches + calls_in(result.get("structured_output") or heard.reply, heard.turn)
 
 
 class _Heard:
@@ -156,8 +155,8 @@ class _Heard:
 
     def _searched(self, found: Json) -> None:
         hits = [hit for part in found["results"] if isinstance(part, dict) for hit in part["content"]]
-        self.searches += envelope.search(f"search_{self.turn}_{len(self.searches)}", found["query"], hits)
-        self.searches += envelope.text("\n".join(part for part in found["results"] if isinstance(part, str)))
+        self.searches += search(f"search_{self.turn}_{len(self.searches)}", found["query"], hits)
+        self.searches += text("\n".join(part for part in found["results"] if isinstance(part, str)))
 
     def usage(self) -> Usage:
         """The final count includes the searches' own calls. A process that was stopped has only the streamed ones."""

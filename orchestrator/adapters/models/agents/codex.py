@@ -8,8 +8,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from orchestrator.adapters.models.agents import envelope
-from orchestrator.adapters.models.agents.agent import Agent
+from orchestrator.adapters.models.agents.agent import WEB_TOOL, Agent, calls_in, search
 from orchestrator.adapters.models.agents.program import Program
 from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.faults import context_full, refused
@@ -65,7 +64,7 @@ class Codex(Agent):
     def tools(self, profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
         """The whole reply must have a strict schema, so a tool that has none takes its input as a string."""
         return [
-            tool if tool.get("strict") or tool == envelope.WEB else _with_string_input(tool)
+            tool if tool.get("strict") or tool == WEB_TOOL else _with_string_input(tool)
             for tool in super().tools(profile, specs, web)
         ]
 
@@ -114,7 +113,7 @@ class Codex(Agent):
                         reply = text
                     case {"type": kind, "item": {"type": "web_search"} as item} if body["web"]:
                         if kind == "item.completed":
-                            searches += envelope.search(f"search_{turn}_{len(searches)}", item["query"], _pages(item))
+                            searches += search(f"search_{turn}_{len(searches)}", item["query"], _pages(item))
                     case {"item": {"type": kind}} if kind not in NOT_TOOLS:
                         raise self._unexpected([kind])
                     case {"type": "turn.completed" | "turn.failed"}:
@@ -124,7 +123,7 @@ class Codex(Agent):
                 raise self._ended_early(running)
         if ending["type"] == "turn.failed":
             raise self._fault(ending["error"]["message"], attempt.model)
-        return searches + envelope.calls_in(reply, turn)
+        return searches + calls_in(reply, turn)
 
     def _fault(self, said: str, model: str) -> Exception:
         if re.search(r"(?i)hit your.{0,40} limit|out of credits", said):

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from subprocess import CompletedProcess
 
-from orchestrator.adapters.processes import signal_group, start_group
+from orchestrator.adapters.shell import signal_group, start_group
 from orchestrator.domain.errors import ModelUnavailable
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json

@@ -14,16 +14,17 @@ import openai
 
 from orchestrator.adapters.models.catalog import Profile
 from orchestrator.adapters.models.faults import (
+    ApiError,
     Cut,
     NoConnection,
     Rejected,
     Transient,
+    classify,
     connection_failed,
     context_full,
     refused,
 )
 from orchestrator.adapters.models.openai.body import build
-from orchestrator.adapters.models.openai.errors import sort
 from orchestrator.adapters.models.openai.stream import Received
 from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import (
@@ -36,7 +37,7 @@ from orchestrator.adapters.models.provider import (
     most_prompt_tokens,
 )
 from orchestrator.adapters.models.schemas import definitions
-from orchestrator.domain.errors import StepFailed
+from orchestrator.domain.errors import HistoryRejected, ModelUnavailable, StepFailed
 from orchestrator.domain.text import Text, shorten
 from orchestrator.network import async_transport
 from orchestrator.ports import Json, Request, ToolSpec
@@ -182,3 +183,44 @@ class Chat:
             raise sort(error, model, self._access) from None
         except (ValueError, LookupError, TypeError, AttributeError):
             raise Transient(Text("the reply was malformed")) from None
+
+
+BAD_KEY = r"api key (is )?not valid|valid api key|incorrect api key"  # Gemini and xAI say so with a 400
+NO_TOOLS = r"not support tools|support tool use|enable-auto-tool-choice|--jinja|(tool|function) calling.{0,20}not supp"
+REASONING = r"reasoning_(content|details)|thought.signature"
+
+
+def sort(error: openai.APIError, model: str, access: Access) -> Exception:
+    """What to raise in its place."""
+    said = _described(error, access)
+    if said.says(NO_TOOLS):
+        return ModelUnavailable(
+            Text(
+                "{model} cannot call tools at this endpoint, and planning needs that. Turn on tool calling in the "
+                "server, or choose another model with --model or --research-model. The API said: {detail}",
+                model=model,
+                detail=said.message,
+            )
+        )
+    if said.code == "tool_use_failed":
+        return Transient(Text("a tool call arrived incomplete"))
+    if said.status in (400, 422) and said.says(REASONING):
+        return HistoryRejected(Text("The API no longer accepts this conversation: {detail}", detail=said.message))
+    if said.code == "data_inspection_failed" or said.says("content exists risk"):  # Qwen's and DeepSeek's filters
+        said = replace(said, code="content_filter")
+    return classify(replace(said, status=401) if said.says(BAD_KEY) else said, model, access)
+
+
+def _described(error: openai.APIError, access: Access) -> ApiError:
+    body = error.body[0] if isinstance(error.body, list) and error.body else error.body  # Gemini's is in a list
+    body = body.get("error", body) if isinstance(body, dict) else body
+    fields = body if isinstance(body, dict) else {"message": body}
+    message = fields.get("message") or fields.get("detail") or error.message
+    if isinstance(about := fields.get("metadata"), dict) and about.get("raw"):  # what OpenRouter's supplier said
+        message = f"{message}: {about['raw']}"
+    code = str(fields.get("code") or "")
+    if isinstance(error, openai.APIStatusError):
+        status, wait = error.status_code, error.response.headers.get("retry-after", "")
+    else:  # in mid-stream
+        status, wait = int(code) if code.isdecimal() and 400 <= int(code) < 600 else 200, ""
+    return ApiError(status, str(fields.get("type") or ""), code, access.quoted(message), wait)

@@ -1,1 +1,0 @@
-"""The recorded effort that `demo` replays. A model wrote both its replies and its answers."""

@@ -1,1 +1,0 @@
-"""The ways out of a map. Their conversations never reach the disk."""

@@ -1,0 +1,1 @@
+"""One file for whoever takes the effort over."""

@@ -1,0 +1,1 @@
+"""What waits on other people, and their replies."""

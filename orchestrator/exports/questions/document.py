@@ -1,0 +1,59 @@
+"""What waits on other people, written for them. domain/replies.py reads its labels and markers back."""
+
+from __future__ import annotations
+
+import re
+from itertools import count
+from string import ascii_uppercase
+
+from orchestrator.domain.map import Map
+from orchestrator.domain.text import Text
+from orchestrator.exports.page import Page, plain
+from orchestrator.exports.questions.asks import Ask, by_person
+from orchestrator.frontends.messages import translate
+
+CLOSING = Text("That is all. Thank you for your help.")
+
+
+def questionnaire(page: Page, map: Map, asks: list[Ask]) -> str:
+    """Each section can be sent by itself."""
+    title, numbers = plain(map, map.title or map.effort), count(1)
+    page.heading(1, Text("Questions about: {title}", title=title))
+    for theirs in by_person(asks):
+        page.heading(2, Text("For {who}", who=theirs[0].who) if theirs[0].who else Text("For whoever can help"))
+        page.prose(Text("We are planning “{title}”, and need your help.", title=title))
+        if map.destination:
+            _passage(page, Text("The aim: {text}", text=plain(map, map.destination)))
+        page.prose(Text("Please write under each question. If you do not know, say so or leave it blank."))
+        page.prose(Text("Your name:"))
+        for ask in theirs:
+            _question(page, next(numbers), ask)
+        page.prose(CLOSING)
+    return page.text()
+
+
+def _question(page: Page, number: int, ask: Ask) -> None:
+    page.heading(3, f"{number}. {ask.title}")
+    page.blocks[-1] += "\n<!-- wayfinder question {} {} -->".format(*ask.marker)
+    _passage(page, ask.question)
+    if ask.obstacle:
+        _passage(page, Text("We are waiting for: {text}", text=ask.obstacle))
+    if ask.needed:
+        _passage(page, Text("What would let us go on: {text}", text=ask.needed))
+    if ask.proposed:
+        page.prose(Text("We suggest this. Please say what should be different."))
+        page.items(ask.proposed)
+    if options := (Text("It all fits"),) if ask.proposed else ask.options:
+        page.prose(Text("Tick a box, give its letter, or use your own words."))
+        page.items(f"[ ] {letter}. {page.say(text)}" for letter, text in zip(ascii_uppercase, options, strict=False))
+    if ask.assumed:
+        page.prose(Text("Until we hear from you, we assume: {text}", text=ask.assumed))
+    page.prose(Text("Answer:"))
+    page.blocks[-1] += "\n\n\n---"
+
+
+def _passage(page: Page, text: str) -> None:
+    """Lists and tables keep their lines."""
+    for paragraph in re.split(r"\n\s*\n", translate(text, page.lang)):
+        lines = re.split(r"\n(?=\s*(?:[-*+] |\d+[.)] |\|))", paragraph)
+        page.blocks.append("\n".join(re.sub(r"^\\(?=[-*+] )", "", page.say(line)) for line in lines))

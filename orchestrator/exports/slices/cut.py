@@ -1,0 +1,158 @@
+"""A cut of the spec into slices: what it must satisfy, and how a repeat finds the last one."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from graphlib import TopologicalSorter
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from orchestrator.disk import read_regular, replace_file, writing
+from orchestrator.domain.graph import find_cycle
+from orchestrator.domain.text import Text, digest, fold, without_controls
+
+
+@dataclass(frozen=True)
+class Slice:
+    key: str
+    title: str
+    delivers: str
+    acceptance: tuple[str, ...]
+    requirements: tuple[str, ...]
+    blocked_by: tuple[str, ...]
+
+
+def slice_faults(slices: Sequence[Slice], requirements: Collection[str]) -> list[str]:
+    edges = {piece.key: piece.blocked_by for piece in slices}
+    faults: list[str] = [Text("Two slices share a key.")] if len(edges) < len(slices) else []
+    if not slices:
+        faults.append(Text("There are no slices."))
+    for piece in slices:
+        faults += [
+            Text("“{title}” is blocked by “{key}”, which is no slice.", title=piece.title, key=key)
+            for key in piece.blocked_by
+            if key not in edges
+        ]
+        faults += [
+            Text("“{title}” cites {id}, which is not in the spec.", title=piece.title, id=id)
+            for id in piece.requirements
+            if id not in requirements
+        ]
+    covered = {id for piece in slices for id in piece.requirements}
+    if missed := [id for id in requirements if id not in covered and not id.startswith("N")]:
+        faults.append(Text("No slice covers: {ids}.", ids=", ".join(missed)))
+    if cycle := find_cycle(edges):
+        faults.append(Text("These slices wait for each other: {keys}.", keys=", ".join(cycle)))
+    return faults
+
+
+def in_build_order(slices: Sequence[Slice]) -> list[Slice]:
+    """Slices that are in such an order already stay in it."""
+    by_key = {piece.key: piece for piece in slices}
+    place = {key: at for at, key in enumerate(by_key)}
+    if all(place[key] < place[piece.key] for piece in slices for key in piece.blocked_by):
+        return list(slices)
+    return [by_key[key] for key in TopologicalSorter({s.key: s.blocked_by for s in slices}).static_order()]
+
+
+T = TypeVar("T")
+_MARK = re.compile(r"(?m)^<!-- wayfinder slice of=(\w+) title=(\w+) covers=(\w+) text=(\w+) links=([\d,]*) -->")
+
+
+class Mark(NamedTuple):
+    effort: str
+    title: str
+    covers: str
+    text: str = ""  # a digest of what we wrote
+    links: tuple[int, ...] = ()  # the issues that we have linked as its blockers
+
+    def __str__(self) -> str:
+        facts = f"of={self.effort} title={self.title} covers={self.covers} text={self.text}"
+        return f"<!-- wayfinder slice {facts} links={','.join(map(str, self.links))} -->"
+
+    def of(self, *texts: str) -> Mark:
+        return self._replace(text=digest("\n".join(text.strip() for text in texts)))
+
+
+def mark_for(effort: str, piece: Slice, requirements: Mapping[str, tuple[str, str]]) -> Mark:
+    """Requirements count by their words, because a new spec numbers them afresh."""
+    covered = sorted(fold(requirements[id][0]) for id in piece.requirements)
+    return Mark(effort, digest(fold(piece.title)), digest("\n".join(covered)))
+
+
+def split_mark(text: str) -> tuple[str, Mark | None]:
+    if not (marks := list(_MARK.finditer(text))):
+        return text, None
+    found = marks[-1]
+    links = tuple(int(number) for number in found[5].split(",") if number)
+    return text[: found.start()] + text[found.end() :], Mark(found[1], found[2], found[3], found[4], links)
+
+
+def with_mark(text: str, mark: Mark) -> str:
+    return f"{text.rstrip()}\n\n{mark}\n"
+
+
+def paired(wanted: Mapping[str, Mark], there: Sequence[tuple[T, Mark]]) -> dict[str, T]:
+    """For each slice, by key, the first of those there with its title, or else with its requirements."""
+    pairs: dict[str, T] = {}
+    free = list(there)
+    for fields in (("title", "covers"), ("title",), ("covers",)):
+        for key, mark in wanted.items():
+            alike = (pair for pair in free if all(getattr(pair[1], name) == getattr(mark, name) for name in fields))
+            if key not in pairs and (pair := next(alike, None)):
+                pairs[key] = pair[0]
+                free.remove(pair)
+    return pairs
+
+
+CUT, TYPE = "slices.json", "wayfinder cut"
+
+
+@dataclass
+class AcceptedCut:
+    spec: str  # a path from the project's root
+    spec_digest: str
+    revisions: str
+    slices: list[Slice]
+    to: str = ""  # as --to had it
+    place: str = ""  # a path from the project's root, or a URL
+    finished: bool = False
+    issues: dict[str, list[int]] = field(default_factory=dict)  # by repository
+
+    def is_of(self, spec: str) -> bool:
+        return self.spec_digest == spec_digest(spec)
+
+    def save(self, folder: Path, redact: Callable[[str], str]) -> None:
+        text = json.dumps({"type": TYPE, "format": 1, **asdict(self)}, indent=1, ensure_ascii=False)
+        with writing(folder / CUT):
+            folder.mkdir(parents=True, exist_ok=True)
+            replace_file(folder / CUT, f"{redact(without_controls(text))}\n".encode(errors="replace"))
+
+
+def spec_digest(spec: str) -> str:
+    return digest(spec.replace("\r\n", "\n"))
+
+
+def accepted_cut(folder: Path) -> AcceptedCut | None:
+    """None also for a damaged file, which costs only a new cut."""
+    try:
+        saved = json.loads(read_regular(folder / CUT))
+        slices = [
+            Slice(
+                str(piece["key"]),
+                str(piece["title"]),
+                str(piece["delivers"]),
+                *(tuple(map(str, piece[name])) for name in ("acceptance", "requirements", "blocked_by")),
+            )
+            for piece in saved["slices"]
+        ]
+        spec, written, revisions, to, place = (
+            str(saved[name]) for name in ("spec", "spec_digest", "revisions", "to", "place")
+        )
+        issues = {name: [int(number) for number in numbers] for name, numbers in saved["issues"].items()}
+        return AcceptedCut(spec, written, revisions, slices, to, place, bool(saved["finished"]), issues)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+        return None

@@ -1,0 +1,1 @@
+"""The decisions, folded into one document."""

@@ -1,0 +1,99 @@
+"""Which exports are current, stale or missing. It loads no third-party package.
+
+What judges an export is imported only once one is found, so that `status` starts quickly.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from orchestrator.disk import read_regular
+from orchestrator.domain.encoding import decode
+from orchestrator.domain.errors import BrokenRule, UnreadableMap
+from orchestrator.domain.map import ExportState, Freshness, Map
+from orchestrator.domain.text import one_line
+from orchestrator.exports.slices.cut import AcceptedCut, accepted_cut
+
+SPEC, EXTERNAL_SPEC, SLICES = "spec.md", "spec-external.md", "slices.md"
+OTHERS = {
+    "external-spec": EXTERNAL_SPEC,
+    "questions": "questions.md",
+    "handoff": "handoff.md",
+    "page": "map.html",
+    "diagram": "map.mmd",
+}
+
+
+def export_states(root: Path, folder: str, map: Map) -> list[ExportState]:
+    cut, spec = accepted_cut(root / folder), f"{folder}/{SPEC}"
+    if cut and not os.path.exists(root / spec) and os.path.exists(root / cut.spec):
+        spec = cut.spec
+    states = [ExportState("spec", _state(root, spec, SPEC, map), spec)]
+    states.append(_of_cut(root, cut, spec, map) if cut else _of_slices(root, f"{folder}/{SLICES}", states[0]))
+    for kind, name in OTHERS.items():
+        path = _latest_handoff(root, folder) if kind == "handoff" else f"{folder}/{name}"
+        states.append(ExportState(kind, _state(root, path, name, map), path))
+    return states
+
+
+def _state(root: Path, path: str, name: str, map: Map) -> Freshness:
+    if (text := _text(root / path)) is None:
+        return Freshness.MISSING
+    from orchestrator.exports.spec.premises import PREMISES, basis, is_behind
+
+    if name.startswith("spec") and PREMISES in text:
+        return _current_if(not is_behind(text, map))
+    if written := re.findall(r"wayfinder export, format 1, (?:digest \w+, )?map (\w+)", text):
+        return _current_if(written[-1] == basis(name, map))
+    # It does not say what it was made from, so the files' times decide. A map on GitHub has none.
+    try:
+        changed = max((root / place).stat().st_mtime for place in (map.location, *(t.location for t in map.tickets)))
+        return _current_if((root / path).stat().st_mtime >= changed)
+    except OSError:
+        return Freshness.STALE
+
+
+def _of_cut(root: Path, cut: AcceptedCut, main_spec: str, map: Map) -> ExportState:
+    fresh = cut.is_of(_text(root / cut.spec) or "") and _state(root, cut.spec, SPEC, map) is Freshness.CURRENT
+    is_there = cut.to == "github" or os.path.exists(root / cut.place)
+    flags = ["--to", cut.to] if cut.to in ("files", "github") else []
+    if cut.to != "github" and Path(cut.place) != Path(main_spec).with_name("slices" if cut.to else SLICES):
+        flags += ["--out", os.path.relpath(root / cut.place)]
+    if fresh and Path(cut.spec) != Path(main_spec):
+        flags += ["--from", os.path.relpath(root / cut.spec)]
+    state = _current_if(fresh and cut.finished) if is_there else Freshness.MISSING
+    return ExportState("slices", state, cut.place, tuple(flags))
+
+
+def _of_slices(root: Path, path: str, spec: ExportState) -> ExportState:
+    """With no record of the cut, slices are current while they repeat exactly the requirements of a current spec."""
+    if (text := _text(root / path)) is None:
+        return ExportState("slices", Freshness.MISSING, path)
+    from orchestrator.exports.spec.document import requirements_in
+
+    try:
+        wanted = requirements_in(_text(root / spec.location) or "")
+    except BrokenRule:
+        wanted = {}
+    ids, flat = set(re.findall(r"(?m)^- \*\*([RN]\d+)\*\*", text)), one_line(text)
+    same = ids == set(wanted) and all(one_line(f"**{id}** {words}") in flat for id, (words, _) in wanted.items())
+    return ExportState("slices", _current_if(same and spec.state is Freshness.CURRENT), path)
+
+
+def _latest_handoff(root: Path, folder: str) -> str:
+    numbers = (path.stem.removeprefix("handoff-") for path in (root / folder).glob("handoff-*.md"))
+    last = max((number for number in numbers if number.isdecimal()), key=int, default="")
+    return f"{folder}/handoff-{last}.md" if last else f"{folder}/handoff.md"
+
+
+def _text(path: Path) -> str | None:
+    try:
+        return decode(read_regular(path), path.name).text
+    except (OSError, ValueError, UnreadableMap):
+        return None
+
+
+def _current_if(fresh: bool) -> Freshness:
+    return Freshness.CURRENT if fresh else Freshness.STALE

@@ -1,0 +1,1 @@
+"""What the person sees. A front end draws events and answers cards."""

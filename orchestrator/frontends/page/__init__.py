@@ -1,0 +1,1 @@
+"""The map as one self-contained page, or as a Mermaid diagram."""

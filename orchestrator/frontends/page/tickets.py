@@ -1,0 +1,211 @@
+"""A ticket on the page: its state, its box in the graph, a mention in a list, and its panel."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from enum import Enum
+from itertools import islice
+from typing import NamedTuple
+
+from orchestrator.domain.decision import CHINESE
+from orchestrator.domain.map import Map
+from orchestrator.domain.statements import Whose, statements_in, unmarked
+from orchestrator.domain.text import Text, one_line, shorten
+from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket
+from orchestrator.frontends.page.markup import Html, Writer, keys
+from orchestrator.frontends.phrases import answer_heading, assumed, waiting_lines
+from orchestrator.frontends.terminal.blocks import joined
+
+
+class State(Enum):
+    # None of these symbols has an emoji form, so they keep the colour and size of the text.
+    FRONTIER = "★"
+    CLAIMED = "◐"
+    WAITING = "◷"
+    BLOCKED = "⊘"
+    RESOLVED = "✓"
+    DISMISSED = "✕"
+
+    @property
+    def css(self) -> str:
+        return self.name.lower()
+
+
+def states(map: Map) -> dict[str, State]:
+    frontier = {ticket.ref for ticket in map.frontier}
+    return {ticket.ref: State.FRONTIER if ticket.ref in frontier else _off_frontier(ticket) for ticket in map.tickets}
+
+
+def _off_frontier(ticket: Ticket) -> State:
+    if ticket.closed:
+        return State.RESOLVED if ticket.status is Status.RESOLVED and not ticket.overturned else State.DISMISSED
+    return {Status.CLAIMED: State.CLAIMED, Status.WAITING: State.WAITING}.get(ticket.status, State.BLOCKED)
+
+
+def legend() -> dict[State, tuple[Text, Text]]:
+    """Each state's name, and what it means."""
+    return {
+        State.FRONTIER: (Text("Frontier"), Text("can start now")),
+        State.CLAIMED: (Text("Claimed"), Text("being worked on")),
+        State.WAITING: (Text("Waiting"), Text("held up outside")),
+        State.BLOCKED: (Text("Blocked"), Text("cannot start yet")),
+        State.RESOLVED: (Text("Resolved"), Text("has its answer")),
+        State.DISMISSED: (Text("Dismissed"), Text("no longer counts")),
+    }
+
+
+def label(ticket: Ticket, state: State) -> Text:
+    """The state's name, or for a dismissed ticket the way it went."""
+    if state is not State.DISMISSED:
+        return legend()[state][0]
+    ways = {Status.OUT_OF_SCOPE: Text("Out of scope"), Status.DROPPED: Text("Dropped")}
+    return ways.get(ticket.status, Text("Superseded"))
+
+
+ASSUMED_GIST = re.compile(rf"^\\?\[(?:{Whose.ASSUMED}|{CHINESE[Whose.ASSUMED]})\\?\]\s*(?!\()")
+
+
+class Mark(NamedTuple):
+    kind: str  # changed or assumed
+    word: Text  # for the box
+    reasons: list[Text]  # for the panel; Markdown
+
+
+def marks(map: Map, ticket: Ticket) -> Iterator[Mark]:
+    if ticket.assumption and not ticket.closed:
+        yield Mark("assumed", Text("assumed"), [])
+    if ticket.status is not Status.RESOLVED or ticket.overturned:
+        return
+    if ticket.superseded:
+        yield Mark("changed", Text("changed"), [Text("The earlier answer is below, under Superseded.")])
+    statements = statements_in(ticket.answer)
+    unsure = [statement.text for statement in statements if statement.whose is Whose.ASSUMED]
+    blockers = (map.by_ref[ref] for ref in dict.fromkeys(ticket.blocked_by))
+    premises = [
+        Text("Rests on an assumption: {text}", text=blocker.assumption)
+        for blocker in blockers
+        if blocker.assumption and not blocker.closed
+    ]
+    if ASSUMED_GIST.match(ticket.gist) or (unsure and len(unsure) == len(statements)):
+        yield Mark("assumed", Text("assumed"), [Text("This answer is not confirmed."), *premises])
+    elif reasons := [*(Text("Not confirmed: {text}", text=text) for text in unsure), *premises]:
+        yield Mark("assumed", Text("partly assumed"), reasons)
+
+
+_OPENS_A_BLOCK = re.compile(r"\s*(?:[-*+]\s|\d+[.)]\s|[#>|]|```)")
+
+
+class Tickets:
+    def __init__(self, map: Map, lang: str) -> None:
+        self.map, self.states = map, states(map)
+        self.keys = keys(map)
+        self.html = Writer(lang, map, {ref: f"#ticket-{key}" for ref, key in self.keys.items()})
+        self._waiters: dict[str, list[str]] = defaultdict(list)
+        for ticket in map.tickets:
+            for ref in ticket.blocked_by:
+                self._waiters[ref].append(ticket.ref)
+        self._problems: dict[str, list[str]] = defaultdict(list)
+        for problem in map.problems:
+            self._problems[problem.ref].append(problem.message)
+
+    def symbol(self, state: State) -> Html:
+        return self.html.tag("span.symbol", state.value, aria_hidden="true")
+
+    def badge(self, ticket: Ticket) -> Html:
+        state = self.states[ticket.ref]
+        return self.html.tag(f"span.badge.{state.css}", self.symbol(state), label(ticket, state))
+
+    def link(self, ticket: Ticket) -> Html:
+        return self.html.tag("a", _title(ticket), href=f"#ticket-{self.keys[ticket.ref]}")
+
+    def marks(self, ticket: Ticket) -> Html:
+        return self.html.join(map(self._mark, marks(self.map, ticket)), " ")
+
+    def _mark(self, mark: Mark) -> Html:
+        return self.html.tag(f"span.mark.{mark.kind}", mark.word)
+
+    def _gist(self, ticket: Ticket) -> str:
+        """The answer in short, or what stands in for it."""
+        plain = self.html.plain
+        if ticket.closed:
+            gist = plain(ASSUMED_GIST.sub("", ticket.gist), self.map.location)
+            return gist or shorten(plain(unmarked(ticket.answer), ticket.location), LONGEST_GIST)
+        lines = [*islice(waiting_lines(ticket), 1), assumed(ticket.assumption) if ticket.assumption else ""]
+        return plain(joined(dict.fromkeys(lines)), ticket.location)
+
+    def box(self, ticket: Ticket) -> Html:
+        tag, key = self.html.tag, self.keys[ticket.ref]
+        gist, marked = self._gist(ticket), self.marks(ticket)
+        kind = "" if marked else tag("span.kind", ticket.type)
+        aside = kind if ticket.sound else tag("span.kind.defect", Text("defect"))
+        return tag(
+            f"a.box.{self.states[ticket.ref].css}.{'led' if ticket.blocked_by else ''}",
+            tag("span.title", _title(ticket)),
+            tag("span.gist", gist) if gist else "",
+            tag("span.facts", self.badge(ticket), marked, aside),
+            id=f"box-{key}",
+            href=f"#ticket-{key}",
+            title=self.html.join([_title(ticket), gist], "&#10;"),
+        )
+
+    def panel(self, ticket: Ticket, findings: str) -> Html:
+        tag, key = self.html.tag, self.keys[ticket.ref]
+        mode = Text("runs alone") if ticket.runs_alone else Text("needs a person")
+        claim = ticket.claim if ticket.status is Status.CLAIMED else None
+        holder = Text("Claimed by {holder}", holder=claim.by) if claim and claim.by else ""
+        sections = (self.html.section("section", name, *body, level=3) for name, *body in self._sections(ticket))
+        return tag(
+            "article.panel",
+            # No element has this id, so closing the panel leaves the page where it is.
+            tag("div.bar", self.badge(ticket), tag("a.close", Text("Close"), href="#closed")),
+            tag("h2", _title(ticket), id=f"title-{key}"),
+            tag("p.note", joined([ticket.type, mode, holder])),
+            *(tag("p.warning", Text("Warning: {text}", text=message)) for message in self._problems[ticket.ref]),
+            *(self._reasons(mark, ticket) for mark in marks(self.map, ticket) if mark.reasons),
+            *sections,
+            self._folded("details", Text("Findings"), "" if ticket.overturned else findings, ticket),
+            self._folded("details", Text("Remarks"), ticket.remarks, ticket),
+            self._folded("details.superseded", Text("Superseded: no longer in force"), ticket.superseded, ticket),
+            tag("p.note.source", ticket.location),
+            id=f"ticket-{key}",
+            tabindex="-1",
+            aria_labelledby=f"title-{key}",
+        )
+
+    def _sections(self, ticket: Ticket) -> Iterator[tuple[str, ...]]:
+        tag, prose = self.html.tag, self.html.prose
+        answer = prose(ticket.answer, ticket.location) or prose(ticket.gist, self.map.location)
+        yield Text("Question"), prose(ticket.question, ticket.location)
+        if answer:
+            by = ticket.closed and ticket.decided_by
+            decided = tag("p.note", Text("Decided by {by}", by=by)) if by else ""
+            yield (
+                answer_heading(ticket),
+                tag(f"div.answer.{self.states[ticket.ref].css}", answer, decided),
+            )
+        yield Text("Waiting"), *(prose(line, ticket.location) for line in waiting_lines(ticket, _after_a_label))
+        yield Text("Rests on"), self._mentions(ticket.blocked_by)
+        yield Text("Leads to"), self._mentions(self._waiters[ticket.ref])
+
+    def _reasons(self, mark: Mark, ticket: Ticket) -> Html:
+        reasons = (self.html.prose(reason, ticket.location) for reason in mark.reasons)
+        return self.html.tag("div.footing", self._mark(mark), *reasons)
+
+    def _mentions(self, refs: Iterable[str]) -> Html:
+        tickets = (self.map.by_ref[ref] for ref in dict.fromkeys(refs))
+        return self.html.items(self.html.join([self.link(ticket), self.badge(ticket)], " ") for ticket in tickets)
+
+    def _folded(self, name: str, heading: str, markdown: str, ticket: Ticket) -> Html:
+        body = self.html.prose(markdown, ticket.location)
+        return self.html.tag(name, self.html.tag("summary", heading), body) if body else Html()
+
+
+def _after_a_label(markdown: str) -> str:
+    """A list or a table is only one if it starts its own line."""
+    return f"\n\n{markdown}" if _OPENS_A_BLOCK.match(markdown) else markdown
+
+
+def _title(ticket: Ticket) -> str:
+    return one_line(ticket.title) or ticket.ref

@@ -1,0 +1,1 @@
+"""The front end in a terminal, or on plain lines of text."""

@@ -1,1 +1,0 @@
-"""The exports, as Markdown in the effort's language."""
