@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import contextlib
 import os
 import signal
 from asyncio.subprocess import Process
@@ -13,23 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.ports import Ran
-
-
-async def start_group(command: Sequence[str], stop: Callable[[Process], Awaitable[None]], **options: Any) -> Process:
-    """It has no terminal to prompt or draw on. If this is cancelled, `stop` ends what has already started."""
-    starting = asyncio.create_task(asyncio.create_subprocess_exec(*command, start_new_session=True, **options))
-    try:
-        return await asyncio.shield(starting)
-    except asyncio.CancelledError:
-        with suppress(OSError, ValueError):
-            await stop(await starting)
-        raise
-
-
-def signal_group(process: Process, name: str) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.Signals[name]) if hasattr(os, "killpg") else process.kill()
-
 
 # A list of what passes, because no list of what is secret could be complete.
 _PASSED_ON = """
@@ -72,12 +54,31 @@ class Subprocesses:
         return Ran(ending, output[:OUTPUT_LIMIT].decode(errors="ignore") + cut)
 
 
+async def start_group(command: Sequence[str], stop: Callable[[Process], Awaitable[None]], **options: Any) -> Process:
+    """It has no terminal to prompt or draw on. If this is cancelled, `stop` ends what has already started."""
+    starting = asyncio.create_task(asyncio.create_subprocess_exec(*command, start_new_session=True, **options))
+    try:
+        return await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(OSError, ValueError):
+            await stop(await starting)
+        raise
+
+
+def signal_group(process: Process, name: str) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        if hasattr(os, "killpg"):
+            os.killpg(process.pid, signal.Signals[name])
+        else:
+            process.kill()
+
+
 def _environment() -> dict[str, str]:
     passed = {name: os.environ[name] for name in _PASSED_ON.split() if name in os.environ}
     return passed | {"GIT_OPTIONAL_LOCKS": "0"}  # or `git status` would rewrite the index
 
 
-async def _follow(process: asyncio.subprocess.Process, kept: bytearray) -> str:
+async def _follow(process: Process, kept: bytearray) -> str:
     assert process.stdout
     total = 0
     while chunk := await process.stdout.read(65536):
@@ -87,8 +88,8 @@ async def _follow(process: asyncio.subprocess.Process, kept: bytearray) -> str:
     return f"exit code {await process.wait()}"
 
 
-async def _stop(process: asyncio.subprocess.Process) -> None:
+async def _stop(process: Process) -> None:
     """Ends the command and whatever it started."""
     signal_group(process, "SIGKILL")
-    with contextlib.suppress(TimeoutError):  # a child that left the group may hold the pipe open
+    with suppress(TimeoutError):  # a child that left the group may hold the pipe open
         await asyncio.wait_for(process.communicate(), 2)

@@ -18,20 +18,6 @@ from orchestrator.run_folders import SPEND_FILE, run_folder
 
 GITHUB = "github:"
 
-
-def is_anothers(root: Path, own_key: str, marked: str) -> bool:
-    """Whether the mark is that of another map, which is still there."""
-    if marked in ("", own_key):
-        return False
-    if marked.startswith(GITHUB):  # under another repository's name, it may be this map from before a transfer
-        return not own_key.startswith(GITHUB) or _repository(marked) == _repository(own_key)
-    return os.path.isfile(root / marked) and os.path.realpath(root / marked) != os.path.realpath(root / own_key)
-
-
-def _repository(key: str) -> list[str]:
-    return key.partition("#")[0].split("/")[:2]
-
-
 _TOKEN_FIELDS = ("input", "output", "cache_read", "cache_write")
 
 
@@ -55,7 +41,7 @@ def read_spending(root: Path, effort: str, map_key: str = "") -> Spending:
     except OSError:
         lines = []
     calls: dict[str, list[Totals]] = {}
-    foreign = cache(partial(is_anothers, root, map_key))
+    foreign = cache(partial(is_another_map, root, map_key))
     for marked, account, totals in filter(None, map(_parse, lines)):
         if not foreign(marked):
             calls.setdefault(account, []).append(totals)
@@ -70,6 +56,19 @@ def last_provider(root: Path, effort: str) -> str:
         return str(json.loads(last).get("provider", "anthropic"))
     except (OSError, LookupError, ValueError, AttributeError):
         return ""
+
+
+def is_another_map(root: Path, own_key: str, marked: str) -> bool:
+    """Whether the mark is that of another map, which is still there."""
+    if marked in ("", own_key):
+        return False
+    if marked.startswith(GITHUB):  # under another repository's name, it may be this map from before a transfer
+        return not own_key.startswith(GITHUB) or _repository(marked) == _repository(own_key)
+    return os.path.isfile(root / marked) and os.path.realpath(root / marked) != os.path.realpath(root / own_key)
+
+
+def _repository(key: str) -> list[str]:
+    return key.partition("#")[0].split("/")[:2]
 
 
 def _parse(line: bytes) -> tuple[str, str, Totals] | None:

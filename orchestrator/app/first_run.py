@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from orchestrator.app.settings import load_settings, location, remember
+from orchestrator.app.settings import load_settings, preferences_file, remember
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.prompt import Answer, Option, Prompt
 from orchestrator.domain.text import Text
@@ -56,4 +56,5 @@ def keep(chosen: dict[str, str]) -> Notice:
         remember(**chosen)
     except WayfinderError as error:
         return Notice(error.message, "warning")
-    return Notice(Text("Your choice is saved in {path}. Delete that file to be asked again.", path=str(location())))
+    path = str(preferences_file())
+    return Notice(Text("Your choice is saved in {path}. Delete that file to be asked again.", path=path))

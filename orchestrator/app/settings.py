@@ -323,7 +323,7 @@ def _number(value: str) -> float:
     return number if math.isfinite(number) else math.nan
 
 
-def location() -> Path:
+def preferences_file() -> Path:
     base = os.environ.get("XDG_CONFIG_HOME") or (os.name == "nt" and os.environ.get("APPDATA")) or "~/.config"
     return Path(os.path.expanduser(base), "wayfinder", "preferences.json")
 
@@ -331,12 +331,16 @@ def location() -> Path:
 def remembered() -> dict[str, str]:
     """`provider`, and perhaps `model`. A damaged file only means that the question is asked again."""
     try:
-        return {name: value for name, value in json.loads(read_regular(location())).items() if isinstance(value, str)}
+        return {
+            name: value
+            for name, value in json.loads(read_regular(preferences_file())).items()
+            if isinstance(value, str)
+        }
     except (OSError, ValueError, AttributeError):
         return {}
 
 
 def remember(**choices: str) -> None:
-    with writing(path := location()):
+    with writing(path := preferences_file()):
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, f"{json.dumps(choices, indent=1)}\n".encode())

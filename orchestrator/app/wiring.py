@@ -1,4 +1,4 @@
-"""Puts the real adapters behind the engine's ports."""
+"""Puts the real adapters behind the engine's ports: the files, git, the model and shared claims."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from orchestrator.adapters.command_guard import CommandGuard
 from orchestrator.adapters.files.context import ProjectContext
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.branches import GitBranches
@@ -18,7 +19,6 @@ from orchestrator.adapters.models.catalog import Models, load_models
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.registry import PROVIDERS
 from orchestrator.adapters.project import is_checkout, user_name
-from orchestrator.adapters.sandbox.guard import CommandGuard
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.app.settings import Settings
 from orchestrator.engine.async_tracker import AsyncTracker
@@ -27,6 +27,8 @@ from orchestrator.ports import Emit, Model, Notice, Person, Records, Tracker
 from orchestrator.trackers.markdown import find
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 from orchestrator.trackers.sharing import SharedClaims
+
+BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and the interview prepared ahead
 
 
 def wire(
@@ -63,9 +65,6 @@ def wire(
         emit=emit,
         person=person,
     )
-
-
-BESIDE_TICKETS = 2  # background calls that are not tickets: the re-scan, and the interview prepared ahead
 
 
 def models_of(settings: Settings) -> Models:

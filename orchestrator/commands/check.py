@@ -1,4 +1,4 @@
-"""wayfinder check."""
+"""wayfinder check: the map's defects, and git's conflict markers in and beside it."""
 
 from __future__ import annotations
 
@@ -20,13 +20,16 @@ from orchestrator.trackers import files
 from orchestrator.trackers.markdown.conflicts import by_hand, in_file
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 
+EXPORTS = ("spec.md", "spec-external.md", "slices.md", "slices.json", "questions.md", "map.html", "map.mmd")
+WORK = ("handoff*.md", "research/*.md", "prototypes/**/*", "slices/*.md")
+
 
 def main(args: Namespace) -> int:
     tracker = existing(args)
     local = tracker if isinstance(tracker, MarkdownTracker) else None
-    fixed = [*(settle(local) if local else ()), *tracker.fix()] if args.fix else []
+    fixed = [*(_merge(local) if local else ()), *tracker.fix()] if args.fix else []
     map = tracker.load()
-    problems = [*map.problems, *(conflicts_beside(local, map) if local else ())]
+    problems = [*map.problems, *(_conflicts_beside(local, map) if local else ())]
     if args.json:
         listed = {"problems": problems, "fixed": fixed}
         print_json({"format": FORMAT, **{name: [problem_as_json(p) for p in found] for name, found in listed.items()}})
@@ -37,11 +40,7 @@ def main(args: Namespace) -> int:
     return 1 if problems else 0
 
 
-EXPORTS = ("spec.md", "spec-external.md", "slices.md", "slices.json", "questions.md", "map.html", "map.mmd")
-WORK = ("handoff*.md", "research/*.md", "prototypes/**/*", "slices/*.md")
-
-
-def settle(tracker: MarkdownTracker) -> list[Problem]:
+def _merge(tracker: MarkdownTracker) -> list[Problem]:
     map = tracker.load()
     return tracker.merge(partial(_stages, tracker.root)) if map.unmerged or map.proposals else []
 
@@ -50,14 +49,14 @@ def _stages(root: Path, path: str) -> list[str | None]:
     """The ancestor, ours and theirs, which git keeps until the file is added."""
     from orchestrator.adapters.git.runner import Git
 
-    found: list[str | None] = [None] * 3
+    found: list[str | None] = [None, None, None]
     for stage in range(3):
         with suppress(GitFailed, UnreadableMap):
             found[stage] = decode(Git(root).run("cat-file", "blob", f":{stage + 1}:./{path}"), path).text
     return found
 
 
-def conflicts_beside(tracker: MarkdownTracker, map: Map) -> Iterator[Problem]:
+def _conflicts_beside(tracker: MarkdownTracker, map: Map) -> Iterator[Problem]:
     """These are no part of the map, so they stop nothing."""
     root, own = tracker.root, {map.location, *(ticket.location for ticket in map.tickets)}
     for pattern in (*EXPORTS, *WORK):

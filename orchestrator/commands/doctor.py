@@ -12,7 +12,7 @@ from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Finding
 from orchestrator.adapters.project import is_checkout
-from orchestrator.adapters.sandbox.systems import find_sandbox
+from orchestrator.adapters.sandbox import find_sandbox
 from orchestrator.app.arguments import root_of
 from orchestrator.app.display import screen_for
 from orchestrator.app.first_run import at_hand

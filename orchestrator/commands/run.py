@@ -1,24 +1,32 @@
-"""wayfinder run."""
+"""wayfinder run and chart: what an effort starts from, and what the run may reach beyond the project."""
 
 from __future__ import annotations
 
+import os
 from argparse import Namespace
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from pathlib import Path
 
-from orchestrator.app.arguments import folder_of
-from orchestrator.app.beyond_project import configured_servers, further_folders, server_tools
+from orchestrator.adapters.files.fence import place_at
+from orchestrator.adapters.files.pictures import is_picture, load_picture
+from orchestrator.adapters.mcp.config import Server, read_config
+from orchestrator.app.arguments import folder_of, root_of
 from orchestrator.app.choosing import being_charted, choose_effort
 from orchestrator.app.session import Session, in_session
-from orchestrator.app.starting_point import ask_for_idea, read_documents, read_pictures
 from orchestrator.app.wiring import shared
 from orchestrator.domain.commands import words_of
-from orchestrator.domain.errors import UsageError
+from orchestrator.domain.errors import InputEnded, PathClosed, ToolRefused, UsageError, WayfinderError
 from orchestrator.domain.limits import require_short
 from orchestrator.domain.map import detect, language_of
+from orchestrator.domain.pictures import MOST_PICTURES, Blocks
+from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.exports.handoff.document import front_matter_of
-from orchestrator.ports import Language, Overview, Tracker
+from orchestrator.ports import Language, Overview, ServerTool, Tracker
+
+DOCUMENT_LIMIT = 500_000  # bytes of text in all; it is sent with every call of the charting interview
 
 
 def main(args: Namespace) -> int:
@@ -27,32 +35,20 @@ def main(args: Namespace) -> int:
     return in_session(args, run)
 
 
-def _refuse_a_swallowed_name(args: Namespace) -> None:
-    """Else `--allow-command "git log" make` would run some other effort, and allow it `make`."""
-    for flag, word in args.doubtful if args.effort is None else ():
-        if flag != "--from" or not (folder_of(args) / word).is_file():
-            text = Text(
-                "Is “{word}” the effort? Put its name before {flag}, or repeat {flag} for each value.",
-                word=word,
-                flag=flag,
-            )
-            raise UsageError(text)
-
-
 async def run(session: Session) -> bool:
     args = session.args
     idea, documents = (args.idea or "").strip(), read_documents(args)
-    pictures = read_pictures(args)
+    pictures = _read_pictures(args)
     if args.effort is None:  # a handoff knows its effort
         args.effort = next(filter(None, (front_matter_of(text).get("effort") for text in documents.values())), None)
-    session.folders = further_folders(args)
+    session.folders = _further_folders(args)
     allowed = tuple(_prefix(words) for words in args.allow_command or ())
-    servers = configured_servers(args)
+    servers = _configured_servers(args)
     if (tracker := await choose_effort(session)) is None:
         return False
     ticket = args.ticket or ""
     if tracker.exists():
-        _show(session, tracker, ticket, bool(idea or pictures) or not all(map(front_matter_of, documents.values())))
+        _show_map(session, tracker, ticket, bool(idea or pictures) or not all(map(front_matter_of, documents.values())))
     elif ticket:
         raise UsageError(Text("{effort} has no map yet, so --ticket has nothing to name.", effort=tracker.effort))
     else:
@@ -65,7 +61,7 @@ async def run(session: Session) -> bool:
                 )
                 session.warn(text)
                 return False
-            idea = await ask_for_idea(session, tracker.effort)
+            idea = await _ask_for_idea(session, tracker.effort)
         save_idea(session.records(tracker), idea, documents, session.settings.lang or "", pictures)
     if args.push:
         tracker = shared(tracker, session.warn)
@@ -80,8 +76,20 @@ async def run(session: Session) -> bool:
     ) as services:
         from orchestrator.engine.loop.run import work
 
-        async with server_tools(session, servers) as services.server_tools:
+        async with _server_tools(session, servers) as services.server_tools:
             return await work(services)
+
+
+def _refuse_a_swallowed_name(args: Namespace) -> None:
+    """Else `--allow-command "git log" make` would run some other effort, and allow it `make`."""
+    for flag, word in args.doubtful if args.effort is None else ():
+        if flag != "--from" or not (folder_of(args) / word).is_file():
+            text = Text(
+                "Is “{word}” the effort? Put its name before {flag}, or repeat {flag} for each value.",
+                word=word,
+                flag=flag,
+            )
+            raise UsageError(text)
 
 
 def _prefix(words: str) -> tuple[str, ...]:
@@ -93,7 +101,7 @@ def _prefix(words: str) -> tuple[str, ...]:
     )
 
 
-def _show(session: Session, tracker: Tracker, ticket: str, with_idea: bool) -> None:
+def _show_map(session: Session, tracker: Tracker, ticket: str, with_idea: bool) -> None:
     """Something to read while the SDKs load."""
     map, emit = tracker.load().require_merged(), session.screen.emit
     if ticket:
@@ -103,3 +111,90 @@ def _show(session: Session, tracker: Tracker, ticket: str, with_idea: bool) -> N
         emit(Overview(map, at_start=True))
     if with_idea:
         session.warn(Text("This effort has a map already, so --idea and --from are not used."))
+
+
+def read_documents(args: Namespace) -> dict[str, str]:
+    from orchestrator.adapters.files.contents import is_document, whole_text
+
+    documents, size = {}, 0
+    for name in args.documents or ():
+        if is_picture(name):
+            continue
+        path = folder_of(args) / name
+        try:
+            documents[name] = whole_text(path)
+            size += len(documents[name].encode(errors="replace")) if is_document(path) else path.stat().st_size
+        except OSError as error:
+            raise WayfinderError(Text("Could not read {path}: {reason}.", path=name, reason=error.strerror)) from error
+        if size > DOCUMENT_LIMIT:
+            raise WayfinderError(Text("--from takes 500 KB of text in all, and {path} goes past that.", path=name))
+    return documents
+
+
+async def _ask_for_idea(session: Session, effort: str) -> str:
+    options = (
+        Option(Text("Start from the name alone"), Text("The interview draws out the rest.")),
+        Option(Text("Cancel")),
+    )
+    about = Text("Charting {effort}", effort=effort)
+    answer = await session.ask(
+        Prompt(Text("What is the idea? Loose is fine."), options, about, free_text=Text("or type or paste the idea"))
+    )
+    if answer.option == 2:
+        raise InputEnded
+    return answer.text or effort
+
+
+def _read_pictures(args: Namespace) -> Blocks:
+    names, blocks = dict.fromkeys(filter(is_picture, args.documents or ())), []
+    if len(names) > MOST_PICTURES:
+        raise WayfinderError(Text("--from takes at most {count} pictures.", count=MOST_PICTURES))
+    for name in names:
+        try:
+            blocks += load_picture(folder_of(args) / name, name)
+        except OSError as error:
+            raise WayfinderError(Text("Could not read {path}: {reason}.", path=name, reason=error.strerror)) from error
+    return blocks
+
+
+def _further_folders(args: Namespace) -> list[Path]:
+    folders = []
+    for name in getattr(args, "add_dir", None) or ():
+        folder = folder_of(args) / os.path.expanduser(name)
+        if why := _objection(root_of(args), folder) if name else Text("it has no name"):
+            raise UsageError(Text("--add-dir cannot open “{path}”: {why}.", path=name, why=why))
+        folders.append(folder)
+    return folders
+
+
+def _objection(project: Path, folder: Path) -> str:
+    if not os.path.exists(folder):
+        return Text("there is no such file or folder")
+    if not folder.is_dir():
+        return Text("it is a file. Give its folder, or use --from")
+    try:
+        os.listdir(folder)
+        place_at(project, folder)
+    except OSError as error:
+        return str(error.strerror)
+    except PathClosed as refused:
+        return refused.why
+    except ToolRefused:
+        return Text("the ignore rules that apply to it cannot be read")
+    return ""
+
+
+def _configured_servers(args: Namespace) -> list[Server]:
+    if args.mcp_config is not None:
+        return read_config(folder_of(args), args.mcp_config)
+    if args.allow_tool:
+        raise UsageError(Text("--allow-tool names a tool of an MCP server, so it needs --mcp-config."))
+    return []
+
+
+def _server_tools(session: Session, servers: Sequence[Server]) -> AbstractAsyncContextManager[list[ServerTool]]:
+    if not servers:
+        return nullcontext([])
+    from orchestrator.adapters.mcp.servers import serving
+
+    return serving(servers, session.args.allow_tool or (), session.settings.secrets, session.screen.emit)

@@ -8,9 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.models.catalog import load_models
+from orchestrator.adapters.models.catalog import Usage, load_models
 from orchestrator.adapters.models.meter import Meter
-from orchestrator.adapters.models.prices import Usage
 from orchestrator.domain.errors import BudgetReached, UsageError
 from orchestrator.ports import Spent
 from tests.adapters.test_claude import LONG, OPUS, SONNET, anyio_backend, in_turn, rigged, until  # noqa: F401

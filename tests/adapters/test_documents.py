@@ -14,7 +14,7 @@ import pytest
 from orchestrator.adapters.files.contents import LARGEST_DOCUMENT, read_document
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.secrets import Redactor
-from orchestrator.app.starting_point import read_documents
+from orchestrator.commands.run import read_documents
 from orchestrator.domain.errors import ToolRefused, WayfinderError
 from orchestrator.domain.evidence import Evidence, Mark
 from tests.project import draft

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.adapters.git.branches import GitBranches
-from orchestrator.adapters.git.runner import free_name
+from orchestrator.adapters.git.branches import GitBranches, free_name
 from orchestrator.domain.errors import GitFailed
 from tests.adapters.repos import git, repository, write
 

@@ -13,10 +13,9 @@ from pathlib import Path
 
 import pytest
 
+from orchestrator.adapters.command_guard import CommandGuard
 from orchestrator.adapters.files.workspace import ProjectFiles
-from orchestrator.adapters.sandbox.guard import CommandGuard
-from orchestrator.adapters.sandbox.systems import MOST_HIDDEN, find_sandbox, seatbelt
-from orchestrator.adapters.sandbox.view import View
+from orchestrator.adapters.sandbox import MOST_HIDDEN, View, find_sandbox, seatbelt
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.domain.errors import NeedsApproval
 

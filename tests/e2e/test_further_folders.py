@@ -2,7 +2,7 @@
 
 import pytest
 
-from orchestrator.adapters.files.folders import Fences, Place, place_at
+from orchestrator.adapters.files.fence import Fences, Place, place_at
 from orchestrator.domain.errors import PathClosed
 from tests.project import ONES, draft
 from tests.standin.brain.shapes import claim, report

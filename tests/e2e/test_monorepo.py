@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.worktree import Worktree
-from orchestrator.adapters.spending import is_anothers
+from orchestrator.adapters.spending import is_another_map
 from orchestrator.domain.changes import MapDraft
 from orchestrator.trackers.markdown import find
 from orchestrator.trackers.markdown.places import LAYOUTS
@@ -151,4 +151,4 @@ def test_a_working_copy_with_no_key_goes_to_the_first_effort_that_opens_it(proje
     ],
 )
 def test_maps_on_github_are_told_apart_too(tmp_path, own, marked, anothers):
-    assert is_anothers(tmp_path, own, marked) == anothers
+    assert is_another_map(tmp_path, own, marked) == anothers

@@ -8,12 +8,10 @@ import httpx2
 import pytest
 
 from orchestrator.adapters.models.caller import Caller
-from orchestrator.adapters.models.catalog import Profile, load_models
+from orchestrator.adapters.models.catalog import Profile, Usage, load_models
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.openai import client
-from orchestrator.adapters.models.openai.body import build
-from orchestrator.adapters.models.openai.stream import Received
-from orchestrator.adapters.models.prices import Usage
+from orchestrator.adapters.models.openai.translation import Received, build
 from orchestrator.adapters.models.provider import PICTURE_TOKENS, Access
 from orchestrator.domain.errors import ContextFull, HistoryRejected, ModelRefused, ModelUnavailable
 from orchestrator.domain.pictures import image_block

@@ -37,6 +37,13 @@ CAUSES = {
     "library": Text("the library for its format is missing. Install wayfinder again"),
 }
 
+LARGEST_FILE = 4_000_000  # bytes; the rest of a larger text file is out of reach
+LONGEST_LINE = 2_000  # characters that read_file shows of one line
+LINE_CUT = " [line cut]"  # what it shows in place of the rest
+_START = 4096  # bytes that tell whether a file is text at all
+# Long runs of ASCII would drown the few comments in a source file, and a log's colours would pass for binary data.
+_UNTELLING = re.compile(rb"(?<=[\t-\r -~]{16})(?:[\t-\r -~]{2})+(?=[\t-\r -~]{16})|\x1b\[")
+
 
 class Unreadable(OSError):
     """Like the system's own refusals, it gives its reason as `strerror`."""
@@ -54,45 +61,6 @@ _parsed: LRUCache[tuple[object, ...], _Parsed] = LRUCache(extract.MOST_TEXT, lam
 _lock = threading.Lock()
 
 
-def is_document(path: Path) -> bool:
-    return path.suffix.lower() in extract.READERS
-
-
-def read_document(path: Path, seconds: float = SECONDS) -> list[list[str]]:
-    """The place and the text of each line. Raises OSError. A failure is remembered too, until the file changes."""
-    read_regular(path, 0)  # the system's own reason, if the file cannot be opened
-    status = path.stat()
-    if status.st_size > LARGEST_DOCUMENT:
-        raise Unreadable("large")
-    key = (path, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
-    with _lock:
-        parsed = _parsed.get(key)
-    if parsed is None or (parsed.result == "slow" and parsed.seconds < seconds):
-        parsed = _Parsed(_parse(path, seconds), seconds)
-        with _lock:
-            _parsed[key] = parsed
-    if isinstance(parsed.result, str):
-        raise Unreadable(parsed.result)
-    return parsed.result
-
-
-def _parse(path: Path, seconds: float) -> list[list[str]] | str:
-    command = [sys.executable, "-P", extract.__file__, str(path), str(seconds)]
-    try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
-    except subprocess.TimeoutExpired:
-        return "slow"
-    return "damaged" if done.returncode else json.loads(done.stdout)
-
-
-LARGEST_FILE = 4_000_000  # bytes; the rest of a larger text file is out of reach
-LONGEST_LINE = 2_000  # characters that read_file shows of one line
-LINE_CUT = " [line cut]"  # what it shows in place of the rest
-_START = 4096  # bytes that tell whether a file is text at all
-# Long runs of ASCII would drown the few comments in a source file, and a log's colours would pass for binary data.
-_UNTELLING = re.compile(rb"(?<=[\t-\r -~]{16})(?:[\t-\r -~]{2})+(?=[\t-\r -~]{16})|\x1b\[")
-
-
 class Contents(NamedTuple):
     lines: Sequence[str]
     places: Sequence[str] = ()  # in a document, where each line is, such as "page 3"
@@ -100,19 +68,6 @@ class Contents(NamedTuple):
 
     def place(self, number: int) -> str:
         return self.places[number - 1] if self.places else ""
-
-
-def as_text(data: bytes) -> str | None:
-    """In whichever encoding it was saved. None if it is not text."""
-    import chardet
-
-    codec = chardet.detect(
-        _UNTELLING.sub(b"  ", data),
-        max_bytes=len(data) + 1,
-        prefer_superset=True,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-    )["encoding"]
-    return data.decode(codec, "replace") if codec else None
 
 
 def load(path: Path, redact: Callable[[str], str], seconds: float = SECONDS) -> Contents:
@@ -150,22 +105,67 @@ def load_text(path: Path, redact: Callable[[str], str]) -> str | None:
 def whole_text(path: Path) -> str:
     """A file that the person handed over, with a document's places as lines such as [page 3]. Raises OSError."""
     if is_document(path):
-        passages = itertools.groupby(read_document(path), lambda line: line[0])
-        return "\n".join(
-            f"[{place}]\n" * bool(place) + "".join(f"{text}\n" for _, text in lines) for place, lines in passages
-        )
+        passages = []
+        for place, lines in itertools.groupby(read_document(path), lambda line: line[0]):
+            passage = "".join(f"{text}\n" for _, text in lines)
+            passages.append(f"[{place}]\n{passage}" if place else passage)
+        return "\n".join(passages)
     if is_binary(path) or (text := as_text(read_regular(path, LARGEST_FILE))) is None:
         raise _not_text(path)
     return _with_line_feeds(text)
+
+
+def as_text(data: bytes) -> str | None:
+    """In whichever encoding it was saved. None if it is not text."""
+    import chardet
+
+    codec = chardet.detect(
+        _UNTELLING.sub(b"  ", data),
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+    )["encoding"]
+    return data.decode(codec, "replace") if codec else None
 
 
 def is_binary(path: Path) -> bool:
     return as_text(read_regular(path, _START)) is None
 
 
+def is_document(path: Path) -> bool:
+    return path.suffix.lower() in extract.READERS
+
+
 def looks_like_a_document(path: Path) -> bool:
     """Also one that cannot be read, so that the model can say so. Not the lock file that Office keeps beside one."""
     return (is_document(path) or path.suffix.lower() in OTHER_FORMATS) and not path.name.startswith("~$")
+
+
+def read_document(path: Path, seconds: float = SECONDS) -> list[list[str]]:
+    """The place and the text of each line. Raises OSError. A failure is remembered too, until the file changes."""
+    read_regular(path, 0)  # the system's own reason, if the file cannot be opened
+    status = path.stat()
+    if status.st_size > LARGEST_DOCUMENT:
+        raise Unreadable("large")
+    key = (path, status.st_mtime_ns, status.st_ctime_ns, status.st_size)
+    with _lock:
+        parsed = _parsed.get(key)
+    if parsed is None or (parsed.result == "slow" and parsed.seconds < seconds):
+        parsed = _Parsed(_parse(path, seconds), seconds)
+        with _lock:
+            _parsed[key] = parsed
+    if isinstance(parsed.result, str):
+        raise Unreadable(parsed.result)
+    return parsed.result
+
+
+def _parse(path: Path, seconds: float) -> list[list[str]] | str:
+    command = [sys.executable, "-P", extract.__file__, str(path), str(seconds)]
+    try:
+        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        return "slow"
+    return "damaged" if done.returncode else json.loads(done.stdout)
 
 
 def _not_text(path: Path) -> Unreadable:

@@ -1,7 +1,11 @@
-"""Which paths a model may see. A path must pass both as it is written and as its links resolve."""
+"""Which paths a model may see, in the project and in what else the person has opened.
+
+A path must pass both as it is written and as its links resolve.
+"""
 
 from __future__ import annotations
 
+import contextlib
 import fnmatch
 import os
 import re
@@ -10,7 +14,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, InheritedRules, Parts
+from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, InheritedRules, Parts, git_exclude_files
+from orchestrator.adapters.project import find_root
 from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.run_folders import SPARE, USUAL, run_folders
@@ -37,49 +42,13 @@ _SOURCE = """
 """
 _MANIFESTS = ("env", "env.json", "env.yml", "env.yaml", "env.toml")  # a program, or a list of packages
 
-
-def any_of(globs: str) -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, globs.split())))
-
-
-_LISTED = any_of(_KEYS)
-
-
-def may_hold_keys(name: str, is_folder: bool) -> bool:
-    """Of a folded name: one that is listed, or a backup, an editor's copy or a stage of one."""
-    if is_folder and "." not in name:  # secrets-test/ is a package like any other
-        return bool(_LISTED.match(name))
-    if not is_folder and (rest := _LEAD.sub("", name, count=1)) != name and _is_surely_one(rest):
-        return True
-    if not is_folder and _TEMPLATE.fullmatch(name):
-        return bool(_LISTED.match(name)) and "env" not in re.split("[._-]", name)
-    bare = re.sub(r"^\.?#|#$|(?<!\d)~+$|^\.(?=.+\.sw[a-p]$)", "", name)
-    plain = _ADDITION.sub("", bare).rstrip("~")
-    if any(map(_LISTED.match, (name, bare, plain, f".{plain}" if name == f".{bare}" else ""))):
-        return True
-    if is_folder or name in _MANIFESTS or ("." in plain and plain.rpartition(".")[2] in _SOURCE.split()):
-        return False
-    # Whatever else follows a key file's name, as in prod.env.before-the-move, it is still that file.
-    starts = [plain[: dot.start()] for dot in re.finditer(r"\.|$", plain)]
-    return plain == "credentials" or starts[0] == "env" or any(map(_LISTED.match, starts))
-
-
-def _is_surely_one(name: str) -> bool:
-    """Of what follows a word such as `prod-` or `test_`, with which many source files begin too."""
-    plain = _ADDITION.sub("", name)
-    if plain == "env":
-        return plain != name
-    is_data = plain.rpartition(".")[2] not in _SOURCE.split() if "." in plain else plain.startswith("id_")
-    return is_data and bool(_LISTED.match(plain))
-
-
 HISTORY = ".git .hg .svn .jj"
 _DEPENDENCIES = """
     node_modules bower_components vendor .venv venv site-packages __pycache__ .tox .nox .mypy_cache .pytest_cache
     .ruff_cache .gradle .terraform .yarn .pnpm-store .next .nuxt
 """
 
-OUTSIDE = "it is outside the project. Give a path from the project's root, such as README.md."
+_OUTSIDE = "it is outside the project. Give a path from the project's root, such as README.md."
 _PRIVATE = "files like it may hold keys, and are never shown. Look in the code or the documentation instead."
 _INTERNAL = "it holds version history or run records, not the project's content. Use list_files to see what is open."
 _DEPENDENCY = "it holds installed or generated files. Read the project's manifest or the library's documentation."
@@ -87,7 +56,7 @@ _IGNORED = "the project's ignore rules cover it. Use list_files to see what is o
 _UNREADABLE_RULES = "the ignore rules that apply to it cannot be read. Go on without it."
 _HIDDEN = "it is part of the map. Use open_ticket to read a ticket."
 _FOR_THE_PERSON = {
-    OUTSIDE: Text("it leads outside the project"),
+    _OUTSIDE: Text("it leads outside the project"),
     _PRIVATE: Text("files like it may hold keys"),
     _INTERNAL: Text("it holds version history or run records"),
     _DEPENDENCY: Text("it holds installed or generated files"),
@@ -95,7 +64,14 @@ _FOR_THE_PERSON = {
     _UNREADABLE_RULES: Text("the ignore rules that apply to it cannot be read"),
     _HIDDEN: Text("it holds a decision that was changed"),
 }
-INSTALLED, OUTSIDE_IT = _FOR_THE_PERSON[_DEPENDENCY], _FOR_THE_PERSON[OUTSIDE]  # two values of PathClosed.why
+INSTALLED, OUTSIDE = _FOR_THE_PERSON[_DEPENDENCY], _FOR_THE_PERSON[_OUTSIDE]  # two values of PathClosed.why
+
+
+def _any_of(globs: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, globs.split())))
+
+
+_LISTED = _any_of(_KEYS)
 
 
 class Entry(NamedTuple):
@@ -127,7 +103,7 @@ class Fence:
         """
         self._root = root
         self._hidden = {_folded(form) for path in hidden for form in _forms(root, path) if form}
-        self._history, self._dependencies = map(any_of, (HISTORY, _DEPENDENCIES))
+        self._history, self._dependencies = map(_any_of, (HISTORY, _DEPENDENCIES))
         tops = [root, copy_of] if copy_of else [root]
         try:
             self._inherited = InheritedRules(*opened) if opened else None
@@ -144,7 +120,7 @@ class Fence:
         """The entry that a model's path names, which need not exist. Raises ToolRefused."""
         written, resolved = _forms(self._root, path)
         if written is None or resolved is None:
-            raise closed(called or path, OUTSIDE)
+            raise closed(called or path, _OUTSIDE)
         if self._inherited and self._inherited.close_all:
             raise closed(called or path, _IGNORED)
         real = self._root.joinpath(*resolved)
@@ -201,6 +177,107 @@ class Fence:
             return _UNREADABLE_RULES
 
 
+class Place(NamedTuple):
+    """A folder or file that is open, with the folder whose ignore rules govern it."""
+
+    path: Path
+    root: Path
+    git_excludes: Sequence[Path] | None  # None: git's rules do not apply
+    written: Path | None = None  # as the person named it; None for the project
+    copy_of: Path | None = None  # the project, if this is a task's working copy
+
+    def fence(self, hidden: Sequence[str] = ()) -> Fence:
+        opened = (self.path, self.written) if self.written else None
+        return Fence(self.root, hidden, self.git_excludes, opened, self.copy_of)
+
+
+class Fences:
+    """Answers as a Fence does, with every name given from the project's root."""
+
+    def __init__(self, project: Place, others: Sequence[Place], hidden: Sequence[str]) -> None:
+        self._project = project
+        self._places = sorted((project, *others), key=lambda place: -len(place.path.parts))
+        self._hidden = [str(project.path / path) for path in hidden]
+        self._fences: dict[Path, Fence] = {}
+
+    def admit(self, path: str) -> Entry:
+        full = Path(os.path.normpath(self._project.path / (os.path.expanduser(path) if path[:2] == "~/" else path)))
+        place = self._holding(full)
+        if place is None and "\0" not in path:  # it may be written by way of a link, as /tmp is on a Mac
+            place = self._holding(full := Path(os.path.realpath(full)))
+            place = None if place is self._project else place
+        if place is None:
+            raise closed(path, _OUTSIDE)
+        entry = self._fence(place).admit(str(full), called=path)
+        if (holder := self._holding(entry.real)) is None:
+            raise closed(path, _OUTSIDE)
+        return self._named(place, entry) if holder is place else self.admit(str(entry.real))
+
+    def walk(self, top: Entry) -> Iterator[Entry]:
+        place = self._holding(top.real) or self._project
+        inner = {other.path for other in self._places if other.path.is_relative_to(place.path)} - {place.path}
+        start = top._replace(parts=top.real.relative_to(place.root).parts)
+        for entry in self._fence(place).walk(start, but=inner):
+            if place is self._project or self._holding(entry.real) is place:
+                yield self._named(place, entry)
+
+    def everything(self) -> Iterator[Entry]:
+        """The project first."""
+        for place in sorted(self._places, key=lambda place: place is not self._project):
+            with contextlib.suppress(ToolRefused):
+                top = self.admit(str(place.path))
+                if top.is_folder:
+                    yield from self.walk(top)
+                elif top.real.is_file():
+                    yield top
+
+    def tops(self) -> list[Path]:
+        return [place.path for place in self._places]
+
+    def holds(self, path: Path) -> bool:
+        return self._holding(path) is not None
+
+    def _holding(self, path: Path) -> Place | None:
+        return next((place for place in self._places if path.is_relative_to(place.path)), None)
+
+    def _fence(self, place: Place) -> Fence:
+        if place.path not in self._fences:
+            self._fences[place.path] = place.fence(self._hidden)
+        return self._fences[place.path]
+
+    def _named(self, place: Place, entry: Entry) -> Entry:
+        if place is self._project:
+            return entry
+        return entry._replace(parts=tuple(name_from(self._project.path, place.root.joinpath(*entry.parts)).split("/")))
+
+
+def place_at(project: Path, written: Path, led_to: Path | None = None) -> Place:
+    """What is named outright opens even if git ignores it, but no other rule gives way. Raises ToolRefused.
+
+    `led_to` is where `written` led when the person allowed it. A link that has since changed opens nothing new.
+    """
+    path = Path(os.path.realpath(led_to or written))
+    for form in (written, path):
+        require_no_private_step(form, beyond=project)
+    checkout = find_root(path if path.is_dir() else path.parent)
+    if path.is_relative_to(project):
+        Fence(project, git_excludes=None).admit(str(path))
+    place = Place(path, checkout, None, Path(os.path.abspath(written)))
+    place.fence().admit(str(path))
+    if not path.is_dir():
+        return place
+    with contextlib.suppress(ToolRefused):
+        place = place._replace(git_excludes=git_exclude_files(checkout))
+        place.fence().admit(str(path))
+        return place
+    return place._replace(root=path, git_excludes=git_exclude_files(path))
+
+
+def name_from(project: Path, path: Path) -> str:
+    """Such as ../billing/api.py. A citation of it works in a colleague's checkout too."""
+    return Path(os.path.relpath(path, project)).as_posix()
+
+
 def refusal(path: str, reason: str) -> ToolRefused:
     return ToolRefused(f"Cannot open {shorten(path, 200)!r}: {reason}")
 
@@ -216,8 +293,36 @@ def require_no_private_step(path: Path, beyond: Path) -> None:
         if not beyond.is_relative_to(step):
             if may_hold_keys(name, os.path.isdir(step)):
                 raise closed(str(path), _PRIVATE)
-            if any_of(HISTORY).match(name):
+            if _any_of(HISTORY).match(name):
                 raise closed(str(path), _INTERNAL)
+
+
+def may_hold_keys(name: str, is_folder: bool) -> bool:
+    """Of a folded name: one that is listed, or a backup, an editor's copy or a stage of one."""
+    if is_folder and "." not in name:  # secrets-test/ is a package like any other
+        return bool(_LISTED.match(name))
+    if not is_folder and (rest := _LEAD.sub("", name, count=1)) != name and _is_surely_one(rest):
+        return True
+    if not is_folder and _TEMPLATE.fullmatch(name):
+        return bool(_LISTED.match(name)) and "env" not in re.split("[._-]", name)
+    bare = re.sub(r"^\.?#|#$|(?<!\d)~+$|^\.(?=.+\.sw[a-p]$)", "", name)
+    plain = _ADDITION.sub("", bare).rstrip("~")
+    if any(map(_LISTED.match, (name, bare, plain, f".{plain}" if name == f".{bare}" else ""))):
+        return True
+    if is_folder or name in _MANIFESTS or ("." in plain and plain.rpartition(".")[2] in _SOURCE.split()):
+        return False
+    # Whatever else follows a key file's name, as in prod.env.before-the-move, it is still that file.
+    starts = [plain[: dot.start()] for dot in re.finditer(r"\.|$", plain)]
+    return plain == "credentials" or starts[0] == "env" or any(map(_LISTED.match, starts))
+
+
+def _is_surely_one(name: str) -> bool:
+    """Of what follows a word such as `prod-` or `test_`, with which many source files begin too."""
+    plain = _ADDITION.sub("", name)
+    if plain == "env":
+        return plain != name
+    is_data = plain.rpartition(".")[2] not in _SOURCE.split() if "." in plain else plain.startswith("id_")
+    return is_data and bool(_LISTED.match(plain))
 
 
 def _forms(root: Path, path: str) -> tuple[Parts | None, Parts | None]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from orchestrator.adapters.files.contents import load
-from orchestrator.adapters.files.folders import Fences, name_from, place_at
+from orchestrator.adapters.files.fence import Fences, name_from, place_at
 from orchestrator.adapters.files.pictures import is_picture, load_picture
 from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.text import Text

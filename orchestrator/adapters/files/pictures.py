@@ -47,7 +47,7 @@ def load_picture(path: Path, name: str) -> Blocks:
     except Exception:  # a decoder fails on damaged data in many ways
         raise _refusal(name, Text("it is damaged, or is not PNG, JPEG, GIF or WebP")) from None
     kind, data = _encoded(shown)
-    caption = f"The picture {name}" + ", scaled down" * scaled + ", first frame only" * animated + ":"
+    caption = f"The picture {name}{', scaled down' if scaled else ''}{', first frame only' if animated else ''}:"
     return [{"type": "text", "text": caption}, image_block(f"image/{kind}", base64.b64encode(data).decode())]
 
 

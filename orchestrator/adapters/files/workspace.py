@@ -22,8 +22,7 @@ from orchestrator.adapters.files.contents import (
     load_text,
     looks_like_a_document,
 )
-from orchestrator.adapters.files.fence import Entry, refusal
-from orchestrator.adapters.files.folders import Fences, Place, name_from, place_at
+from orchestrator.adapters.files.fence import Entry, Fences, Place, name_from, place_at, refusal
 from orchestrator.adapters.files.ignore import git_exclude_files
 from orchestrator.adapters.files.mentions import cannot_read, examine, mentioned
 from orchestrator.adapters.files.pictures import is_picture, load_picture
@@ -36,6 +35,21 @@ PAGE_LINES = 400
 PAGE_CHARACTERS = 24_000
 LISTING_CHARACTERS = 8_000
 _OVERVIEW_PART = 1_100  # characters, once for the tree and once for the README
+
+WITHHELD = "[This is an export of a map, and may hold answers since overturned. Use open_ticket to read a decision.]"
+
+# Every pattern of one entry must occur. The first entries are marks; the rest know an export that has lost its mark.
+_EXPORT_SIGNS = (
+    (r"^[ \t]*<!-- wayfinder (?:export|premises|slice|question)",),
+    (r"\A\s*---\n(?:.+\n){0,20}?type: *[\"']?handoff\b",),
+    (r'^\s*\{\s*"type": "wayfinder cut"',),
+    (r"^[-*+] +\**R\d+\b", r" ← \[[^\n]{1,500}\]\("),
+    (r"^[-*+] +\*\*R\d+\*\*", r"^# (?:(?:Partial spec|Spec): |规格说明)"),
+    (r"^[-*+] +\*\*R\d+\*\*", r"^[*# ]+(?:Acceptance criteria|Source decisions|验收标准|依据的决定)"),
+    (r"^## (?:Where it stands|目前进展)$", r"^(?:# Handoff: |# 交接：|\*\*Decisions so far|## Pitfalls|## 容易踩的坑)"),
+    (r"(?i)\A\s*<(?:!doctype html|html)", r'http-equiv="x-dns-prefetch-control"', r'<section class="chart"'),
+)
+_DIAGRAM = r"^[ \t]*(?:flowchart|graph) \w\w\n(?:(?![ \t]*```).*\n){0,20}?[ \t]*destination>.*(?:\n(?![ \t]*```).*)*"
 
 
 class ProjectFiles:
@@ -218,25 +232,9 @@ def _page(contents: Contents, start: int) -> str:
     return "\n".join(shown)
 
 
-WITHHELD = "[This is an export of a map, and may hold answers since overturned. Use open_ticket to read a decision.]"
-
-# Every pattern of one entry must occur. The first entries are marks; the rest know an export that has lost its mark.
-_SIGNS = (
-    (r"^[ \t]*<!-- wayfinder (?:export|premises|slice|question)",),
-    (r"\A\s*---\n(?:.+\n){0,20}?type: *[\"']?handoff\b",),
-    (r'^\s*\{\s*"type": "wayfinder cut"',),
-    (r"^[-*+] +\**R\d+\b", r" ← \[[^\n]{1,500}\]\("),
-    (r"^[-*+] +\*\*R\d+\*\*", r"^# (?:(?:Partial spec|Spec): |规格说明)"),
-    (r"^[-*+] +\*\*R\d+\*\*", r"^[*# ]+(?:Acceptance criteria|Source decisions|验收标准|依据的决定)"),
-    (r"^## (?:Where it stands|目前进展)$", r"^(?:# Handoff: |# 交接：|\*\*Decisions so far|## Pitfalls|## 容易踩的坑)"),
-    (r"(?i)\A\s*<(?:!doctype html|html)", r'http-equiv="x-dns-prefetch-control"', r'<section class="chart"'),
-)
-_DIAGRAM = r"^[ \t]*(?:flowchart|graph) \w\w\n(?:(?![ \t]*```).*\n){0,20}?[ \t]*destination>.*(?:\n(?![ \t]*```).*)*"
-
-
 def without_exports(text: str) -> str:
     """A diagram may be pasted into a README, so only its own lines go, and the others keep their numbers."""
-    if any(all(re.search(sign, text, re.MULTILINE) for sign in signs) for signs in _SIGNS):
+    if any(all(re.search(sign, text, re.MULTILINE) for sign in signs) for signs in _EXPORT_SIGNS):
         return WITHHELD
     if "destination>" in text:
         text = re.sub(_DIAGRAM, lambda found: WITHHELD + "\n" * found[0].count("\n"), text, flags=re.MULTILINE)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
+import itertools
 import json
+import re
 import time
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from orchestrator.adapters.git.runner import PUSH_ONE_REF, Git, committing_as, free_name
+from orchestrator.adapters.git.runner import PUSH_ONE_REF, Git, committing_as
 from orchestrator.adapters.project import is_checkout
-from orchestrator.adapters.spending import is_anothers
+from orchestrator.adapters.spending import is_another_map
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text, shorten
 
@@ -21,6 +24,8 @@ TRAILER = "Wayfinder-Branch: "
 MAP_TRAILER = "Wayfinder-Map: "  # the line above it, where there is one
 _FIELDS = ("refname", "objectname", "tree", "parent", "contents")
 _ATTEMPTS = 4
+
+_PART_BYTES = 100  # two parts must fit in one file name when the usual folder is blocked
 
 
 @dataclass(frozen=True)
@@ -166,7 +171,7 @@ class GitBranches:
         except (ValueError, TypeError):
             return None
         fits = (mark.branch, mark.effort, mark.tree) == (branch, self._effort, tree)
-        return mark if fits and not is_anothers(self._root, self._map_key, mark.map_key) else None
+        return mark if fits and not is_another_map(self._root, self._map_key, mark.map_key) else None
 
     def _may_replace(self, mark: _Mark | None) -> bool:
         """Not if it may be a namesake's."""
@@ -221,3 +226,34 @@ def read_tree(git: Git, tree: str) -> dict[str, bytes]:
         facts, _, name = row.partition("\t")
         files[name] = git.run("cat-file", "blob", facts.split()[2])
     return files
+
+
+def ref_part(text: str) -> str:
+    """One level of a branch name."""
+    text = unicodedata.normalize("NFC", text)
+    part = re.sub(r'(?:[\s\x00-\x1f\x7f\ud800-\udfff~^:?*\[\]\\/<>|"]|\.{2,}|@\{)+', "-", text).strip(".-")
+    part = re.sub(r"\.lock$", "-lock", part) or "untitled"
+    if len(part.encode()) <= _PART_BYTES:
+        return part
+    digest = hashlib.sha256(part.encode()).hexdigest()[:8]
+    return part.encode()[: _PART_BYTES - 9].decode(errors="ignore") + "-" + digest
+
+
+def free_name(kind: str, effort: str, stem: str, existing: Iterable[str]) -> str:
+    """<kind>/<effort>/<stem>, or the nearest name that no branch is in the way of.
+
+    Refs are files: a branch `research` rules out `research/*`, and many disks ignore letter case.
+    """
+    taken = {_folded(name) for name in existing}
+    folders = {name[:at] for name in taken for at, char in enumerate(name) if char == "/"}
+    kind, effort, stem = ref_part(kind), ref_part(effort), ref_part(stem)
+    if _folded(kind) in taken or _folded(f"{kind}/{effort}") in taken:
+        base = f"{kind}-{effort}-{stem}"
+    else:
+        base = f"{kind}/{effort}/{stem}"
+    names = itertools.chain([base], (f"{base}-{number}" for number in itertools.count(2)))
+    return next(name for name in names if _folded(name) not in taken and _folded(name) not in folders)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -16,7 +16,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from orchestrator.adapters.checkout_name import checkout_name
-from orchestrator.adapters.git.runner import PUSH_ONE_REF, Git, committing_as, ref_part
+from orchestrator.adapters.git.branches import ref_part
+from orchestrator.adapters.git.runner import PUSH_ONE_REF, Git, committing_as
 from orchestrator.adapters.project import is_checkout
 from orchestrator.disk import writing
 from orchestrator.domain.claims import Holding

@@ -12,9 +12,10 @@ from orchestrator.adapters.files.contents import LINE_CUT
 from orchestrator.adapters.files.fence import Fence
 from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, git_exclude_files
 from orchestrator.adapters.files.workspace import ProjectFiles
-from orchestrator.adapters.git.runner import Git, committing_as, free_name, ref_part
+from orchestrator.adapters.git.branches import free_name, ref_part
+from orchestrator.adapters.git.runner import Git, committing_as
 from orchestrator.adapters.project import is_checkout, user_name
-from orchestrator.adapters.spending import is_anothers
+from orchestrator.adapters.spending import is_another_map
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import GitFailed, ToolRefused, UnreadableMap
@@ -37,7 +38,7 @@ class Worktree:
             marked = _mark_of(folder).read_bytes().decode(errors="surrogateescape")
         except OSError:
             marked = ""
-        return is_checkout(folder) and not is_anothers(self._root, self._map_key, marked)
+        return is_checkout(folder) and not is_another_map(self._root, self._map_key, marked)
 
     def open(self) -> None:
         if not is_checkout(self.folder):

@@ -23,106 +23,6 @@ from orchestrator.ports import Emit, Json, Notice, Reply, Request, ToolSpec
 
 CACHE_LIFE = 300
 
-
-class Throttle:
-    """A limit on background calls that halves under rate limits and grows back by one with each success."""
-
-    def __init__(self, most: int) -> None:
-        self.limit = self._most = max(1, most)
-        self._running = 0
-        self._cuts = 0
-        self._freed = asyncio.Event()
-
-    @asynccontextmanager
-    async def slot(self, attended: bool) -> AsyncIterator[int]:
-        """Yields a stamp for `slow_down` and `speed_up`. An attended call takes no slot."""
-        if attended:
-            yield self._cuts
-            return
-        while self._running >= self.limit:
-            await self._freed.wait()
-        self._running += 1
-        try:
-            yield self._cuts
-        finally:
-            self._running -= 1
-            self._wake()
-
-    def slow_down(self, stamp: int) -> None:
-        # Calls that started before the last cut say nothing about the present limit.
-        if stamp == self._cuts:
-            self._cuts += 1
-            self.limit = max(1, self.limit // 2)
-
-    def speed_up(self, stamp: int) -> None:
-        if stamp == self._cuts and self.limit < self._most:
-            self.limit += 1
-            self._wake()
-
-    def _wake(self) -> None:
-        self._freed.set()
-        self._freed = asyncio.Event()
-
-
-class Warmer:
-    """A prefix can be read from the cache only once a response to it has begun, so one call goes first."""
-
-    def __init__(self, patience: float = 2) -> None:
-        self._patience = patience  # a slow first call must not hold up the others for the sake of a few cents
-        self._warm_until: dict[str, float] = {}
-        self._warming: dict[str, asyncio.Event] = {}
-
-    @asynccontextmanager
-    async def turn(self, prefixes: Sequence[str], attended: bool) -> AsyncIterator[Callable[[], None]]:
-        """Yields a function to call when the response begins."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(self._patience):
-                while not attended and (ahead := [self._warming[name] for name in prefixes if name in self._warming]):
-                    await ahead[0].wait()
-        now = time.monotonic()
-        self._warm_until = {name: until for name, until in self._warm_until.items() if until > now}
-        done = asyncio.Event()
-        ours = [name for name in prefixes if name not in self._warm_until and name not in self._warming]
-        self._warming.update(dict.fromkeys(ours, done))
-
-        def release() -> None:
-            while ours:
-                del self._warming[ours.pop()]
-            done.set()
-
-        def begun() -> None:
-            self._warm_until.update(dict.fromkeys(prefixes, time.monotonic() + CACHE_LIFE))
-            release()
-
-        try:
-            yield begun
-        finally:
-            release()
-
-
-def fitted(request: Request, profile: Profile) -> tuple[Request, str]:
-    """The request to send, and what to tell the person if that lacks a picture.
-
-    The earliest pictures stay, because a service may refuse a conversation whose past has changed.
-    """
-    room, places = MOST_PICTURES if profile.pictures else 0, count()
-    if len(pictures_in(request.messages)) <= room:
-        return request, ""
-
-    def swap(picture: Json) -> Json:
-        if (place := next(places)) < room:
-            return picture
-        why = phrase("too_many_pictures" if room else "no_pictures")
-        return {"type": "text", "text": why if place == room else phrase("picture_left_out")}
-
-    notice = (
-        Text("A conversation holds at most {count} pictures. Going on without the rest.", count=room)
-        if room
-        else Text("{model} takes no pictures here. Going on without: describe what matters.", model=request.model)
-    )
-    return replace(request, messages=swapped(request.messages, swap)), notice
-
-
 ATTEMPTS = 8
 LONGEST_BACKOFF = 30
 SILENCES = 12  # the longest attempt, in multiples of the silence limit: pings alone must not hold a ticket all night
@@ -280,3 +180,102 @@ class Caller:
     def _scrubbed(self, value: object) -> bytes:
         """As JSON, without the key and without lone surrogates, which can be neither sent nor stored."""
         return self._access.without_key(json.dumps(value, ensure_ascii=False)).encode(errors="replace")
+
+
+def fitted(request: Request, profile: Profile) -> tuple[Request, str]:
+    """The request to send, and what to tell the person if that lacks a picture.
+
+    The earliest pictures stay, because a service may refuse a conversation whose past has changed.
+    """
+    room, places = MOST_PICTURES if profile.pictures else 0, count()
+    if len(pictures_in(request.messages)) <= room:
+        return request, ""
+
+    def swap(picture: Json) -> Json:
+        if (place := next(places)) < room:
+            return picture
+        why = phrase("too_many_pictures" if room else "no_pictures")
+        return {"type": "text", "text": why if place == room else phrase("picture_left_out")}
+
+    notice = (
+        Text("A conversation holds at most {count} pictures. Going on without the rest.", count=room)
+        if room
+        else Text("{model} takes no pictures here. Going on without: describe what matters.", model=request.model)
+    )
+    return replace(request, messages=swapped(request.messages, swap)), notice
+
+
+class Throttle:
+    """A limit on background calls that halves under rate limits and grows back by one with each success."""
+
+    def __init__(self, most: int) -> None:
+        self.limit = self._most = max(1, most)
+        self._running = 0
+        self._cuts = 0
+        self._freed = asyncio.Event()
+
+    @asynccontextmanager
+    async def slot(self, attended: bool) -> AsyncIterator[int]:
+        """Yields a stamp for `slow_down` and `speed_up`. An attended call takes no slot."""
+        if attended:
+            yield self._cuts
+            return
+        while self._running >= self.limit:
+            await self._freed.wait()
+        self._running += 1
+        try:
+            yield self._cuts
+        finally:
+            self._running -= 1
+            self._wake()
+
+    def slow_down(self, stamp: int) -> None:
+        # Calls that started before the last cut say nothing about the present limit.
+        if stamp == self._cuts:
+            self._cuts += 1
+            self.limit = max(1, self.limit // 2)
+
+    def speed_up(self, stamp: int) -> None:
+        if stamp == self._cuts and self.limit < self._most:
+            self.limit += 1
+            self._wake()
+
+    def _wake(self) -> None:
+        self._freed.set()
+        self._freed = asyncio.Event()
+
+
+class Warmer:
+    """A prefix can be read from the cache only once a response to it has begun, so one call goes first."""
+
+    def __init__(self, patience: float = 2) -> None:
+        self._patience = patience  # a slow first call must not hold up the others for the sake of a few cents
+        self._warm_until: dict[str, float] = {}
+        self._warming: dict[str, asyncio.Event] = {}
+
+    @asynccontextmanager
+    async def turn(self, prefixes: Sequence[str], attended: bool) -> AsyncIterator[Callable[[], None]]:
+        """Yields a function to call when the response begins."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._patience):
+                while not attended and (ahead := [self._warming[name] for name in prefixes if name in self._warming]):
+                    await ahead[0].wait()
+        now = time.monotonic()
+        self._warm_until = {name: until for name, until in self._warm_until.items() if until > now}
+        done = asyncio.Event()
+        ours = [name for name in prefixes if name not in self._warm_until and name not in self._warming]
+        self._warming.update(dict.fromkeys(ours, done))
+
+        def release() -> None:
+            while ours:
+                del self._warming[ours.pop()]
+            done.set()
+
+        def begun() -> None:
+            self._warm_until.update(dict.fromkeys(prefixes, time.monotonic() + CACHE_LIFE))
+            release()
+
+        try:
+            yield begun
+        finally:
+            release()

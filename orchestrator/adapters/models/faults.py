@@ -45,6 +45,15 @@ LENGTH = r"max(imum)?[_ ]((completion|output|new)[_ ])?tokens|in the (completion
 NO_MODEL = r"invalid model|not a valid model|model (not|does not) exist|model identifier is invalid"
 EDITED = r"thinking.{0,120}(signature|modified|bound|binding|prefix)|signature.{0,60}thinking|encrypted_(content|index)"
 
+SHORTEST_REPLY = 4_000  # below this, a capable model's chart would be cut off
+# Each switch of a profile, and the words by which an endpoint objects to it.
+SIGNS = {
+    "web": rf"{WEB}|tools\W+\d+\W+(?:type|input_schema)\b\W+(?:field required|missing)",
+    "caching": r"cache_control|caching|cache.?point",
+    "forced_tools": r"tool_choice",
+    "strict_tools": r"strict|grammar|schema|structured.output",
+}
+
 
 class Transient(Exception):
     """The same request may well succeed next time."""
@@ -194,16 +203,6 @@ def _seconds(retry_after: str) -> float:
         return min(LONGEST_WAIT, max(0.0, float(retry_after)))
     except ValueError:
         return 0
-
-
-SHORTEST_REPLY = 4_000  # below this, a capable model's chart would be cut off
-# Each switch of a profile, and the words by which an endpoint objects to it.
-SIGNS = {
-    "web": rf"{WEB}|tools\W+\d+\W+(?:type|input_schema)\b\W+(?:field required|missing)",
-    "caching": r"cache_control|caching|cache.?point",
-    "forced_tools": r"tool_choice",
-    "strict_tools": r"strict|grammar|schema|structured.output",
-}
 
 
 def plainer(request: Request, profile: Profile, rejected: Rejected, max_tokens: int, untried: bool) -> Profile | None:

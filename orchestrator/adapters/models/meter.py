@@ -7,8 +7,7 @@ from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from orchestrator.adapters.models.catalog import Models
-from orchestrator.adapters.models.prices import Price, Usage
+from orchestrator.adapters.models.catalog import Models, Price, Usage
 from orchestrator.domain.errors import BudgetReached
 from orchestrator.domain.text import Text
 from orchestrator.ports import Emit, Json, Spent

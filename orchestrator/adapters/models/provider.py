@@ -9,8 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol, runtime_checkable
 
-from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.prices import Usage
+from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.domain.text import shorten
 from orchestrator.ports import Json, Request, ToolSpec
 

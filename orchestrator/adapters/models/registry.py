@@ -10,6 +10,10 @@ from importlib.util import find_spec
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 
+OPUS, SONNET = "claude-opus-5-6", "claude-sonnet-5-6"
+
+EXTRAS = {"bedrock": ("boto3",), "vertex": ("google", "google.auth", "requests")}  # a package before its parts
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -25,7 +29,6 @@ class Entry:
         return f"{__package__}.{self.path}"
 
 
-OPUS, SONNET = "claude-opus-5-6", "claude-sonnet-5-6"
 PROVIDERS = {
     "anthropic": Entry(
         "claude.client", OPUS, SONNET, ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "ANTHROPIC_BASE_URL"
@@ -38,9 +41,6 @@ PROVIDERS = {
     "claude-code": Entry("agents.claude_code", OPUS, SONNET),
     "codex": Entry("agents.codex", "gpt-6.2-sol", "gpt-6.2-sol"),
 }
-
-
-EXTRAS = {"bedrock": ("boto3",), "vertex": ("google", "google.auth", "requests")}  # a package before its parts
 
 
 def require_extra(provider: str) -> None:

@@ -8,11 +8,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orchestrator.adapters.models.agents.agent import SEARCHES, Agent, calls_in, search, text
-from orchestrator.adapters.models.agents.program import Program
-from orchestrator.adapters.models.catalog import Profile
+from orchestrator.adapters.models.agents.agent import SEARCHES, Agent, Program, calls_in, search, text
+from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.faults import Cut, Rejected, context_full, refused
-from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.text import Text

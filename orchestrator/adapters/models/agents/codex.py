@@ -8,11 +8,9 @@ import os
 import re
 from collections.abc import Sequence
 
-from orchestrator.adapters.models.agents.agent import WEB_TOOL, Agent, calls_in, search
-from orchestrator.adapters.models.agents.program import Program
-from orchestrator.adapters.models.catalog import Profile
+from orchestrator.adapters.models.agents.agent import WEB_TOOL, Agent, Program, calls_in, search
+from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.faults import context_full, refused
-from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt
 from orchestrator.domain.pictures import pictures_in
 from orchestrator.domain.text import Text

@@ -6,8 +6,7 @@ import hashlib
 import json
 from collections.abc import Callable
 
-from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.prices import Usage
+from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.provider import most_prompt_tokens, most_tokens
 from orchestrator.ports import Json, Request
 

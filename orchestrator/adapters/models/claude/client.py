@@ -13,7 +13,7 @@ from contextlib import contextmanager
 
 import anthropic
 
-from orchestrator.adapters.models.catalog import Profile
+from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.claude.body import build, shared_prefixes, web_tools, worst_case
 from orchestrator.adapters.models.faults import (
     ApiError,
@@ -26,7 +26,6 @@ from orchestrator.adapters.models.faults import (
     context_full,
     refused,
 )
-from orchestrator.adapters.models.prices import Usage
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, ambient_headers, most_tokens
 from orchestrator.adapters.models.schemas import definitions
 from orchestrator.domain.errors import StepFailed
@@ -35,6 +34,10 @@ from orchestrator.network import async_transport
 from orchestrator.ports import Json, Request, ToolSpec
 
 TEXT_DELTAS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
+
+HOSTED = "https://api.anthropic.com"
+
+Sdk = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
 
 class Received:
@@ -107,11 +110,6 @@ class Received:
             cache_write_1h=self._usage.get("cache_creation", {}).get("ephemeral_1h_input_tokens") or 0,
             searches=searches,
         )
-
-
-HOSTED = "https://api.anthropic.com"
-
-Sdk = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.AsyncAnthropicVertex
 
 
 def connect(access: Access) -> Claude:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import openai
 
-from orchestrator.adapters.models.catalog import Profile
+from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.faults import (
     ApiError,
     Cut,
@@ -24,9 +24,7 @@ from orchestrator.adapters.models.faults import (
     context_full,
     refused,
 )
-from orchestrator.adapters.models.openai.body import build
-from orchestrator.adapters.models.openai.stream import Received
-from orchestrator.adapters.models.prices import Usage
+from orchestrator.adapters.models.openai.translation import Received, build
 from orchestrator.adapters.models.provider import (
     Access,
     Attempt,
@@ -44,6 +42,10 @@ from orchestrator.ports import Json, Request, ToolSpec
 
 HOSTED = "api.openai.com"
 UNWANTED = r"unsupported|not supported|unknown|unrecognized|not permitted|extra.forbidden|unexpected|not allowed"
+
+BAD_KEY = r"api key (is )?not valid|valid api key|incorrect api key"  # Gemini and xAI say so with a 400
+NO_TOOLS = r"not support tools|support tool use|enable-auto-tool-choice|--jinja|(tool|function) calling.{0,20}not supp"
+REASONING = r"reasoning_(content|details)|thought.signature"
 
 
 def connect(access: Access) -> Chat:
@@ -183,11 +185,6 @@ class Chat:
             raise sort(error, model, self._access) from None
         except (ValueError, LookupError, TypeError, AttributeError):
             raise Transient(Text("the reply was malformed")) from None
-
-
-BAD_KEY = r"api key (is )?not valid|valid api key|incorrect api key"  # Gemini and xAI say so with a 400
-NO_TOOLS = r"not support tools|support tool use|enable-auto-tool-choice|--jinja|(tool|function) calling.{0,20}not supp"
-REASONING = r"reasoning_(content|details)|thought.signature"
 
 
 def sort(error: openai.APIError, model: str, access: Access) -> Exception:

@@ -5,22 +5,24 @@ from __future__ import annotations
 import functools
 import glob
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from orchestrator.adapters.files.folders import Fences, name_from
-from orchestrator.adapters.sandbox.systems import MOST_HIDDEN, Sandbox, find_sandbox
-from orchestrator.adapters.sandbox.view import (
+from orchestrator.adapters.files.fence import Fences, name_from
+from orchestrator.adapters.git.runner import Git
+from orchestrator.adapters.sandbox import (
+    MOST_HIDDEN,
+    Sandbox,
     closed_entries,
     closed_in_history,
+    find_sandbox,
     is_closed,
-    leaves_repository,
-    printed_by,
     settings_with_logins,
     view_for,
 )
-from orchestrator.domain.commands import doubtful_argument, paths_in, program_of, read_git, searched_whole
+from orchestrator.domain.commands import GitCall, doubtful_argument, paths_in, program_of, read_git, searched_whole
 from orchestrator.domain.errors import GitFailed, NeedsApproval, ToolRefused
 from orchestrator.domain.text import Text
 
@@ -69,11 +71,11 @@ class CommandGuard:
         operands = call.operands if call.subcommand == "blame" else _existing(folder, call.operands)
         named = [path for path in (*operands, *call.paths) if not path.startswith((":!", ":^", ":(exclude"))]
         _require_open(fences, folder, [path for path in named if path not in command[:allowed]])
-        if call.reads_untracked or leaves_repository(call, folder):
+        if call.reads_untracked or _leaves_repository(call, folder):
             raise NeedsApproval(Text("It could print closed files that git does not track."))
         if call.prints_settings and settings_with_logins(folder):
             raise NeedsApproval(Text("It could print a login that is in git's settings."))
-        printed = printed_by(call, folder)
+        printed = _printed_by(call, folder)
         if printed is not None and (name := closed_in_history(fences, folder, printed)):
             raise NeedsApproval(Text("It could print {path}, a closed file that git has stored.", path=name))
 
@@ -98,3 +100,30 @@ def _existing(folder: Path, paths: Sequence[str], with_globs: bool = False) -> l
     """A word that names nothing is a pattern or the like. Some programs expand wildcards themselves."""
     matches = [name for path in paths if with_globs for name in glob.glob(path, root_dir=folder, include_hidden=True)]
     return [path for path in (*paths, *matches) if os.path.lexists(folder / os.path.expanduser(path))]
+
+
+def _leaves_repository(call: GitCall, folder: Path) -> bool:
+    """Given a path outside it, `git diff` compares any files on the disk, tracked or not."""
+    if call.subcommand != "diff":
+        return False
+    top = Path(Git(folder).text("rev-parse", "--show-toplevel")).resolve()
+    named = filter(os.path.lexists, (folder / name for name in (*call.operands, *call.paths)))
+    return not all(Path(os.path.abspath(p)).is_relative_to(top) and p.resolve().is_relative_to(top) for p in named)
+
+
+def _printed_by(call: GitCall, folder: Path) -> Sequence[str] | None:
+    """Pathspecs for the files whose contents it could print. Empty for any file, and None for none."""
+    git, inside, bare = Git(folder), [], False
+    for operand in call.operands if call.prints_files or call.subcommand == "show" else ():
+        if found := re.fullmatch(r"([\w./~^@-]+):([^:]+)", operand):
+            revision, path = found.groups()
+            inside.append(f":(literal){path}" if path.startswith(("./", "../")) else f":(top,literal){path}")
+            bare |= not git.ask("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+        else:  # a blob or a tree comes without the path that it was stored under
+            for end in filter(None, re.split(r"\.{2,3}", operand.lstrip("^"))):
+                bare |= git.ask("cat-file", "-t", end) in ("blob", "tree")
+    if bare:
+        return ()
+    if inside:
+        return inside if len(inside) == len(call.operands) and call.subcommand in ("show", "cat-file") else ()
+    return call.paths if call.prints_files else None
