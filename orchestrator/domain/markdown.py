@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache, lru_cache
-from textwrap import dedent
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Block:
 class Span:
     """Something inside a block, by its place in the whole text."""
 
-    kind: str  # link, image, html, struck or code
+    kind: str  # link, image, html, struck, code or bold
     start: int
     end: int
     label: str = ""  # of a link or an image, as written
@@ -68,26 +68,50 @@ def new_parser(html: bool = True) -> MarkdownIt:
     from markdown_it import MarkdownIt, rules_inline  # not at the top, which every command would wait for
 
     markdown = MarkdownIt("commonmark", {"html": html}).enable(["table", "strikethrough"])
-    markdown.inline.ruler.before("emphasis", "times", _star_between_digits)
+    markdown.disable("reference")  # or a line such as "[limit]: 40" would be swallowed as a link's definition
+    markdown.inline.ruler.before("emphasis", "literal", _not_emphasis)
     for name, rule in (
         ("link", rules_inline.link),
         ("image", rules_inline.image),
         ("html_inline", rules_inline.html_inline),
         ("backticks", rules_inline.backtick),
+        ("emphasis", _emphasis),
         ("strikethrough", rules_inline.strikethrough.tokenize),
     ):
         markdown.inline.ruler.at(name, _noting_places(rule))
     return markdown
 
 
-def _star_between_digits(state: StateInline, silent: bool) -> bool:
-    """In 40*30*20 it means times."""
-    at = state.pos
-    if state.src[at] != "*" or not (state.src[at - 1 : at].isdigit() and state.src[at + 1 : at + 2].isdigit()):
+_LITERAL = re.compile(
+    r"(?<=\d)\*+(?=\d)|(?<=[A-Za-z])\*(?=\d)"  # 40*30*20, 2**8, 40cm*30cm
+    r"|(?<=/)\*+(?=/|\.\w)"  # src/**/*.py
+    r"|__\w+__"  # __init__
+)
+_ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*://|(?:mailto|tel):")
+_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
+
+
+def _not_emphasis(state: StateInline, silent: bool) -> bool:
+    """Stars and underscores that belong to a sum, a path or a name."""
+    if not (found := _LITERAL.match(state.src, state.pos, state.posMax)):
         return False
     if not silent:
-        state.pending += "*"
-    state.pos += 1
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
+def _emphasis(state: StateInline, silent: bool) -> bool:
+    """CommonMark wants a space beside bold type that starts or ends in punctuation, and Chinese has no spaces."""
+    from markdown_it.rules_inline import emphasis
+
+    start = state.pos
+    if not emphasis.tokenize(state, silent):
+        return False
+    before, after = state.src[start - 1 : start], state.src[state.pos : state.pos + 1]
+    if state.src[start : state.pos] == "**" and _CHINESE.search(before + after):
+        for delimiter in state.delimiters[-2:]:
+            delimiter.open, delimiter.close = bool(after.strip()), bool(before.strip())
     return True
 
 
@@ -135,10 +159,25 @@ def blocks(text: str) -> tuple[Block, ...]:
 
 
 def _item(lines: Sequence[str], marker: str) -> str:
-    first = lines[0].lstrip().removeprefix(marker).lstrip()
-    indent = len(lines[0]) - len(first) if first else len(lines[0].rstrip()) + 1
-    rest = [line[min(indent, len(line) - len(line.lstrip())) :] for line in lines[1:]]
-    return "\n".join([first, *rest]).strip("\n").rstrip() if first else dedent("\n".join(rest)).strip("\n").rstrip()
+    margin = lines[0].index(marker) + len(marker)
+    first = " " * margin + lines[0][margin:]
+    gap = len(first.expandtabs(4)) - len(first.expandtabs(4).lstrip(" ")) - margin
+    indent = margin + (gap if first.strip() and 1 <= gap <= 4 else 1)  # a wider gap opens a block of code
+    return "\n".join(_outdented(line, indent) for line in (first, *lines[1:])).rstrip().lstrip("\n")
+
+
+def _outdented(line: str, columns: int) -> str:
+    at = column = 0
+    while column < columns and line[at : at + 1] in (" ", "\t"):
+        column += 4 - column % 4 if line[at] == "\t" else 1
+        at += 1
+    return " " * (column - columns) + line[at:] if line.strip() else ""
+
+
+def code_lines(text: str) -> set[int]:
+    """The numbers of the lines in blocks of code, however deep in lists, with their fences."""
+    found = (token.map for token in _block_tokens(text) if token.map and _KINDS.get(token.type) is Kind.CODE)
+    return {line for start, end in found for line in range(start, end)}
 
 
 def as_item(text: str, marker: str = "-") -> str:
@@ -177,6 +216,16 @@ def _spans_in(source: str, offset: int) -> Iterator[Span]:
             yield Span(kinds[token.type], start, end, token.meta.get("label", ""), target)
 
 
+def bold_spans(line: str) -> Iterator[Span]:
+    """Each with its stars."""
+    opened: list[int] = []
+    for token in parser().inline.parse(line, parser(), {}, []):
+        if token.type == "strong_open":
+            opened.append(token.meta["place"][0])
+        elif token.type == "strong_close":
+            yield Span("bold", opened.pop(), token.meta["place"][1])
+
+
 def replace_spans(text: str, replacement: Callable[[Span], str | None]) -> str:
     """Every other character stays. None leaves a span as it is, and then those inside it are asked about."""
     parts, at = [], 0
@@ -196,11 +245,23 @@ def live(text: str, instead: str = "") -> str:
 
 def unlinked(text: str) -> str:
     """A relative link gives way to its label, since it would lead nowhere from another folder."""
-    return replace_spans(text, lambda s: s.label if s.kind in ("link", "image") and "://" not in s.target else None)
+
+    def label(span: Span) -> str | None:
+        is_relative = span.kind in ("link", "image") and not _ABSOLUTE.match(span.target)
+        return unlinked(span.label) if is_relative else None
+
+    return replace_spans(text, label)
 
 
 def words_of(text: str) -> str:
     """What a reader sees of one line or paragraph, with no markup."""
-    tokens = parser().parseInline(text)[0].children or ()
-    seen = ("text", "code_inline", "image")
-    return "".join(t.content if t.type in seen else " " if t.type.endswith("break") else "" for t in tokens)
+    return "".join(map(_words, parser().parseInline(text)))
+
+
+def _words(token: Token) -> str:
+    if token.children is not None:
+        return "".join(map(_words, token.children))
+    if token.type.endswith("break"):
+        return " "
+    # What looks like a tag stays: in a plan it is mostly a type or a placeholder, such as List<String>.
+    return "" if token.type == "html_inline" and token.content.startswith("<!--") else token.content

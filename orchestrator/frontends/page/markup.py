@@ -9,10 +9,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from urllib.parse import unquote
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from orchestrator.domain.map import Map
+from orchestrator.domain.markdown import new_parser
 from orchestrator.domain.statements import MARKED, TALLY
 from orchestrator.domain.text import Text, digest, fold, one_line
 from orchestrator.domain.ticket import Ticket
@@ -68,8 +68,6 @@ def _folded(name: str) -> str:
 _WEB = re.compile(r"https?://", re.IGNORECASE)
 _MENTION = re.compile(r"\[\[([^\[\]|]+)(?:\|([^\[\]]+))?\]\]")
 _NAME = re.compile(r"[\w#./-]+")
-# CommonMark wants a space beside bold type that starts or ends in punctuation, and Chinese has no spaces.
-_CHINESE_BOLD = re.compile(r"\*\*(?=[^*]*[\u3000-\u9fff\uff00-\uffef])([^*\s][^*]*)\*\*")
 _TICK_BOXES = {"[ ] ": "☐ ", "[x] ": "☑ ", "[X] ": "☑ "}
 
 
@@ -83,8 +81,7 @@ class Writer:
     def __init__(self, lang: str, map: Map, anchors: Mapping[str, str]) -> None:
         self.lang, self._anchors, self._names = lang, anchors, Names(map)
         self._places = {ticket.location: anchors[ticket.ref] for ticket in map.tickets if ticket.location}
-        # Without `reference`, a line such as "[limit]: 40" is shown, not swallowed as a link definition.
-        self._markdown = MarkdownIt("js-default", {"html": False}).disable(["image", "reference"])
+        self._markdown = new_parser(html=False).disable("image")
 
     def text(self, text: str) -> Html:
         return text if isinstance(text, Html) else Html(escape(clean(translate(text, self.lang))))
@@ -134,7 +131,7 @@ class Writer:
                 first = token.children[0]
                 if first.type == "text" and first.content[:4] in _TICK_BOXES:
                     first.content = _TICK_BOXES[first.content[:4]] + first.content[4:]
-                token.children = list(self._with_mentions(_with_chinese_bold(token.children)))
+                token.children = list(self._with_mentions(token.children))
         return tokens
 
     def _with_mentions(self, tokens: Iterable[Token]) -> Iterator[Token]:
@@ -161,9 +158,7 @@ class Writer:
         """Links lead to a ticket or to the web. The page may be anywhere, so other targets are only spelled out."""
         opened: list[Token] = []
         for token in tokens:
-            if token.markup == "__":  # far more often a name such as __init__ than bold type
-                token.type, token.content = "text", "__"
-            elif token.type == "link_open":
+            if token.type == "link_open":
                 opened.append(token)
             elif token.type == "link_close":
                 start = opened.pop()
@@ -183,13 +178,3 @@ class Writer:
 
 def _text(content: str) -> Token:
     return Token("text", "", 0, content=content)
-
-
-def _with_chinese_bold(tokens: Iterable[Token]) -> Iterator[Token]:
-    for token in tokens:
-        if token.type != "text":
-            yield token
-            continue
-        for number, part in enumerate(_CHINESE_BOLD.split(token.content)):
-            bold = [Token("strong_open", "strong", 1), _text(part), Token("strong_close", "strong", -1)]
-            yield from bold if number % 2 else [_text(part)]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from orchestrator.domain.decision import CHINESE
 from orchestrator.domain.map import Map
+from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.statements import Whose, statements_in, unmarked
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket
@@ -92,9 +93,6 @@ def marks(map: Map, ticket: Ticket) -> Iterator[Mark]:
         yield Mark("assumed", Text("assumed"), [Text("This answer is not confirmed."), *premises])
     elif reasons := [*(Text("Not confirmed: {text}", text=text) for text in unsure), *premises]:
         yield Mark("assumed", Text("partly assumed"), reasons)
-
-
-_OPENS_A_BLOCK = re.compile(r"\s*(?:[-*+]\s|\d+[.)]\s|[#>|]|```)")
 
 
 class Tickets:
@@ -204,7 +202,8 @@ class Tickets:
 
 def _after_a_label(markdown: str) -> str:
     """A list or a table is only one if it starts its own line."""
-    return f"\n\n{markdown}" if _OPENS_A_BLOCK.match(markdown) else markdown
+    is_sentence = all(block.kind is Kind.PARAGRAPH for block in blocks(markdown)[:1])
+    return markdown if is_sentence else f"\n\n{markdown}"
 
 
 def _title(ticket: Ticket) -> str:

@@ -1,6 +1,6 @@
 """Turns blocks into the characters that a terminal, a pipe or a screen reader gets.
 
-Markdown is highlighted line by line and never rendered, because people confirm what they see. A renderer hides tags,
+Markdown is highlighted and never rendered, because people confirm what they see. A renderer hides tags,
 comments, link targets, surplus table cells and the underscores of `__init__`, and it renumbers lists.
 """
 
@@ -18,48 +18,52 @@ from rich.console import Console
 from rich.style import Style
 from rich.text import Text as Styled
 
+from orchestrator.domain import markdown
+from orchestrator.domain.markdown import Kind
 from orchestrator.domain.text import Link, one_line
 from orchestrator.frontends.characters import clean
 from orchestrator.frontends.messages import pieces
 from orchestrator.frontends.terminal.blocks import Block, Line, Prose, Rule
 
-_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(r"#{1,6} +(?=\S)")
-_MARKER = re.compile(r" *(?:(?:[-*+>]|\d{1,9}[.)]) +)?")
-_INLINE = re.compile(
-    r"(?P<code>`[^`]+`)"
-    r"|(?<![A-Za-z0-9*/\\])\*\*(?P<bold>[^\s*/`](?:[^*`]*[^\s*/`])?)\*\*(?![A-Za-z0-9*/])"
-    r"|(?<=\])(?P<target>\([^()\s]*\))"
-)
+_MARKER = re.compile(r" *(?:(?:[-*+>]|\d{1,9}[.)]) +)?")  # wrapped lines hang below what follows it
+_GLUED = re.compile(r"[A-Za-z0-9*/]")
 
 
 def highlight(source: Styled) -> Iterator[tuple[str, Styled]]:
     """Each line as its indentation with any list marker, and the rest."""
-    fence = ""
-    for line in source.split("\n", allow_blank=True):
-        mark = _FENCE.match(line.plain)
-        if fence or mark:
-            if mark and not fence:
-                fence = mark[1]
-            elif mark and mark[1].startswith(fence) and line.plain.strip() == mark[1]:
-                fence = ""
-            line.stylize("dim" if mark else "cyan")
+    code = markdown.code_lines(source.plain)
+    headings = {block.start for block in markdown.blocks(source.plain) if block.kind is Kind.HEADING and block.text}
+    for number, line in enumerate(source.split("\n", allow_blank=True)):
+        if number in code:
+            line.stylize("dim" if line.plain.lstrip().startswith(("```", "~~~")) else "cyan")
             yield "", line
-        elif heading := _HEADING.match(line.plain):
+        elif number in headings and line.plain.startswith("#"):
             line.stylize("bold")
-            yield "", _inline(line[heading.end() :])
+            yield "", _inline(line[len(line) - len(line.plain.lstrip("#").lstrip()) :])
         else:
             marker = found[0] if (found := _MARKER.match(line.plain)) else ""
             yield marker, _inline(line[len(marker) :])
 
 
 def _inline(line: Styled) -> Styled:
+    text = line.plain
+    for span in markdown.spans(text):
+        if span.kind == "code":
+            line.stylize("cyan", span.start, span.end)
+        elif span.kind == "link":
+            line.stylize("dim", span.start + len(f"[{span.label}]"), span.end)
     cuts: list[int] = []
-    for match in _INLINE.finditer(line.plain):
-        line.stylize("cyan" if match["code"] else "bold" if match["bold"] else "dim", *match.span())
-        if match["bold"]:
-            cuts += [match.start(), *match.span("bold"), match.end()]
-    return Styled().join(list(line.divide(cuts))[::2])
+    for span in markdown.bold_spans(text):
+        if _is_plainly_bold(text, span.start, span.end):
+            line.stylize("bold", span.start, span.end)
+            cuts += [span.start, span.start + 2, span.end - 2, span.end]
+    return Styled().join(list(line.divide(sorted(cuts)))[::2])
+
+
+def _is_plainly_bold(text: str, start: int, end: int) -> bool:
+    """Stars that may belong to a path or a formula, as in **/build/** or a**b**c, stay in sight."""
+    inside, outside = text[start + 2] + text[end - 3], text[start - 1 : start] + text[end : end + 1]
+    return text[start] == "*" and not {"*", "/"} & set(inside) and not _GLUED.search(outside)
 
 
 WIDEST = 100  # longer lines are hard to read, however wide the window
