@@ -236,6 +236,10 @@ def replace_spans(text: str, replacement: Callable[[Span], str | None]) -> str:
     return "".join(parts) + text[at:]
 
 
+def uncommented(text: str) -> str:
+    return replace_spans(text, lambda span: "" if text.startswith("<!--", span.start) else None)
+
+
 def live(text: str, instead: str = "") -> str:
     """Less its comments, and with `instead` for what is struck through."""
     return replace_spans(

@@ -60,7 +60,7 @@ def _program() -> str:
     if launcher := os.environ.get("WAYFINDER_LAUNCHER"):  # set by scripts/run
         return quote(launcher)
     if os.path.basename(sys.argv[0]) == "__main__.py":
-        return " ".join([quote(sys.orig_argv[0]), *["-P"] * sys.flags.safe_path, "-m orchestrator"])
+        return quote(sys.orig_argv[0]) + (" -P" if sys.flags.safe_path else "") + " -m orchestrator"
     on_path = os.path.dirname(sys.argv[0]) in os.environ.get("PATH", "").split(os.pathsep)
     return NAME if on_path or NAME not in os.path.basename(sys.argv[0]) else quote(sys.argv[0])
 
