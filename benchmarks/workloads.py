@@ -36,10 +36,10 @@ def answer(shape, size):
         parts.append(sentence)
 
 
-def command(project, *words):
+def command(project, *words, exit_code=0):
     def work():
         with patch.dict(os.environ, project.env), contextlib.redirect_stdout(io.StringIO()):
-            assert main(["-C", str(project.root), *words]) == 0
+            assert main(["-C", str(project.root), *words]) == exit_code
 
     return work
 
@@ -94,7 +94,7 @@ def questions(project, text):
     project.write(
         "reply.txt", project.read("docs/wayfinder/plan/questions.md").replace("Answer:\n", f"Answer: {text}\n")
     )
-    return command(project, "questions", "plan", "--read", str(project.root / "reply.txt"))
+    return command(project, "questions", "plan", "--read", str(project.root / "reply.txt"), exit_code=3)
 
 
 ANSWERS = {

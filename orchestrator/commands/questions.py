@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from contextlib import closing
 from pathlib import Path
 
 from orchestrator.app.arguments import folder_of
@@ -16,17 +17,14 @@ from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.limits import LARGEST_DOCUMENT, require_short, require_small
 from orchestrator.domain.map import language_of
 from orchestrator.domain.text import Text
+from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.exports.files import Export
-from orchestrator.exports.page import Page
-from orchestrator.exports.questions.asks import ask_of, asks
-from orchestrator.exports.questions.document import CLOSING, questionnaire
+from orchestrator.exports.questions.asks import asks
+from orchestrator.exports.questions.document import questionnaire
 from orchestrator.exports.questions.recording import Recorder
 from orchestrator.exports.questions.returned import Returned
-from orchestrator.frontends.messages import translate
 from orchestrator.frontends.next_steps import command
 from orchestrator.ports import Language, Notice
-
-LANGUAGES = ("en", "zh")  # it may have been written with --lang
 
 
 def main(args: Namespace) -> int:
@@ -56,11 +54,7 @@ async def read(session: Session) -> bool:
     file, most = folder_of(args) / Path(args.read).expanduser(), LARGEST_DOCUMENT + 1
     data = sys.stdin.buffer.read(most) if args.read == "-" else read_regular(file, most)
     require_small(data, Text("The questionnaire"))
-    every = [ask_of(map, ticket) for ticket in map.tickets]
-    pages = (Page(session.root, session.root, lang) for lang in LANGUAGES)
-    ours = "\n".join(questionnaire(page, map, every) for page in pages)
-    closings = tuple(translate(CLOSING, lang) for lang in LANGUAGES)
-    returned = Returned(map, session.settings.redact(decode(data, args.read).text), ours, closings)
+    returned = Returned(map, session.settings.redact(decode(data, args.read).text))
     if not returned.replies:
         why = Text(
             "{file} holds none of this effort's questions. Each answer needs its question's heading above it.",
@@ -69,13 +63,10 @@ async def read(session: Session) -> bool:
         raise BrokenRule(why)
     for reply in returned.replies:
         require_short(reply.text, Text("The answer to “{title}”", title=reply.ask.ticket.title))
-    recorder = Recorder(session, opened.tracker, map)
-    for reply in returned.replies:
-        recorder.record(reply, by or reply.name or reply.ask.who or translate(Text("someone"), session.screen.lang))
     for line in returned.unused:
         session.warn(
             Text("Line {line} is part of no answer, and is not recorded: {text}", line=line.number, text=line.text)
         )
-    if recorder.taken:
-        emit(Notice(Text("To check the other decisions against it: {command}", command=command("run", map.effort))))
-    return not recorder.late and not all(reply.unknown for reply in returned.replies)
+    with closing(AsyncTracker(opened.tracker, session.settings.redact, emit)) as tracker:
+        await tracker.read()
+        return await Recorder(session, tracker, session.records(opened.tracker), by).record(returned.replies)

@@ -17,7 +17,7 @@ from orchestrator.domain.changes import (
 )
 from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import NOTES_TARGET, Map, Proposal, ProposalKind
-from orchestrator.domain.text import fold
+from orchestrator.domain.text import digest, fold
 from orchestrator.domain.ticket import Mode, Status, Ticket
 
 Kind = ProposalKind
@@ -58,11 +58,11 @@ def propose(map: Map, proposal: Proposal) -> list[Change]:
 
 
 def accept(map: Map, proposal: Proposal) -> list[Change]:
-    """What a yes to this proposal does. Conflicts and rechecks have more than two answers, and are not here."""
+    """What a yes to this proposal does. Conflicts, rechecks and replies have more answers, and are not here."""
     target, reason = proposal.target, proposal.reason
     if proposal.kind is Kind.BLOCK:
         wiring = Rewrite(target, blocked_by=tuple(dict.fromkeys((*map.by_ref[target].blocked_by, proposal.other))))
-        return [*([] if new_cycle(map, (), [wiring]) else [wiring]), Withdraw(proposal)]
+        return [Withdraw(proposal)] if new_cycle(map, (), [wiring]) else [wiring, Withdraw(proposal)]
     if proposal.kind is Kind.UNBLOCK:
         rest = tuple(ref for ref in map.by_ref[target].blocked_by if ref != proposal.other)
         return [Rewrite(target, blocked_by=rest), Withdraw(proposal)]
@@ -105,7 +105,22 @@ def _applies(map: Map, proposal: Proposal) -> bool:
             return all(ticket and ticket.status is Status.RESOLVED for ticket in (target, other))
         case Kind.RECHECK:
             return target is not None and other is not None and target.status is Status.RESOLVED
+        case Kind.REPLY:
+            return target is not None and is_awaited(target, proposal)
     return True
+
+
+def awaited(ticket: Ticket) -> str:
+    """A digest of what the ticket asks. A reply to anything else cannot close it."""
+    return digest(fold(f"{ticket.question} {ticket.waiting.resume_when if ticket.waiting else ''}"))
+
+
+def is_awaited(ticket: Ticket, reply: Proposal) -> bool:
+    return ticket.status is Status.WAITING and reply.other == awaited(ticket)
+
+
+def queued_replies(map: Map) -> list[Proposal]:
+    return [proposal for proposal in queued(map) if proposal.kind is Kind.REPLY]
 
 
 def queued(map: Map) -> list[Proposal]:
@@ -132,7 +147,10 @@ def in_doubt(proposals: Iterable[Proposal]) -> set[str]:
     """The tickets and patches that these proposals may yet withdraw or overturn."""
     doubted = set()
     for proposal in proposals:
-        doubted |= {proposal.target, proposal.other} if proposal.kind is Kind.CONFLICT else {proposal.target}
+        if proposal.kind is Kind.CONFLICT:
+            doubted |= {proposal.target, proposal.other}
+        elif proposal.kind is not Kind.REPLY:  # it may be a bounce, which must not stop what rests on an assumption
+            doubted.add(proposal.target)
     return doubted
 
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from orchestrator.domain.errors import NoSuchTicket, UnfinishedMerge
-from orchestrator.domain.text import Text, fold
+from orchestrator.domain.text import Text, digest, fold
 from orchestrator.domain.ticket import Status, Ticket
 
 NOTES_TARGET = "notes"  # in place of a ref, in a conflict that would amend Notes
@@ -29,6 +29,7 @@ class ProposalKind(StrEnum):
     CONFLICT = "conflict"  # target and other: two decisions that disagree; target may also be NOTES_TARGET
     RECHECK = "recheck"  # target: a decision that rests on `other`, which was reopened
     MISSING_FACT = "missing-fact"  # target: a patch; text: the fact that would let it be stated
+    REPLY = "reply"  # target: a waiting ticket; text: what somebody wrote back; other: its `awaited` at the time
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,10 @@ class Proposal:
     refused: bool = False
     old: str = ""  # a conflict may suggest an amendment of its target: `text` in place of these words
     gist: str = ""  # the target's gist after that amendment
+    by: str = ""  # who wrote a reply
+    asked: str = ""  # the question as they saw it
+    assumed: str = ""  # what they were told is assumed meanwhile
+    typed: str = ""  # their own characters, if `text` spells out an option that these name
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -53,6 +58,8 @@ class Proposal:
             return (self.kind, *sorted((self.target, self.other)))
         if self.kind is ProposalKind.UNBLOCK:
             return (self.kind, self.target, self.other)
+        if self.kind is ProposalKind.REPLY:
+            return (self.kind, self.target, self.other, digest(self.text))
         return (self.kind, fold(self.target or self.text))
 
 
@@ -118,7 +125,7 @@ class Map:
                 Text(
                     "Stopped: git's conflict markers are in {places}. `wayfinder check {effort} --fix` merges what "
                     "needs no judgement and lists the rest. Then try again; answers already given to a run are kept.",
-                    places=", ".join(places[:5]) + ", …" * (len(places) > 5),
+                    places=", ".join(places if len(places) <= 5 else [*places[:5], "…"]),
                     effort=self.effort,
                 )
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 
-from orchestrator.domain.authority import due, scan_owed
+from orchestrator.domain.authority import due, queued_replies, scan_owed
 from orchestrator.domain.map import ExportState, Freshness, Map
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
@@ -26,7 +26,8 @@ def next_steps(map: Map, exports: Sequence[ExportState] = ()) -> list[Step]:
             return [*steps, export]
         if map.cleared:
             return steps
-    steps.append((command("run", map.effort), Text("goes on from here")))
+    purpose = Text("shows you the replies that wait") if queued_replies(map) else Text("goes on from here")
+    steps.append((command("run", map.effort), purpose))
     if any(ticket.runs_alone for ticket in map.frontier):
         steps.append((command("run --afk", map.effort), Text("does only what can run alone")))
     return [*steps, *freeing(map)]

@@ -10,7 +10,7 @@ from orchestrator.domain.map import Proposal, ProposalKind
 from orchestrator.domain.text import Text
 from orchestrator.trackers.mapbody import FORMAT, newer_format
 
-TEXTS = ("target", "text", "other", "reason", "old", "gist")
+TEXTS = ("target", "text", "other", "reason", "old", "gist", "by", "asked", "assumed", "typed")
 
 
 def dump_proposals(proposals: Sequence[Proposal]) -> str:
@@ -45,7 +45,7 @@ def joined_proposals(
     """One that either side has dealt with is not raised again."""
     kept: dict[tuple[str, ...], Proposal] = {}
     for proposal in (*ours, *theirs):
-        standing = proposal not in ancestor or (proposal in ours and proposal in theirs)
-        if standing and (proposal.refused or proposal.key not in kept):
+        undecided = proposal not in ancestor or (proposal in ours and proposal in theirs)
+        if undecided and (proposal.refused or proposal.key not in kept):
             kept[proposal.key] = proposal
     return tuple(kept.values())

@@ -12,12 +12,13 @@ from tests.engine.scripted import FEES, recorded, script
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import respond, update_map
 
+MARKERS = ["5f7c2563d0 bed8de4f73", "3793189e6f 7b6526a17b"]
 FILE = "docs/wayfinder/plan/questions.md"
 LOCK = "Which lock should the gate get?\n\n- A keypad\n- A padlock with 1 key for each holder"
 
 
-def ask(project, *args):
-    return project.cli("questions", "plan", *args, env={"ANTHROPIC_API_KEY": None})
+def ask(project, *args, input=""):
+    return project.cli("questions", "plan", *args, input=input, env={"ANTHROPIC_API_KEY": None})
 
 
 @pytest.fixture
@@ -41,9 +42,10 @@ def filled(text, *answers):
     return re.sub(r"(?m)^Answer:$", lambda label: label[0] + next(given), text)
 
 
-def read(project, text, *args, encoding="utf-8"):
+def read(project, text, *args, encoding="utf-8", keys="1\n1\n"):
+    """With `keys=None` nobody is there."""
     (project.root / "reply.txt").write_bytes(text.encode(encoding))
-    return ask(project, "--read", "reply.txt", *args)
+    return ask(project, "--read", "reply.txt", *args, *([] if keys is None else ["--plain"]), input=keys or "")
 
 
 def bare(text):
@@ -90,8 +92,8 @@ def test_it_is_read_as_people_return_it_and_twice(project, blank, way):
     assert read(project, text, encoding=encoding).returncode == 0 and project.map == before
 
 
-@pytest.mark.parametrize("answer", ["", " ?", " I don't know.", " No idea, ask Sam", " ______"])
-def test_no_answer_leaves_it_waiting(project, blank, answer):
+@pytest.mark.parametrize("answer", ["", " ______"])
+def test_a_blank_leaves_it_waiting(project, blank, answer):
     assert read(project, filled(blank, answer, " 2, but a good one"), "--by", "Ann").returncode == 0
     gate = project.ticket("gate")
     assert project.statuses["The reserve"] == "waiting" and gate.decided_by == "Ann"
@@ -106,7 +108,8 @@ def test_one_section_is_enough_and_other_text_is_shown(project, blank):
 
 
 def test_words_beside_a_heading_or_an_option_are_shown(project, blank):
-    done = read(project, blank.replace("1. The reserve", "1. The reserve: 620").replace("keypad", "keypad <- too dear"))
+    text = blank.replace("1. The reserve", "1. The reserve: 620").replace("keypad", "keypad <- too dear")
+    done = read(project, text, keys=None)
     assert done.returncode == 3 and "reserve: 620" in done.stdout and "too dear" in done.stdout
 
 
@@ -116,7 +119,6 @@ def test_words_beside_a_heading_or_an_option_are_shown(project, blank):
         (lambda text: filled(text, " 620", " B").replace("[ ] A", "[x] A"), "more than one option"),
         (lambda text: filled(text, " 620", " 1"), "option A or the figure 1"),
         (lambda text: filled(text, " 620", " D"), "no option D"),
-        (lambda text: filled(text, " 620", "") + filled(text, " 700", ""), "answered twice"),
         (lambda text: filled(text, " 620", "") + "\n## Dogs\nAnswer: none", "which question “none”"),
         (lambda text: "1. 620\n2. A", "none of this effort's questions"),
     ],
@@ -151,47 +153,107 @@ def test_an_interview_goes_on_with_all_that_it_had(project, journal):
         shutil.rmtree(project.root / "runs")
     text = filled(project.read(FILE), " Late payers get 30 days.")
     assert read(project, text).returncode == read(project, text).returncode == 0
-    assert project.statuses == {"Rent": "open"} and project.ticket("Rent").remarks.count("30 days") == 1
+    assert project.statuses == {"Rent": "open"} and project.ticket("Rent").remarks.count("→ Late payers get 30") == 1
     project.on(grilling=lambda seen: respond(record=["Late payers get 30 days."], gist="Done"))
     assert project.run(agreeable())
     assert recorded(project) == {"The smaller size.": "chosen", "Late payers get 30 days.": "said"}
 
 
 @pytest.mark.parametrize(
-    ("answer", "kept"),
+    ("answer", "key", "kept"),
     [
-        ("Yes that's right", "the treasurer confirmed: It is 500."),
-        ("About double that", "assumption “It is 500.” and replied: About double that"),
-        ("Yes, plus 20 in cash", "assumption “It is 500.” and replied: Yes, plus 20 in cash"),
-        ("No, 620", "the treasurer: No, 620"),
+        ("Yes that's right", "3", "the treasurer confirmed: It is 500."),
+        ("About double that", "1", "assumption “It is 500.” and replied: About double that"),
     ],
 )
-def test_an_answer_reads_alone_in_the_spec(project, blank, answer, kept):
+def test_an_answer_reads_alone_in_the_spec(project, blank, answer, key, kept):
     text = filled(blank, f" {answer}", "")
-    assert read(project, text).returncode == read(project, text).returncode == 0
+    assert read(project, text, keys=f"{key}\n").returncode == read(project, text).returncode == 0
     project.cli("scanned", "plan")
     project.cli("spec", "plan", "--no-model", "--plain", input="1\n")
-    spec = project.read("docs/wayfinder/plan/spec.md")
-    assert kept in spec and ("500" in spec) == ("500" in kept) == ("500" in project.ticket("reserve").gist)
+    assert kept in project.read("docs/wayfinder/plan/spec.md")
 
 
 def test_what_is_confirmed_is_the_assumption_that_was_sent(project, blank):
     project.tracker.apply(Assume("01-the-reserve.md", "It is 900."))
-    read(project, quoted(filled(blank, " Correct", ""), 30))
+    read(project, quoted(filled(blank, " Correct", ""), 30), keys="3\n")
     assert project.ticket("reserve").gist == "It is 500."
 
 
-def test_a_bare_objection_opens_the_ticket(project, blank):
-    read(project, filled(blank, " No, that's wrong.", ""))
+def test_the_person_can_open_the_ticket_on_a_reply(project, blank):
+    read(project, filled(blank, " No, that's wrong.", ""), keys="4\n")
     assert project.statuses["The reserve"] == "open" and "“It is 500.”" in project.ticket("reserve").remarks
 
 
-def test_a_reply_that_puts_it_off_is_kept_once_and_the_answer_can_follow(project, blank):
-    for _ in range(2):
-        done = read(project, filled(blank, " I'll get back to you on Monday", ""))
-        assert done.returncode == 3 and "still waits" in done.stdout + done.stderr
+@pytest.mark.parametrize("keys", [None, ""], ids=["nobody there", "input ends"])
+@pytest.mark.parametrize("words", ["To be decided at the AGM", "Get Outlook for iOS", "We will confirm by email"])
+def test_free_text_is_kept_once_and_closes_nothing_unseen(project, blank, words, keys):
+    assert read(project, filled(blank, f" {words}", ""), keys=keys).returncode == 3
+    before = project.map
+    assert project.statuses["The reserve"] == "waiting" and f"> {words}" in project.ticket("reserve").remarks
+    assert [(p["kind"], p["text"]) for p in project.status()["proposals"]] == [("reply", words)]
+    assert read(project, filled(blank, f" {words}", ""), keys=keys).returncode == 3 and project.map == before
+
+
+def test_status_says_that_a_reply_waits_and_the_next_attended_run_asks(project, blank):
+    read(project, filled(blank, " We will confirm by email", ""), keys=None)
+    shown = project.cli("status", "plan").stdout
+    assert "A reply from the treasurer" in shown and "the replies that wait" in shown
+    project.on(scan=lambda seen: update_map())
+    project.run(None)
+    assert project.statuses["The reserve"] == "waiting"
+    project.run(person := Person("1"))
+    assert person.prompts[0].verbatim == project.ticket("reserve").gist == "We will confirm by email"
+    assert not any(proposal.kind == "reply" for proposal in project.map.proposals)
+
+
+def test_a_refused_reply_stays_a_remark_and_the_answer_can_follow(project, blank):
+    later = filled(blank, " I'll get back to you on Monday", "")
+    done = read(project, later, keys="2\n")
+    assert done.returncode == 3 and sum(line.startswith("> ") for line in done.stdout.splitlines()) == 1
+    assert read(project, later, keys=None).returncode == 3 and not project.map.proposals
     assert project.statuses["The reserve"] == "waiting" and project.ticket("reserve").remarks.count("Monday") == 1
     assert read(project, filled(blank, " 620", "")).returncode == 0 and project.ticket("reserve").gist == "620"
+
+
+@pytest.mark.parametrize("box", ["[x]", "[ X ]", "[✓]", "【√】", "☑"])
+def test_a_plain_tick_closes_its_ticket_with_nobody_there(project, blank, box):
+    assert read(project, blank.replace("[ ] A", f"{box} A"), keys=None).returncode == 0
+    assert project.ticket("gate").gist == "A keypad" and "> A keypad" in project.ticket("gate").remarks
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("[no] A. A keypad", "[no] A. A keypad"),
+        ("[不] A. A keypad", "[不]"),
+        ("[?] A. A keypad", "[?]"),
+        ("[not this one] A. A keypad", "not this one"),
+        ("[x] A. A keypad?", "keypad?"),
+        ("[x] A. A keypad is what we must avoid", "must avoid"),
+        ("[x] A. A keypad\n  only if it is cheap", "only if it is cheap"),
+    ],
+)
+def test_anything_but_a_plain_tick_is_kept_and_closes_nothing(project, blank, written, kept):
+    assert read(project, blank.replace("[ ] A. A keypad", written), keys=None).returncode == 3
+    assert project.statuses["The gate"] == "waiting" and kept in project.ticket("gate").remarks
+
+
+def test_replies_that_differ_are_all_kept_and_the_person_picks(project, blank):
+    both = filled(blank, "", " A") + filled(blank, "", " B")
+    assert read(project, both, keys=None).returncode == 3 and len(project.map.proposals) == 2
+    assert read(project, both, keys="2\n1\n").returncode == 0 and not project.map.proposals
+    assert project.ticket("gate").gist.startswith("A padlock") and "> A keypad" in project.ticket("gate").remarks
+
+
+def test_a_block_of_code_in_a_reply_stays_whole(project, blank):
+    code = "```\n# funds\n---\nAnswer: 620\n```"
+    read(project, filled(blank, f"\n\n{code}", ""), keys=None)
+    assert [proposal.text for proposal in project.map.proposals] == [code]
+
+
+def test_the_markers_are_those_that_earlier_questionnaires_carry(blank):
+    assert re.findall(r"wayfinder question (\w+ \w+)", blank) == MARKERS
 
 
 MAILS = [
@@ -213,7 +275,7 @@ def test_a_mail_answers_the_one_question_that_it_quotes(project, blank, mail):
 def test_a_mail_above_several_questions_or_with_only_a_greeting_answers_none(project, blank):
     section = quoted(blank.split("\n## ")[1])
     for mail in (f"It is 620.\n\n{quoted(blank)}", f"Hello Jo,\n\n{section}", f"Out of office until 9 May\n{section}"):
-        assert read(project, mail).returncode == 3 and not project.map.resolved
+        assert read(project, mail, keys=None).returncode == 3 and not project.map.resolved
 
 
 def test_in_chinese(project):

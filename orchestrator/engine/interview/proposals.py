@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 from orchestrator.assets import phrase
 from orchestrator.domain.amending import Amendment, is_there
@@ -15,7 +16,8 @@ from orchestrator.domain.text import Text, shorten
 from orchestrator.domain.ticket import Mode, Ticket
 from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.amending import preview, write_amendments
-from orchestrator.engine.interview.aside import choose
+from orchestrator.engine.interview.aside import ask, choose
+from orchestrator.engine.interview.replies import Replies
 from orchestrator.engine.interview.revision import reopen, revision_prompt
 from orchestrator.engine.interview.saved_answers import answers_kept, follow_rewording
 from orchestrator.engine.services import Services
@@ -29,6 +31,10 @@ async def review(services: Services, proposal: Proposal) -> None:
         return await _conflict(services, proposal)
     if proposal.kind is Kind.RECHECK:
         return await _recheck(services, proposal, map.by_ref[proposal.target], map.by_ref[proposal.other])
+    if proposal.kind is Kind.REPLY:
+        replies = Replies(services.tracker, services.records, services.emit, services.lang)
+        await replies.offer(proposal, partial(ask, services))
+        return None
     question, body = _wording(map, proposal)
     about = map.by_ref[proposal.target].link if proposal.target in map.by_ref else Text("A proposal")
     options = (Option(Text("Yes")), Option(Text("No")))

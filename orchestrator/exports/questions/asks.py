@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from string import ascii_uppercase
 
+from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.map import Map
+from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.text import digest, fold, one_line
 from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
 from orchestrator.exports.page import plain
-
-_LAST_LIST = re.compile(r"(?s)(.*?\S)\s*\n((?:[-*] [^\n]+\n?)+)")
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,12 @@ class Ask:
     obstacle: str = ""
     needed: str = ""
     assumed: str = ""
-    whole: bool = True  # an answer settles the ticket, and not just one card or one obstacle
+
+    @property
+    def in_full(self) -> str:
+        """As the person who judges a reply needs to see it."""
+        listed = "\n".join(f"- {line}" for line in (*self.options, *self.proposed))
+        return paragraphs(self.question, listed, self.needed)
 
     @property
     def marker(self) -> tuple[str, str]:
@@ -50,16 +54,15 @@ def ask_of(map: Map, ticket: Ticket) -> Ask:
     waiting = ticket.waiting or Waiting("")
     pending = waiting.resume_when if fold(waiting.resume_when) != fold(ticket.question) else ""
     from_a_person = bool(waiting.who) and waiting.obstacle == waiting.who and ticket.type is not TicketType.TASK
-    is_card = from_a_person or bool(_LAST_LIST.fullmatch(pending.strip()))
+    is_card = from_a_person or bool(_last_list(pending.strip())[1])
     question = plain(map, pending if pending and is_card else ticket.question or ticket.title)
     options: tuple[str, ...] = ()
     proposed: tuple[str, ...] = ()
-    if card := _LAST_LIST.fullmatch(question):
-        lines = tuple(one_line(line[2:]) for line in card[2].splitlines())
-        if fold(" ".join(lines)) == fold(plain(map, waiting.suggestion)):
-            question, proposed = card[1], lines
-        elif _are_alternatives(card[1], lines, plain(map, waiting.suggestion)):
-            question, options = card[1], lines
+    lead, lines = _last_list(question)
+    if lines and fold(" ".join(lines)) == fold(plain(map, waiting.suggestion)):
+        question, proposed = lead, lines
+    elif _are_alternatives(lead, lines, plain(map, waiting.suggestion)):
+        question, options = lead, lines
     return Ask(
         ticket,
         one_line(plain(map, ticket.title)),
@@ -70,10 +73,20 @@ def ask_of(map: Map, ticket: Ticket) -> Ask:
         obstacle="" if fold(waiting.obstacle) in (fold(waiting.who), "waiting") else plain(map, waiting.obstacle),
         needed="" if is_card else plain(map, pending),
         assumed=plain(map, ticket.assumption),
-        whole=not pending,
     )
 
 
+def _last_list(text: str) -> tuple[str, tuple[str, ...]]:
+    """What comes before the one-line bullets that end the text, and those bullets."""
+    lines, items = text.split("\n"), list[str]()
+    for block in reversed(blocks(text)):
+        if block.kind is not Kind.ITEM or block.start == 0 or block.start != len(lines) - 1:
+            break
+        lines.pop()
+        items.insert(0, one_line(block.text))
+    return "\n".join(lines).rstrip(), tuple(items)
+
+
 def _are_alternatives(lead: str, lines: tuple[str, ...], suggestion: str) -> bool:
-    asked = bool(re.search("[?？]", lead)) and not any(line.endswith(("?", "？")) for line in lines)
+    asked = ("?" in lead or "？" in lead) and not any(line.endswith(("?", "？")) for line in lines)
     return 1 < len(lines) <= len(ascii_uppercase) and (suggestion in lines or asked)

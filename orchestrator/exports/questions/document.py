@@ -1,18 +1,19 @@
-"""What waits on other people, written for them. domain/replies.py reads its labels and markers back."""
+"""What waits on other people, written for them. returned.py reads its labels and markers back."""
 
 from __future__ import annotations
 
-import re
 from itertools import count
 from string import ascii_uppercase
 
 from orchestrator.domain.map import Map
+from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.text import Text
 from orchestrator.exports.page import Page, plain
 from orchestrator.exports.questions.asks import Ask, by_person
 from orchestrator.frontends.messages import translate
 
 CLOSING = Text("That is all. Thank you for your help.")
+ALL_FITS = Text("It all fits")
 
 
 def questionnaire(page: Page, map: Map, asks: list[Ask]) -> str:
@@ -43,7 +44,7 @@ def _question(page: Page, number: int, ask: Ask) -> None:
     if ask.proposed:
         page.prose(Text("We suggest this. Please say what should be different."))
         page.items(ask.proposed)
-    if options := (Text("It all fits"),) if ask.proposed else ask.options:
+    if options := (ALL_FITS,) if ask.proposed else ask.options:
         page.prose(Text("Tick a box, give its letter, or use your own words."))
         page.items(f"[ ] {letter}. {page.say(text)}" for letter, text in zip(ascii_uppercase, options, strict=False))
     if ask.assumed:
@@ -54,6 +55,14 @@ def _question(page: Page, number: int, ask: Ask) -> None:
 
 def _passage(page: Page, text: str) -> None:
     """Lists and tables keep their lines."""
-    for paragraph in re.split(r"\n\s*\n", translate(text, page.lang)):
-        lines = re.split(r"\n(?=\s*(?:[-*+] |\d+[.)] |\|))", paragraph)
-        page.blocks.append("\n".join(re.sub(r"^\\(?=[-*+] )", "", page.say(line)) for line in lines))
+    source, list_end = translate(text, page.lang), -1
+    lines = source.split("\n")
+    for block in blocks(source):
+        if block.kind in (Kind.ITEM, Kind.STEP):
+            item = f"{lines[block.start].split()[0]} {page.say(block.text)}"
+            page.blocks.append(f"{page.blocks.pop()}\n{item}" if block.start == list_end else item)
+            list_end = block.end
+        elif block.kind is Kind.TABLE:
+            page.blocks.append("\n".join(map(page.say, block.text.split("\n"))))
+        else:
+            page.blocks.append(page.say(block.text))

@@ -1,137 +1,93 @@
-"""Puts the answers of a returned questionnaire on the map."""
+"""Puts the replies of a returned questionnaire on their tickets, and to the person if one is there."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import asdict
+from contextlib import suppress
 
 from orchestrator.app.session import Session
-from orchestrator.domain.changes import Remark, Resolution, Resolve, Resume
-from orchestrator.domain.decision import Exchange, label, paragraphs, sentences, supplied, transcript
-from orchestrator.domain.map import Map, language_of
-from orchestrator.domain.statements import Statement, Whose, recorded_so_far, was_begun
-from orchestrator.domain.text import Text, fold, one_line, shorten
-from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket, TicketType
-from orchestrator.engine.interview.saved_answers import has_begun, keep_supplied
-from orchestrator.exports.questions.reply_kinds import confirms, only_objects, replaces
+from orchestrator.domain.authority import awaited, is_awaited, queued_replies
+from orchestrator.domain.errors import InputEnded
+from orchestrator.domain.map import Proposal, ProposalKind, language_of
+from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.ticket import LONGEST_GIST
+from orchestrator.engine.async_tracker import AsyncTracker
+from orchestrator.engine.interview.replies import Replies
 from orchestrator.exports.questions.returned import Reply
 from orchestrator.frontends.messages import translate
-from orchestrator.ports import Notice, Tracker
+from orchestrator.frontends.next_steps import command
+from orchestrator.ports import Notice, Records
 
 
 class Recorder:
-    def __init__(self, session: Session, tracker: Tracker, map: Map) -> None:
-        self.session, self.tracker, self.map, self.lang = session, tracker, map, language_of(map)
-        self.records = session.records(tracker)
-        self.taken = self.late = 0
+    """`tracker` has read the map. `by` names who replied, whatever the replies say."""
 
-    def record(self, reply: Reply, who: str) -> None:
-        ticket, text = reply.ask.ticket, one_line(reply.text)
-        waits = ticket.status is Status.WAITING and reply.current
-        if reply.unknown:
-            if waits:
-                self._keep_waiting(ticket, who, text)
-        elif not waits and _has(ticket, text):
-            self._say(Text("{ticket} has this answer already.", ticket=ticket.link))
-        elif not waits:
-            self.tracker.apply(self._remark(ticket, who, f"→ {text}"))
-            self.late += 1
-            warning = Text(
+    def __init__(self, session: Session, tracker: AsyncTracker, records: Records, by: str) -> None:
+        self._session, self._tracker, self._by = session, tracker, by
+        self._replies = Replies(tracker, records, session.screen.emit, language_of(tracker.map))
+
+    async def record(self, returned: list[Reply]) -> bool:
+        """Whether something was answered, and nothing is left for a person to look at."""
+        written, none_late = [], True
+        for reply in returned:
+            if reply.text:
+                written.append(proposal := self._proposal(reply))
+                none_late &= await self._keep(proposal, reply.picked)
+            elif reply.ask.ticket.waiting:
+                self._say(Text("{ticket} was left blank, and still waits.", ticket=reply.ask.ticket.link))
+        with suppress(InputEnded):  # all are kept by now, and the rest wait for the next run
+            for proposal in written if self._session.person else ():
+                if self._is_awaited(proposal):
+                    await self._replies.offer(proposal, self._session.ask)
+        run, keys = command("run", self._tracker.effort), {proposal.key for proposal in written}
+        if pending := [reply for reply in queued_replies(self._tracker.map) if reply.key in keys]:
+            waiting = Text(
+                "Replies that wait for you to accept them: {count}. Read the file again in a terminal or with --plain, "
+                "or go on with: {command}",
+                count=len(pending),
+                command=run,
+            )
+            self._session.warn(waiting)
+        elif any(self._tracker.map.ticket(r.ask.ticket.ref).status != r.ask.ticket.status for r in returned):
+            self._say(Text("To check the other decisions against it: {command}", command=run))
+        return none_late and not pending and not all(map(self._is_awaited, written))
+
+    async def _keep(self, reply: Proposal, picked: bool) -> bool:
+        """False if it came too late to count."""
+        ticket, text = self._tracker.map.ticket(reply.target).link, shorten(reply.text, LONGEST_GIST)
+        if self._replies.is_kept(reply):
+            self._say(Text("{ticket} has this reply already.", ticket=ticket))
+        elif not self._is_awaited(reply):
+            await self._replies.keep(reply)
+            late = Text(
                 "{ticket} no longer waits for this, so the answer of {who} is kept only as a remark on it: {text}",
-                ticket=ticket.link,
-                who=who,
+                ticket=ticket,
+                who=reply.by,
                 text=text,
             )
-            self.session.warn(warning)
+            self._session.warn(late)
+            return False
+        elif picked:
+            await self._replies.take_tick(reply)
         else:
-            begun = was_begun(ticket) or has_begun(self.records.journal(ticket.ref))
-            settles = reply.ask.whole and not begun and not self.map.open_blockers(ticket)
-            leaves_open = text.endswith(("?", "？")) or only_objects(text)
-            (self._resolve if settles and not leaves_open else self._resume)(reply, who)
-            self.taken += 1
+            await self._replies.keep(reply)
+            self._say(Text("Kept on {ticket}, from {who}: {text}", ticket=ticket, who=reply.by, text=text))
+        return True
 
-    def _keep_waiting(self, ticket: Ticket, who: str, text: str) -> None:
-        if not re.search(r"\w", text):
-            self._say(Text("{ticket} was left blank, and still waits.", ticket=ticket.link))
-            return
-        remark = translate(Text("No answer yet. {who} wrote: {text}", who=who, text=text), self.lang)
-        if fold(remark) not in fold(ticket.remarks):
-            self.tracker.apply(Remark(ticket.ref, remark))
-        warning = Text(
-            "{ticket} still waits. This reads as no answer, and is kept as a remark: {text}",
-            ticket=ticket.link,
-            text=text,
+    def _proposal(self, reply: Reply) -> Proposal:
+        ask = reply.ask
+        return Proposal(
+            ProposalKind.REPLY,
+            ask.ticket.ref,
+            reply.text,
+            awaited(ask.ticket) if reply.current else "",
+            by=self._by or reply.name or ask.who or translate(Text("someone"), self._replies.lang),
+            asked=ask.in_full,
+            assumed=reply.assumed,
+            typed=reply.typed,
         )
-        self.session.warn(warning)
 
-    def _lead(self, reply: Reply, who: str) -> str:
-        """Who answered, with the assumption that they were shown if their words may rest on it."""
-        if not _rests_on_assumption(reply):
-            return f"{who}:"
-        told = Text("{who} was shown the assumption “{assumed}” and replied:", who=who, assumed=reply.assumed)
-        return translate(told, self.lang)
-
-    def _resolve(self, reply: Reply, who: str) -> None:
-        ticket, question = reply.ask.ticket, reply.ask.question
-        asked = next((s for s in reversed(sentences(question)) if s.endswith(("?", "？"))), "")
-        about = question if len(question) <= 160 else f"{reply.ask.title}: {asked}"
-        lead, text, gist = self._lead(reply, who), reply.text, shorten(reply.text, LONGEST_GIST)
-        if reply.assumed and not reply.picked and confirms(text, question):
-            lead, text = translate(Text("{who} confirmed:", who=who), self.lang), reply.assumed
-            gist = shorten(text, LONGEST_GIST)
-        elif _rests_on_assumption(reply):
-            both = Text(
-                "{text} (in reply to “{assumed}”)", text=shorten(text, 100), assumed=shorten(reply.assumed, 100)
-            )
-            gist = translate(both, self.lang)
-        if re.search(r"(?m)^\s*(?:[-*+] |\d+[.)] |\||```)", reply.text):
-            answer = paragraphs(f"{one_line(about)} {lead}", text)
-        else:
-            answer = Statement(f"{about} {lead} {text}", Whose.CHOSEN if reply.picked else Whose.SAID).line(self.lang)
-        exchange = transcript([Exchange("", question, reply.text, typed=not reply.picked)], self.lang)
-        self.tracker.apply(Resolve(ticket.ref, Resolution(answer, gist, who, "questionnaire", exchange)))
-        self._say(Text("Resolved by {who}: {ticket} — {gist}", who=who, ticket=ticket.link, gist=gist))
-
-    def _resume(self, reply: Reply, who: str) -> None:
-        ask, ticket = reply.ask, reply.ask.ticket
-        lead = self._lead(reply, who)
-        shown = f"{' '.join(ask.proposed) * (not reply.picked)} {lead * _rests_on_assumption(reply)}"
-        fact = one_line(f"{ask.question} {shown} → {reply.text}")
-        if ticket.type is TicketType.GRILLING:
-            self._restore(ticket)
-            keep_supplied(self.records, ticket, f"{lead} {reply.text}", self.lang)
-        self.tracker.apply(self._remark(ticket, who, fact), Resume(ticket.ref))
-        said = Text(
-            "{ticket} is open again, since it has more to settle. {who} answered: {text}",
-            ticket=ticket.link,
-            who=who,
-            text=shorten(reply.text, 160),
-        )
-        self._say(said)
-
-    def _restore(self, ticket: Ticket) -> None:
-        """The answer may reach another clone than the one that has the interview's journal."""
-        if (statements := recorded_so_far(ticket)) and (unlock := self.records.lock(ticket.ref)):
-            try:
-                if not has_begun(journal := self.records.journal(ticket.ref)):
-                    texts = " ".join(statement.text for statement in statements)
-                    exchange = Exchange("restored", label("Recorded so far", self.lang), texts, "accepted")
-                    journal.append("supplied", exchange=asdict(exchange), statements=list(map(asdict, statements)))
-            finally:
-                unlock()
-
-    def _remark(self, ticket: Ticket, who: str, text: str) -> Remark:
-        return Remark(ticket.ref, f"**{label('Supplied by', self.lang)} {who}:** {text}")
+    def _is_awaited(self, reply: Proposal) -> bool:
+        return is_awaited(self._tracker.map.ticket(reply.target), reply)
 
     def _say(self, text: str) -> None:
-        self.session.screen.emit(Notice(text))
-
-
-def _rests_on_assumption(reply: Reply) -> bool:
-    """A figure that has been replaced is left out, or the spec would have to repeat it."""
-    return bool(reply.assumed) and not reply.picked and not replaces(reply.text, reply.assumed)
-
-
-def _has(ticket: Ticket, text: str) -> bool:
-    in_remarks = any(fold(fact).endswith(fold(f"→ {text}")) for fact in supplied(ticket.remarks))
-    return in_remarks or fold(ticket.transcript).endswith(fold(f") {text}")) or fold(ticket.answer) == fold(text)
+        self._session.screen.emit(Notice(text))

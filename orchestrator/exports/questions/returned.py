@@ -1,23 +1,27 @@
 """Reads a questionnaire as it comes back.
 
+It finds what was written under which question, and never judges whether that is an answer.
 A question is known by its marker, its title or its own words, and never by its number, which people change.
 """
 
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile, pairwise
+from pathlib import Path
 from string import ascii_uppercase
 
 from orchestrator.domain.errors import BrokenRule
-from orchestrator.domain.figures import NUMBER
 from orchestrator.domain.map import Map
-from orchestrator.domain.text import Text, fold, one_line, shorten
-from orchestrator.exports.page import plain
+from orchestrator.domain.markdown import Kind, blocks
+from orchestrator.domain.text import Text, fold, one_line, shorten, without_controls
+from orchestrator.exports.page import Page, plain
 from orchestrator.exports.questions.asks import Ask, ask_of
-from orchestrator.exports.questions.reply_kinds import is_no_answer
+from orchestrator.exports.questions.document import ALL_FITS, CLOSING, questionnaire
+from orchestrator.frontends.messages import translate
 
 # The labels and the marker are a stored format: a questionnaire may come back long after it was written.
 _LABEL = r"(?i)^[\s*_]*(?:{})[*_\s]*(?:[:：]|$)(?:[*_]{{1,2}}(?=\s|$)|\*\*)?\s*(.*)"
@@ -26,9 +30,10 @@ NAME = re.compile(_LABEL.format("your name|您的姓名"))
 MARKER = re.compile(r"<!-- wayfinder question (\w+) (\w+) -->")
 COMMENT = re.compile(r"<!--\s*wayfinder.*?(?:-->|$)")
 OPTION = re.compile(
-    r"\s*(?:[-*+•]\s*)?(?:\\?[\[(（【](?P<box>[^\])）】\\]{0,3})\\?[\])）】]|(?P<sign>[☐☑☒✓✔✅xX]\ufe0f?))?"
+    r"\s*(?:[-*+•]\s*)?(?:\\?[\[(（【](?P<box>[^\])）】\\]{0,40})\\?[\])）】]|(?P<sign>[☐☑☒✓✔✅xX]\ufe0f?))?"
     r"\s*(?P<letter>[A-Z])[.)]\s+(?P<text>.+)"
 )
+TICKS = {"x", "✓", "✔", "√", "☑", "☒", "✅"}
 PICK = re.compile(
     r"(?is)(?:option|number|no\.|选项?)?\s*[(#]?([a-z]|\d{1,2})\)?"
     r"(?:[.。]?|\s*(?:[,;:.)]\s+|[，。；：]|\s[-–—]\s|\n|\s(?=but\b|please\b))(.*))"
@@ -48,6 +53,8 @@ ORIGINAL = re.compile(
 HEADER = re.compile(r"(?i)(?:from|to|cc|date|sent|subject|发件人|收件人|主题|日期)[:：]")
 GREETING = re.compile(r"(?i)\s*(?:(?:hi|hello|dear|hey)(?: \w+){0,2}|\w{0,4}[你您]好)[,.!:，。！：]?")
 SIGN_OFF = re.compile(r"\s*(?:Thanks|Cheers|Regards|Best|Love)(?:,|, [A-Z]\w+(?: x+)?)")
+LANGUAGES = ("en", "zh")  # it may have been written with --lang
+OPENING = 30  # letters; fewer of a question's first words could begin anything
 RECOGNISABLE = 10  # letters; a shorter line could be anybody's
 
 
@@ -56,20 +63,18 @@ class Line:
     number: int
     text: str
     depth: int  # of e-mail quoting
+    code: bool = False  # inside a fence, where nothing is a label or a heading
 
 
 @dataclass(frozen=True)
 class Reply:
     ask: Ask
     text: str  # with any option spelled out; nothing if it was left blank
-    picked: bool = False  # an option and no more
+    picked: bool = False  # one box ticked or one letter given, and no more
+    typed: str = ""  # what stood there, if a letter or a number in it was spelled out
     name: str = ""
     current: bool = True  # it answers what the ticket asks now
     assumed: str = ""  # what they were told is assumed meanwhile
-
-    @property
-    def unknown(self) -> bool:
-        return is_no_answer(self.text)
 
 
 @dataclass
@@ -86,26 +91,47 @@ def _key(text: str) -> str:
     return re.sub(r"[\W_]", "", fold(text))
 
 
-def _lines(text: str) -> Iterator[Line]:
-    for number, line in enumerate(text.splitlines(), 1):
+def _lines(text: str) -> list[Line]:
+    lines = []
+    for number, line in enumerate(without_controls(text).splitlines(), 1):
         line = line.replace("\u00a0", " ").replace("\u200b", "").replace("\ufeff", "")
         quoting = found[0] if (found := re.match(r"(?:\s*>)+ ?", line)) else ""
-        yield Line(number, line[len(quoting) :].rstrip(), quoting.count(">"))
+        lines.append(Line(number, line[len(quoting) :].rstrip(), quoting.count(">")))
+    for at in _fenced("\n".join(line.text for line in lines)):
+        lines[at] = replace(lines[at], code=True)
+    return lines
+
+
+def _fenced(text: str) -> Iterator[int]:
+    """A fence that was left open, or put around the questions themselves, hides nothing."""
+    for block in blocks(text) if "```" in text else ():
+        closed = block.kind is Kind.CODE and block.text.startswith("```") and block.text.endswith("```")
+        if closed and not MARKER.search(block.text):
+            yield from range(block.start, block.end)
 
 
 class Returned:
-    """`ours` is all that the questionnaire may have said, which tells its words from the person's."""
+    """The replies in a text, and the lines that are neither ours nor part of one."""
 
-    def __init__(self, map: Map, text: str, ours: str, closings: tuple[str, ...]) -> None:
-        self._map, self._asks = map, [ask_of(map, ticket) for ticket in map.tickets]
-        self._ours, self._closings = _key(ours), {_key(closing) for closing in closings}
+    def __init__(self, map: Map, text: str) -> None:
+        asks = [ask_of(map, ticket) for ticket in map.tickets]
+        self._map, self._by_marker = map, {ask.marker[0]: ask for ask in asks}
+        self._by_title: dict[str, list[Ask]] = defaultdict(list)
+        self._by_opening: dict[str, list[tuple[str, Ask]]] = defaultdict(list)
+        for ask in asks:
+            opening = _key(ask.question.partition("\n\n")[0])
+            self._by_title[_key(ask.title)].append(ask)
+            self._by_opening[opening[:OPENING]].append((opening, ask))
+        # All that the questionnaire may have said, which tells its words from the person's.
+        self._ours = _key("\n".join(questionnaire(Page(Path(), Path(), lang), map, asks) for lang in LANGUAGES))
         self._blocks: list[_Block] = []
         self._unused: list[Line] = []
-        self._split(lines := list(_lines(text)))
-        self.replies = self._merged([reply for block in self._blocks if (reply := self._reply(block))])
+        self._closings = _in_any_language(CLOSING)
+        self._split(lines := _lines(text))
+        self.replies = _merged([reply for block in self._blocks if (reply := self._reply(block))])
         if len(self.replies) == 1 and not self.replies[0].text:
             self._take_the_mail(lines)
-        self.unused = sorted((line for line in self._unused if not self._is_ours(line)), key=lambda line: line.number)
+        self.unused = sorted({line for line in self._unused if not self._is_ours(line)}, key=lambda line: line.number)
 
     def _take_the_mail(self, lines: list[Line]) -> None:
         """What is written above or below a single quoted question answers it."""
@@ -118,14 +144,14 @@ class Returned:
             own = _message(part, self.replies[0].ask.who)
             if any(line.text for line in own) and all(line.number in loose for line in own):
                 self.replies = [reply for reply in [self._reply(replace(block, after=own))] if reply]
-                self._unused = [line for line in dict.fromkeys(self._unused) if line not in own]
+                self._unused = list(set(self._unused) - set(own))
                 return
 
     def _is_ours(self, line: Line) -> bool:
         key = _key(NUMBERING.sub("", line.text))
-        if not key or key in {_key(ask.title) for ask in self._asks}:
+        if not key or key in self._by_title:
             return True
-        return key in self._ours and (len(key) >= RECOGNISABLE or line.depth > 0 or bool(HEADING.match(line.text)))
+        return (len(key) >= RECOGNISABLE or line.depth > 0 or bool(HEADING.match(line.text))) and key in self._ours
 
     def _said_by(self, ask: Ask) -> str:
         ticket = ask.ticket
@@ -133,21 +159,25 @@ class Returned:
 
     def _begun_by(self, line: Line, following: str, in_a_question: bool) -> Ask | None:
         if marker := MARKER.search(line.text):
-            return next((ask for ask in self._asks if ask.marker[0] == marker[1]), None)
-        key = _key(line.text)
-        titled = [ask for ask in self._asks if key and _key(ask.title) in (key, _key(NUMBERING.sub("", line.text)))]
+            return self._by_marker.get(marker[1])
+        if not (key := _key(line.text)):
+            return None
+        titled = [ask for title in {key, _key(NUMBERING.sub("", line.text))} for ask in self._by_title.get(title, ())]
         if len(titled) == 1:
             confirmed = MARKER.search(following) or (_key(following) and _key(following) in self._said_by(titled[0]))
             if not in_a_question or HEADING.match(line.text) or confirmed:
                 return titled[0]
-        openings = ((ask, _key(ask.question.partition("\n\n")[0])) for ask in self._asks)
-        opened = [a for a, own in openings if key and (own == key or (len(key) > 30 and own.startswith(key)))]
+        alike = self._by_opening.get(key[:OPENING], ())
+        opened = [ask for opening, ask in alike if opening == key or (len(key) > OPENING and opening.startswith(key))]
         return opened[0] if len(opened) == 1 else None
 
     def _split(self, lines: list[Line]) -> None:
         block: _Block | None = None
         name = ""
         for at, whole in enumerate(lines):
+            if whole.code and block and block.label:
+                block.after.append(whole)
+                continue
             line = Line(whole.number, COMMENT.sub("", whole.text), whole.depth)
             following = next((later.text for later in lines[at + 1 : at + 6] if later.text.strip()), "")
             ask = self._begun_by(whole, following, in_a_question=block is not None)
@@ -193,29 +223,9 @@ class Returned:
         self._unused.append(last)
 
     def _reply(self, block: _Block) -> Reply | None:
-        ask, options, ticked, rest = block.ask, {}, [], []
-        quoted = (block.before or block.after)[0].depth
-        last = ""
-        offers = _key(f"{' '.join(ask.options)} {ask.ticket.remarks}") if ask else ""
-        for line in block.before:
-            if (option := OPTION.fullmatch(line.text)) and line.depth >= quoted:
-                options[last := option["letter"]] = option["text"]
-                if (option["box"] or option["sign"] or "").strip(" _☐"):
-                    ticked.append(last)
-                elif _key(option["text"]) not in offers and _key(option["text"]) not in self._ours:
-                    self._unused.append(line)  # a comment beside an option that was not picked
-            elif last and _key(line.text) and line.depth >= quoted and _continues(options[last], line, offers):
-                options[last] += f" {line.text.strip()}"  # wrapped by a mail program
-            else:
-                last = ""
-                rest.append(line)
-        picks = {_key(word) for option in options.items() for word in option}
-        above = [line for line in rest if line.depth < quoted or _key(line.text) in picks]
-        own = [*above, *block.after]
-        text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.text for line in own)).strip().strip("_").strip()
-        number = (block.label or block.before[0]).number
+        ask, number = block.ask, (block.label or block.before[0]).number
         if ask is None:
-            if text:
+            if text := _joined(block.after):
                 why = Text(
                     "Line {line}: cannot tell which question “{text}” answers. "
                     "Put the question's heading back above it, or take it out.",
@@ -224,35 +234,85 @@ class Returned:
                 )
                 raise BrokenRule(why)
             return None
-        said, shown = self._said_by(ask), _key(" ".join(line.text for line in block.before))
-        self._unused += [line for line in rest if line not in above and _key(line.text) not in said]
-        if ask.proposed:
-            options = {"A": " ".join(ask.proposed)}
-        for letter, offered in zip(ascii_uppercase, ask.options, strict=False):
-            options.setdefault(letter, offered)
+        told, telling = _assumption(block.before)
+        options, ticked, own = self._under_the_question(ask, [line for line in block.before if line not in telling])
+        shown = _key(" ".join(line.text for line in block.before))
         same_card = _key(ask.question) in shown and all(_key(line) in shown for line in ask.proposed)
         current = block.asked == ask.marker[1] if block.asked else same_card or "Waited for" not in ask.ticket.remarks
-        told = ASSUMED.search("\n".join(line.text for line in block.before if line.depth >= quoted))
         as_now = not told or (ask.assumed and _key(ask.assumed) in shown)
-        assumed = one_line(told[1] if told and not as_now else ask.assumed)
-        return Reply(ask, *_spelled_out(text, options, ticked, number), block.name, current, assumed)
+        assumed = one_line(told if told and not as_now else ask.assumed)
+        text, picked, typed = _spelled_out(_joined([*own, *block.after]), options, ticked, number)
+        self._unused += telling if as_now else ()  # it is shown if somebody wrote into it
+        return Reply(ask, text, picked, typed, block.name, current, assumed)
 
-    def _merged(self, replies: list[Reply]) -> list[Reply]:
-        """A mail may hold the blank original as well, or several people's copies."""
-        kept: dict[str, Reply] = {}
-        for reply in replies:
-            first = kept.setdefault(reply.ask.ticket.ref, reply)
-            if first.unknown and reply.text:
-                kept[reply.ask.ticket.ref] = reply
-            elif not reply.unknown and fold(first.text) != fold(reply.text):
-                why = Text(
-                    "“{title}” is answered twice, with “{first}” and “{second}”. Take one out.",
-                    title=reply.ask.title,
-                    first=shorten(first.text, 60),
-                    second=shorten(reply.text, 60),
-                )
-                raise BrokenRule(why)
-        return list(kept.values())
+    def _under_the_question(self, ask: Ask, lines: list[Line]) -> tuple[dict[str, str], list[str], list[Line]]:
+        """The options by letter, the letters that are ticked, and what the person wrote among them."""
+        options = dict(zip(ascii_uppercase, ask.options, strict=False))
+        offered = {*map(_key, ask.options), *_in_any_language(ALL_FITS)}
+        said, quoting = self._said_by(ask), lines[0].depth
+        ticked, own, among_options = [], [], False
+        for line in _unwrapped(lines, _key(" ".join(ask.options)) + said):
+            key = _key(line.text)
+            if line.depth < quoting:
+                own.append(line)
+            elif option := OPTION.fullmatch(line.text):
+                among_options, words = True, _key(option["text"])
+                mark = fold(option["box"] or option["sign"] or "").strip(" _☐\ufe0f")
+                # Any other words beside a box may take the tick back, unless it is an earlier card's option.
+                untouched = (words in offered and "?" not in fold(option["text"])) or option["text"] in ask.options
+                untouched = untouched or f"- {option['text']}\n" in f"{ask.ticket.remarks}\n{ask.ticket.question}\n"
+                if untouched:
+                    options[option["letter"]] = option["text"]
+                if untouched and mark in TICKS:
+                    ticked.append(option["letter"])
+                elif mark or not (untouched or key in said):
+                    own.append(replace(line, text=line.text.lstrip("-*+• ")))
+            elif among_options and key:
+                own.append(line)
+            elif key not in said:
+                self._unused.append(line)
+        return {"A": " ".join(ask.proposed)} if ask.proposed else options, ticked, own
+
+
+def _assumption(lines: list[Line]) -> tuple[str, set[Line]]:
+    """What the reader was told is assumed, and the lines that told them."""
+    ours = [line for line in lines if line.depth >= lines[0].depth]
+    if not (told := ASSUMED.search(text := "\n".join(line.text for line in ours))):
+        return "", set()
+    first, last = text.count("\n", 0, told.start()), text.count("\n", 0, told.end(1))
+    return told[1], set(ours[max(first, 1) : last + 1])
+
+
+def _in_any_language(text: Text) -> set[str]:
+    return {_key(translate(text, lang)) for lang in LANGUAGES}
+
+
+def _joined(lines: list[Line]) -> str:
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.text for line in lines)).strip().strip("_").strip()
+
+
+def _unwrapped(lines: list[Line], offered: str) -> list[Line]:
+    """With each option on one line again, where a mail program wrapped it."""
+    whole: list[Line] = []
+    for line in lines:
+        option = OPTION.fullmatch(whole[-1].text) if whole and line.depth == whole[-1].depth else None
+        if option and len(_key(line.text)) > 1 and _key(option["text"] + line.text) in offered:
+            whole[-1] = replace(whole[-1], text=f"{whole[-1].text} {line.text.strip()}")
+        else:
+            whole.append(line)
+    return whole
+
+
+def _merged(replies: list[Reply]) -> list[Reply]:
+    """A mail may hold the blank original as well, or several people's copies. Where they differ, no tick is plain."""
+    by_ticket: dict[str, dict[str, Reply]] = defaultdict(dict)
+    for reply in replies:
+        by_ticket[reply.ask.ticket.ref].setdefault(fold(reply.text), reply)
+    merged = []
+    for copies in by_ticket.values():
+        written = [reply for reply in copies.values() if reply.text] or [copies[""]]
+        merged += written if len(written) == 1 else [replace(reply, picked=False) for reply in written]
+    return merged
 
 
 def _is_preamble(line: Line) -> bool:
@@ -273,19 +333,17 @@ def _message(lines: list[Line], who: str) -> list[Line]:
     return own
 
 
-def _continues(option: str, line: Line, offers: str) -> bool:
-    return len(_key(line.text)) > 1 and _key(option + line.text) in offers
-
-
-def _spelled_out(text: str, options: dict[str, str], ticked: list[str], line: int) -> tuple[str, bool]:
-    """The answer with an option's words in place of its tick, letter or number, and whether it is no more than that."""
-    chosen, rest = list(ticked), text
+def _spelled_out(text: str, options: dict[str, str], ticked: list[str], line: int) -> tuple[str, bool, str]:
+    """A reply's `text`, `picked` and `typed`: an option's words stand in place of its tick, letter or number."""
+    chosen, rest, by_number = list(ticked), text, False
     pick = PICK.fullmatch(text)
     is_list = re.match(r"1[.)].*\n+2[.)]", text)
     if options and pick and not is_list and (letter := _letter(pick[1], options, line, bool(pick[2]))):
-        chosen, rest = [*chosen, letter], (pick[2] or "").strip()
+        chosen, rest, by_number = [*chosen, letter], (pick[2] or "").strip(), pick[1].isdigit()
     elif options and re.fullmatch(r"(?i)[a-z](?:\s*(?:,|and|or|&|\+|/|和|或|、)\s*[a-z])+\.?", text):
         chosen, rest = [*chosen, *re.findall(r"(?<![A-Z])[A-Z](?![A-Z])", text.upper())], ""
+    else:
+        chosen += [letter for letter, option in options.items() if not ticked and fold(option) == fold(text)]
     if len(set(chosen)) > 1:
         why = Text(
             "Line {line}: more than one option is picked ({letters}). Leave one, or say it in words.",
@@ -294,9 +352,12 @@ def _spelled_out(text: str, options: dict[str, str], ticked: list[str], line: in
         )
         raise BrokenRule(why)
     if not chosen or chosen[0] not in options:
-        return text, False
+        return text, False, ""
     option = one_line(options[chosen[0]])
-    return (option, True) if _key(rest) in ("", _key(option)) else (f"{option} — {rest}", False)
+    if fold(rest).rstrip(".。") in ("", fold(option).rstrip(".。")):
+        return option, not by_number, text if by_number else ""  # a number may be a figure, so the person is asked
+    between = "\n\n" if "\n" in rest else " — "
+    return option + between + rest, False, "" if rest == text else text
 
 
 def _letter(token: str, options: dict[str, str], line: int, goes_on: bool) -> str:
@@ -305,9 +366,9 @@ def _letter(token: str, options: dict[str, str], line: int, goes_on: bool) -> st
     if not token.isdigit():
         if token not in options and token not in "YN" and not goes_on:
             raise BrokenRule(Text("Line {line}: there is no option {letter}.", line=line, letter=token))
-        return token * (token in options)
+        return token if token in options else ""
     letter = dict(enumerate(ascii_uppercase, 1)).get(int(token), "")
-    holding = [other for other, text in options.items() if token in re.findall(NUMBER, text)]
+    holding = [other for other, text in options.items() if token in re.findall(r"\d+(?:[.,]\d+)*", text)]
     if letter in options and holding and letter not in holding:
         why = Text(
             "Line {line}: “{number}” may mean option {letter} or the figure {number}. Put the option's letter.",
@@ -316,4 +377,4 @@ def _letter(token: str, options: dict[str, str], line: int, goes_on: bool) -> st
             letter=letter,
         )
         raise BrokenRule(why)
-    return letter * (letter in options)
+    return letter if letter in options else ""

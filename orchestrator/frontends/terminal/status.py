@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
-from orchestrator.domain.authority import queued
+from orchestrator.domain.authority import queued, queued_replies
 from orchestrator.domain.graph import claim_age, unblocks
 from orchestrator.domain.map import NOTES_TARGET, ExportState, Freshness, Map, Proposal, ProposalKind
 from orchestrator.domain.text import Link, Text, fold, shorten
@@ -149,7 +149,8 @@ def _closed(map: Map) -> str:
 def _summary(map: Map) -> str:
     alone = sum(ticket.runs_alone for ticket in map.frontier)
     statuses = Counter(ticket.status for ticket in map.tickets)
-    person = len(map.frontier) - alone + statuses[Status.WAITING] + len(queued(map))
+    replies = len(queued_replies(map))
+    person = len(map.frontier) - alone + statuses[Status.WAITING] + len(queued(map)) - replies
     defects = len(map.problems) or sum(not ticket.sound for ticket in map.tickets)
     return joined(
         [
@@ -157,6 +158,7 @@ def _summary(map: Map) -> str:
             _closed(map),
             Text("re-scan owed") if map.destination_changed else "",
             Text("{count} for a person", count=person) if person else "",
+            Text("replies to read: {count}", count=replies) if replies else "",
             Text("{count} can run alone", count=alone) if alone else "",
             Text("{count} {status}", count=claimed, status=Status.CLAIMED)
             if (claimed := statuses[Status.CLAIMED])
@@ -231,8 +233,11 @@ def _proposal(map: Map, proposal: Proposal) -> Iterator[Block]:
         ProposalKind.NOTES: Text("Add to the notes: {text}", text=text),
         ProposalKind.CONFLICT: Text("Settle the conflict between {ticket} and {other}", ticket=target, other=other),
         ProposalKind.RECHECK: Text("Check {ticket} again in the light of {other}", ticket=target, other=other),
+        ProposalKind.REPLY: Text("A reply from {who} to {ticket} awaits you", who=proposal.by, ticket=target),
     }
     yield item(wording.get(proposal.kind, proposal.kind), Text("proposal"))
+    if proposal.kind is ProposalKind.REPLY:
+        yield detail(text)
     if proposal.reason:
         yield detail(_brief(proposal.reason))
 
