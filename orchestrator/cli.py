@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
-from orchestrator.app.display import current_language, forget_screen
+from orchestrator.app.arguments import current_language, forget_screen
 from orchestrator.commands.parser import build_parser
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
@@ -58,7 +58,7 @@ def _main(argv: Sequence[str] | None) -> int:
 
 
 def _fail(args: argparse.Namespace, message: str, code: int) -> int:
-    from orchestrator.adapters.secrets import KEY_NAMES, Redactor
+    from orchestrator.domain.redaction import KEY_NAMES, Redactor
     from orchestrator.frontends.messages import translate
 
     message = Redactor(os.environ.get(name, "") for name in KEY_NAMES)(

@@ -13,11 +13,11 @@ from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.catalog import load_models
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Access
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.app.settings import Settings
 from orchestrator.app.wiring import connect, wire
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.errors import InputEnded
+from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.ticket import TicketType
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.loop.run import work

@@ -19,9 +19,9 @@ from orchestrator.adapters.models.claude.body import build, worst_case
 from orchestrator.adapters.models.faults import ApiError, classify
 from orchestrator.adapters.models.openai import translation as chat
 from orchestrator.adapters.models.provider import Access, most_prompt_tokens
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.pictures import image_block, pictures_in
+from orchestrator.domain.redaction import Redactor
 from orchestrator.ports import Request
 from tests.pictures import colours, opened, picture
 from tests.project import draft

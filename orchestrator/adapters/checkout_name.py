@@ -56,8 +56,8 @@ def _names(root: Path, fresh: str) -> list[str]:
     here = _Place(digest(f"{socket.gethostname()}\0{os.path.expanduser('~')}"), str(root), file)
     places = _read(home / _RECORD)
     if here not in places:
-        left = [place for place in places if _came_from(place, here)]
-        earlier = [name for place in left for name in places.pop(place)]
+        previous = [place for place in places if _came_from(place, here)]
+        earlier = [name for place in previous for name in places.pop(place)]
         places[here] = list(dict.fromkeys([fresh, *_format_1_names(root), *earlier]))
         rows = [{**place._asdict(), "names": names} for place, names in places.items()]
         replace_file(home / _RECORD, json.dumps(rows).encode())

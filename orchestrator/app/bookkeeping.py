@@ -7,8 +7,7 @@ from argparse import Namespace
 from dataclasses import dataclass
 
 from orchestrator.adapters.project import user_name
-from orchestrator.app.arguments import root_of
-from orchestrator.app.display import screen_for
+from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.changes import Change
@@ -35,13 +34,13 @@ class OpenMap:
         tracker = existing(args)
         tracker.finish_writes()
         opened = cls(args, tracker, tracker.load().require_merged())
-        return opened._shared() if getattr(args, "push", False) else opened
+        return opened._with_shared_claims() if getattr(args, "push", False) else opened
 
-    def _shared(self) -> OpenMap:
-        from orchestrator.app.wiring import shared  # only --push waits for these imports
+    def _with_shared_claims(self) -> OpenMap:
+        from orchestrator.app.wiring import with_shared_claims  # only --push waits for these imports
         from orchestrator.trackers.sharing import SharedClaims
 
-        tracker = shared(self.tracker, lambda text: self.say(text, "warning"))
+        tracker = with_shared_claims(self.tracker, lambda text: self.say(text, "warning"))
         if isinstance(tracker, SharedClaims) and self.args.command == "release":
             return OpenMap(self.args, tracker, tracker.overrule(self.args.ticket))
         return OpenMap(self.args, tracker, self.map)

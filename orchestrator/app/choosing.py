@@ -33,28 +33,28 @@ async def choose_effort(session: Session) -> Tracker | None:
     if args.effort is None:
         return await _unfinished(session, github)
     if is_url(args.effort):
-        return github.take_up(github.by_url(args.effort))
+        return github.prepare_run(github.by_url(args.effort))
     if local := find.locate(session.root, args.effort, folder_of(args)):
         if args.tracker == "github":
             raise UsageError(Text("{path} already holds another map. Choose a different name.", path=local.path))
         return local
     if args.tracker == "github":
-        return github.take_up(github.plan(args.effort))
+        return github.prepare_run(github.plan(args.effort))
     if args.tracker is None and (shared := _on_github(session, github)):
-        return github.take_up(shared)
+        return github.prepare_run(shared)
     return await _new_or_near(session, github)
 
 
 def _on_github(session: Session, github: GitHub) -> GitHubTracker | None:
     """A name that GitHub cannot be asked about is a new one, unless this checkout has run it there."""
     name = session.args.effort
-    if name in github.worked:
+    if name in github.known_efforts:
         tracker = github.plan(name)
         return tracker if tracker.is_begun or being_charted(session, tracker) else None
     if any(tracker.effort == name for tracker in _half_charted(session, [])):
         return None
     try:
-        return named_on_github(github, name, at_a_glance=True)
+        return named_on_github(github, name, without_waiting=True)
     except NoSuchEffort as error:
         session.warn(error.message)
         return None
@@ -108,7 +108,7 @@ def in_charting(session: Session) -> Tracker | None:
         tracker: Tracker = github.by_url(name)
     else:
         tracker = _planned(session, name, None)
-        if tracker.effort in github.worked:
+        if tracker.effort in github.known_efforts:
             tracker = github.plan(name)
     return tracker if being_charted(session, tracker) else None
 
@@ -118,15 +118,15 @@ async def _unfinished(session: Session, github: GitHub) -> Tracker:
     wanted = session.args.tracker
     mapped: list[Tracker] = [] if wanted == "github" else list(find.discover(session.root))
     candidates = [] if wanted == "github" else [*filter(_has_work, mapped), *_half_charted(session, mapped)]
-    unprompted = not wanted and not candidates and (github.worked or not mapped) and github.at_hand
+    unprompted = not wanted and not candidates and (github.known_efforts or not mapped) and github.is_available
     if not (wanted == "github" or unprompted):
         return await _one_of(session, candidates or mapped)
     shared = github.discover()
-    unwritten = map(github.plan, sorted(github.worked - {tracker.effort for tracker in shared}))
+    unwritten = map(github.plan, sorted(github.known_efforts - {tracker.effort for tracker in shared}))
     shared += [tracker for tracker in unwritten if being_charted(session, tracker)]
     unfinished = [tracker for tracker in shared if not tracker.is_whole or _has_work(tracker)]
     chosen = await _one_of(session, unfinished or [*mapped, *shared])
-    return next((github.take_up(tracker) for tracker in shared if tracker is chosen), chosen)
+    return next((github.prepare_run(tracker) for tracker in shared if tracker is chosen), chosen)
 
 
 async def _one_of(session: Session, candidates: Sequence[Tracker]) -> Tracker:

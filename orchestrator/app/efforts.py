@@ -42,12 +42,12 @@ def existing(args: Namespace) -> Tracker:
     raise NoSuchEffort(why)
 
 
-def named_on_github(github: GitHub, name: str, at_a_glance: bool = False) -> GitHubTracker | None:
+def named_on_github(github: GitHub, name: str, without_waiting: bool = False) -> GitHubTracker | None:
     """For a name that no local map has. Raises NoSuchEffort if GitHub does not answer."""
-    if not github.at_hand and name not in github.worked:
+    if not github.is_available and name not in github.known_efforts:
         return None
     try:
-        return github.by_name(name, at_a_glance)
+        return github.by_name(name, without_waiting)
     except AmbiguousEffort:
         raise
     except WayfinderError as error:

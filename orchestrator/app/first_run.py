@@ -7,14 +7,14 @@ import shutil
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from orchestrator.app.settings import load_settings, preferences_file, remember
+from orchestrator.app.settings import load_settings, preferences_file, save_preferences
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.prompt import Answer, Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.ports import Notice
 
 
-def at_hand(root: Path) -> dict[str, Option]:
+def available_providers(root: Path) -> dict[str, Option]:
     """By provider. It looks only for programs on PATH and for the names of settings, and never at a login."""
     openai = load_settings(root, provider="openai")
     plan = Text("Its own login or key pays. The vendor's terms decide what a plan allows.")
@@ -33,7 +33,7 @@ def at_hand(root: Path) -> dict[str, Option]:
 
 async def choose_provider(root: Path, has_model: bool, ask: Callable[[Prompt], Awaitable[Answer]]) -> dict[str, str]:
     """The settings that were chosen. Nothing, if the person would rather set a key."""
-    found = at_hand(root)
+    found = available_providers(root)
     own_key = Option(Text("An Anthropic key, or another provider"), Text("Stops, and says how to set it up."))
     why = Text("Your choice is remembered for all your projects. --provider overrides it.")
     if not found:
@@ -50,10 +50,10 @@ async def choose_provider(root: Path, has_model: bool, ask: Callable[[Prompt], A
     return chosen
 
 
-def keep(chosen: dict[str, str]) -> Notice:
+def save_choice(chosen: dict[str, str]) -> Notice:
     """For when the choice has been seen to work."""
     try:
-        remember(**chosen)
+        save_preferences(**chosen)
     except WayfinderError as error:
         return Notice(error.message, "warning")
     path = str(preferences_file())

@@ -62,11 +62,11 @@ class GitHub:
         return self._settings.github_token or _gh_token(web_host(self._api_url))
 
     @property
-    def at_hand(self) -> bool:
+    def is_available(self) -> bool:
         return bool(self.origin and self._token)
 
     @property
-    def worked(self) -> set[str]:
+    def known_efforts(self) -> set[str]:
         """The efforts that this checkout has run on GitHub. Knowing them takes no request."""
         return {folder.name for folder in run_folders(self._root) if (folder / GITHUB_NOTE).exists()}
 
@@ -100,14 +100,14 @@ class GitHub:
             raise elsewhere
         return tracker
 
-    def by_name(self, name: str, at_a_glance: bool = False) -> GitHubTracker | None:
-        """At a glance, it asks once and waits for nothing: the name is more likely a new one than GitHub's."""
+    def by_name(self, name: str, without_waiting: bool = False) -> GitHubTracker | None:
+        """Without waiting, it asks only once: the name is more likely a new one than GitHub's."""
         from orchestrator.app.rate_limit import refuse_to_wait
         from orchestrator.trackers.github import tracker as maps
 
         api = (repository := self.repository()).api
         patient = api.waits
-        if at_a_glance:
+        if without_waiting:
             api.waits = replace(patient, hold=refuse_to_wait, tries=1, timeout=GLANCE_SECONDS)
         tracker = maps.locate(self._root, repository, name)
         api.waits = patient
@@ -123,7 +123,7 @@ class GitHub:
 
         return maps.discover(self._root, self.repository())
 
-    def take_up(self, tracker: GitHubTracker) -> GitHubTracker:
+    def prepare_run(self, tracker: GitHubTracker) -> GitHubTracker:
         """For a run, before it has paid for anything."""
         tracker.repository.require_write()
         with writing(folder := run_folder(self._root, tracker.effort)):
@@ -132,7 +132,7 @@ class GitHub:
         return tracker
 
     def forget(self, effort: str) -> None:
-        if effort in self.worked:
+        if effort in self.known_efforts:
             (run_folder(self._root, effort) / GITHUB_NOTE).unlink(missing_ok=True)
 
 

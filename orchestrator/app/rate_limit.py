@@ -9,7 +9,7 @@ import time
 from argparse import Namespace
 from contextlib import suppress
 
-from orchestrator.app.display import current_language, current_screen
+from orchestrator.app.arguments import current_language, current_screen
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 from orchestrator.frontends.messages import translate

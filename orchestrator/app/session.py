@@ -20,18 +20,17 @@ from orchestrator import stopping
 from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.meter import Meter
-from orchestrator.adapters.models.registry import PROVIDERS
+from orchestrator.adapters.models.provider import PROVIDERS
 from orchestrator.adapters.project import user_name
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import last_provider, read_spending
-from orchestrator.app.arguments import folder_of, root_of
-from orchestrator.app.display import screen_for
-from orchestrator.app.first_run import choose_provider, keep
+from orchestrator.app.arguments import folder_of, root_of, screen_for
+from orchestrator.app.first_run import choose_provider, save_choice
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import connect, models_of, wire
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.limits import too_long
 from orchestrator.domain.prompt import Answer, Prompt
+from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.interview.asking import ask_person
 from orchestrator.engine.services import Options, Services
@@ -87,7 +86,7 @@ class Session:
         def book(call: Json) -> None:
             records.book({**call, "provider": settings.provider})
             if self.unsaved:
-                emit(keep(self.unsaved))
+                emit(save_choice(self.unsaved))
                 self.unsaved = {}
 
         meter = Meter(models_of(settings), settings.budget, book, emit)

@@ -13,12 +13,11 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from orchestrator.adapters.models.provider import Access
-from orchestrator.adapters.models.registry import OPUS, PROVIDERS, SONNET, require_extra
-from orchestrator.adapters.secrets import KEY_NAMES, Redactor
+from orchestrator.adapters.models.provider import OPUS, PROVIDERS, SONNET, Access, require_extra
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
+from orchestrator.domain.redaction import KEY_NAMES, Redactor
 from orchestrator.domain.text import Text, shorten
 
 T = TypeVar("T")
@@ -80,7 +79,7 @@ class Settings:
 def load_settings(root: Path, /, **flags: object) -> Settings:
     """Flags that are None are unset, and those that are not settings are passed over."""
     sources = _Sources(root / ".env", flags)
-    get, default, saved = sources.get, Settings(), remembered()
+    get, default, saved = sources.get, Settings(), load_preferences()
     # The choice was made for want of a key, so a key that is set since then wins.
     applies = saved.get("provider") in PROVIDERS and not sources.has_any(PROVIDERS[default.provider].keys)
     chosen = sources.provider(saved["provider"] if applies else None)
@@ -328,7 +327,7 @@ def preferences_file() -> Path:
     return Path(os.path.expanduser(base), "wayfinder", "preferences.json")
 
 
-def remembered() -> dict[str, str]:
+def load_preferences() -> dict[str, str]:
     """`provider`, and perhaps `model`. A damaged file only means that the question is asked again."""
     try:
         return {
@@ -340,7 +339,7 @@ def remembered() -> dict[str, str]:
         return {}
 
 
-def remember(**choices: str) -> None:
+def save_preferences(**choices: str) -> None:
     with writing(path := preferences_file()):
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, f"{json.dumps(choices, indent=1)}\n".encode())

@@ -17,7 +17,7 @@ from orchestrator.adapters.git.worktree import Worktree
 from orchestrator.adapters.models.caller import Caller
 from orchestrator.adapters.models.catalog import Models, load_models
 from orchestrator.adapters.models.meter import Meter
-from orchestrator.adapters.models.registry import PROVIDERS
+from orchestrator.adapters.models.provider import PROVIDERS
 from orchestrator.adapters.project import is_checkout, user_name
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.app.settings import Settings
@@ -79,7 +79,7 @@ def connect(settings: Settings, meter: Meter, emit: Emit) -> Caller:
     return Caller(settings.provider, provider, settings.access, meter, emit, parallel, settings.first_backoff)
 
 
-def shared(tracker: Tracker, warn: Callable[[str], None]) -> Tracker:
+def with_shared_claims(tracker: Tracker, warn: Callable[[str], None]) -> Tracker:
     """Other trackers are in one place already. `warn` is called on the thread that made the change."""
     if not isinstance(tracker, MarkdownTracker):
         return tracker

@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from orchestrator.app.display import screen_for
+from orchestrator.app.arguments import screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import GitFailed, UnreadableMap

@@ -12,7 +12,7 @@ from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.models.replay import ReplayedModel, load_recording
-from orchestrator.app.display import screen_for
+from orchestrator.app.arguments import screen_for
 from orchestrator.app.wiring import wire
 from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text
@@ -47,13 +47,13 @@ def main(args: Namespace) -> int:
     cleared = stopping.run(work(wire(root, options, tracker, model, records, str, screen.emit, person)))
     drawn = root / tracker.store("map.html", sealed(page_of(tracker, tracker.load(), screen.lang)))
     screen.emit(Passage(replay))
-    left = (
+    pointers = (
         Text("The map: {path}", path=str(root / tracker.path)),
         Text("Its page, for a browser: {path}", path=str(drawn)),
         Text("One decision in full: {command}", command=_command(root, "show", tracker.effort, "1")),
         Text("Your own idea: {command}", command=_command(Path("PROJECT"), "run", "NAME")),
     )
-    screen.show(Line(line, wrap=False) for line in left)
+    screen.show(Line(line, wrap=False) for line in pointers)
     return 0 if cleared else 3
 
 

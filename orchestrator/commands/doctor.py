@@ -13,9 +13,8 @@ from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Finding
 from orchestrator.adapters.project import is_checkout
 from orchestrator.adapters.sandbox import find_sandbox
-from orchestrator.app.arguments import root_of
-from orchestrator.app.display import screen_for
-from orchestrator.app.first_run import at_hand
+from orchestrator.app.arguments import root_of, screen_for
+from orchestrator.app.first_run import available_providers
 from orchestrator.app.github import GitHub
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import connect, models_of
@@ -55,7 +54,7 @@ def _models(settings: Settings, root: Path) -> Iterator[Finding]:
         yield from stopping.run(_probe(settings))
     except WayfinderError as error:
         yield False, error.message
-        if settings.lacks_key and (others := at_hand(root)):
+        if settings.lacks_key and (others := available_providers(root)):
             yield None, Text("Found on this machine, for --provider: {names}.", names=", ".join(others))
 
 
@@ -101,14 +100,14 @@ def _sandbox() -> Finding:
 
 def _github(github: GitHub, settings: Settings) -> Iterator[Finding]:
     """Markdown maps need none of this, so it fails only where a token was set or a map was run there."""
-    if not github.origin and not github.worked:
+    if not github.origin and not github.known_efforts:
         return
     try:
         repository = github.repository()
         repository.require_write()
     except WayfinderError as error:
         why = Text("Maps cannot be kept in GitHub Issues. {why}", why=error.message)
-        yield False if settings.github_token or github.worked else None, why
+        yield False if settings.github_token or github.known_efforts else None, why
     else:
         yield True, Text("{login} may write the issues of {name}.", login=repository.viewer, name=repository.name)
 

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 from orchestrator import stopping
 from orchestrator.adapters.project import head_commit
+from orchestrator.app.arguments import current_screen
 from orchestrator.app.choosing import in_charting
-from orchestrator.app.display import current_screen
 from orchestrator.app.efforts import existing
 from orchestrator.app.session import DONE, INTERRUPTED, PAUSED, Session, in_session
 from orchestrator.domain.errors import NoSuchEffort, WayfinderError

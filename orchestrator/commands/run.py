@@ -14,7 +14,7 @@ from orchestrator.adapters.mcp.config import Server, read_config
 from orchestrator.app.arguments import folder_of, root_of
 from orchestrator.app.choosing import being_charted, choose_effort
 from orchestrator.app.session import Session, in_session
-from orchestrator.app.wiring import shared
+from orchestrator.app.wiring import with_shared_claims
 from orchestrator.domain.commands import words_of
 from orchestrator.domain.errors import InputEnded, PathClosed, ToolRefused, UsageError, WayfinderError
 from orchestrator.domain.limits import require_short
@@ -64,7 +64,7 @@ async def run(session: Session) -> bool:
             idea = await _ask_for_idea(session, tracker.effort)
         save_idea(session.records(tracker), idea, documents, session.settings.lang or "", pictures)
     if args.push:
-        tracker = shared(tracker, session.warn)
+        tracker = with_shared_claims(tracker, session.warn)
     async with session.services(
         tracker,
         ticket=ticket,

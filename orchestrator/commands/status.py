@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.adapters.spending import Spending, read_spending
-from orchestrator.app.arguments import root_of
-from orchestrator.app.display import screen_for
+from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
 from orchestrator.domain.map import ExportState, Map, ProposalKind
@@ -59,7 +58,7 @@ def _on_github(args: Namespace, root: Path, unreadable: list[str]) -> list[Track
 
     try:
         github = GitHub(args, root)
-        return [tracker for tracker in github.discover() if tracker.is_whole] if github.at_hand else []
+        return [tracker for tracker in github.discover() if tracker.is_whole] if github.is_available else []
     except WayfinderError as error:
         unreadable.append(error.message)
         return []

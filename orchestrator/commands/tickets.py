@@ -7,9 +7,8 @@ from dataclasses import replace
 
 from orchestrator.adapters.journal.folder import RunFolder
 from orchestrator.adapters.spending import read_spending
-from orchestrator.app.arguments import root_of
+from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.bookkeeping import OpenMap, gist_for, given, prose
-from orchestrator.app.display import screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.domain.authority import owed, scan_owed
 from orchestrator.domain.changes import (

@@ -5,8 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import Namespace
 
-from orchestrator.app.arguments import root_of
-from orchestrator.app.display import screen_for
+from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.settings import load_settings

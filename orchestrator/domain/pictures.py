@@ -19,14 +19,14 @@ def is_image(value: object) -> bool:
     return isinstance(value, dict) and value.get("type") == "image" and "source" in value
 
 
-def swapped(value: Any, swap: Callable[[Block], Block]) -> Any:
+def replace_pictures(value: Any, swap: Callable[[Block], Block]) -> Any:
     """A copy of some messages or blocks, with each picture passed through `swap`, in order."""
     if isinstance(value, list | tuple):
-        return [swapped(item, swap) for item in value]
+        return [replace_pictures(item, swap) for item in value]
     if is_image(value):
         return swap(value)
     if isinstance(value, dict) and "content" in value:
-        return value | {"content": swapped(value["content"], swap)}
+        return value | {"content": replace_pictures(value["content"], swap)}
     return value
 
 

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from orchestrator.adapters.files.context import ProjectContext
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.errors import ToolRefused
+from orchestrator.domain.redaction import Redactor
 from tests.adapters.repos import git, repository, write
 from tests.project import draft
 

@@ -13,10 +13,10 @@ import pytest
 
 from orchestrator.adapters.files.contents import LARGEST_DOCUMENT, read_document
 from orchestrator.adapters.files.workspace import ProjectFiles
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.commands.run import read_documents
 from orchestrator.domain.errors import ToolRefused, WayfinderError
 from orchestrator.domain.evidence import Evidence, Mark
+from orchestrator.domain.redaction import Redactor
 from tests.project import draft
 from tests.standin.brain.shapes import claim, report
 from tests.standin.replies import call

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from orchestrator.adapters.journal.file import FORMAT
 from orchestrator.adapters.journal.folder import RunFolder
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.spending import Totals, read_spending
 from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.redaction import Redactor
 from tests.adapters.repos import git, repository
 
 PRELUDE = """

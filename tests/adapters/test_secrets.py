@@ -1,6 +1,6 @@
 import pytest
 
-from orchestrator.adapters.secrets import Redactor
+from orchestrator.domain.redaction import Redactor
 
 BEGIN, END = "-----BEGIN RSA PRIVATE" + " KEY-----", "-----END RSA PRIVATE" + " KEY-----"
 

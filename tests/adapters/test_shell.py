@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.shell import OUTPUT_LIMIT, Subprocesses
+from orchestrator.domain.redaction import Redactor
 
 
 def python(code, folder, seconds=60):

@@ -8,9 +8,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from orchestrator.adapters.git.worktree import Worktree
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.errors import GitFailed, ToolRefused
-from orchestrator.domain.redaction import KeyWouldBeLost, put_back, put_back_in_file
+from orchestrator.domain.redaction import KeyWouldBeLost, Redactor, put_back, put_back_in_file
 from tests.adapters.test_secrets import BEGIN, END
 
 ID, SECRET = "AKIA" + "Q" * 16, "a/" * 20

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.adapters.files.workspace import ProjectFiles
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.errors import ToolRefused
+from orchestrator.domain.redaction import Redactor
 from tests.adapters.repos import git, repository, write
 
 SECRET = "top-secret-value"

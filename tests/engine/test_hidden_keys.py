@@ -3,10 +3,10 @@
 import pytest
 
 from orchestrator.adapters.files.context import ProjectContext
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain import changes as c
 from orchestrator.domain.authority import rule_out_fog
 from orchestrator.domain.errors import ToolRefused
+from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.ticket import Mode, Waiting
 from tests.engine.scripted import ODD, decide, script
 from tests.project import Person, agreeable, draft

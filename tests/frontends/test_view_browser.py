@@ -231,7 +231,7 @@ def test_boxes_show_the_gist_and_mark_changed_and_assumed_answers(sent):
     assert {n: tab.inner_text(f"#box-{n} .gist") for n in gists} == gists
     assert tab.evaluate(MISFITS) == [] and not scrolls_sideways(tab)
     tab.click("#box-6")
-    expect(tab.locator("#ticket-6 .footing")).to_contain_text(WORDS[lang][1])
+    expect(tab.locator("#ticket-6 .reasons")).to_contain_text(WORDS[lang][1])
 
 
 def test_search_finds_what_is_in_force_and_opens_it(sent):

@@ -7,7 +7,7 @@ the contract's faults that this provider has no way to show.
 import importlib
 from pathlib import Path
 
-from orchestrator.adapters.models.registry import PROVIDERS
+from orchestrator.adapters.models.provider import PROVIDERS
 
 KITS = {
     name: importlib.import_module(f"{__name__}.{module}")

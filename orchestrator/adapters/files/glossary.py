@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from orchestrator.domain import markdown
 from orchestrator.domain.text import fold, one_line
 
 _BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
@@ -202,17 +203,11 @@ def _continues(line: str) -> bool:
     return bool(line.strip()) and not starts_something
 
 
-def _prose(lines: Sequence[str]) -> Iterator[int]:
+def _prose(lines: Sequence[str]) -> list[int]:
     """The numbers of the lines outside code blocks and comments."""
-    closer = ""
-    for at, line in enumerate(lines):
-        text = line.strip()
-        if closer:
-            if text.startswith(closer) or (closer == "-->" and closer in text):
-                closer = ""
-        elif fence := re.match(r"`{3,}(?=[^`]*$)|~{3,}", text):
-            closer = fence[0]
-        elif text.startswith("<!--") and "-->" not in text:
-            closer = "-->"
-        else:
-            yield at
+    text = "\n".join(lines)
+    skipped = markdown.code_lines(text)
+    for block in markdown.blocks(text):
+        if block.kind is markdown.Kind.HTML and block.text.lstrip().startswith("<!--"):
+            skipped.update(range(block.start, block.end))
+    return [at for at in range(len(lines)) if at not in skipped]

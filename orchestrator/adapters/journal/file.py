@@ -129,11 +129,11 @@ class JournalFile:
     def _rewrite(self, contents: _Contents, line: bytes) -> None:
         make_run_folder(self.path.parent)
         if contents.damaged:
-            replace_file(aside(self.path, "damaged"), contents.damaged)
+            replace_file(unused_path(self.path, "damaged"), contents.damaged)
         replace_file(self.path, b"".join([encode(self._header), *map(encode, contents.entries), line]))
 
 
-def aside(path: Path, shelf: str) -> Path:
+def unused_path(path: Path, shelf: str) -> Path:
     """An unused name for the file in the subfolder `shelf`, numbered in the order of arrival."""
     folder = path.parent / shelf
     folder.mkdir(exist_ok=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from orchestrator.adapters.journal.file import JournalFile, aside, encode, now, parse, redacted
+from orchestrator.adapters.journal.file import JournalFile, encode, now, parse, redacted, unused_path
 from orchestrator.disk import append_whole, sync_folder, writing
 from orchestrator.ports import Json, Records
 from orchestrator.run_folders import SPEND_FILE, make_run_folder, run_folder, run_folders
@@ -60,7 +60,7 @@ class RunFolder:
         path = kept = self._journal_path(thread)
         with writing(path):
             if path.exists():
-                path.replace(kept := aside(path, "transcripts"))
+                path.replace(kept := unused_path(path, "transcripts"))
                 sync_folder(self.path)
         with self._guard:
             for journal in self._journals:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl
 
-from orchestrator.adapters.secrets import KEY_NAMES
 from orchestrator.disk import read_regular
 from orchestrator.domain.errors import UsageError
+from orchestrator.domain.redaction import KEY_NAMES
 from orchestrator.domain.text import Text
 
 _VARIABLE = r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}"

@@ -30,10 +30,10 @@ from mcp.types import (
 )
 
 from orchestrator.adapters.mcp.config import Server
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.assets import phrase
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.evidence import SERVER_TOOL
+from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.text import Text, digest, one_line, shorten
 from orchestrator.network import async_transport
 from orchestrator.ports import Activity, Emit, Json, Notice, ServerTool, ToolSpec

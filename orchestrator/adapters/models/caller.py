@@ -12,12 +12,12 @@ from dataclasses import replace
 from itertools import count
 
 from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.faults import Cut, NoConnection, Rejected, Transient, notices, plainer
+from orchestrator.adapters.models.faults import Cut, NoConnection, Rejected, Transient, notices, reduced_profile
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Provider, SignedIn
 from orchestrator.assets import phrase
 from orchestrator.domain.errors import ModelUnavailable, StepFailed, ToolsOutdated
-from orchestrator.domain.pictures import MOST_PICTURES, pictures_in, swapped
+from orchestrator.domain.pictures import MOST_PICTURES, pictures_in, replace_pictures
 from orchestrator.domain.text import Text
 from orchestrator.ports import Emit, Json, Notice, Reply, Request, ToolSpec
 
@@ -108,7 +108,7 @@ class Caller:
     def _fall_back(self, request: Request, profile: Profile, rejected: Rejected, max_tokens: int) -> Profile:
         model = request.model
         untried = "claude" not in model and model not in self._proven
-        if (simpler := plainer(request, profile, rejected, max_tokens, untried)) is None:
+        if (simpler := reduced_profile(request, profile, rejected, max_tokens, untried)) is None:
             raise rejected.failure from None
         if simpler.small and not profile.small:
             self._keep(model, profile, simpler)
@@ -202,7 +202,7 @@ def fitted(request: Request, profile: Profile) -> tuple[Request, str]:
         if room
         else Text("{model} takes no pictures here. Going on without: describe what matters.", model=request.model)
     )
-    return replace(request, messages=swapped(request.messages, swap)), notice
+    return replace(request, messages=replace_pictures(request.messages, swap)), notice
 
 
 class Throttle:

@@ -205,7 +205,9 @@ def _seconds(retry_after: str) -> float:
         return 0
 
 
-def plainer(request: Request, profile: Profile, rejected: Rejected, max_tokens: int, untried: bool) -> Profile | None:
+def reduced_profile(
+    request: Request, profile: Profile, rejected: Rejected, max_tokens: int, untried: bool
+) -> Profile | None:
     """Where no reason is given, pictures go first, and then web tools.
 
     `untried`: the model is no Claude and has not answered yet, so everything else is worth giving up too.

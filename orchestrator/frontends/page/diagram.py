@@ -37,8 +37,8 @@ def mermaid(map: Map, lang: str) -> str:
     lines = [f"destination>{destination}]"]
     for ref, state in states(map).items():
         ticket, (opening, closing, _) = map.by_ref[ref], LOOKS[state]
-        standing = translate(joined([label(ticket, state), "" if ticket.sound else Text("defect")]), lang)
-        text = _label(lang, f"{state.value} {standing}", ticket.title or ref, LONGEST_TITLE)
+        state_name = translate(joined([label(ticket, state), "" if ticket.sound else Text("defect")]), lang)
+        text = _label(lang, f"{state.value} {state_name}", ticket.title or ref, LONGEST_TITLE)
         lines.append(f"{ids[ref]}{opening}{text}{closing}:::{state.css}")
     lines += (f"{ids[ref]} --> {ids[t.ref]}" for t in map.tickets for ref in dict.fromkeys(t.blocked_by))
     lines += _far_edge(map, ids, lang)

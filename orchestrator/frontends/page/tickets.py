@@ -189,7 +189,7 @@ class Tickets:
 
     def _reasons(self, mark: Mark, ticket: Ticket) -> Html:
         reasons = (self.html.prose(reason, ticket.location) for reason in mark.reasons)
-        return self.html.tag("div.footing", self._mark(mark), *reasons)
+        return self.html.tag("div.reasons", self._mark(mark), *reasons)
 
     def _mentions(self, refs: Iterable[str]) -> Html:
         tickets = (self.map.by_ref[ref] for ref in dict.fromkeys(refs))

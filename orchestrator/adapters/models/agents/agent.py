@@ -23,11 +23,11 @@ from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.faults import PICTURES, WEB, ApiError, Rejected, Transient, classify, is_unknown_model
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, most_prompt_tokens
 from orchestrator.adapters.models.schemas import definitions
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.adapters.shell import signal_group, start_group
 from orchestrator.assets import phrase, prompt
 from orchestrator.domain.errors import BudgetReached, ModelUnavailable
-from orchestrator.domain.pictures import pictures_in, swapped
+from orchestrator.domain.pictures import pictures_in, replace_pictures
+from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json, Request, ToolSpec
 
@@ -148,7 +148,7 @@ def blocks(messages: Sequence[Json]) -> list[Json]:
     numbers, found = count(1), []
     for message in messages:
         if message["content"]:
-            line = swapped(message, lambda _: text(phrase("picture_attached", number=str(next(numbers))))[0])
+            line = replace_pictures(message, lambda _: text(phrase("picture_attached", number=str(next(numbers))))[0])
             found += [*text(json.dumps(line, ensure_ascii=False) + "\n"), *pictures_in(message)]
     return found
 
