@@ -163,3 +163,17 @@ def test_tallies_are_put_into_words():
     html = rendered("- A keypad. (chosen; cost GBP +~300)\n- Spend little. (said; cost GBP <= 900)\n- Keep a +~3.")
     assert "(chosen; estimated to add about 300 to “cost GBP”)" in html
     assert "(said; limits “cost GBP” to 900)" in html and "Keep a +~3." in html
+
+
+def test_amounts_are_shown_with_their_units():
+    html = rendered("- A gate. (said; setup +~£1200; upkeep ~-2 hours)")
+    assert "(said; estimated to add about £1,200 to “setup”; estimated to add about -2 hours to “upkeep”)" in html
+
+
+def test_sums_code_and_tables_are_shown_as_written():
+    html = rendered(
+        "- A box is 40*30*20, by `handlers[name](event)`. (said)\n\n  | Plot | Fee |\n  |---|---|\n  | Half | 20 |\n\n"
+        "  ```\n  - kept (said; cost +~3)\n  ```"
+    )
+    assert "A box is 40*30*20, by <code>handlers[name](event)</code>. (said)" in html
+    assert "<td>Half</td>" in html and "<pre><code>- kept (said; cost +~3)\n</code></pre>" in html

@@ -9,30 +9,35 @@ from collections.abc import Iterable, Iterator, Mapping
 from html import escape
 from urllib.parse import unquote
 
+from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
+from orchestrator.domain.amounts import amount_of, in_figures, parts_of
+from orchestrator.domain.decision import label
 from orchestrator.domain.map import Map
-from orchestrator.domain.markdown import new_parser
-from orchestrator.domain.statements import MARKED, TALLY
+from orchestrator.domain.markdown import as_item, new_parser
+from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text, digest, fold, one_line
 from orchestrator.domain.ticket import Ticket
 from orchestrator.frontends.characters import clean
 from orchestrator.frontends.messages import translate
 
 
-def tallies_in_words(markdown: str, lang: str) -> str:
-    def worded(line: re.Match[str]) -> str:
-        if not (tally := TALLY.fullmatch(line[3] or "")):
-            return line[0]
-        name, sign, amount = tally.groups()
-        words = (
-            Text("estimated to add about {amount} to “{name}”", amount=amount, name=name)
-            if sign == "+"
-            else Text("limits “{name}” to {amount}", amount=amount, name=name)
-        )
-        return f"{line[0][: line.start(3) - line.start()]}{translate(words, lang)})"
+def for_a_reader(paragraph: str, lang: str) -> str:
+    """If it is a statement, its amounts are put into words and its id is left out."""
+    if "(" not in paragraph or not (found := statements_in(as_item(paragraph))):
+        return paragraph
+    amounts = (translate(_in_words(part), lang) for part in parts_of(found[0].tally))
+    return f"{found[0].text} ({'; '.join([label(found[0].whose, lang), *amounts])})".lstrip()
 
-    return MARKED.sub(worded, markdown)
+
+def _in_words(written: str) -> str:
+    if not (amount := amount_of(written)):
+        return written.strip()
+    figures = in_figures(amount.value, amount.unit)
+    if amount.is_limit:
+        return Text("limits “{name}” to {amount}", amount=figures, name=amount.name)
+    return Text("estimated to add about {amount} to “{name}”", amount=figures, name=amount.name)
 
 
 _PLAIN_ID = re.compile(r"[A-Za-z0-9.-]+")
@@ -82,6 +87,7 @@ class Writer:
         self.lang, self._anchors, self._names = lang, anchors, Names(map)
         self._places = {ticket.location: anchors[ticket.ref] for ticket in map.tickets if ticket.location}
         self._markdown = new_parser(html=False).disable("image")
+        self._markdown.core.ruler.before("inline", "statements", self._reword_statements)
 
     def text(self, text: str) -> Html:
         return text if isinstance(text, Html) else Html(escape(clean(translate(text, self.lang))))
@@ -120,7 +126,7 @@ class Writer:
         return one_line(" ".join(words))
 
     def _parse(self, markdown: str, location: str) -> list[Token]:
-        tokens = self._markdown.parse(clean(tallies_in_words(translate(markdown, self.lang), self.lang)))
+        tokens = self._markdown.parse(clean(translate(markdown, self.lang)))
         for token in tokens:
             # A table's alignment comes as an inline style, which the page's policy refuses.
             token.attrs.pop("style", None)
@@ -133,6 +139,11 @@ class Writer:
                     first.content = _TICK_BOXES[first.content[:4]] + first.content[4:]
                 token.children = list(self._with_mentions(token.children))
         return tokens
+
+    def _reword_statements(self, state: StateCore) -> None:
+        for token in state.tokens:
+            if token.type == "inline":
+                token.content = for_a_reader(token.content, self.lang)
 
     def _with_mentions(self, tokens: Iterable[Token]) -> Iterator[Token]:
         """`[[name]]` becomes a link with the ticket's title, or the bare name if there is no such ticket."""
