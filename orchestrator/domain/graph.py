@@ -65,6 +65,7 @@ DISABLING = frozenset(
         MERGE_CONFLICT,
         "unreadable-ticket",
         "build-ticket",
+        "map-closed",
     }
 )
 NAMED_IN_A_CYCLE = 6

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import StrEnum
 
-from orchestrator.domain.text import Link
+from orchestrator.domain.text import Link, fold
 
 LONGEST_GIST = 160  # characters, of one that code puts together
 
@@ -84,6 +84,7 @@ class Ticket:
     location: str = ""  # a path from the project's root, or a URL
     answer: str = ""  # the live resolution, or why it was ruled out or dropped; never a superseded one
     gist: str = ""  # its line in the map
+    gist_is_ours: bool = field(default=False, compare=False)  # written with the answer, and not edited since
     decided_by: str = ""
     decided_how: str = ""
     claim: Claim | None = None
@@ -108,6 +109,12 @@ class Ticket:
     def overturned(self) -> bool:
         """Still closed as resolved, though its only answer no longer holds."""
         return self.status is Status.RESOLVED and bool(self.superseded) and not self.answer and not self.gist
+
+    @property
+    def hand_gist(self) -> str:
+        """Its line in the map, if a person wrote that in other words than the answer's. It may overturn the answer."""
+        repeats_answer = fold(self.gist).rstrip("….。") in fold(self.answer)
+        return "" if self.gist_is_ours or repeats_answer or not self.answer else self.gist
 
     @property
     def link(self) -> Link:

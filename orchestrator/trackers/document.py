@@ -10,6 +10,7 @@ from typing import NamedTuple
 TEXT, CODE, COMMENT, FRONT = range(4)
 
 FENCE = r"[ \t]*+(`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$))(.*)"
+ITEM_FENCE = r"([ \t]*+(?:(?:[-*+]|\d{1,9}[.)]) ++)++)(`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$))"
 HEADING = re.compile(r" {0,3}(#{1,6})[ \t\xa0\u3000]+(?=\S)")
 RULES = ("---", "***", "___")
 
@@ -156,6 +157,8 @@ def classify(lines: Sequence[str], start: int = 0, *, comments: bool = True) -> 
             kinds[at : end + 1] = [CODE] * (end + 1 - at)
         elif at in fences:
             unclosed.append(at)
+        elif (end := _end_of_item_fence(lines, at, fences)) > at:
+            kinds[at + 1 : end + 1] = [CODE] * (end - at)
         elif comments and "<!--" in lines[at] and lines[at].lstrip().startswith("<!--"):
             if at > last_close:
                 unclosed.append(at)
@@ -165,6 +168,17 @@ def classify(lines: Sequence[str], start: int = 0, *, comments: bool = True) -> 
                     kinds[at : end + 1] = [COMMENT] * (end + 1 - at)
         at = end + 1
     return kinds, unclosed
+
+
+def _end_of_item_fence(lines: Sequence[str], at: int, fences: dict[int, tuple[str, bool]]) -> int:
+    """A list item may open with a fence, which must close within the item. Gives `at` if this line opens none."""
+    if fences and (opener := re.match(ITEM_FENCE, lines[at])):
+        for below in range(at + 1, len(lines)):
+            if lines[below][: len(opener[1])].strip():
+                break
+            if below in fences and _closes(fences[below], opener[2]):
+                return below
+    return at
 
 
 def _closes(fence: tuple[str, bool], opener: str) -> bool:

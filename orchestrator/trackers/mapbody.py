@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -95,6 +96,18 @@ class MapBody:
     def entries_in(self, section: Section) -> list[Entry]:
         return _entries(self.document, section.body, OVERTURNED | LIFTED)
 
+    def further_sections(self, is_ticket: Callable[[Entry], object]) -> Iterator[str]:
+        """What stands under headings of the writer's own, each whole, less lines that list tickets or are struck."""
+        for section in self.having(""):
+            if lists_tickets(section.name) or lists_undecided(section.name) or _is_bygone(section.name, OVERTURNED):
+                continue
+            entries = self.entries_in(section)
+            left_out = [entry for entry in entries if entry.struck or is_ticket(entry)]
+            if any(entry.live and entry not in left_out for entry in entries):
+                skipped = {at for entry in left_out for at in entry.lines}
+                text = read_block(self.document, (at for at in section.body if at not in skipped))
+                yield f"**{section.name}**\n\n{text}"
+
     def live(self, role: str) -> tuple[str, ...]:
         return tuple(entry.text for entry in self.entries(role) if entry.live)
 
@@ -118,8 +131,8 @@ class MapBody:
         return bool(scanned and destination) and scanned != checksum(destination)
 
 
-def checksum(destination: str) -> str:
-    return f"{crc32(fold(destination).encode(errors='replace')):08x}"
+def checksum(text: str) -> str:
+    return f"{crc32(fold(text).encode(errors='replace')):08x}"
 
 
 def newer_format(name: str, found: object) -> UnreadableMap:
@@ -148,12 +161,16 @@ def _by_place(sections: list[Section]) -> list[Section]:
     return [section._replace(role=placed.get(section, section.role)) for section in sections]
 
 
+def _is_bygone(heading: str, words: set[str]) -> bool:
+    return heading.startswith("~~") or not words.isdisjoint(plain(heading[:200]).split()[:2])
+
+
 def _entries(document: Document, span: range, past: set[str], decisions: bool = False) -> list[Entry]:
     found, bygone, undecided = [], False, False
     for block in _blocks(document, span):
         line = document.lines[block[0]]
         if document.kinds[block[0]] == TEXT and HEADING.match(line):
-            bygone = not past.isdisjoint(plain(line[:200]).split()[:2])
+            bygone = _is_bygone(line, past)
             undecided = decisions and lists_undecided(line)
         elif entry := read_entry([document.lines[at] for at in block], range(block[0], block[-1] + 1)):
             label = not entry.bullet and len(entry.text) < 60 and entry.text.endswith(("**", ":", "："))

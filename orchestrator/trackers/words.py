@@ -41,6 +41,7 @@ FIELDS = _table(
     closed_as="closed as",
     decided_by="decided by, resolved by",
     decided_how="decided how",
+    gist_checksum="gist checksum",
     scan="scan",
     pending="map update owed",
     parent="parent, map, part of, parent map",

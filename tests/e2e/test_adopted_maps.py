@@ -66,3 +66,12 @@ def test_an_answer_written_during_the_research_stays(project):
     assert not project.run()
     ticket = project.ticket("Mower")
     assert (ticket.status, ticket.unconfirmed.answer, ticket.superseded) == ("open", WEIGHT, "")
+
+
+@pytest.mark.parametrize("name", ["decisions-under-own-heading"])
+def test_the_spec_holds_what_an_example_decided(project, name):
+    expected = adopt(project, MAPS / name)
+    assert project.cli("spec", expected["map"], "--no-model").returncode == 0
+    spec = project.read(f"{project.tracker.folder}/spec.md")
+    assert [words for words in expected["spec_has"] if words not in spec] == []
+    assert [words for words in expected.get("spec_lacks", ()) if words in spec] == []

@@ -11,7 +11,7 @@ from orchestrator.domain.changes import MapDraft
 from tests.fake_github.server import FakeGitHub
 from tests.forked import Forked, start
 from tests.project import ONES, Project, draft
-from tests.trackers.hub import Hub
+from tests.trackers.hub import Hub, github_example
 
 CHART = ("plan", "--plain", "--idea", "Charge the plot holders once a year, says @ana in #7")
 ORIGIN = "git@git.example:acme/plans.git"
@@ -197,3 +197,22 @@ def test_a_wait_for_the_rate_limit_is_shown_and_ctrl_c_ends_it(project, hub, com
         finally:
             process.kill()
     assert hub.github.log[-1].status == 403
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-model"]])
+@pytest.mark.parametrize("name", ["correction-after-close", "pointer-comment"])
+def test_the_spec_holds_what_was_decided_in_comments(project, hub, name, flags):
+    tracker, expected = hub.example(name), github_example(name)["expected"]
+    succeeds(project.cli("spec", hub.repo.issues[1].url, *flags))
+    spec = project.read(f"{tracker.folder}/spec.md")
+    assert [words for words in expected["spec_has"] if words not in spec] == []
+    assert [words for words in expected.get("spec_lacks", ()) if words in spec] == []
+
+
+def test_a_closed_map_says_so_and_an_unattended_run_leaves_it_alone(project, hub):
+    hub.example("map-closed")
+    url = hub.repo.issues[1].url
+    assert "issue is closed" in succeeds(project.cli("status", url))
+    done = project.cli("run", url, "--afk")
+    assert done.returncode == 3 and "issue is closed" in done.stdout + done.stderr
+    assert len(hub.github.writes) == github_example("map-closed")["expected"]["afk_writes"] and not project.seen()

@@ -9,7 +9,7 @@ ROLES = ("none", "read", "triage", "write", "maintain", "admin")
 MAX_BODY, MAX_TITLE, MAX_LABEL, MAX_ASSIGNEES = 65_536, 256, 50, 10
 MAX_CHILDREN, MAX_LEVELS, MAX_LINKS = 100, 8, 50
 
-FENCED = re.compile(r"^ {0,3}(`{3,}(?=[^`\n]*$)|~{3,}).*?(?:^ {0,3}\1[`~]*[ \t\r]*$|\Z)", re.M | re.S)
+FENCED = re.compile(r"^ {0,3}(?:[-*+] )?(`{3,}(?=[^`\n]*$)|~{3,}).*?(?:^ {0,3}\1[`~]*[ \t\r]*$|\Z)", re.M | re.S)
 UNRENDERED = re.compile(r"^ {0,3}<!--.*?(?:-->|\Z)", re.M | re.S)
 INLINE = re.compile(r"\\[\\`]|(?<!`)(`+)(?!`)(?:(?!\n\s*\n).)+?(?<!`)\1(?!`)|<!--(?:(?!\n\s*\n).)*?-->", re.S)
 REFERENCE = re.compile(r"(?<![\w&/.-])(?:[\w.-]+/[\w.-]+#|GH-)\d+\b|(?<![\w&/])#\d+\b", re.I | re.A)

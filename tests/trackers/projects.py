@@ -31,9 +31,13 @@ A plan.
 """
 
 
+def expected_of(name):
+    return json.loads((MAPS / name / "expected.json").read_text(encoding="utf-8"))
+
+
 def open_example(name, copy_to=None):
     root = MAPS / name if copy_to is None else Path(shutil.copytree(MAPS / name, copy_to / name))
-    return locate(root, json.loads((root / "expected.json").read_text(encoding="utf-8"))["map"], root)
+    return locate(root, expected_of(name)["map"], root)
 
 
 def write(root, files):

@@ -487,3 +487,66 @@ def test_proposals_to_amend_unblock_and_settle_are_stored_and_apply_while_they_c
     after = tracker.load()
     assert (after.by_ref[size.ref].blocked_by, after.fog, after.out_of_scope) == ((), DRAFT.fog[1:], DRAFT.out_of_scope)
     assert authority.stale(after) == [conflict, no_such_edge, unblock, settle]
+
+
+STATEMENTS = """- Text. (said; setup +~300 GBP) ^kdwm
+  - Why: it is *cheap*, says @ana in #7.
+- Fees are as follows: (chosen) ^abcd
+
+  | Plot | Fee |
+  |---|---:|
+  | `a\\|b` | £1200 |
+
+- The file looks like this: (said) ^efgh
+
+  ```markdown
+  ## Answer
+
+  Status: x
+  Blocked by: #2
+  <b>@ana</b> <!-- note -->
+  ---
+  \\## ![x](y) https://github.com/other/repo/issues/3
+  ```
+  - Why: `<b>` is allowed.
+- ```python
+  @cache
+  ## Question
+
+  Type: x
+  ```
+  (said) ^ijkl
+- Last.\x20\x20
+  Status: wrapped. (said) ^mnop
+
+  ~~~
+  Status: y
+  ~~~"""
+
+
+def test_statements_of_several_lines_read_back_byte_for_byte(tracker, connect, request):
+    ref = ticket(tracker).ref
+    tracker.apply(c.Remark(ref, STATEMENTS), c.SetNotes(STATEMENTS))
+    assert (ticket(connect()).remarks, connect().load().notes) == (STATEMENTS, STATEMENTS)
+    map = twice(tracker, c.Resolve(ref, replace(ANSWER, answer=STATEMENTS)))
+    assert (ticket(connect()).answer, map.by_ref[ref].status, map.problems) == (STATEMENTS, Status.RESOLVED, ())
+    if tracker.key.startswith("github:"):
+        stored = request.getfixturevalue("hub").issue("Planning rules").comments[-1].body
+    else:
+        stored = (tracker.root / map.by_ref[ref].location).read_text("utf-8")
+    assert STATEMENTS[STATEMENTS.index("  ```markdown") : STATEMENTS.index("- Last")] in stored  # code is fit to copy
+    amended = STATEMENTS.replace("Text.", "Other text.")
+    twice(tracker, c.Amend(ref, amended, "other"))
+    assert ticket(connect()).answer == amended and STATEMENTS in ticket(connect()).superseded
+
+
+def test_a_gist_counts_beside_the_answer_once_a_person_has_changed_it(tracker, request):
+    tracker.apply(c.Resolve(ticket(tracker).ref, ANSWER))
+    assert ticket(tracker).hand_gist == ""
+    if tracker.key.startswith("github:"):
+        issue = request.getfixturevalue("hub").issue(DRAFT.title)
+        issue.body = issue.body.replace(ANSWER.gist, "now 3 m")
+    else:
+        file = tracker.root / tracker.path
+        file.write_text(file.read_text("utf-8").replace(ANSWER.gist, "now 3 m"), "utf-8")
+    assert ticket(tracker).hand_gist == "now 3 m"

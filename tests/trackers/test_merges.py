@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from orchestrator.commands.check import conflicts_beside, settle
+from orchestrator.commands.check import _conflicts_beside, _merge
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import UnfinishedMerge
 from orchestrator.domain.map import Proposal, ProposalKind
@@ -55,7 +55,7 @@ def merge(project, ours, theirs, how="merge", style="merge", committed=False):
 
 
 def fixed(project):
-    settle(project.tracker)
+    _merge(project.tracker)
     project.tracker.fix()
     return project.map
 
@@ -141,7 +141,7 @@ def test_what_needs_judgement_is_left_and_named(project, change, where, style):
     assert all(word in b"".join(before.values()) for word in (b"Mine", b"Yours"))
     assert {"Rent": "By area", "Keys": "One each"}.items() <= gists(project.map).items()
     assert WATER in where or len(project.map.unmerged) == 1  # the decisions beside it are merged
-    assert settle(project.tracker) == []
+    assert _merge(project.tracker) == []
     assert files(project) == before
 
 
@@ -162,7 +162,7 @@ def test_markers_beside_the_map_fail_check(project):
     chart(project, resolve(RENT, "By area"))
     for name in ("spec.md", "slices.json", "research/01-rent.md"):
         project.write(f"{HOME}/{name}", f"First\n{CLASH}")
-    assert [problem.line for problem in conflicts_beside(project.tracker, project.map)] == [2, 2, 2]
+    assert [problem.line for problem in _conflicts_beside(project.tracker, project.map)] == [2, 2, 2]
     assert project.cli("check", "plan").returncode == 1
     assert "conflict markers" in project.cli("slice", "plan", "--plain").stderr
 

@@ -50,9 +50,26 @@ def checked_map(reading: Reading) -> Map:
     return checked(replace(reading.map, problems=tuple(_defects(reading))))
 
 
+def closed_map(url: str) -> Text:
+    return Text("The map's issue is closed, so nothing is written to it. Reopen {url} to go on.", url=url)
+
+
+def _left_in_a_closed_map(map: Map) -> Iterator[Problem]:
+    message, remedy = closed_map(map.location), Text("Reopen the map's issue, or close what is left in it.")
+    for ticket in map.unfinished:
+        yield problem("map-closed", ticket, message, remedy)
+    if map.fog and not map.unfinished:
+        yield Problem("map-closed", "", message, remedy, map.location)
+
+
 def _defects(reading: Reading) -> Iterator[Problem]:
+    if reading.snapshot.map.closed:
+        yield from _left_in_a_closed_map(reading.map)
     for ticket in reading.map.tickets:
         yield from _against_the_map(ticket, reading)
+        if ticket.status is Status.RESOLVED and reading.histories[ticket.ref].is_answer_a_guess:
+            message = Text("The answer of {ticket} is read from a comment that was not its last.", ticket=ticket.link)
+            yield problem("unclear-answer", ticket, message, Text("Post the answer in a comment headed “Resolution”."))
         if not ticket.closed:
             yield from _outside_blockers(ticket, reading)
             if is_build(reading.issues[ticket.ref]):

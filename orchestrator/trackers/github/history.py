@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from dataclasses import fields
 from datetime import datetime, timedelta
 from functools import cached_property
+from itertools import chain, takewhile
 
 from orchestrator.domain.ticket import Claim, Status, Waiting
 from orchestrator.trackers.github.issues import Issue
 from orchestrator.trackers.github.records import PLAIN, Record
+from orchestrator.trackers.words import ticket_role
 
 CLAIM, WAIT, RESUME, REMARK, REOPEN, PROPOSAL = "claim", "wait", "resume", "remark", "reopen", "proposal"
 AMEND, ASSUME = "amend", "assume"
 ENDINGS = (Status.RESOLVED, Status.OUT_OF_SCOPE, Status.DROPPED)  # each is also the kind of a record
 HEADED = re.compile(r"(?i)\A(?:#{1,4} +|\*\*)(?:resolution|answer)\b:?(?:\*\*)?:?[ \t]*\n*")
+LABEL = re.compile(r"#{1,6} +(.+)|\*\*([^*\n]+)\*\*|([^\W\d_]+)[:：]")
 CLOSED_AT_ONCE = timedelta(minutes=5)
 
 
@@ -23,6 +26,30 @@ def answer_of(record: Record) -> str:
     if record.kind == PLAIN:
         return HEADED.sub("", record.added)
     return record.text("answer") or record.text("dismissal")
+
+
+def role_of(record: Record) -> str:
+    """A person's comment is read like a section of a Markdown ticket, by the heading or label that it opens with."""
+    if record.kind != PLAIN:
+        return ""
+    if HEADED.match(record.added):
+        return "answer"
+    label = LABEL.match(record.added)
+    return ticket_role(label[1] or label[2] or label[3], 2) if label else ""
+
+
+def _likeliest_answer(comments: list[Record]) -> Record | None:
+    """Of those before the close: one headed like "Decision", a sentence in bold by the last writer, or the last."""
+    outcomes = [record for record in comments if role_of(record) == "outcome"]
+    last_writers = takewhile(lambda record: record.head.author == comments[-1].head.author, reversed(comments))
+    in_bold = (record for record in last_writers if _opens_with_bold_sentence(record.added))
+    uncorrected = [record for record in comments if role_of(record) != "amendment"]
+    return next(chain(reversed(outcomes), in_bold, reversed(uncorrected), reversed(comments)), None)
+
+
+def _opens_with_bold_sentence(text: str) -> bool:
+    line = text.partition("\n")[0].rstrip()
+    return line.startswith("**") and line.endswith((".**", "。**"))
 
 
 class History:
@@ -60,7 +87,7 @@ class History:
         if not issue.closed:
             return None if issue.reason == "reopened" else ours
         since = self._current[self._current.index(ours) + 1 :] if ours else self._current
-        headed = [record for record in since if record.kind == PLAIN and HEADED.match(record.added)]
+        headed = [record for record in since if role_of(record) == "answer"]
         # Once it is amended, a mere comment is no answer unless the issue has been closed again.
         amended = (at for at, r in enumerate(since) if r.kind == AMEND and r.head.at >= issue.closed_at)
         plain = [record for record in since[: next(amended, None)] if record.kind == PLAIN]
@@ -69,7 +96,24 @@ class History:
             closed_again = bool(before) and _time(issue.closed_at) - _time(ours.head.at) > CLOSED_AT_ONCE
             if not closed_again and not any(record.head.at <= issue.closed_at for record in headed):
                 return ours
-        return next(iter(headed[-1:] or before[-1:] or plain[:1]), None)
+        if headed:
+            return headed[-1]
+        return _likeliest_answer(before) or next(iter(plain), None)
+
+    def _after(self, record: Record | None) -> list[Record]:
+        return self._current[self._current.index(record) + 1 :] if record else []
+
+    def corrections(self, since: Record | None) -> list[Record]:
+        """Comments headed "Correction" or the like. They add to the answer, as such a section does in a file."""
+        return [record for record in self._after(since) if role_of(record) == "amendment"]
+
+    @property
+    def is_answer_a_guess(self) -> bool:
+        """Whether a comment that is not headed as the answer was preferred to a later one before the close."""
+        if not self.ending or self.own_ending or self.amendment or role_of(self.ending) == "answer":
+            return False
+        later = (record for record in self._after(self.ending) if record.head.at <= self.issue.closed_at)
+        return any(record.kind == PLAIN and role_of(record) != "amendment" for record in later)
 
     @cached_property
     def amendment(self) -> Record | None:
@@ -130,8 +174,8 @@ class History:
         winners = {record.fact("round"): record for record in reversed(self.of(*ENDINGS))}.values()
 
         def stood(record: Record) -> bool:
-            headed = record.kind == PLAIN and self.was_reopened and HEADED.match(record.added)
-            return record in winners or str(record.head.id) in named or bool(headed)
+            headed = self.was_reopened and role_of(record) == "answer"
+            return record in winners or str(record.head.id) in named or headed
 
         return [record for record in self.records if record is not self.ending and stood(record)]
 
@@ -148,9 +192,10 @@ class History:
                 yield from (answer_of(record), record.text("transcript"))
 
     def remarks(self) -> Iterator[str]:
+        elsewhere = self.overturned + (self.corrections(self.ending) if self.status.closed else [])
         for record in self.records:
             yield record.text("remark")
-            if record not in self.overturned and not (record is self.ending and record.kind == PLAIN):
+            if record not in elsewhere and not (record is self.ending and record.kind == PLAIN):
                 yield record.added
 
 

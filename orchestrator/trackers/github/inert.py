@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from orchestrator.domain.markdown import parser
 from orchestrator.domain.text import without_controls
 
 GAP = "\u200b"
@@ -43,7 +44,9 @@ def inert_line(text: str, repository: str, *, spare_spans: bool = True) -> str:
 
 def _defused(text: str, repository: str, spare: Callable[[str, list[int]], set[int]]) -> str:
     text = re.sub(rf"(?<=://{re.escape(DETOUR)})(?={GAP}*+{ELSEWHERE})", GAP, text)
-    text = re.sub(rf"(?<=://)(?!github\.com/(?i:{re.escape(repository)})/)(?={ELSEWHERE})", DETOUR, text)
+    outward = rf"(?<=://)(?!github\.com/(?i:{re.escape(repository)})/)(?={ELSEWHERE})"
+    if links := [match.end() for match in re.finditer(outward, text)]:
+        text = _inserted(text, dict.fromkeys(set(links) - spare(text, links), DETOUR))
     places = [match.end() for match in LIVE.finditer(text)]
     if not places:
         return text
@@ -89,9 +92,7 @@ def _tags_in_spans(text: str, places: list[int]) -> set[int]:
 
 
 def _code(text: str) -> Iterator[str]:
-    from markdown_it import MarkdownIt  # only writing needs it
-
-    for block in MarkdownIt("commonmark").enable("table").parse(text):
+    for block in parser().parse(text):
         for token in (block, *(block.children or ())):
             if token.type in ("fence", "code_inline"):
                 yield token.content

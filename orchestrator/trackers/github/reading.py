@@ -58,13 +58,14 @@ class Reading:
     def map(self) -> Map:
         issue, body = self.snapshot.map, self.text.body
         proposals = map(proposal_of, self.proposals)
+        unowned = (entry.current for entry in self.decisions.get("", ()) if entry.live)
         return Map(
             effort=self._effort,
             location=issue.url,
             title=restore(issue.title),
             destination=(destination := restore(body.text("destination"))),
             notes=restore(body.text("notes")),
-            decisions=tuple(restore(entry.current) for entry in self.decisions.get("", ()) if entry.live),
+            decisions=tuple(map(restore, (*unowned, *body.further_sections(self._lists_a_ticket)))),
             fog=self.text.live("fog", self.issues),
             out_of_scope=self.text.live("out_of_scope", self.issues),
             tickets=tuple(self._ticket(issue) for issue in self.issues.values()),
@@ -74,6 +75,9 @@ class Reading:
             depth=body.stamp.get("depth", ""),
             reviewed="reviewed" in body.stamp,
         )
+
+    def _lists_a_ticket(self, entry: Entry) -> bool:
+        return entry.lines.start in self.text.tasks or self.text.subject(entry) in self.issues
 
     @cached_property
     def proposals(self) -> list[Record]:
@@ -142,7 +146,10 @@ class Reading:
             status = Status.OUT_OF_SCOPE
         written = body.answer if trusted else ""
         gist = next(self._gists(e for e in self.decisions.get(ref, ()) if self.text.subject(e) == ref), "")
-        unconfirmed = "" if status.closed or history.was_reopened else body.written_answer * trusted or gist
+        unconfirmed = ""
+        if not status.closed and not history.was_reopened:
+            unconfirmed = body.written_answer if trusted and body.written_answer else gist
+        overturned, written = (written, "") if history.was_reopened else ("", written)
         ticket = Ticket(
             ref=ref,
             id=str(issue.number),
@@ -158,9 +165,9 @@ class Reading:
             assumption=history.assumption,
             unconfirmed=Unconfirmed(unconfirmed, gist) if unconfirmed else None,
             remarks=_paragraphs([body.remarks, *history.remarks()]),
-            superseded=_paragraphs(dict.fromkeys([written * history.was_reopened, *history.superseded()])),
+            superseded=_paragraphs(dict.fromkeys([overturned, *history.superseded()])),
         )
-        return self._ended(ticket, history, written * (not history.was_reopened)) if ticket.closed else ticket
+        return self._ended(ticket, history, written) if ticket.closed else ticket
 
     def _ended(self, ticket: Ticket, history: History, written: str) -> Ticket:
         ref, ending = ticket.ref, history.ending or Record("")
@@ -174,15 +181,19 @@ class Reading:
             if answer not in ticket.superseded:  # it had been struck out, so the amendment did not quote it
                 ticket = replace(ticket, superseded=_paragraphs([answer, ticket.superseded]))
             answer = answer_of(history.amendment)
+        corrections = history.corrections(history.amendment or history.ending)
+        answer = _paragraphs([answer, *(record.added for record in corrections)])
         if ticket.status is not Status.RESOLVED:
             return replace(ticket, answer=answer or next(self._gists(self.ruled_out.get(ref, ())), ""))
         entries = [entry for entry in self.decisions.get(ref, ()) if entry not in self.stale(ref)]
         if entries and not owed and not any(entry.live for entry in entries):  # a person struck it out
             return replace(ticket, superseded=_paragraphs([ticket.superseded, answer]))
+        gist = owed[1] if owed else next(self._gists(entries), wording.text("gist"))
         return replace(
             ticket,
             answer=answer,
-            gist=owed[1] if owed else next(self._gists(entries), wording.text("gist")),
+            gist=gist,
+            gist_is_ours=bool(history.wording) and gist == wording.text("gist"),
             decided_by=ending.fact("by") if history.own_ending or not history.ending else ending.head.author,
             decided_how=ending.fact("how"),
             transcript=ending.text("transcript"),

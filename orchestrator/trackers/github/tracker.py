@@ -7,7 +7,7 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from orchestrator.domain.changes import Change, MapDraft
+from orchestrator.domain.changes import Change, MapDraft, Release
 from orchestrator.domain.errors import NoSuchEffort, WayfinderError
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.text import Text, fold
@@ -19,7 +19,7 @@ from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import folder_name
 from orchestrator.trackers.github.adding import Addition
 from orchestrator.trackers.github.bodies import MapIssue, new_text
-from orchestrator.trackers.github.defects import checked_map
+from orchestrator.trackers.github.defects import checked_map, closed_map
 from orchestrator.trackers.github.issues import MAP_LABEL, Snapshot, nodes, plain_ends
 from orchestrator.trackers.github.reading import Reading, Source
 from orchestrator.trackers.github.remote import Remote, fitting
@@ -100,13 +100,13 @@ class GitHubTracker:
 
     def apply(self, *changes: Change) -> None:
         with self._turn:
-            self._writer().apply(changes)
+            self._writer(only_releases=all(isinstance(change, Release) for change in changes)).apply(changes)
 
     def finish_writes(self) -> None:
         with self._turn:
             if self.exists():
                 snapshot = self._snapshot()
-                if self.repository.can_write:
+                if self.repository.can_write and not snapshot.map.closed:
                     Writer(self._source, snapshot, self.effort, self._set_brief).finish_writes()
 
     def fix(self) -> list[Problem]:
@@ -147,8 +147,11 @@ class GitHubTracker:
             )
         return self._source.load()
 
-    def _writer(self) -> Writer:
+    def _writer(self, only_releases: bool = False) -> Writer:
+        """A run that finds its map closed can still give back its claims."""
         snapshot = self._snapshot()
+        if snapshot.map.closed and not only_releases:
+            raise WayfinderError(closed_map(snapshot.map.url))
         self.repository.require_write()
         return Writer(self._source, snapshot, self.effort, self._set_brief)
 

@@ -33,6 +33,7 @@ RANGE = r"\s*(?:[-–~…]|\.\.\.?|to |through )\s*#?"
 class Named(NamedTuple):
     name: str
     refs: Sequence[str]  # none if it is missing, several if it is ambiguous
+    is_prose: bool = False  # no id, file, link or title of a ticket
 
 
 class Names:
@@ -173,7 +174,7 @@ class Names:
         numbered = re.search(r"(?i)(?:#|\bticket )([a-z]{0,3}-?\d{1,9})\b", piece[:300])
         aside = re.search(re.escape(piece[-20:]) + r"[*`\s]*\(#?([\w.-]{1,80})\)", text[:2000])
         named = self._word(match[1], links, folder) if (match := numbered or aside) else []
-        return named or [Named(piece, [])]
+        return named or [Named(piece, [], is_prose=True)]
 
     def subject(self, entry: Entry) -> str | None:
         """The ticket that an entry of the map opens with."""

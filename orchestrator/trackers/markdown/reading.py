@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from orchestrator.domain.ticket import Status, Ticket, Unconfirmed, Waiting
-from orchestrator.trackers.mapbody import Entry, MapBody
+from orchestrator.trackers.mapbody import Entry, MapBody, checksum
 from orchestrator.trackers.markdown.names import Named, Names
 from orchestrator.trackers.ticketfile import TicketFile
 
@@ -77,6 +77,13 @@ def is_outdated(gist: str, file: TicketFile) -> bool:
     return not gist or f"{OLD_GIST} {gist}" in file.superseded.split("\n")
 
 
+def _is_our_gist(gist: str, file: TicketFile) -> bool:
+    """Tickets that we resolved before we kept the checksum have only the record of how they were decided."""
+    if "gist_checksum" in file.fields:
+        return file.value("gist_checksum") == checksum(gist)
+    return "decided_how" in file.fields
+
+
 class Reading:
     """The tickets of one map as they stood at one moment."""
 
@@ -106,12 +113,14 @@ class Reading:
 
     def _wire(self, ref: str, file: TicketFile) -> None:
         folder = posixpath.dirname(file.path)
+        # A section may hold sentences. They can hold back only a ticket that is unfinished.
+        may_be_remarks = file.status.closed and all(field.form == "section" for field in file.blocker_fields)
         for named in (n for field in file.blocker_fields for n in self.names.blockers(field.value, folder)):
             if len(named.refs) == 1:
                 self.blockers[ref].append(named.refs[0])
             elif not named.refs and self._is_closed_elsewhere(named.name, folder):
                 self.closed_elsewhere[ref].append(named)
-            else:
+            elif not (named.is_prose and may_be_remarks):
                 self.unresolved[ref].append(named)
         if "needs" in file.fields and "blockers" not in file.fields:  # it may also name things that are no tickets
             needed = self.names.blockers(file.value("needs"), folder)
@@ -173,6 +182,7 @@ class Reading:
             location=file.path,
             answer=answer,
             gist=gist,
+            gist_is_ours=resolved and _is_our_gist(gist, file),
             decided_by=file.value("decided_by") if resolved else "",
             decided_how=file.value("decided_how") if resolved else "",
             claim=file.claim if status is Status.CLAIMED else None,

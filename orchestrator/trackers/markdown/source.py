@@ -78,7 +78,10 @@ class Source:
             title=body.title or self.effort,
             destination=(destination := body.text("destination")),
             notes=body.text("notes"),
-            decisions=tuple(entry.current for entry in reading.listing.unowned),
+            decisions=(
+                *(entry.current for entry in reading.listing.unowned),
+                *body.further_sections(reading.names.subject),
+            ),
             fog=body.live("fog"),
             out_of_scope=body.live("out_of_scope"),
             tickets=tuple(reading.tickets.values()),

@@ -11,6 +11,7 @@ from orchestrator.domain.ticket import Claim, Status, Waiting
 from orchestrator.trackers.content import KEY, VERBATIM, clean, clean_line, has_block, protect, waiting_story
 from orchestrator.trackers.document import HEADING, RULES, TEXT, Document, Section
 from orchestrator.trackers.fields import BULLET, Field, quote
+from orchestrator.trackers.mapbody import checksum
 from orchestrator.trackers.markdown.reading import AMENDED, DECIDED, OLD_GIST, REOPENED, RULED_OUT
 from orchestrator.trackers.markdown.style import Style, anchor_field, cased, field_line
 from orchestrator.trackers.ticketfile import TicketFile, split_heading
@@ -128,7 +129,7 @@ class Editor:
 
 CLAIM_FIELDS = ("claim", "claimed_at", "checkout")
 WAITING_FIELDS = ("obstacle", "tried", "resume_when", "who", "suggestion")
-CLOSING_FIELDS = ("closed_as", "decided_by", "decided_how", "scan", "pending")
+CLOSING_FIELDS = ("closed_as", "decided_by", "decided_how", "gist_checksum", "scan", "pending")
 NO_STATUS, BLANK_STATUS = "none", "blank"
 PLACEHOLDER_LENGTH = 40
 
@@ -227,6 +228,7 @@ def resolve(editor: Editor, resolution: Resolution, gist: str, old_gist: str, re
     _close(editor, needs_status=is_unanswered(clean(resolution.answer)))
     editor.put("decided_by", resolution.by)
     editor.put("decided_how", resolution.how)
+    editor.put("gist_checksum", checksum(gist))
     editor.put("scan", "owed")
     editor.put("pending", f"{DECIDED}: {gist}")
 
@@ -239,6 +241,7 @@ def amend(editor: Editor, answer: str, gist: str, old_gist: str, report_link: st
     _link_report(editor, report_link)
     if editor.file.status is not before.status:  # only its answer had said that it was closed
         editor.set_status(editor.style.closed_word(editor.yaml))
+    editor.put("gist_checksum", checksum(gist))
     editor.put("scan", "owed")
     editor.put("pending", f"{AMENDED}: {gist}")
 
