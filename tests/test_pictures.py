@@ -153,8 +153,8 @@ def test_pictures_that_do_not_fit_are_left_out(profile, kept, told):
 )
 def test_a_rejection_costs_the_pictures_and_nothing_else(status, said):
     rejected = classify(ApiError(status, "", "", said), "model", Access())
-    plainer = faults.plainer(showing(*picture("red")), Profile(), rejected, 16_000, True)
-    assert plainer == replace(Profile(), pictures=False)
+    reduced = faults.reduced_profile(showing(*picture("red")), Profile(), rejected, 16_000, True)
+    assert reduced == replace(Profile(), pictures=False)
 
 
 def test_a_chart_starts_from_a_picture_and_resumes_with_it(project):
