@@ -203,7 +203,7 @@ def test_status_says_that_a_reply_waits_and_the_next_attended_run_asks(project, 
     project.run(None)
     assert project.statuses["The reserve"] == "waiting"
     project.run(person := Person("1"))
-    assert person.prompts[0].verbatim == project.ticket("reserve").gist == "We will confirm by email"
+    assert person.prompts[0].body[-1] == project.ticket("reserve").gist == "We will confirm by email"
     assert not any(proposal.kind == "reply" for proposal in project.map.proposals)
 
 

@@ -112,8 +112,7 @@ class Replies:
             Text("Does this reply answer the question?"),
             tuple(options),
             ticket.link,
-            (*body, Text("**{who} replied:**", who=reply.by)),
-            verbatim=reply.text,
+            (*body, Text("**{who} replied:**", who=reply.by), reply.text),
             confirmation=True,
             editable=reply.text,
         )

@@ -123,7 +123,8 @@ class Returned:
             self._by_title[_key(ask.title)].append(ask)
             self._by_opening[opening[:OPENING]].append((opening, ask))
         # All that the questionnaire may have said, which tells its words from the person's.
-        self._ours = _key("\n".join(questionnaire(Page(Path(), Path(), lang), map, asks) for lang in LANGUAGES))
+        ours = "\n".join(questionnaire(Page(Path(), Path(), lang), map, asks) for lang in LANGUAGES)
+        self._ours, self._our_lines = _key(ours), {_key(line) for line in ours.split("\n")}
         self._blocks: list[_Block] = []
         self._unused: list[Line] = []
         self._closings = _in_any_language(CLOSING)
@@ -149,7 +150,7 @@ class Returned:
 
     def _is_ours(self, line: Line) -> bool:
         key = _key(NUMBERING.sub("", line.text))
-        if not key or key in self._by_title:
+        if not key or key in self._by_title or key in self._our_lines:
             return True
         return (len(key) >= RECOGNISABLE or line.depth > 0 or bool(HEADING.match(line.text))) and key in self._ours
 
