@@ -7,6 +7,7 @@ import textwrap
 import pytest
 
 from orchestrator.domain.changes import Assume, Resolution, Resolve, TicketDraft, Wait
+from orchestrator.domain.text import digest
 from orchestrator.domain.ticket import Waiting
 from tests.engine.scripted import FEES, recorded, script
 from tests.project import Person, agreeable, draft
@@ -254,6 +255,27 @@ def test_a_block_of_code_in_a_reply_stays_whole(project, blank):
 
 def test_the_markers_are_those_that_earlier_questionnaires_carry(blank):
     assert re.findall(r"wayfinder question (\w+ \w+)", blank) == MARKERS
+
+
+SENT_EARLIER = """### 1. The hook
+<!-- wayfinder question {} {} -->
+
+Which should handlersname call?
+
+run()
+
+- [x] A. save
+- [ ] B. drop
+
+Answer:
+""".format(digest("01-the-hook.md The hook"), digest("Which should handlersname call?\n\nrun()\n\nsave\ndrop"))
+
+
+def test_an_earlier_questionnaire_that_stripped_code_still_answers_its_ticket(project):
+    question = "Which should `handlers[name](event)` call?\n\n```\nrun()\n```\n\n- `save`\n- `drop`"
+    project.chart(TicketDraft("h", "The `hook`", question))
+    project.tracker.apply(Wait("01-the-hook.md", Waiting("Ann", who="Ann")))
+    assert read(project, SENT_EARLIER, keys=None).returncode == 0 and project.ticket("hook").gist == "save"
 
 
 MAILS = [

@@ -4,11 +4,11 @@ import asyncio
 from contextlib import closing
 
 from orchestrator.adapters.journal.folder import RunFolder
-from orchestrator.adapters.secrets import Redactor
 from orchestrator.domain.authority import awaited, queued_replies
 from orchestrator.domain.changes import Wait
 from orchestrator.domain.map import Proposal, ProposalKind
 from orchestrator.domain.prompt import Answer
+from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.ticket import Status, Waiting
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.interview.replies import Replies

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from string import ascii_uppercase
 
@@ -34,8 +35,14 @@ class Ask:
     @property
     def marker(self) -> tuple[str, str]:
         """Which ticket it is, and what it asked. A stored format."""
-        asked = "\n".join((self.question, self.needed, *self.options, *self.proposed))
-        return digest(f"{self.ticket.ref} {self.title}"), digest(asked)
+        asked = "\n".join(map(_as_digested, (self.question, self.needed, *self.options, *self.proposed)))
+        return digest(f"{self.ticket.ref} {_as_digested(self.title)}"), digest(asked)
+
+
+def _as_digested(text: str) -> str:
+    """Markers in questionnaires already sent were made from code stripped in just this way. Nobody reads the result."""
+    text = re.sub(r"(?m)^#{1,6} +|^(?:```|~~~).*", "", re.sub(r"\[([^\]]*)\]\([^)]*\)", r"\1", text))
+    return paragraphs(*re.sub(r"\*\*(.+?)\*\*|`([^`\n]+)`", r"\1\2", text).split("\n\n"))
 
 
 def asks(map: Map) -> list[Ask]:

@@ -6,11 +6,9 @@ from itertools import count
 from string import ascii_uppercase
 
 from orchestrator.domain.map import Map
-from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.text import Text
 from orchestrator.exports.page import Page, plain
 from orchestrator.exports.questions.asks import Ask, by_person
-from orchestrator.frontends.messages import translate
 
 CLOSING = Text("That is all. Thank you for your help.")
 ALL_FITS = Text("It all fits")
@@ -24,7 +22,7 @@ def questionnaire(page: Page, map: Map, asks: list[Ask]) -> str:
         page.heading(2, Text("For {who}", who=theirs[0].who) if theirs[0].who else Text("For whoever can help"))
         page.prose(Text("We are planning “{title}”, and need your help.", title=title))
         if map.destination:
-            _passage(page, Text("The aim: {text}", text=plain(map, map.destination)))
+            page.prose(Text("The aim: {text}", text=plain(map, map.destination)))
         page.prose(Text("Please write under each question. If you do not know, say so or leave it blank."))
         page.prose(Text("Your name:"))
         for ask in theirs:
@@ -36,11 +34,11 @@ def questionnaire(page: Page, map: Map, asks: list[Ask]) -> str:
 def _question(page: Page, number: int, ask: Ask) -> None:
     page.heading(3, f"{number}. {ask.title}")
     page.blocks[-1] += "\n<!-- wayfinder question {} {} -->".format(*ask.marker)
-    _passage(page, ask.question)
+    page.prose(ask.question)
     if ask.obstacle:
-        _passage(page, Text("We are waiting for: {text}", text=ask.obstacle))
+        page.prose(Text("We are waiting for: {text}", text=ask.obstacle))
     if ask.needed:
-        _passage(page, Text("What would let us go on: {text}", text=ask.needed))
+        page.prose(Text("What would let us go on: {text}", text=ask.needed))
     if ask.proposed:
         page.prose(Text("We suggest this. Please say what should be different."))
         page.items(ask.proposed)
@@ -51,18 +49,3 @@ def _question(page: Page, number: int, ask: Ask) -> None:
         page.prose(Text("Until we hear from you, we assume: {text}", text=ask.assumed))
     page.prose(Text("Answer:"))
     page.blocks[-1] += "\n\n\n---"
-
-
-def _passage(page: Page, text: str) -> None:
-    """Lists and tables keep their lines."""
-    source, list_end = translate(text, page.lang), -1
-    lines = source.split("\n")
-    for block in blocks(source):
-        if block.kind in (Kind.ITEM, Kind.STEP):
-            item = f"{lines[block.start].split()[0]} {page.say(block.text)}"
-            page.blocks.append(f"{page.blocks.pop()}\n{item}" if block.start == list_end else item)
-            list_end = block.end
-        elif block.kind is Kind.TABLE:
-            page.blocks.append("\n".join(map(page.say, block.text.split("\n"))))
-        else:
-            page.blocks.append(page.say(block.text))
