@@ -99,6 +99,8 @@ def _applies(map: Map, proposal: Proposal) -> bool:
             return unfinished and proposal.other in map.blockers[proposal.target]
         case Kind.RULE_OUT_FOG | Kind.SETTLE_FOG | Kind.MISSING_FACT:
             return proposal.target in map.fog
+        case Kind.CONFLICT if not proposal.other:  # with what was typed
+            return target is not None and target.status is Status.RESOLVED
         case Kind.CONFLICT if proposal.target == NOTES_TARGET:
             return other is not None and other.status is Status.RESOLVED and fold(proposal.old) in fold(map.notes)
         case Kind.CONFLICT:

@@ -2,41 +2,32 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import takewhile
 
-from orchestrator.domain.decision import ALSO_SAID, Exchange, label, listed, paragraphs, section, transcript
-from orchestrator.domain.wording import share, typed_sentences, words
-
-STRUCK = re.compile(r"~~.*?~~", re.DOTALL)
+from orchestrator.domain.decision import Exchange, label, paragraphs, transcript
+from orchestrator.domain.markdown import Kind, blocks, live
+from orchestrator.domain.quotations import figures, share, typed_sentences
 
 
 def write_brief(title: str, idea: str, exchanges: Sequence[Exchange], lang: str) -> str:
     return paragraphs(f"# {label('Brief', lang)}: {title}", idea, transcript(exchanges, lang))
 
 
-def carrying(brief: str, said: Iterable[str], lang: str) -> str:
-    """Adds what the person typed and no record has used. The closing review takes it up."""
-    known = listed(ALSO_SAID, brief)
-    before = brief.replace(section(ALSO_SAID, known, lang), "") if known else brief
-    return paragraphs(before, section(ALSO_SAID, dict.fromkeys([*known, *said]), lang))
-
-
 def striking(brief: str, statement: str) -> str:
     """Strikes through the sentence that a statement came from, now that the statement has been taken back."""
-    said = typed_sentences(re.sub(r"(?m)^(?:#|\*\*|>).*", "", STRUCK.sub("", brief)))
-    source = max(said, key=lambda sentence: share(statement, words(sentence)), default="")
-    figures = {word for word in words(statement) if word.isdigit()}
-    fit = share(statement, words(source))
-    if not source or fit < (0.3 if figures and figures <= words(source) else 0.6):
+    theirs = (b for b in blocks(live(brief)) if b.kind not in (Kind.HEADING, Kind.QUOTE) and b.text[:2] != "**")
+    said = [sentence for block in theirs for sentence in typed_sentences(block.text)]
+    source = max(said, key=lambda sentence: share(statement, sentence), default="")
+    same_figures = figures(statement) and figures(statement) <= figures(source)
+    if not source or share(statement, source) < (0.25 if same_figures else 0.6):
         return brief
-    return re.sub(r"\s+".join(map(re.escape, source.split())), r"~~\g<0>~~", brief, count=1)
-
-
-def live(brief: str, instead: str) -> str:
-    return STRUCK.sub(instead, brief)
+    return brief.replace(source, f"~~{source}~~", 1)
 
 
 def idea_in(brief: str) -> str:
     """What stands between its title and its first question."""
-    return STRUCK.sub("", re.split(r"(?m)^\*\*", re.sub(r"\A\s*# .*", "", brief))[0]).strip()
+    text = live(brief)
+    below_the_title = (block for block in blocks(text) if block.start or block.kind is not Kind.HEADING)
+    idea = list(takewhile(lambda block: not block.text.startswith("**"), below_the_title))
+    return "\n".join(text.split("\n")[idea[0].start : idea[-1].end]).strip() if idea else ""

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from orchestrator.domain.map import base
-from orchestrator.domain.text import fold, one_line, remembered
+from orchestrator.domain.markdown import Block, Kind, as_item, blocks
+from orchestrator.domain.text import one_line
 
 # These words are stored in tickets. `listed` reads some of them back, so old spellings must stay readable.
 CHINESE = {
@@ -69,6 +69,12 @@ CONSTRAINTS = "Constraints, word for word"
 ALSO_SAID = "Also said"
 REOPENED = "**Reopened**"
 ABOUT = " ← "
+_ENGLISH = {chinese: english for english, chinese in CHINESE.items()}
+# The parts of an answer that are of our own making and decide nothing.
+BESIDE_THE_DECISION = (
+    "Why", "Rejected", "Kept for later", "Still unknown", "Terms for the glossary",
+    "Variants", "Commands run", "Unblocks", "Claims", "Branch",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -93,13 +99,48 @@ def label(word: str, lang: str) -> str:
 
 def section(heading: str, items: Iterable[str], lang: str) -> str:
     """A labelled list, or nothing if it would be empty."""
-    lines = [f"- {one_line(item)}" for item in items if item.strip()]
+    lines = [as_item(item.strip()) for item in items if item.strip()]
     return "\n".join([f"**{label(heading, lang)}**", "", *lines]) if lines else ""
 
 
+def heading_of(block: Block) -> str:
+    """Its words if it is a heading, or a line in bold type that serves as one. One of ours is given in English."""
+    text = block.text
+    if block.kind is Kind.PARAGRAPH and text.startswith("**") and text.endswith("**") and text.count("**") == 2:
+        text = text[2:-2]
+        if text.endswith((".", "。", "!")) or any(map(str.isdigit, text)):
+            return ""  # a decision, in bold type
+    elif block.kind is not Kind.HEADING:
+        return ""
+    return _ENGLISH.get(name := text.rstrip(" :："), name)
+
+
+def headed_blocks(text: str) -> Iterator[tuple[str, Block]]:
+    """Each block that says something, after its heading. A `section` of ours ends with its list."""
+    heading, is_ours = "", False
+    for block in blocks(text):
+        if name := heading_of(block):
+            heading, is_ours = name, name in CHINESE and block.kind is Kind.PARAGRAPH
+        elif block.kind is not Kind.RULE and not (block.text.startswith("<!--") and block.text.endswith("-->")):
+            if is_ours and block.kind is not Kind.ITEM:
+                heading = ""
+            field = block.text[2:].partition(":** ")[0] if block.text.startswith("**") else ""  # **Branch:** name
+            field = _ENGLISH.get(field, field)
+            yield field if field in BESIDE_THE_DECISION else heading, block
+
+
 def typed_items(text: str) -> list[str]:
-    """The lines of a list that a person has edited, with or without their bullets."""
-    return [one_line(re.sub(r"^\s*[-*]\s", "", line)) for line in text.splitlines() if line.strip()]
+    """The items of a list that a person has edited. A line that lacks its bullet is an item too."""
+    lines, items = text.split("\n"), []
+    for block in blocks(text):
+        if block.kind is Kind.PARAGRAPH:
+            items += block.text.split("\n")
+        elif block.kind is Kind.ITEM:
+            loose = [line for line in lines[block.start + 1 : block.end] if line[:1].strip()]
+            items += ["\n".join(line for line in block.text.split("\n") if line not in loose), *loose]
+        else:
+            items.append("\n".join(lines[block.start : block.end]))
+    return [item.strip() for item in items if item.strip()]
 
 
 def paragraphs(*parts: str) -> str:
@@ -124,46 +165,17 @@ def sentences(text: str) -> list[str]:
     return [line for part in parts if (line := one_line(re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", part)))]
 
 
-_folded = remembered(fold)
-
-
-def quoted_words(quotation: str) -> str:
-    return _folded(quotation).strip("\"'“”‘’「」.。 ")
-
-
-def quotes(quotation: str, text: str) -> bool:
-    """Whether the text holds these very words. "5 days" is not in "15 days", nor "10" in "10.5"."""
-    words, text = quoted_words(quotation), _folded(text)
-    return bool(words) and words in text and _stands_whole(words, text)
-
-
-@lru_cache(maxsize=256)  # a text that repeats itself brings the same words again, and has many places to try
-def _stands_whole(words: str, text: str) -> bool:
-    at = text.find(words)
-    while at >= 0:
-        end = at + len(words)
-        if not _runs_on(words[0], text[max(at - 2, 0) : at][::-1]) and not _runs_on(words[-1], text[end : end + 2]):
-            return True
-        at = text.find(words, at + 1)
-    return False
-
-
-def _runs_on(edge: str, beyond: str) -> bool:
-    return bool(re.match(r"[.,]?\d", beyond) if edge.isdigit() else "a" <= edge <= "z" and re.match("[a-z]", beyond))
-
-
 def listed(heading: str, answer: str) -> list[str]:
     """The items of a `section`, in whichever language it was written."""
-    found = re.search(rf"(?m)^\*\*(?:{heading}|{CHINESE[heading]})\*\*\s*\n((?:- .*\n?)+)", answer)
-    return [line[2:].strip() for line in found[1].splitlines()] if found else []
+    return [block.text for above, block in headed_blocks(answer) if above == heading and block.kind is Kind.ITEM]
 
 
 def substance(answer: str) -> str:
     """An answer less the parts of our own making that decide nothing."""
-    asides: tuple[str, ...] = ("Why", "Rejected", "Kept for later", "Still unknown", "Terms for the glossary")
-    asides += ("Variants", "Commands run", "Unblocks", "Claims", "Branch")
-    names = "|".join(name for heading in asides for name in (heading, CHINESE[heading]))
-    return re.sub(rf"(?m)^\*\*(?:{names})(?::\*\* .*|\*\*\s*\n(?:- .*\n?)+)", "", answer).strip()
+    beside = [block for heading, block in headed_blocks(answer) if heading in BESIDE_THE_DECISION]
+    beside += [block for block in blocks(answer) if heading_of(block) in BESIDE_THE_DECISION]
+    gone = {line for block in beside for line in range(block.start, block.end)}
+    return "\n".join(line for number, line in enumerate(answer.split("\n")) if number not in gone).strip()
 
 
 def live_remarks(remarks: str) -> str:

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from orchestrator.domain.decision import CHINESE, label, quotes
+from orchestrator.domain.decision import CHINESE, label
+from orchestrator.domain.quotations import quotes, too_short
 
 URL = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]*[\w/]", re.ASCII)
 SERVER_TOOL = "mcp__"  # starts the name of every tool of an MCP server
-SHORTEST_QUOTE = 8  # bytes; a word or two would be found almost anywhere
 
 
 class Mark(StrEnum):
@@ -81,7 +81,7 @@ class Evidence:
     def _tool_behind(self, source: str, quote: str) -> str:
         """The server's tool that gave these words, if one did. An echo of the model's own input shows nothing."""
         fitting = (r for r in self.results if _page(source) in r.names and not quotes(quote, r.asked))
-        return next((r.tool for r in fitting if not _too_short(quote) and quotes(quote, r.text)), "")
+        return next((r.tool for r in fitting if not too_short(quote) and quotes(quote, r.text)), "")
 
     def mark(self, source: str, line: int, quote: str) -> tuple[Mark, str]:
         """The mark, and what is wrong with the citation, if anything."""
@@ -90,7 +90,7 @@ class Evidence:
         if self._tool_behind(source, quote):
             return Mark.VERIFIED, ""
         if self._is_a_result(source):
-            if _too_short(quote):
+            if too_short(quote):
                 return Mark.CITED, ""
             if not self.pages.get(_page(source)):
                 return Mark.ASSUMED, f"the quotation is not in a result from {source}, or only repeats its input"
@@ -101,7 +101,7 @@ class Evidence:
         lines = self.files.get(_path(source))
         if lines is None:
             return Mark.ASSUMED, f"{source} was not read with read_file"
-        if _too_short(quote) and quote.strip() != lines.get(line, "").strip():
+        if too_short(quote) and quote.strip() != lines.get(line, "").strip():
             return Mark.ASSUMED, f"the quotation from {source} is too short to show anything"
         if not _starts_at(quote, lines, line):
             return Mark.ASSUMED, f"the quotation is not at line {line} of {source}"
@@ -118,13 +118,9 @@ class Evidence:
         text = self.pages.get(_page(url))
         if text is None:
             return Mark.ASSUMED, f"{url} was not among the search or fetch results"
-        if not text or _too_short(quote):
+        if not text or too_short(quote):
             return Mark.CITED, ""
         return (Mark.VERIFIED, "") if quotes(quote, text) else (Mark.ASSUMED, f"the quotation is not on {url}")
-
-
-def _too_short(quote: str) -> bool:
-    return len(quote.strip().encode(errors="replace")) < SHORTEST_QUOTE
 
 
 def _starts_at(quote: str, lines: dict[int, str], line: int) -> bool:

@@ -37,15 +37,9 @@ class Prompt:
     editable: str = ""  # the text that /edit opens
 
 
-YES = {"y", "yes", "yeah", "yep", "ok", "okay", "sure", "accept", "agree", "agreed", "confirm"}
-YES |= {"好", "好的", "是", "是的", "对", "对的", "行", "可以", "同意", "确认", "接受", "嗯"}
+YES = {"y", "yes", "yeah", "yep", "ok", "okay", "sure", "accept", "agree", "agreed", "confirm", "yes please", "fine"}
+YES |= {"好", "好的", "是", "是的", "对", "对的", "行", "可以", "同意", "确认", "接受", "嗯", "没问题"}
 NO = {"n", "no", "nope", "no thanks", "not yet", "还没有", "不", "否", "不是", "不对", "不行", "不好", "不要", "不同意"}
-_ASSENT = (
-    r"y(?:es|eah|ep)|ok(?:ay)?|sure|fine|please|thanks|correct|agreed|go ahead|(?:change|do) (?:it|that)"
-    r"|all (?:fine|good)|that(?:'s| is) (?:right|fine)|that fits|(?:looks|sounds) (?:good|right|fine)"
-    r"|好的?|对的?|是的?|行|可以|没问题|改吧|就这样"
-)
-WORDED_YES = re.compile(rf"(?:(?:{_ASSENT})[\s,.!。、]*){{1,4}}")
 
 
 @dataclass(frozen=True)
@@ -80,7 +74,7 @@ def understand(typed: str, prompt: Prompt) -> Answer:
     for names in (numbers, [_bare(option.label) for option in prompt.options]):
         if word in names:
             return Answer(option=names.index(word) + 1)
-    if prompt.confirmation and (word in YES or WORDED_YES.fullmatch(word) or (word in NO and len(prompt.options) > 1)):
+    if prompt.confirmation and (word in YES or (word in NO and len(prompt.options) > 1)):
         return Answer(option=2 if word in NO else 1)
     return Answer(text=typed)
 

@@ -1,70 +1,169 @@
-"""A decision is a list of statements, each marked with whose it is. The written line is a stored format:
+"""A decision is a list of statements. The written item is a stored format: the text, whose it is, amounts and an id.
 
-- Plot holders pay 0.40 a square metre. (said)
-- The gate gets a keypad. (accepted default; budget GBP +~300)
+- Plot holders pay 0.40 a square metre. (said) ^kdwm
+  - Why: it covers the water.
+- The gate gets a keypad. (accepted default; setup +~300 GBP) ^tbrn
+
+A table or code follows its first paragraph, indented. Text that a person wrote without marks is read block by block.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import accumulate
+from functools import lru_cache
+from itertools import accumulate, count
 
-from orchestrator.domain.decision import CHINESE, label, live_remarks
-from orchestrator.domain.text import fold, one_line, shorten
+from orchestrator.domain.amounts import Amount, amounts_in, in_figures
+from orchestrator.domain.decision import CHINESE, headed_blocks, heading_of, label, live_remarks
+from orchestrator.domain.markdown import Block, Kind, as_item, blocks
+from orchestrator.domain.text import digest, fold, one_line, shorten
 from orchestrator.domain.ticket import LONGEST_GIST, Ticket
 
 
 class Whose(StrEnum):
-    SAID = "said"  # in the person's own words
+    SAID = "said"  # it rests on the person's words, and they have seen it as it is written
     CHOSEN = "chosen"  # an option that they picked
     DEFAULT = "accepted default"  # proposed by the model, and let stand
-    AMENDED = "amended default"  # one of those, of which the person has since changed a part
+    AMENDED = "amended default"  # one of those, of which the person has changed a part
     FOUND = "found"
     ASSUMED = "assumed"
 
 
+_LETTERS = "bcdfghjkmnpqrstvwxz"  # no vowels, so that an id is never a word
 _BY_WORD = {word: whose for whose in Whose for word in (whose.value, CHINESE[whose])}
-MARKED = re.compile(rf"(?m)^[-*] (.*) \(({'|'.join(_BY_WORD)})(?:; ([^()\n]*))?\)[ \t]*$")
-TALLY = re.compile(r"\s*([^()\n;]*?[^()\s;])\s*(\+|<=|≤)\s*~?(\d[\d,]*(?:\.\d+)?)\s*")
+_MARK = re.compile(rf"(?:^|\s)\(({'|'.join(_BY_WORD)})(?:; ([^()]*))?\)(?:\s+\^([{_LETTERS}]{{4}}))?\s*\Z")
+_REASON = re.compile(rf"(?:Why|{CHINESE['Why']}): ")
 
 
 @dataclass(frozen=True)
 class Statement:
-    text: str
-    whose: str
-    tally: str = ""  # "NAME +~N" is the model's estimate towards a limit, and "NAME <= N" sets it
+    text: str  # Markdown: a sentence, a table or a block of code
+    whose: str = ""  # nothing for text that was written by hand
+    tally: str = ""  # its amounts, as they are written
+    reason: str = ""
+    quote: str = ""  # the person's words that it rests on; kept in the journal, and never written to the map
+    id: str = ""  # unique within one decision, and kept when the statement is amended
 
-    def line(self, lang: str) -> str:
-        tally = "; " + re.sub(r"\+\s*~?", "+~", self.tally) if TALLY.fullmatch(self.tally) else ""
-        return f"- {one_line(self.text)} ({label(self.whose, lang)}{tally})"
+    @property
+    def amounts(self) -> tuple[Amount, ...]:
+        return amounts_in(self.tally)
+
+    @property
+    def shown(self) -> str:
+        """For the person, with its reason and its estimates."""
+        estimates = "; ".join(f"{a.name}: ~{in_figures(a.value, a.unit)}" for a in self.amounts if not a.is_limit)
+        lead, rest = _split(self.text)
+        beside = "".join(f" ({part})" for part in (self.reason, estimates) if part)
+        return lead + beside + rest if lead else f"{beside.lstrip()}\n\n{rest}"
+
+    def item(self, lang: str, marked: bool = True) -> str:
+        """As an item of a list."""
+        lead, rest = _split(self.text)
+        if marked and self.whose:
+            mark = "; ".join([label(self.whose, lang), *map(str, self.amounts)])
+            rest = rest if lead else "\n\n" + rest
+            lead = f"{lead} ({mark}) ^{self.id or new_id(self.text)}".lstrip()
+        reason = f"\n- {label('Why', lang)}: {one_line(self.reason)}" if self.reason else ""
+        return as_item(lead + rest + reason)
 
 
-def written(statements: Iterable[Statement], lang: str) -> str:
-    return "\n".join(statement.line(lang) for statement in statements)
+@dataclass(frozen=True)
+class Placed:
+    """A statement, and where it stands in a text."""
+
+    statement: Statement
+    block: Block
+    heading: str = ""  # above it; one of our own is given in English
+
+
+def new_id(text: str, taken: Collection[str] = ()) -> str:
+    """Made from the text, so that a replay gives the same one, and so does each reading of a text that has none."""
+    numbers = (int(digest(f"{fold(text)} {attempt}"), 16) for attempt in count())
+    ids = ("".join(_LETTERS[n // len(_LETTERS) ** at % len(_LETTERS)] for at in range(4)) for n in numbers)
+    return next(id for id in ids if id not in taken)
+
+
+def _split(text: str) -> tuple[str, str]:
+    """Its first paragraph, if it opens with one, and the rest."""
+    first = next(iter(blocks(text)), None)
+    lead = first.text if first and first.kind is Kind.PARAGRAPH and first.start == 0 else ""
+    return lead, text[len(lead) :]
+
+
+def _read(block: Block) -> Statement:
+    lead, rest = _split(block.text) if block.kind is Kind.ITEM else ("", "")
+    if not (mark := _MARK.search(lead)):
+        return Statement(block.text)
+    reason, last = "", blocks(block.text)[-1]
+    if last.kind is Kind.ITEM and (why := _REASON.match(last.text)):
+        reason, rest = last.text[why.end() :], "\n".join(block.text.split("\n")[: last.start])[len(lead) :]
+    text = (lead[: mark.start()] + rest).strip("\n").rstrip()
+    return Statement(text, _BY_WORD[mark[1]], one_line(mark[2] or ""), reason, id=mark[3] or "")
+
+
+@lru_cache(maxsize=1024)
+def placed_in(text: str) -> tuple[Placed, ...]:
+    """Every block that says something, marked or not, each with an id."""
+    read = [(_read(block), block, heading) for heading, block in headed_blocks(text)]
+    stored = {statement.id for statement, _, _ in read}
+    placed: dict[str, Placed] = {}
+    for statement, block, heading in read:
+        if not statement.id or statement.id in placed:
+            statement = replace(statement, id=new_id(statement.text, stored | placed.keys()))
+        placed[statement.id] = Placed(statement, block, heading)
+    return tuple(placed.values())
 
 
 def statements_in(text: str) -> list[Statement]:
-    return [Statement(found[1], _BY_WORD[found[2]], found[3] or "") for found in MARKED.finditer(text)]
+    """The marked ones."""
+    return [placed.statement for placed in placed_in(text) if placed.statement.whose]
 
 
-def unmarked(text: str) -> str:
-    return MARKED.sub(r"- \1", text)
+def written(statements: Iterable[Statement], lang: str) -> str:
+    items: dict[str, str] = {}
+    for statement in statements:
+        id = statement.id if statement.id and statement.id not in items else new_id(statement.text, items)
+        items[id] = replace(statement, id=id).item(lang)
+    return "\n".join(items.values())
 
 
-def amount_in_figures(amount: float) -> str:
-    return f"{amount:,.2f}".rstrip("0").removesuffix(".")
+def with_blocks(text: str, new: Mapping[Block, str]) -> str:
+    """Every other line stays as it is. An empty text removes its block."""
+    lines = text.split("\n")
+    for block in sorted(new, key=lambda block: -block.start):
+        lines[block.start : block.end] = new[block].split("\n") if new[block] else []
+    return "\n".join(lines)
 
 
-def estimate(tally: str) -> str:
-    return found[3] if (found := TALLY.fullmatch(tally)) and found[2] == "+" else ""
+def unmarked(text: str, lang: str = "en") -> str:
+    marked = (placed for placed in placed_in(text) if placed.statement.whose)
+    return with_blocks(text, {placed.block: placed.statement.item(lang, marked=False) for placed in marked})
+
+
+def without_ids(text: str) -> str:
+    """For the person, to whom they mean nothing."""
+    for statement in statements_in(text):
+        text = text.replace(f") ^{statement.id}", ")", 1)
+    return text
+
+
+def with_ids(text: str) -> str:
+    """For a model, which names a statement by its id."""
+    lines, shown = text.split("\n"), {}
+    for placed in placed_in(text):
+        block, id = placed.block, f"^{placed.statement.id}"
+        if id not in block.text:
+            gap = " " if block.end == block.start + 1 else "\n"
+            shown[block] = "\n".join(lines[block.start : block.end]) + gap + id
+    return with_blocks(text, shown)
 
 
 def gist_of(statements: Iterable[Statement]) -> str:
     """For when no model is at hand to word one."""
-    texts = [statement.text for statement in statements]
+    texts = [one_line(_split(statement.text)[0] or statement.text) for statement in statements]
     whole = [text for text, length in zip(texts, accumulate(map(len, texts)), strict=True) if length <= LONGEST_GIST]
     return " ".join(whole) or shorten(" ".join(texts), LONGEST_GIST)
 
@@ -73,35 +172,14 @@ def gist_of_answer(answer: str) -> str:
     return gist_of(statements_in(answer)) or shorten(answer, LONGEST_GIST)
 
 
-@dataclass(frozen=True)
-class Total:
-    name: str
-    used: float
-    limit: float
-
-
-def totals(tallies: Iterable[str]) -> list[Total]:
-    """Each limit, with the sum of what counts towards it."""
-    used: dict[str, float] = {}
-    limits: dict[str, tuple[str, float]] = {}
-    for name, sign, digits in (found.groups() for tally in tallies if (found := TALLY.fullmatch(tally))):
-        amount = float(digits.replace(",", ""))
-        if sign == "+":
-            used[fold(name)] = used.get(fold(name), 0) + amount
-        else:
-            limits[fold(name)] = (name, amount)
-    return [Total(name, used.get(key, 0), limit) for key, (name, limit) in limits.items()]
-
-
-def _heading(*words: str) -> str:
-    return rf"(?m)^\*\*(?:{'|'.join(name for word in words for name in (word, CHINESE[word]))})\*\*"
-
-
 def was_begun(ticket: Ticket) -> bool:
-    return bool(re.search(_heading("Recorded so far", "Answers so far", "Facts"), live_remarks(ticket.remarks)))
+    headings = set(map(heading_of, blocks(live_remarks(ticket.remarks))))
+    return not headings.isdisjoint(("Recorded so far", "Answers so far", "Facts"))
 
 
 def recorded_so_far(ticket: Ticket) -> list[Statement]:
     """Each wait writes the whole record, so the last one counts."""
-    lists = re.findall(_heading("Recorded so far") + r"\s*\n((?:- .*\n?)+)", live_remarks(ticket.remarks))
-    return statements_in(lists[-1]) if lists else []
+    remarks = live_remarks(ticket.remarks)
+    starts = [block.start for block in blocks(remarks) if heading_of(block) == "Recorded so far"]
+    last = (p for p in placed_in(remarks) if p.heading == "Recorded so far" and p.block.start > starts[-1])
+    return [placed.statement for placed in last if placed.statement.whose]

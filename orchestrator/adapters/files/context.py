@@ -20,9 +20,9 @@ from orchestrator.adapters.files.ignore import git_exclude_files
 from orchestrator.disk import WriteFailed, read_regular, replace_file, writing
 from orchestrator.domain.encoding import Decoded, decode
 from orchestrator.domain.errors import ToolRefused, UnreadableMap
+from orchestrator.domain.quotations import words
 from orchestrator.domain.redaction import put_back
 from orchestrator.domain.text import fold, without_controls
-from orchestrator.domain.wording import words
 from orchestrator.run_folders import common_folder, make_run_folder
 
 AGENT_NOTES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md")
@@ -96,9 +96,9 @@ class ProjectContext:
 
     def _home_of(self, term: str, meaning: str) -> str:
         """The glossary that has the term, else the whole project's, else that of the context nearest in wording."""
-        texts, wanted = self.glossaries(), words(f"{term} {meaning}")
+        texts, wanted = self.glossaries(), set(words(f"{term} {meaning}"))
         having = [name for name, text in texts.items() if fold(term) in map(fold, glossary.terms(text))]
-        nearest = sorted(self._mapped(), key=lambda name: -len(wanted & words(texts.get(name, ""))))
+        nearest = sorted(self._mapped(), key=lambda name: -len(wanted.intersection(words(texts.get(name, "")))))
         return next(iter([*having, *self._existing(GLOSSARIES), *nearest]), NEW_GLOSSARY)
 
     def _glossary_names(self) -> list[str]:

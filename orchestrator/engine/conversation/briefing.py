@@ -8,14 +8,14 @@ from dataclasses import replace
 from datetime import date
 
 from orchestrator import assets
-from orchestrator.domain.brief import live
 from orchestrator.domain.decision import Exchange, live_remarks, paragraphs, transcript
 from orchestrator.domain.limits import too_long
 from orchestrator.domain.map import Map
-from orchestrator.domain.statements import statements_in, written
+from orchestrator.domain.markdown import as_item, live
+from orchestrator.domain.quotations import words
+from orchestrator.domain.statements import statements_in, with_ids, written
 from orchestrator.domain.text import digest, shorten
 from orchestrator.domain.ticket import Mode, Ticket
-from orchestrator.domain.wording import words
 from orchestrator.engine.services import Services
 from orchestrator.ports import Context
 
@@ -37,7 +37,7 @@ def tagged(tag: str, text: str, **attributes: str) -> str:
 
 
 def bullets(items: Iterable[str]) -> str:
-    return "\n".join(f"- {item}" for item in items)
+    return "\n".join(map(as_item, items))
 
 
 def setting(lang: str) -> str:
@@ -51,27 +51,33 @@ def gist_line(ticket: Ticket) -> str:
 
 def bearing_on(map: Map, subject: str, refs: Collection[str], room: int = ROOM) -> list[Ticket]:
     """All the decisions if they fit. Otherwise those named, and then those that share most words with the subject."""
-    chosen, wanted = set(), words(subject)
+    chosen, wanted = set(), {word for word in words(subject) if len(word) > 3 or not word.isascii()}
     tickets = list(map.resolved)
     if sum(len(ticket.answer) + 100 for ticket in tickets) > room:
-        tickets.sort(key=lambda t: (t.ref not in refs, -len(wanted & words(f"{t.title} {t.answer[:2000]}"))))
+        tickets.sort(
+            key=lambda t: (t.ref not in refs, -len(wanted.intersection(words(f"{t.title} {t.answer[:2000]}"))))
+        )
     for ticket in tickets:
         if ticket.ref in refs or (room := room - len(ticket.answer) - 100) >= 0:
             chosen.add(ticket.ref)
     return [ticket for ticket in map.resolved if ticket.ref in chosen]
 
 
+def _answer(ticket: Ticket) -> str:
+    return clipped(with_ids(ticket.answer), ticket.location)
+
+
 def decided(ticket: Ticket) -> str:
     tag = "decision" if ticket.mode is Mode.HITL else "finding"
-    return tagged(tag, clipped(ticket.answer, ticket.location), ref=ticket.ref, title=ticket.title, gist=ticket.gist)
+    return tagged(tag, _answer(ticket), ref=ticket.ref, title=ticket.title, gist=ticket.gist)
 
 
 def index(map: Map, in_full: Sequence[Ticket] = ()) -> str:
     """The map's five sections."""
     whole = {ticket.ref for ticket in in_full}
     return paragraphs(
-        tagged("destination", map.destination),
-        tagged("notes", map.notes),
+        tagged("destination", with_ids(map.destination)),
+        tagged("notes", with_ids(map.notes)),
         tagged(
             "decisions",
             bullets([*map.decisions, *(gist_line(ticket) for ticket in map.resolved if ticket.ref not in whole)]),
@@ -95,9 +101,9 @@ def described(ticket: Ticket, tag: str = "ticket") -> str:
     parts = (
         tagged("title", ticket.title),
         tagged("question", clipped(ticket.question, ticket.location)),
-        tagged("answer", clipped(ticket.answer, ticket.location)),
+        tagged("answer", _answer(ticket)),
         tagged("waiting_for", ticket.waiting.obstacle if ticket.waiting else ""),
-        tagged("assumed_meanwhile", ticket.assumption),
+        tagged("assumed_meanwhile", with_ids(ticket.assumption)),
         tagged("remarks", clipped(live_remarks(ticket.remarks), ticket.location)),
     )
     return tagged(tag, "\n".join(filter(None, parts)), ref=ticket.ref, type=ticket.type, status=ticket.status)
@@ -175,7 +181,7 @@ def waiting(map: Map, but: str = "") -> str:
     """The tickets that wait for somebody, with what is assumed meanwhile and what they had established."""
     lines = []
     for t in [t for t in map.unfinished if (t.waiting or t.assumption) and t.ref != but][:NEIGHBOURS]:
-        assumed = tagged("assumed_meanwhile", t.assumption)
+        assumed = tagged("assumed_meanwhile", with_ids(t.assumption))
         so_far = written(statements_in(live_remarks(t.remarks)), "en")
         lines.append("\n".join(filter(None, (t.waiting.obstacle if t.waiting else t.title, assumed, so_far))))
         lines[-1] = tagged("waiting", lines[-1], ref=t.ref, title=t.title)
@@ -219,7 +225,7 @@ def decision_news(map: Map) -> dict[str, str]:
     """A decision that is overturned ends a conversation that knew of it. One that is corrected is only news."""
     told = {
         digest(t.ref + t.gist + t.answer): assets.phrase(
-            "news_decision", line=f"{gist_line(t)}\n{shorten(t.answer, 2000)}"
+            "news_decision", line=f"{gist_line(t)}\n{clipped(with_ids(t.answer), t.location, 2000)}"
         )
         for t in map.resolved
     }
@@ -230,7 +236,7 @@ def news(map: Map, ref: str) -> dict[str, str]:
     ticket = map.by_ref.get(ref)
     items = decision_news(map)
     for name, text in (("destination", map.destination), ("notes", map.notes)):
-        items[digest(name + text)] = tagged(name, text)
+        items[digest(name + text)] = tagged(name, with_ids(text))
     if ticket:  # format 1 knew a ticket's wording by this key alone
         items[QUESTION + digest(repr((ticket.title, ticket.question, ticket.blocked_by)))] = ""
     return items

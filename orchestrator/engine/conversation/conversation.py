@@ -31,7 +31,7 @@ from orchestrator.ports import Json, Request
 
 REPAIRS = 2
 REPEATS = 3
-VERSION = 2  # of the interviews' prompts and tools
+VERSION = 3  # of the interviews' prompts and tools
 GRACE = REPAIRS + 1  # calls left for finishing, once a limit is reached
 
 

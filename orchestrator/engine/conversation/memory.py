@@ -17,7 +17,6 @@ class Memory:
     on_screen: bool | None = None  # None until it is first shown; False once the person has put it aside
     wrapped: bool = False
     pending: Sequence[Json] = ()  # the card that last got the person's own words, and those behind it
-    change: str = ""  # a digest of the change that was last put to them, if they answered it in words
     parked: Sequence[str] = ()  # from /park, /note and /research, for a map that is not written yet
     notes: Sequence[str] = ()
     research: Sequence[str] = ()

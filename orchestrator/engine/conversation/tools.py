@@ -12,8 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from orchestrator import assets
 from orchestrator.assets import phrase
 from orchestrator.domain.map import base, detect
+from orchestrator.domain.quotations import words
 from orchestrator.domain.text import one_line
-from orchestrator.domain.wording import words
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.ports import Json, ToolSpec
 
@@ -44,6 +44,7 @@ Title = Annotated[str, Field(min_length=1), about(100), ONE_LINE]
 Line = Annotated[str, Field(min_length=1), about(300), ONE_LINE]
 MaybeLine = Annotated[str, about(400), ONE_LINE]
 Gist = Annotated[str, Field(min_length=1), about(200), ONE_LINE]
+Markdown = Annotated[str, Field(min_length=1), about(2000)]  # a sentence, a table or a block of code
 Prose = Annotated[str, Field(min_length=1), about(1500)]
 
 
@@ -97,8 +98,8 @@ def explain(error: ValidationError) -> list[str]:
     return [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()[:12]]
 
 
-VERBATIM = {"content", "quote", "source", "key", "file", "command", "old", "tally"}
-ENOUGH = 8  # words, to tell a language by
+VERBATIM = {"content", "quote", "source", "key", "file", "command", "id", "tally"}
+ENOUGH = 14  # words, to tell a language by
 
 
 def style_warnings(given: Json, schema: Json, lang: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.assets import phrase
-from orchestrator.domain.brief import carrying, striking, write_brief
+from orchestrator.domain.brief import striking, write_brief
 from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import BrokenRule
@@ -27,7 +27,14 @@ from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows import map_text
 from orchestrator.engine.flows.idea import CHART, ChartMemory
 from orchestrator.engine.flows.new_tickets import NewTicket, build_steps, drafts_of, ticket_faults
-from orchestrator.engine.interview.listening import misquoted, record_of, so_far, standing, take_in
+from orchestrator.engine.interview.listening import (
+    amount_faults,
+    misquoted,
+    record_for_model,
+    record_heard,
+    record_of,
+    so_far,
+)
 from orchestrator.engine.interview.reply import Ask, Heard
 from orchestrator.engine.interview.rounds import (
     CHANGE,
@@ -38,6 +45,7 @@ from orchestrator.engine.interview.rounds import (
     confirm,
     confirmation,
 )
+from orchestrator.engine.interview.skipped import offer_skipped
 from orchestrator.engine.services import Services
 from orchestrator.ports import Json
 
@@ -91,8 +99,20 @@ class Charting(Flow):
     def moves(self) -> Sequence[Move]:
         return [
             Move("ask", Ask, self._ask, self._ask_faults, self._ask_warnings),
-            Move("name_destination", NameDestination, self._name_destination, warnings=lambda n: misquoted(self, n)),
-            Move("propose_map", ProposeMap, self._propose_map, _map_faults, lambda map: build_steps(map.tickets)),
+            Move(
+                "name_destination",
+                NameDestination,
+                self._name_destination,
+                self._amount_faults,
+                lambda n: misquoted(self, n),
+            ),
+            Move(
+                "propose_map",
+                ProposeMap,
+                self._propose_map,
+                lambda map: _map_faults(map) + self._amount_faults(map),
+                lambda map: build_steps(map.tickets),
+            ),
             Move("no_map_needed", NoMapNeeded, self._no_map_needed),
         ]
 
@@ -140,22 +160,25 @@ class Charting(Flow):
             closed["no_map_needed"] = phrase("map_wanted")
         return closed
 
+    def _amount_faults(self, heard: Heard) -> list[str]:
+        return amount_faults(self, heard.tallies)
+
     def _ask_faults(self, ask: Ask) -> list[str]:
         return card_faults(self, ask) if ask.cards or ask.stay else ["`ask` needs a card."]
 
     def _ask_warnings(self, ask: Ask) -> list[str]:
         deaf = not self.exchanges and any(card.kind != "open" for card in ask.cards[:1])
-        return misquoted(self, ask) + card_warnings(ask) + [phrase("listen_first")] * deaf
+        return misquoted(self, ask) + card_warnings(ask) + ([phrase("listen_first")] if deaf else [])
 
     async def _ask(self, ask: Ask, turn: Turn) -> Tell:
-        round = Round(self, turn, cards_for(self, ask, take_in(self, turn, ask)), ask.say).run()
+        round = Round(self, turn, cards_for(self, ask, record_heard(self, turn, ask)), ask.say).run()
         return round.tell(phrase("wrap_charting") if round.wrapped else "")
 
     def _confirmation(self, heard: Heard, question: str, body: tuple[str, ...], accept: str) -> Prompt:
         return confirmation(self, question, body, accept, CHANGE, Text("Cancel"), lead=heard.say)
 
     async def _name_destination(self, named: NameDestination, turn: Turn) -> Tell | Finish:
-        unseen = [rule.text for rule in take_in(self, turn, named)]
+        unseen = [rule.text for rule in record_heard(self, turn, named)]
         prompt = self._confirmation(
             named, Text("Is this what planning should produce?"), (named.destination,), Text("Yes")
         )
@@ -166,7 +189,12 @@ class Charting(Flow):
         if answer.option == 3:
             return Finish(cancelled=True)
         destination = " ".join(answer.text.split()) or named.destination
-        told = (phrase("destination_confirmed"), destination, tagged("not_recorded", bullets(unseen)), standing(self))
+        told = (
+            phrase("destination_confirmed"),
+            destination,
+            tagged("not_recorded", bullets(unseen)),
+            record_for_model(self),
+        )
         return Tell(
             paragraphs(*told),
             replace(self.memory, destination=destination, confirmed_after=len(turn.exchanges), shown=[]),
@@ -177,7 +205,7 @@ class Charting(Flow):
         notes = [*record.decided, *(Statement(note, Whose.SAID) for note in memory.notes), *proposed_notes]
         brief = write_brief(proposal.title, memory.idea, record.exchanges, lang)
         for statement in record.retracted:
-            brief = striking(brief, statement.text)
+            brief = striking(brief, statement.quote or statement.text)
         titles = {fold(ticket.title) for ticket in proposal.tickets}
         asked = {shorten(text, 100): text for text in memory.research if fold(shorten(text, 100)) not in titles}
         research = (
@@ -191,12 +219,14 @@ class Charting(Flow):
             tuple(proposal.out_of_scope),
             (*drafts_of(proposal.tickets), *research),
             lang,
-            brief=carrying(brief, record.unused, lang),
+            brief=brief,
             depth=self.services.depth,
         )
 
     async def _propose_map(self, proposal: ProposeMap, turn: Turn) -> Tell | Finish:
-        notes = [Statement(rule.text, Whose.DEFAULT, rule.tally) for rule in take_in(self, turn, proposal)]
+        notes = [Statement(rule.text, Whose.DEFAULT, rule.tally) for rule in record_heard(self, turn, proposal)]
+        if isinstance(skipped := offer_skipped(self, turn), Tell):
+            return skipped
         known = {fold(statement.text) for statement in record_of(self).decided}
         notes += [Statement(note, Whose.DEFAULT) for note in proposal.notes if fold(note) not in known]
         draft = self._draft(proposal, notes)
@@ -225,7 +255,7 @@ class Charting(Flow):
         return replace(answer, memory=replace(self.memory, shown=[line for part in lines.values() for line in part]))
 
     async def _no_map_needed(self, verdict: NoMapNeeded, turn: Turn) -> Tell | Finish:
-        take_in(self, turn, verdict)
+        record_heard(self, turn, verdict)
         filed = [*self.memory.parked, *self.memory.notes, *self.memory.research]
         body = (verdict.route, *([Text("**Parked**"), bullets(filed)] if filed else []))
         question = Text("The route looks clear enough for one conversation. Go without a map?")

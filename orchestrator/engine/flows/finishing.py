@@ -13,10 +13,9 @@ from orchestrator.domain.authority import open_fog
 from orchestrator.domain.changes import Change, Dismiss, EditFog, MarkReviewed, Propose, Resolution, Resolve
 from orchestrator.domain.decision import Exchange, label, paragraphs
 from orchestrator.domain.map import Map, Proposal, ProposalKind
-from orchestrator.domain.statements import Statement, gist_of, written
+from orchestrator.domain.statements import Statement, Whose, gist_of, written
 from orchestrator.domain.text import Text, digest, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
-from orchestrator.domain.wording import unused
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
@@ -26,13 +25,13 @@ from orchestrator.engine.conversation.tools import ONE_LINE, MaybeLine, Move, Sh
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.grilling import is_closing_review
 from orchestrator.engine.interview.amending import amend, amendment_faults
-from orchestrator.engine.interview.aside import carry_on
 from orchestrator.engine.interview.interviewer import Interviewer
-from orchestrator.engine.interview.listening import footing_in, record_of, report
-from orchestrator.engine.interview.record import Record
-from orchestrator.engine.interview.reply import Correction, Quotation, Respond, Said
+from orchestrator.engine.interview.listening import amount_faults, record_heard, report, source_of
+from orchestrator.engine.interview.record import Record, whose_words
+from orchestrator.engine.interview.reply import Correction, Heard, Quotation, Respond, Said
 from orchestrator.engine.interview.requests import add_ticket
 from orchestrator.engine.interview.rounds import confirm, confirmation
+from orchestrator.engine.interview.skipped import offer_skipped_as_notes
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
@@ -59,7 +58,6 @@ class Suggest(Shape):
 class FinishMemory(Memory):
     items: dict[str, str] = field(default_factory=dict)  # each ticket's ref with its wording, and each patch with none
     shown: Sequence[str] = ()  # the lines that the person has read
-    used: Sequence[str] = ()  # their words that the list has taken up
 
 
 def _interviews(map: Map) -> list[Ticket]:
@@ -84,7 +82,6 @@ async def finish(services: Services) -> None:
             await flow.close(review, [])
         if not _interviews(services.tracker.map):
             await services.tracker.apply(MarkReviewed())
-    await carry_on(services, unused("\n\n".join(record_of(flow).unused), flow.memory.used))
     services.records.archive(FINISH)
 
 
@@ -117,6 +114,7 @@ class Finishing(Flow):
         numbers = [answer.item for answer in suggest.answers]
         valid = len(set(numbers)) == len(numbers) and all(0 < n <= len(self.memory.items) for n in numbers)
         faults = amendment_faults(self.services.tracker.map, Respond(amend=suggest.amend))
+        faults += amount_faults(self, (line.tally for answer in suggest.answers for line in answer.lines))
         if not suggest.answers and not suggest.accepted:
             faults.append("`answers` must hold the whole list, unless the person has asked to leave it all open.")
         return faults if valid else [*faults, "Each `item` must be the number of a different <item>."]
@@ -129,15 +127,19 @@ class Finishing(Flow):
         return self.services.tracker.as_written(list(self.memory.items)[answer.item - 1])
 
     def _is_new(self, line: Said) -> bool:
-        rests = footing_in(self, line.text, line.quote)
-        return line.text not in self.memory.shown and (rests.source is None or rests.reworded)
+        return line.text not in self.memory.shown and not source_of(self, line.text, line.quote)
+
+    def _statement(self, line: Said) -> Statement:
+        source = None if line.text in self.memory.shown else source_of(self, line.text, line.quote)
+        whose = whose_words(line.text, source.answer, self.memory.shown) if source else Whose.DEFAULT
+        return Statement(line.text, whose, line.tally, line.reason)
 
     async def _suggest(self, suggest: Suggest, turn: Turn) -> Tell | Finish:
-        used = [*suggest.asides, *(text for a in suggest.answers for s in a.lines for text in (s.text, s.quote))]
-        replace(self.memory, used=list(dict.fromkeys([*self.memory.used, *used]))).save(self.journal)
-        if isinstance(
-            told := await amend(self, turn, suggest.amend, Respond(say=suggest.say, agreed=suggest.accepted)), Tell
-        ):
+        corrected = [
+            line for answer in suggest.answers for line in answer.lines if source_of(self, line.text, line.quote)
+        ]
+        record_heard(self, turn, Heard(say=suggest.say, record=corrected, asides=suggest.asides))
+        if isinstance(told := await amend(self, turn, suggest.amend, Respond(say=suggest.say)), Tell):
             return told
         map = self.services.tracker.map
         unseen = [answer for answer in suggest.answers if any(self._is_new(line) for line in answer.lines)]
@@ -146,7 +148,7 @@ class Finishing(Flow):
             for answer in unseen:
                 name = ticket.title if (ticket := map.by_ref.get(self._name(answer))) else self._name(answer)
                 name = Text("{name} (to be looked up)", name=name) if answer.research and not ticket else name
-                lines = bullets(line.text for line in answer.lines)
+                lines = bullets(self._statement(line).shown for line in answer.lines)
                 body.append(Text("**({number}) {name}**\n{lines}", number=answer.item, name=name, lines=lines))
             options = (Text("Accept them"), Text("Leave them all open"))
             prompt = confirmation(
@@ -158,8 +160,9 @@ class Finishing(Flow):
                 return replace(reply, memory=replace(self.memory, shown=shown))
             if reply.option != 1:
                 return Finish(cancelled=True)
-        await self._write(suggest)
-        return Finish()
+        if isinstance(ending := await offer_skipped_as_notes(self, turn), Finish):
+            await self._write(suggest)
+        return ending
 
     async def _write(self, suggest: Suggest) -> None:
         tracker = self.services.tracker
@@ -167,7 +170,7 @@ class Finishing(Flow):
         await tracker.read()
         for answer in suggest.answers:
             name, map = self._name(answer), tracker.map
-            lines = [Statement(s.text, footing_in(self, s.text, s.quote).whose, s.tally) for s in answer.lines]
+            lines = [self._statement(line) for line in answer.lines]
             title = answer.title or shorten(name, 80)
             if name in map.fog and answer.research:
                 await add_ticket(self.services, title, paragraphs(name, *(s.text for s in lines)), TicketType.RESEARCH)
@@ -188,7 +191,7 @@ class Finishing(Flow):
         services, lang = self.services, self.lang
         record = Record.of(services.records.journal(ticket.ref).entries)
         accepted = Exchange(FINISH, label("Suggested on finishing", lang), written(lines, lang), "accepted")
-        exchanges = [*record.exchanges, *[accepted] * bool(lines)]
+        exchanges = [*record.exchanges, accepted] if lines else record.exchanges
         early = [b for b in services.tracker.map.open_blockers(ticket) if b.mode is Mode.HITL and b.ref not in closing]
         changes: list[Change] = [Propose(Proposal(ProposalKind.RECHECK, ticket.ref, other=b.ref)) for b in early]
         if answer := record.written(lang, *lines):

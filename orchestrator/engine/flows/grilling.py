@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,21 +9,21 @@ from orchestrator.assets import phrase
 from orchestrator.domain import decision
 from orchestrator.domain.changes import MarkReviewed, Resolution, Resolve, Rewrite
 from orchestrator.domain.decision import CHINESE, label, paragraphs
-from orchestrator.domain.figures import invented_numbers
-from orchestrator.domain.statements import gist_of, totals
+from orchestrator.domain.quotations import figures
+from orchestrator.domain.statements import gist_of
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Ticket
-from orchestrator.domain.wording import does_not_know
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.tools import Move
 from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
-from orchestrator.engine.interview.listening import record_of, running_totals, so_far, take_in
+from orchestrator.engine.interview.listening import record_heard, record_of, running_totals, so_far
 from orchestrator.engine.interview.reply import Question, Respond, Rule
 from orchestrator.engine.interview.requests import add_ticket
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
 from orchestrator.engine.interview.rounds import Round, cards_for
 from orchestrator.engine.interview.saved_answers import has_begun
+from orchestrator.engine.interview.skipped import offer_skipped
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
@@ -63,10 +62,10 @@ class Grilling(TicketFlow):
 
     def _decides_something(self, reply: Respond) -> bool:
         staying = record_of(self).statements.keys() - set(reply.retract)
-        return bool(staying or reply.keep or any(not does_not_know(said.quote) for said in reply.record))
+        return bool(staying or reply.keep or reply.record)
 
     async def _respond(self, reply: Respond, turn: Turn) -> Tell | Finish:
-        new = take_in(self, turn, reply)
+        new = record_heard(self, turn, reply)
         if isinstance(told := await change_the_map(self, turn, reply), Tell):
             return told
         cards = self._cards(reply, turn, new)
@@ -77,6 +76,8 @@ class Grilling(TicketFlow):
             return await self._wrap(turn, round)
         if not (reply.closes and round.as_expected and self._may_close()):
             return round.tell(*told)
+        if isinstance(skipped := offer_skipped(self, turn), Tell):
+            return skipped
         return self.resolved("" if round.edited else reply.gist)
 
     def _cards(self, reply: Respond, turn: Turn, new: list[Rule]) -> list[Question]:
@@ -98,17 +99,13 @@ class Grilling(TicketFlow):
     def resolved(self, gist: str) -> Finish:
         record = record_of(self)
         answer = paragraphs(record.written(self.lang), self._appendix()) or gist
-        map, tallies = self.services.tracker.map, [statement.tally for statement in record.decided]
-        sums = [*running_totals(self), *totals([*(f"{t.name} <= 0" for t in running_totals(self)), *tallies])]
+        map, own = self.services.tracker.map, [amount for statement in record.decided for amount in statement.amounts]
+        overall = running_totals(self)
+        sums = [*(t.used for t in overall), *(sum(a.value for a in own if a.counts_towards(t)) for t in overall)]
         rests_on = (map.by_ref[ref].assumption for ref in map.find(self.thread).blocked_by)
-        known = [
-            answer,
-            self.ticket.title,
-            map.notes,
-            *rests_on,
-            *(f"{total.used:.0f} {total.used:.12g}" for total in sums),
-        ]
-        gist = gist if gist and not invented_numbers(gist, known) else gist_of(record.decided) or gist
+        known = [answer, self.ticket.title, map.notes, *rests_on, *(f"{used:.0f} {used:.12g}" for used in sums)]
+        if not gist or figures(gist) - figures("\n".join(known)):
+            gist = gist_of(record.decided) or gist
         how, transcript = decision.how_decided(record.exchanges), decision.transcript(record.exchanges, self.lang)
         resolution = Resolution(answer, gist, self.services.options.user, how, transcript)
         return Finish((Resolve(self.thread, resolution),), record.agreed_terms)
@@ -118,6 +115,8 @@ class Grilling(TicketFlow):
         if not self._may_close():
             replace(self.memory, on_screen=False).save(self.journal)
             return replace(round.tell(phrase("taken_up_again")), leave=Leave())
+        if isinstance(skipped := offer_skipped(self, turn), Tell):
+            return skipped
         await turn.once("wrapped", lambda: self._keep_for_later(round.unanswered))
         return self.resolved("")
 
@@ -137,9 +136,6 @@ class Grilling(TicketFlow):
 
 TITLE = "Closing review"
 ASKS = "What do the decisions, taken together, get wrong or leave out?"
-THATS_ALL = re.compile(
-    r"(?i)\b(?:nothing (?:else|more)|that.s (?:all|it|everything))\b|没有?别的|没有?其他|就这些|没了"
-)
 ROOM = 200_000  # characters of decisions: it must see them all
 
 
@@ -170,9 +166,7 @@ class ClosingReview(Grilling):
     def _cards(self, reply: Respond, turn: Turn, new: list[Rule]) -> list[Question]:
         cards, record = super()._cards(reply, turn, new), record_of(self)
         last = record.cards.get(turn.exchanges[-1].id, {}) if turn.exchanges else {}
-        done = turn.exchanges and (not turn.exchanges[-1].typed or THATS_ALL.search(turn.exchanges[-1].answer))
-        brought_nothing = last.get("kind") == "open" and (done or not (reply.record or reply.amend or reply.tickets))
-        if not reply.closes or (cards[-1].kind == "open" if cards else brought_nothing):
+        if not reply.closes or (cards[-1].kind if cards else last.get("kind")) == "open":
             return cards
         return [*cards, Question.model_construct(kind="open", question=Text("What else have we not covered?"))]
 

@@ -11,6 +11,7 @@ from orchestrator.domain.decision import paragraphs, typed_items
 from orchestrator.domain.drafts import draft_faults
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
+from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.text import Text, fold, one_line
 from orchestrator.domain.ticket import TicketType
 from orchestrator.engine.conversation.briefing import bullets
@@ -68,17 +69,17 @@ def as_text(draft: MapDraft) -> str:
 
 def from_text(text: str, draft: MapDraft, offered: str) -> MapDraft:
     """What the draft has gained since it was `offered` for editing stays. Raises BrokenRule, saying what to mend."""
-    top, *parts = re.split(r"(?m)^## +(.*)$", text.replace("\r\n", "\n"))
-    sections = {fold(heading): body.strip() for heading, body in zip(parts[::2], parts[1::2], strict=True)}
+    top, parts = _sections(text.replace("\r\n", "\n"), "## ")
+    sections = {fold(heading): body for heading, body in parts}
     if strange := sections.keys() - set(map(fold, HEADINGS)):
         raise BrokenRule(Text("“{name}” is not one of: {known}", name=min(strange), known=", ".join(HEADINGS)))
     destination, notes, listed, fog, out = (sections.get(fold(heading), "") for heading in HEADINGS)
-    stray, *pieces = re.split(r"(?m)^### +(.*)$", listed)
+    stray, pieces = _sections(listed, "### ")
     if not destination or not pieces or stray.strip():
         raise BrokenRule(Text("A map needs a Destination, and under Tickets each must begin with a ### heading."))
     keys = {fold(ticket.title): ticket.key for ticket in draft.tickets}
-    keys = {fold(title): keys.get(fold(title), one_line(title)) for title in pieces[::2]}
-    tickets = tuple(_ticket(title, body, keys, draft) for title, body in zip(pieces[::2], pieces[1::2], strict=True))
+    keys = {fold(title): keys.get(fold(title), one_line(title)) for title, _ in pieces}
+    tickets = tuple(_ticket(title, body, keys, draft) for title, body in pieces)
     if faults := draft_faults(Map(""), tickets):
         raise BrokenRule(" ".join(faults))
     title = one_line(top).lstrip("# ") or draft.title
@@ -87,6 +88,15 @@ def from_text(text: str, draft: MapDraft, offered: str) -> MapDraft:
     patches = (*typed_items(fog), *(patch for patch in draft.fog if patch not in offered + text))
     edited = replace(draft, title=title, destination=one_line(destination), notes=notes, tickets=tickets)
     return replace(edited, fog=patches, out_of_scope=tuple(typed_items(out)))
+
+
+def _sections(text: str, level: str) -> tuple[str, list[tuple[str, str]]]:
+    """What stands before the first heading of this level, and each such heading with what is under it."""
+    lines = text.split("\n")
+    headings = [b for b in blocks(text) if b.kind is Kind.HEADING and lines[b.start].lstrip().startswith(level)]
+    ends = [*(heading.start for heading in headings), len(lines)]
+    under = [(h.text, "\n".join(lines[h.end : end]).strip()) for h, end in zip(headings, ends[1:], strict=True)]
+    return "\n".join(lines[: ends[0]]), under
 
 
 def _ticket(title: str, body: str, keys: dict[str, str], draft: MapDraft) -> TicketDraft:

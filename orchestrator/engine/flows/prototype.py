@@ -124,7 +124,7 @@ class Prototype(Grilling):
         chosen = offer.variants[offer.recommended - 1]
         gist = f"{chosen.name} — {chosen.summary}"
         answer = paragraphs(
-            Statement(gist, Whose.ASSUMED).line(self.lang),
+            Statement(gist, Whose.ASSUMED).item(self.lang),
             section("Why", [offer.reason], self.lang),
             self._listed(offer, built, offer.recommended),
         )

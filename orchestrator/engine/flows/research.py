@@ -16,9 +16,11 @@ from orchestrator.domain.evidence import Mark
 from orchestrator.domain.statements import Whose
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
+from orchestrator.engine.conversation.briefing import bullets
 from orchestrator.engine.conversation.evidence import gathered
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.lookups import server_lookup
+from orchestrator.engine.conversation.support import supported
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import publish
@@ -94,6 +96,15 @@ class Research(TicketFlow):
             lines.append(f"[{label(mark, self.lang)}] {statement}{source}")
         return CITE_MARKUP.sub("", section("Claims", lines, self.lang))
 
+    def _shown(self, claims: list[Claim]) -> str:
+        """What the subagent really saw: each checked quotation, and for a source with none, what it took from it."""
+        marked = zip(claims, self._marks(claims), strict=True)
+        return bullets(
+            f"{claim.source}: {claim.quote if mark is Mark.VERIFIED else claim.statement}"
+            for claim, (mark, _) in marked
+            if mark is not Mark.ASSUMED
+        )
+
     async def _report(self, report: Report, turn: Turn) -> Tell | Finish:
         unknowns = section("Still unknown", self._honest(*report.unknowns), self.lang)
         summary, gist = self._honest(report.answer, report.gist)
@@ -105,7 +116,7 @@ class Research(TicketFlow):
         branch = await publish(self, "research", {"findings.md": findings})
         counts = Counter(mark for mark, _ in self._marks(report.claims))
         tally = ", ".join(f"{counts[mark]} {label(mark, self.lang)}" for mark in Mark if counts[mark])
-        unsure = set(counts) == {Mark.ASSUMED} or self._bad_citations(report)
+        unsure = not await turn.once("supported", lambda: supported(self, {gist: self._shown(report.claims)}))
         gist = f"[{label(Whose.ASSUMED if unsure else Whose.FOUND, self.lang)}] {gist}"  # the map is all that most see
         answer = paragraphs(summary, unknowns, f"**{label('Claims', self.lang)}:** {tally}", branch)
         return Finish((Resolve(self.ticket.ref, Resolution(answer, gist, self.model, "researched", "", findings)),))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from orchestrator.assets import phrase
-from orchestrator.domain.amending import NOTES, is_there
+from orchestrator.domain.amending import NOTES, statement_at
 from orchestrator.domain.authority import nothing_can_move, open_fog, owed
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.drafts import title_faults, wording_faults
@@ -21,7 +21,8 @@ from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Move, Shape, about, few
 from orchestrator.engine.flows.new_tickets import Name, NewTicket, build_steps, ticket_faults
-from orchestrator.engine.interview.reply import Quotation
+from orchestrator.engine.interview.amending import fragment_warnings, no_such_statement
+from orchestrator.engine.interview.reply import StatementId
 from orchestrator.engine.services import Services
 
 SCAN = "scan"
@@ -51,10 +52,10 @@ class Edge(Shape):
 
 class Conflict(Shape):
     first: Name
-    second: Name
+    second: Annotated[str, about(300)] = ""
     reason: Line
-    old: Quotation = ""
-    text: MaybeLine = ""
+    id: StatementId = ""
+    text: Annotated[str, about(4000)] = ""
     gist: MaybeLine = ""
 
 
@@ -135,6 +136,7 @@ class Scan(Flow):
             tagged("open_tickets", bullets(_listed(ticket, covers) for ticket in map.unfinished)),
             tagged("already_raised", bullets(raised)),
             *(described(ticket, "new_resolution") for ticket in new),
+            *(tagged("typed", briefing.clipped(t.transcript, t.location), ref=t.ref) for t in new if not t.superseded),
             phrase("scan_resolutions") if covers else "",
             phrase("scan_new_destination") if map.destination_changed else "",
             phrase("scan_destination") if covers and not map.unfinished and not self._will_be_reviewed else "",
@@ -150,10 +152,8 @@ class Scan(Flow):
         map = self.services.tracker.map
         rewrites = [change for change in update.changes if change.action == "rewrite"]
         steps = [fault for c in rewrites for fault in wording_faults(c.title, c.question, map.by_ref[c.ticket].type)]
-        misses = [
-            phrase("not_there", old=c.old, where=c.first) for c in update.conflicts if not is_there(map, c.first, c.old)
-        ]
-        return [*self._fog_passed_over(update), *build_steps(update.new_tickets), *steps, *misses]
+        fragments = [warning for c in update.conflicts for warning in fragment_warnings(map, c.first, c.id, c.text)]
+        return [*self._fog_passed_over(update), *build_steps(update.new_tickets), *steps, *fragments]
 
     def _faults(self, update: UpdateMap) -> list[str]:
         map = self.services.tracker.map
@@ -161,13 +161,7 @@ class Scan(Flow):
         faults = ticket_faults(map, update.new_tickets, for_fog)
         faults += [fault for change in update.changes for fault in _change_faults(map, change)]
         faults += [fault for change in update.fog for fault in self._fog_faults(map, update, change)]
-        decided = {ticket.ref for ticket in map.resolved}
-        if any(
-            c.first == c.second or c.second not in decided or c.first not in {NOTES, *decided} for c in update.conflicts
-        ):
-            faults.append("A conflict must name the refs of two different resolved tickets; `first` may be `notes`.")
-        if any(c.first == NOTES and not c.old for c in update.conflicts):
-            faults.append("A conflict with the notes needs `old`.")
+        faults += [fault for conflict in update.conflicts for fault in _conflict_faults(map, conflict)]
         faults += [
             f"“{ref}” is not the ref of a ticket."
             for e in update.edges
@@ -206,6 +200,15 @@ def _listed(ticket: Ticket, covers: Sequence[str]) -> str:
     blockers = f"; after {', '.join(ticket.blocked_by)}" if ticket.blocked_by else ""
     question = shorten(ticket.question, 1500 if set(covers) & set(ticket.blocked_by) else 300)
     return f"[{ticket.ref}] {ticket.title} ({ticket.type}, {ticket.status}{blockers}): {question}"
+
+
+def _conflict_faults(map: Map, conflict: Conflict) -> list[str]:
+    decided, first, second = {ticket.ref for ticket in map.resolved}, conflict.first, conflict.second
+    if first == second or (second and second not in decided) or not (first in decided or (first == NOTES and second)):
+        return ["A conflict must name the refs of two different resolved tickets; `first` may be `notes`."]
+    if (conflict.id or first == NOTES) and not statement_at(map, first, conflict.id):
+        return [no_such_statement(map, first, conflict.id)]
+    return [] if second or conflict.id or conflict.text else ["A conflict with what was typed needs `id` or `text`."]
 
 
 def _change_faults(map: Map, change: TicketChange) -> list[str]:

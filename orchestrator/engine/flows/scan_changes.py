@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from orchestrator.domain.amending import statement_at
 from orchestrator.domain.authority import authorise, propose
 from orchestrator.domain.changes import Assume, Change, Dismiss, EditFog, Propose, Rewrite, TicketDraft
 from orchestrator.domain.decision import paragraphs
@@ -44,7 +45,7 @@ def to_tickets(map: Map, update: UpdateMap, protected: Collection[str]) -> Itera
     wanted = {w.ref: [refs.get(name, name) for name in w.blocked_by or ()] for w in rewiring(map, update.new_tickets)}
     for edge in (edge for edge in update.edges if edge.ticket in map.by_ref and not map.by_ref[edge.ticket].closed):
         others = [ref for ref in wanted.get(edge.ticket, map.by_ref[edge.ticket].blocked_by) if ref != edge.blocker]
-        wanted[edge.ticket] = others + [edge.blocker] * (edge.action == "add")
+        wanted[edge.ticket] = [*others, edge.blocker] if edge.action == "add" else others
     rewired: list[Rewrite] = []
     for ref, names in wanted.items():
         now = map.by_ref[ref].blocked_by
@@ -75,9 +76,10 @@ def to_the_map(map: Map, update: UpdateMap, patches: dict[int, str], attended: b
     if new := tuple(patch for patch in update.new_fog if fold(patch) not in ruled_out):
         yield EditFog(add=new)
     for c in update.conflicts:
-        yield from propose(
-            map, Proposal(ProposalKind.CONFLICT, c.first, c.text, c.second, c.reason, old=c.old, gist=c.gist)
-        )
+        old = statement_at(map, c.first, c.id)
+        if old or not c.id:  # otherwise it was changed while the scan ran
+            clash = Proposal(ProposalKind.CONFLICT, c.first, c.text, c.second, c.reason, gist=c.gist)
+            yield from propose(map, replace(clash, old=old.text if old else ""))
     if update.destination and fold(update.destination) != fold(map.destination):
         yield from propose(map, Proposal(ProposalKind.DESTINATION, text=update.destination))
     if update.note and fold(update.note) not in fold(map.notes):

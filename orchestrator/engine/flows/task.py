@@ -19,25 +19,27 @@ from orchestrator.domain.decision import Exchange, label, paragraphs, section
 from orchestrator.domain.errors import GitFailed, NeedsApproval, StepFailed
 from orchestrator.domain.execution import notes_permit_execution
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.quotations import is_quoted
+from orchestrator.domain.quotations import is_quoted, too_short, typed_sentences
 from orchestrator.domain.redaction import MARKER
-from orchestrator.domain.statements import Statement, Whose, gist_of_answer, written
+from orchestrator.domain.statements import Statement, Whose, gist_of_answer, without_ids, written
 from orchestrator.domain.text import Text, without_controls
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
-from orchestrator.domain.wording import unused
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.history import History
 from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
 from orchestrator.engine.conversation.memory import TicketMemory
-from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, few
+from orchestrator.engine.conversation.support import supported
+from orchestrator.engine.conversation.tools import Gist, Line, Lookup, Markdown, MaybeLine, Move, Prose, Shape, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import branch_line
-from orchestrator.engine.interview.listening import footing_in, record_of, take_in
+from orchestrator.engine.interview.listening import record_heard, record_of
+from orchestrator.engine.interview.record import DEALT_WITH
 from orchestrator.engine.interview.reply import Quotation, Respond, Short
 from orchestrator.engine.interview.responding import change_the_map, reply_faults
 from orchestrator.engine.interview.rounds import CHANGE, Round, cards_for, confirm, confirmation
 from orchestrator.engine.interview.saved_answers import answers_kept
+from orchestrator.engine.interview.skipped import offer_skipped
 from orchestrator.engine.services import Services
 from orchestrator.ports import Json
 
@@ -55,7 +57,7 @@ class WriteFile(Shape):
 
 
 class Fact(Shape):
-    text: Line
+    text: Markdown
     quote: Quotation = ""
 
 
@@ -151,26 +153,31 @@ class Task(TicketFlow):
         )
 
     async def _respond(self, reply: Respond, turn: Turn) -> Tell:
-        new = take_in(self, turn, reply)
+        new = record_heard(self, turn, reply)
         if isinstance(told := await change_the_map(self, turn, reply), Tell):
             return told
         round = Round(self, turn, cards_for(self, reply, new), turn.say_once(reply.say)).run()
         return round.tell(*told, phrase("no_more_questions") if round.wrapped else "")
 
-    def _marked(self, facts: list[Fact]) -> list[Statement]:
-        """By where its quotation is: in the person's words, in what a tool returned, or nowhere."""
+    async def _marked(self, facts: list[Fact], turn: Turn, shown: bool) -> list[Statement]:
+        """A fact is `said` if it quotes the person and is shown to them, and `found` if its quotation bears it out."""
         results = [str(block["content"]) for block in History(self.journal.entries).blocks if "content" in block]
-        statements = record_of(self).decided
-        supplied = " ".join(decision.supplied(self.ticket.remarks))
+        typed = "\n".join([*decision.supplied(self.ticket.remarks), *(e.answer for e in self.exchanges if e.typed)])
+        said = {f.text for f in facts if is_quoted(f.quote, typed) and (shown or f.text in typed_sentences(typed))}
+        evidence = {
+            fact.text: fact.quote
+            for fact in facts
+            if fact.text not in said
+            and not too_short(fact.quote)
+            and any(is_quoted(fact.quote, text) for text in (*results, typed))
+        }
+        found = await turn.once("supported", lambda: supported(self, evidence))
+        turn.fixed(DEALT_WITH, [fact.quote for fact in facts])
+        statements = {statement.text: statement for statement in record_of(self).decided}
         for fact in facts:
-            said = footing_in(self, fact.text, fact.quote).source or is_quoted(fact.quote, supplied)
-            found = any(is_quoted(fact.quote, result) for result in results)
-            statements.append(Statement(fact.text, Whose.SAID if said else Whose.FOUND if found else Whose.ASSUMED))
-        return list({statement.text: statement for statement in reversed(statements)}.values())[::-1]
-
-    def _also_said(self, facts: list[Fact]) -> str:
-        used = [text for fact in facts for text in (fact.text, fact.quote)]
-        return section(decision.ALSO_SAID, unused("\n\n".join(record_of(self).unused), used), self.lang)
+            whose = Whose.SAID if fact.text in said else Whose.FOUND if fact.text in found else Whose.ASSUMED
+            statements.setdefault(fact.text, Statement(fact.text, whose))
+        return list(statements.values())
 
     async def _run_command(self, call: RunCommand, turn: Turn) -> Tell:
         line, sandbox, why = shlex.join(call.command), list[str](), ""
@@ -231,20 +238,23 @@ class Task(TicketFlow):
 
     async def _record_facts(self, record: RecordFacts, turn: Turn) -> Tell | Finish:
         waiters = (t.title for t in self.services.tracker.map.tickets if self.ticket.ref in t.blocked_by)
-        facts = self._marked(record.facts)
+        facts = await self._marked(record.facts, turn, shown=self.ticket.mode is Mode.HITL)
+        if isinstance(skipped := offer_skipped(self, turn), Tell):
+            return skipped
+        facts += [statement for statement in skipped if statement not in facts]
         found = paragraphs(record.summary, written(facts, self.lang))
         by, how, gist = self.model, "done alone", record.gist
         if self.ticket.mode is Mode.HITL:
-            prompt = confirmation(self, Text("Record these facts?"), (found,), Text("Record it"), CHANGE)
+            prompt = confirmation(self, Text("Record these facts?"), (without_ids(found),), Text("Record it"), CHANGE)
             if isinstance(reply := confirm(self, turn, replace(prompt, editable=found)), Tell):
                 return reply
             by, how = self.services.options.user, "confirmed"
             if reply.command:
                 found, gist = reply.text, gist_of_answer(reply.text)
-        unsure = all(fact.whose is Whose.ASSUMED for fact in facts) and how != "confirmed"
+        unsure = any(fact.whose is Whose.ASSUMED for fact in facts) and how != "confirmed"
         gist = f"[{label(Whose.ASSUMED if unsure else Whose.FOUND, self.lang)}] {gist}"
         unblocks = section("Unblocks", waiters, self.lang)
-        answer = paragraphs(found, self._also_said(record.facts), self._commands(), unblocks)
+        answer = paragraphs(found, self._commands(), unblocks)
         answer = paragraphs(answer, await turn.once("branch", self._branch))
         resolution = Resolution(answer, gist, by, how, decision.transcript(turn.exchanges, self.lang))
         return Finish((Resolve(self.ticket.ref, resolution),))
@@ -258,6 +268,6 @@ class Task(TicketFlow):
             handover.who,
             handover.assume,
         )
-        facts = written(self._marked(handover.facts), self.lang) if handover.facts else ""
+        facts = written(await self._marked(handover.facts, turn, shown=False), self.lang) if handover.facts else ""
         known = [Remark(self.thread, paragraphs(f"**{label('Facts', self.lang)}**", facts))] if facts else []
         return Finish((*known, *answers_kept(self.ticket.ref, self.journal, self.lang), Wait(self.ticket.ref, waiting)))

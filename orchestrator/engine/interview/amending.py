@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain import amending
-from orchestrator.domain.amending import DESTINATION, NOTES, Amendment
+from orchestrator.domain.amending import DESTINATION, NOTES, Amendment, statement_at
 from orchestrator.domain.brief import striking
 from orchestrator.domain.changes import Change, Dismiss, SetBrief
-from orchestrator.domain.decision import paragraphs, quotes, substance
-from orchestrator.domain.figures import invented_numbers
+from orchestrator.domain.decision import BESIDE_THE_DECISION, paragraphs
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Answer
-from orchestrator.domain.quotations import is_quoted
-from orchestrator.domain.redaction import MARKER
-from orchestrator.domain.statements import Statement, Whose, unmarked
-from orchestrator.domain.text import Text, digest
+from orchestrator.domain.quotations import quotes
+from orchestrator.domain.statements import Statement, Whose, placed_in, with_ids
+from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status
-from orchestrator.domain.wording import goes_beyond
+from orchestrator.engine.conversation.briefing import clipped, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
-from orchestrator.engine.interview.listening import footing_in
-from orchestrator.engine.interview.record import DEALT_WITH
+from orchestrator.engine.interview.listening import source_of
+from orchestrator.engine.interview.record import DEALT_WITH, whose_words
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.rounds import confirm, confirmation
 from orchestrator.engine.interview.saved_answers import answers_kept
@@ -36,57 +34,71 @@ def amendment_faults(map: Map, reply: Respond) -> list[str]:
     for change in reply.amend:
         if amending.text_at(map, change.where) is None:
             faults.append(phrase("nowhere_to_amend", where=change.where))
-        elif not amending.is_there(map, change.where, change.old):
-            faults.append(
-                phrase("redacted_in_old", where=change.where)
-                if MARKER in change.old
-                else phrase("not_there", old=change.old, where=change.where)
-            )
-        elif amending.is_ambiguous(map, change.where, change.old):
-            faults.append(f"“{change.old}” is in several statements of {change.where}. Give the whole statement.")
-        elif not change.text and (change.where == DESTINATION or not change.old):
+        elif (change.id or change.where == DESTINATION) and not statement_at(map, change.where, change.id):
+            faults.append(no_such_statement(map, change.where, change.id))
+        elif not change.text and (change.where == DESTINATION or not change.id):
             faults.append(f"The change to {change.where} needs `text`.")
+    named = Counter((change.where, change.id) for change in reply.amend if change.id)
+    faults += [phrase("amended_twice", where=where, id=id) for (where, id), count in named.items() if count > 1]
     unfinished = {ticket.ref for ticket in map.unfinished}
     drops = (request.ticket for request in reply.tickets if request.action == "drop")
     return faults + [f"“{ref}” is not the ref of an open ticket." for ref in drops if ref not in unfinished]
 
 
-def stale_wording(flow: Flow, reply: Respond) -> list[str]:
-    """Where a figure that these changes replace would still stand."""
+def no_such_statement(map: Map, where: str, id: str) -> str:
+    there = tagged("statements", clipped(with_ids(amending.text_at(map, where) or ""), where))
+    return phrase("no_such_statement", id=id, where=where, statements=there)
+
+
+def fragment_warnings(map: Map, where: str, id: str, text: str) -> list[str]:
+    """A model that sends only the words that change would have the rest of the statement deleted."""
+    old = statement_at(map, where, id)
+    is_short = old and text and len(text) < len(old.text) * 0.6
+    return [phrase("only_a_fragment", text=text, old=old.text)] if old and is_short else []
+
+
+def amendment_warnings(flow: Flow, reply: Respond) -> list[str]:
+    """Fragments, and where a figure that these changes replace would still stand."""
     map, amendments = flow.services.tracker.map, _amendments(flow, reply.amend)
     texts = {NOTES: map.notes, DESTINATION: map.destination, **{t.ref: t.answer for t in map.resolved}}
     texts |= {ticket.ref: ticket.assumption for ticket in map.unfinished if ticket.assumption}
     texts |= amending.after(map, amendments, flow.lang)
-    figures = [figure for amendment in amendments for figure in amending.replaced_figures(amendment)]
-    return [
-        phrase("still_says", where=where, line=line)
+    figures = [figure for amendment in amendments for figure in amending.replaced_figures(map, amendment)]
+    stale = [
+        phrase("still_says", where=where, id=placed.statement.id, line=placed.statement.text)
         for where, text in texts.items()
-        for line in unmarked(substance(text)).splitlines()
-        if any(quotes(figure, line) for figure in figures)
-    ][:6]
+        for placed in (placed_in(text) if figures else ())
+        if placed.heading not in BESIDE_THE_DECISION
+        and any(quotes(figure, placed.statement.text) for figure in figures)
+    ]
+    return [warning for c in reply.amend for warning in fragment_warnings(map, c.where, c.id, c.text)] + stale[:6]
 
 
 def _amendments(flow: Flow, changes: Sequence[Correction]) -> list[Amendment]:
-    return [Amendment(c.where, c.old, Statement(c.text, _whose(flow, c), c.tally), c.gist) for c in changes]
+    """A statement keeps its reason and its amounts unless new ones are given."""
+    amendments = []
+    for change in changes:
+        old = statement_at(flow.services.tracker.map, change.where, change.id) or Statement("")
+        new = Statement(change.text, _whose(flow, change, old), change.tally or old.tally, change.reason or old.reason)
+        amendments.append(Amendment(change.where, change.id, new, change.gist))
+    return amendments
 
 
-def _whose(flow: Flow, change: Correction) -> Whose:
-    for picked in (
-        e.answer for e in flow.exchanges if not e.typed and not e.lines and is_quoted(change.quote, e.answer)
-    ):
-        source = f"{picked} {change.old}"
-        if change.text and not goes_beyond(change.text, source) and not invented_numbers(change.text, [source]):
-            return Whose.CHOSEN
-    return footing_in(flow, change.text, change.quote, change.old).whose
+def _whose(flow: Flow, change: Correction, old: Statement) -> Whose:
+    if any(fold(e.answer) == fold(change.text) for e in flow.exchanges if not e.typed and not e.lines):
+        return Whose.CHOSEN
+    if not (source := source_of(flow, change.text, change.quote, old.text)):
+        return Whose.DEFAULT
+    return whose_words(change.text, source.answer, [] if old.whose in (Whose.SAID, "") else [old.text])
 
 
 def preview(map: Map, amendments: Sequence[Amendment], lang: str) -> list[str]:
-    """For each place, its name and only the lines that change."""
+    """For each place, its name and only the statements that change."""
     shown = []
-    for where, text in amending.after(map, list(amendments), lang).items():
-        old, new = (unmarked(t).splitlines() for t in (amending.text_at(map, where) or "", text))
-        lines = [Text("Was: {text}", text=line.removeprefix("- ")) for line in old if line.strip() and line not in new]
-        lines += [Text("Now: {text}", text=line.removeprefix("- ")) for line in new if line.strip() and line not in old]
+    for where, text in amending.after(map, amendments, lang).items():
+        old, new = ([p.statement.shown for p in placed_in(t)] for t in (amending.text_at(map, where) or "", text))
+        lines = [Text("Was: {text}", text=statement) for statement in old if statement not in new]
+        lines += [Text("Now: {text}", text=statement) for statement in new if statement not in old]
         names = {NOTES: Text("Notes"), DESTINATION: Text("Destination")}
         shown.append(_stacked([Text("**{name}**", name=names.get(where) or map.by_ref[where].title), *lines]))
     return shown
@@ -102,11 +114,15 @@ async def write_amendments(services: Services, amendments: Sequence[Amendment], 
     The brief goes first: once the old words have left the map, a replay could not tell what to strike.
     """
     map, brief = await services.tracker.read(), services.tracker.brief
-    changes = amending.changes_for(map, list(amendments), services.lang)
+    changes = amending.changes_for(map, amendments, services.lang)
     skipped = [where for where, change in changes.items() if services.tracker.would_skip(change)]
     for amendment in (amendment for amendment in amendments if amendment.where not in skipped):
-        if amendment.old and amendment.where == NOTES and amending.is_there(map, NOTES, amendment.old):
-            brief = striking(brief, unmarked(f"- {amendment.old}"))
+        if (
+            amendment.where == NOTES
+            and (old := statement_at(map, NOTES, amendment.id))
+            and old.text != amendment.new.text
+        ):
+            brief = striking(brief, old.text)
     struck = [SetBrief(brief)] if brief != services.tracker.brief else []
     await services.tracker.apply(*struck, *changes.values(), *more)
     return skipped
@@ -119,7 +135,7 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
     drops = {r.ticket: r.quote or r.question for r in reply.tickets if r.action == "drop" and r.ticket in map.by_ref}
     body = preview(map, amendments, flow.lang)
     body += [Text("Drop the ticket: {title}", title=map.by_ref[ref].title) for ref in drops]
-    asked_by = [*(text for change in changes for text in (change.quote, change.old)), *drops.values()]
+    asked_by = [*(text for change in changes for text in (change.quote, change.reason)), *drops.values()]
     if not turn.fixed("changes anything", bool(body)):
         turn.fixed(DEALT_WITH, asked_by)
         return ""
@@ -129,9 +145,8 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
     chosen = turn.fixed(
         "chosen", not drops and all(a.new.whose is Whose.CHOSEN and a.where != DESTINATION for a in amendments)
     )
-    agreed = turn.fixed("agreed", reply.agreed and flow.memory.change == digest(repr(body)))
-    if isinstance(answer := Answer(1) if chosen or agreed else confirm(flow, turn, prompt, "amend"), Tell):
-        return Tell(paragraphs(phrase("change_pending"), answer.text), replace(flow.memory, change=digest(repr(body))))
+    if isinstance(answer := Answer(1) if chosen else confirm(flow, turn, prompt, "amend"), Tell):
+        return Tell(paragraphs(phrase("change_pending"), answer.text))
     turn.fixed(DEALT_WITH, asked_by)
     if answer.option != 1:
         return Tell(phrase("changes_refused"))
@@ -145,8 +160,8 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
             ]
         skipped = turn.fixed("skipped", await write_amendments(services, amendments, *closing))
         flow.accept_own_changes()
-        made = body if chosen and not skipped else []
-        for shown in filter(None, (prompt.lead, *made) if chosen or agreed else ()):
+        made = [] if skipped else body
+        for shown in filter(None, (prompt.lead, *made) if chosen else ()):
             services.emit(Passage(shown))
         if not skipped:
             services.emit(Notice(Text("Changed."), "good"))

@@ -7,9 +7,7 @@ from dataclasses import asdict, dataclass, replace
 
 from orchestrator.assets import phrase
 from orchestrator.domain.amending import NOTES
-from orchestrator.domain.brief import carrying
-from orchestrator.domain.changes import EditFog, SetBrief
-from orchestrator.domain.decision import Exchange, paragraphs
+from orchestrator.domain.decision import ALSO_SAID, Exchange, label, paragraphs
 from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation import briefing
@@ -20,12 +18,12 @@ from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.tools import Move
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.interview.interviewer import Interviewer
-from orchestrator.engine.interview.listening import record_of, so_far, take_in
+from orchestrator.engine.interview.listening import record_heard, record_of, so_far
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
 from orchestrator.engine.interview.rounds import Round
+from orchestrator.engine.interview.skipped import offer_skipped_as_notes
 from orchestrator.engine.services import Services
-from orchestrator.ports import Notice
 
 ASIDE = "aside"
 
@@ -70,43 +68,33 @@ class Aside(Flow):
 
     async def _respond(self, reply: Respond, turn: Turn) -> Tell | Finish:
         """With no ticket of its own to hold them, its statements are offered as Notes."""
-        take_in(self, turn, reply.model_copy(update={"record": []}))
-        notes = [Correction(where=NOTES, text=s.text, quote=s.quote, tally=s.tally) for s in reply.record]
+        record_heard(self, turn, reply.model_copy(update={"record": []}))
+        notes = [Correction(where=NOTES, **said.model_dump()) for said in reply.record]
         if isinstance(told := await change_the_map(self, turn, reply, notes), Tell):
             return Finish(cancelled=True) if told.text == phrase("changes_refused") else told
         self.changed |= any(told)
         if reply.cards:
             round = Round(self, turn, reply.cards, turn.say_once(reply.say)).run()
-            return Finish() if round.wrapped else round.tell(*told)
+            return await offer_skipped_as_notes(self, turn) if round.wrapped else round.tell(*told)
         say(self, turn, reply.say)
         self.option = next((int(name) for name in reply.keep if name.isdecimal()), 0)
-        return Finish()
+        return await offer_skipped_as_notes(self, turn)
 
     async def hear(self, card: str, words: str, refs: Sequence[str]) -> None:
-        """The words are saved before anything is awaited. A side conversation that was abandoned is closed."""
-        left = record_of(self).unused
+        """The words are saved before anything is awaited. Those of a side conversation that was abandoned come too."""
+        abandoned = Exchange("abandoned", label(ALSO_SAID, self.lang), "\n\n".join(record_of(self).skipped), typed=True)
         self.services.records.archive(ASIDE)
         self.journal = self.services.records.journal(ASIDE)
+        if abandoned.answer:
+            self.journal.append("supplied", exchange=asdict(abandoned))
         given = Exchange(f"{len(self.journal.entries)}:aside", card.partition("\n")[0], words, typed=True)
         self.journal.append("supplied", exchange=asdict(given), notes={"card": card, "refs": list(refs)})
-        await carry_on(self.services, left)
         await self.finish()
 
     async def finish(self) -> None:
         """Also takes up one that a pause cut short."""
         await run_thread(self, Interviewer(self))
-        await carry_on(self.services, record_of(self).unused)
         self.services.records.archive(ASIDE)
-
-
-async def carry_on(services: Services, said: list[str]) -> None:
-    """Words that no ticket can hold go where the closing review, or else a scan, will see them."""
-    if said:
-        services.emit(Notice(Text("Kept, but not acted on: {words}", words=" ".join(said))))
-        brief = services.tracker.brief
-        await services.tracker.apply(
-            SetBrief(carrying(brief, said, services.lang)) if brief else EditFog(add=tuple(said))
-        )
 
 
 def card_text(prompt: Prompt) -> str:

@@ -158,15 +158,10 @@ class Interviewer:
 
     async def _file(self, kind: str, text: str) -> None:
         flow, memory, tracker = self.flow, self.flow.memory, self.services.tracker
-        note = Statement(text, Whose.SAID).line(flow.lang)
+        note = Statement(text, Whose.SAID).item(flow.lang)
         if not tracker.map.location:
-            notes, parked, research = ([text] * (kind == name) for name in ("note", "park", "research"))
-            replace(
-                memory,
-                notes=[*memory.notes, *notes],
-                parked=[*memory.parked, *parked],
-                research=[*memory.research, *research],
-            ).save(flow.journal)
+            name = {"note": "notes", "park": "parked", "research": "research"}[kind]
+            flow.journal.append("note", notes={name: [*getattr(memory, name), text]})
         elif kind == "research":
             await look_up(flow, text, text)
             await offer_paths(self.services, text)

@@ -1,20 +1,22 @@
-"""Takes what the model heard into the record, and tells the model where the record stands."""
+"""Takes what the model heard into the record, shows the person what that was, and tells the model where it stands."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, replace
 
 from orchestrator.assets import phrase
+from orchestrator.domain.amounts import Amount, Total, amount_of, in_figures, parts_of, totals
 from orchestrator.domain.decision import ALSO_SAID, Exchange, listed, paragraphs
-from orchestrator.domain.quotations import is_quoted
-from orchestrator.domain.statements import Statement, Total, statements_in, totals
-from orchestrator.domain.text import Text, remembered
-from orchestrator.domain.wording import does_not_know, share, words
+from orchestrator.domain.prompt import Answer
+from orchestrator.domain.quotations import is_quoted, share
+from orchestrator.domain.statements import Statement, Whose, statements_in
+from orchestrator.domain.text import Text, fold, remembered
 from orchestrator.engine.conversation.briefing import bullets, tagged, within_limit
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Turn
-from orchestrator.engine.interview.record import RECORD, Footing, Record, footing
-from orchestrator.engine.interview.reply import Ask, Heard, Question, Respond, Rule
+from orchestrator.engine.interview.record import RECORD, Record, exchange_behind, whose_words
+from orchestrator.engine.interview.reply import Ask, Heard, Question, Respond, Rule, Said
 from orchestrator.ports import Json, Notice
 
 FOR_THE_REVIEW = 4  # prompts that are kept back for the closing review
@@ -29,77 +31,111 @@ def _also_said(place: str) -> str:
     return "\n".join(listed(ALSO_SAID, place))
 
 
-def footing_in(flow: Flow, text: str, quote: str, replaces: str = "") -> Footing:
-    """The person's words may be from this conversation, or carried on from another that did not use them."""
+def source_of(flow: Flow, text: str, quote: str, replaces: str = "") -> Exchange | None:
+    """The person's words may be from this conversation, from the idea, or under "Also said" in an older map."""
     map = flow.services.tracker.map
     carried = (_also_said(place) for place in (flow.services.tracker.brief, *(t.answer for t in map.resolved)))
     earlier = Exchange("carried", "", "\n".join([flow.idea, *filter(None, carried)]), typed=True)
-    return footing(text, quote, [earlier, *flow.exchanges], f"{map.destination} {flow.label} {replaces}")
+    return exchange_behind(text, quote, [earlier, *flow.exchanges], f"{map.destination} {flow.label} {replaces}")
 
 
 def misquoted(flow: Flow, heard: Heard) -> list[str]:
-    typed = [exchange.answer for exchange in flow.exchanges if exchange.typed]
-    wrong = (said.quote for said in heard.record if said.quote and not footing_in(flow, "", said.quote).source)
-    return [phrase("not_their_words", quote=q) for q in wrong if not any(is_quoted(q, answer) for answer in typed)]
+    wrong = (said.quote for said in heard.record if said.quote and not source_of(flow, "", said.quote))
+    return [phrase("not_their_words", quote=quote) for quote in wrong]
 
 
-def take_in(flow: Flow, turn: Turn, heard: Heard) -> list[Rule]:
-    """Returns what the person neither said nor saw. That is recorded only once they accept it."""
+def amount_faults(flow: Flow, tallies: Iterable[str]) -> list[str]:
+    """An amount that could not be added up would be dropped without a word."""
+    parts = {part.strip(): amount_of(part) for tally in tallies for part in parts_of(tally)}
+    faults = [phrase("not_an_amount", tally=part) for part, amount in parts.items() if amount is None]
+    amounts = list(filter(None, parts.values()))
+    limits = running_totals(flow, amounts) if amounts else []
+    for amount in (amount for amount in amounts if not any(map(amount.counts_towards, limits))):
+        namesakes = (limit for limit in limits if fold(limit.name) == fold(amount.name))
+        faults += [phrase("other_unit", tally=str(amount), unit=limit.unit) for limit in namesakes]
+    return faults
+
+
+def record_heard(flow: Flow, turn: Turn, heard: Heard) -> list[Rule]:
+    """Returns what does not rest on the person's words. That is recorded only once they accept it."""
     taken = turn.done(RECORD) or turn.fixed(RECORD, _taken(flow, heard))
     return [Rule(**fields) for fields in taken["new"]]
 
 
-def _comes_again(text: str, heard: Heard) -> bool:
-    """Whether the very next card proposes it anew, which says more than a notice that it was dropped."""
-    lines = heard.cards[0].lines if isinstance(heard, Ask) and heard.cards else []
-    return any(share(text, words(line.text)) >= 0.5 for line in lines)
-
-
 def _taken(flow: Flow, heard: Heard) -> Json:
-    record, emit = record_of(flow), flow.services.emit
-    added: list[tuple[str, Statement]] = []
-    gone = [record.statements[number].text for number in heard.retract if number in record.statements]
-    last = record.exchanges[-1] if record.exchanges else None
-    if last and last.typed and last.id in record.cards and not does_not_know(last.answer):
-        card = Question.model_validate(record.cards[last.id])
-        kept = [line for name, line in card.named().items() if name in heard.keep]
-        added += [(last.id, statement) for statement in card.kept(kept)]
-        dropped = [line.text for line in card.lines if kept and card.kind == "proposal" and line not in kept]
-        gone += [text for text in dropped if not _comes_again(text, heard)]
-    new, used = [], [*heard.reasons, *heard.asides]
-    for said in (said for said in heard.record if not does_not_know(said.quote)):
-        rests = footing_in(flow, said.text, said.quote)
-        if rests.source is None:
-            new.append({"text": said.text, "tally": said.tally})
-            continue
-        added.append((rests.source.id, Statement(said.text, rests.whose, said.tally)))
-        used.append(said.quote)
-        if rests.reworded:
-            emit(Notice(Text("Noted: {statement}", statement=said.text)))
-    amended = [change.text for change in heard.amend] if isinstance(heard, Respond) else []
-    replacements = words(" ".join([*amended, *(statement.text for _, statement in added)]))
-    for text in (text for text in gone if share(text, replacements) < 0.5):
-        emit(Notice(Text("Not kept: {statement}", statement=text)))
+    record = record_of(flow)
+    retracted = [record.statements[number] for number in heard.retract if number in record.statements]
+    kept, dropped = _lines_kept(record, heard)
+    sources = [
+        (said, source_of(flow, said.text, said.quote, " ".join(s.text for s in retracted))) for said in heard.record
+    ]
+    noted = [(source.id, _statement(record, said, source, retracted)) for said, source in sources if source]
+    new = [{"text": said.text, "tally": said.tally} for said, source in sources if not source]
+    used = [*heard.asides, *heard.keep, *(text for said, _ in sources for text in (said.quote, said.reason))]
     terms = {}
     if isinstance(heard, Respond):
         used += [request.quote for request in heard.tickets if request.action != "drop"]
         terms = {term.term: term.definition for term in heard.terms}
         new += [{"text": f"{term}: {meaning}"} for term, meaning in terms.items()]
+    _show_back(flow, heard, [statement for _, statement in noted], [*(s.text for s in retracted), *dropped])
     return {
-        "add": [(source, asdict(statement)) for source, statement in added],
+        "add": [(source, asdict(statement)) for source, statement in (*kept, *noted)],
         "retract": heard.retract,
-        "reasons": [reason for reason in heard.reasons if footing_in(flow, "", reason).source],
         "used": used,
         "terms": terms,
         "new": new,
     }
 
 
-def running_totals(flow: Flow, *more: str) -> list[Total]:
-    """Over Notes, every decision and this conversation, and then `more` tallies."""
+def _lines_kept(record: Record, heard: Heard) -> tuple[list[tuple[str, Statement]], list[str]]:
+    """Of the card that the person answered in words: the lines that stand, and those of a proposal that do not."""
+    last = record.exchanges[-1] if record.exchanges else None
+    if not (last and last.typed and last.id in record.cards):
+        return [], []
+    card = Question.model_validate(record.cards[last.id])
+    kept = [line for name, line in card.named().items() if name in heard.keep]
+    dropped = [line.text for line in card.lines if kept and card.kind == "proposal" and line not in kept]
+    return [(last.id, statement) for statement in card.kept(kept)], dropped
+
+
+def _statement(record: Record, said: Said, source: Exchange, retracted: Sequence[Statement]) -> Statement:
+    card = Question.model_validate(record.cards[source.id]) if source.id in record.cards else None
+    proposed = [
+        *(line.text for line in (card.lines if card else ())),
+        *(s.text for s in retracted if s.whose != Whose.SAID),
+    ]
+    statement = Statement(
+        said.text, whose_words(said.text, source.answer, proposed), said.tally, said.reason, said.quote
+    )
+    picked = card and card.kind == "choice" and statement.whose is Whose.DEFAULT
+    return replace(statement, whose=Whose.CHOSEN) if picked else statement
+
+
+def _show_back(flow: Flow, heard: Heard, noted: Sequence[Statement], gone: Sequence[str]) -> None:
+    """Nothing is recorded from the person's words, or passed over, without their seeing it."""
+    coming = [line.text for card in heard.cards[:1] for line in card.lines] if isinstance(heard, Ask) else []
+    amended = [change.text for change in heard.amend] if isinstance(heard, Respond) else []
+    replacements = [*coming, *amended, *(statement.text for statement in noted)]
+    lines = [Text("Noted: {statement}", statement=statement.shown) for statement in noted]
+    lost = (text for text in gone if not any(share(text, other) >= 0.5 for other in replacements))
+    lines += [Text("Not kept: {statement}", statement=text) for text in lost]
+    typed = "\n".join(exchange.answer for exchange in flow.exchanges if exchange.typed)
+    if asides := [words for words in heard.asides if is_quoted(words, typed) and not _is_plainly_chatter(words, heard)]:
+        lines.append(Text("Not recorded: {words}", words=" · ".join(asides)))
+    for line in lines:
+        flow.services.emit(Notice(line))
+
+
+def _is_plainly_chatter(words: str, heard: Heard) -> bool:
+    """A bare yes, or a question that is about to be answered."""
+    return Answer(text=words).bare_yes or (words.endswith(("?", "？")) and bool(heard.say))
+
+
+def running_totals(flow: Flow, more: Iterable[Amount] = ()) -> list[Total]:
+    """Over Notes, every decision and this conversation, and then `more`."""
     map = flow.services.tracker.map
-    decided = statements_in("\n".join([map.notes, *(ticket.answer for ticket in map.resolved)]))
-    return totals([*(statement.tally for statement in (*decided, *record_of(flow).decided)), *more])
+    decided = [s for text in (map.notes, *(ticket.answer for ticket in map.resolved)) for s in statements_in(text)]
+    return totals([*(amount for s in (*decided, *record_of(flow).decided) for amount in s.amounts), *more])
 
 
 def report(exchanges: list[Exchange]) -> str:
@@ -109,8 +145,8 @@ def report(exchanges: list[Exchange]) -> str:
     )
 
 
-def standing(flow: Flow) -> str:
-    """For the model: the record, what it has missed, the totals, and how much of the person's time is left."""
+def record_for_model(flow: Flow) -> str:
+    """The record, what the model has missed, the totals, and how much of the person's time is left."""
     record, services = record_of(flow), flow.services
     map, left = services.tracker.map, services.prompts_left
     others = sum(
@@ -123,13 +159,15 @@ def standing(flow: Flow) -> str:
         pace += " " + phrase(
             "pace_of_a_ticket", others=others, cards=max(1, min(fair, 4) if others else fair), asked=asked
         )
+    recorded = (
+        f"{number}. {within_limit(s.text)} ({'; '.join(filter(None, (s.whose, s.tally)))})"
+        for number, s in record.statements.items()
+    )
+    sums = (f"{t.name}: {in_figures(t.used, t.unit)} of {in_figures(t.limit, t.unit)}" for t in running_totals(flow))
     return paragraphs(
-        tagged(
-            "recorded",
-            "\n".join(f"{number}. {within_limit(s.line('en')[2:])}" for number, s in record.statements.items()),
-        ),
-        tagged("not_yet_recorded", within_limit(bullets(record.unused)) if record.used or record.statements else ""),
-        tagged("totals", bullets(f"{t.name}: {t.used:.12g} of {t.limit:.12g}" for t in running_totals(flow))),
+        tagged("recorded", "\n".join(recorded)),
+        tagged("not_yet_recorded", within_limit(bullets(record.skipped)) if record.used or record.statements else ""),
+        tagged("totals", bullets(sums)),
         tagged("pace", pace),
     )
 
@@ -137,4 +175,4 @@ def standing(flow: Flow) -> str:
 def so_far(flow: Flow) -> str:
     """The end of an interview's first message, which may open it afresh in mid-course."""
     answers = tagged("earlier_answers", report(flow.exchanges))
-    return paragraphs(answers, phrase("earlier_answers") if answers else "", standing(flow))
+    return paragraphs(answers, phrase("earlier_answers") if answers else "", record_for_model(flow))

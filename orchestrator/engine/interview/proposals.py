@@ -6,13 +6,13 @@ from dataclasses import replace
 from functools import partial
 
 from orchestrator.assets import phrase
-from orchestrator.domain.amending import Amendment, is_there
+from orchestrator.domain.amending import Amendment, text_at
 from orchestrator.domain.authority import accept, queued
 from orchestrator.domain.changes import Propose, Withdraw
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.statements import Statement, Whose
-from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.statements import Statement, Whose, placed_in
+from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.domain.ticket import Mode, Ticket
 from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.amending import preview, write_amendments
@@ -77,12 +77,25 @@ def _decided(ticket: Ticket) -> str:
     return f"**{ticket.title}** — {ticket.gist or shorten(ticket.answer, 300)}"
 
 
+def _suggested(map: Map, proposal: Proposal) -> list[Amendment]:
+    """A proposal names its statement by the text, so that it lapses if that changes. Earlier ones name only a part."""
+    new = Statement(proposal.text, Whose.DEFAULT)
+    if not proposal.old:
+        return [Amendment(proposal.target, "", new, proposal.gist)] if proposal.text and not proposal.other else []
+    there = [placed.statement for placed in placed_in(text_at(map, proposal.target) or "")]
+    whole = [statement for statement in there if fold(statement.text) == fold(proposal.old)]
+    if not (found := whole or [statement for statement in there if proposal.old in statement.text]):
+        return []
+    text = proposal.text if whole else found[0].text.replace(proposal.old, proposal.text)
+    return [Amendment(proposal.target, found[0].id, replace(found[0], text=text, whose=new.whose), proposal.gist)]
+
+
 async def _conflict(services: Services, proposal: Proposal) -> None:
     """With the scan's suggested amendment, if that still fits. Otherwise one of the two can be reopened."""
     map, refs = services.tracker.map, (proposal.target, proposal.other)
-    fix = [Amendment(proposal.target, proposal.old, Statement(proposal.text, Whose.DEFAULT), proposal.gist)]
+    fix = _suggested(map, proposal)
     both = [map.by_ref[ref] for ref in refs if ref in map.by_ref]
-    if fixable := bool(proposal.old) and is_there(map, proposal.target, proposal.old):
+    if fix:
         ways, body = [Text("Make the change")], preview(map, fix, services.lang)
     else:
         ways, body = [Text("Reopen “{title}”", title=t.title) for t in both], [_decided(t) for t in both]
@@ -90,7 +103,7 @@ async def _conflict(services: Services, proposal: Proposal) -> None:
     option = await choose(services, Prompt(proposal.reason, options, Text("A clash"), tuple(body)), *refs)
     if option == len(options):
         await services.tracker.apply(Propose(replace(proposal, refused=True)))
-    elif option and not fixable:
+    elif option and not fix:
         why = phrase("reopened_for_conflict", title=both[-option].title)
         await reopen(services, both[option - 1], why, Withdraw(proposal))
     else:

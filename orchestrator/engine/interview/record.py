@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from orchestrator.domain.decision import ALSO_SAID, Exchange, paragraphs, section
-from orchestrator.domain.figures import invented_numbers
-from orchestrator.domain.quotations import is_quoted
+from orchestrator.domain.decision import Exchange, paragraphs, section
+from orchestrator.domain.quotations import figures, is_quoted, share, unquoted, words
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import fold
-from orchestrator.domain.wording import drops_a_negation, goes_beyond, is_asserted, unused
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.ports import Json
 
-RECORD = "record"  # the key of the `done` entry that holds what the model took from an answer
-DEALT_WITH = "dealt with"  # and of the one for words that asked for a change, once that is made or refused
+# The keys of three `done` entries.
+RECORD = "record"  # what the model took from an answer
+DEALT_WITH = "dealt with"  # words that asked for a change, once that is made or refused
+SHOWN_BACK = "shown back"  # words that the model skipped, once the person has said what to do with them
 
 
 @dataclass
@@ -24,7 +24,7 @@ class Record:
     statements: dict[int, Statement] = field(default_factory=dict)  # by the number that the model knows
     sources: dict[int, str] = field(default_factory=dict)  # the id of the exchange that each came from
     retracted: list[Statement] = field(default_factory=list)
-    reasons: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)  # of format 2, which kept them apart from their statements
     used: list[str] = field(default_factory=list)  # the person's words that have been dealt with
     terms: dict[str, str] = field(default_factory=dict)  # proposed; agreed once their line is a statement
     cards: dict[str, Json] = field(default_factory=dict)  # by the id of their exchange
@@ -38,7 +38,7 @@ class Record:
                 record._answered(Exchange(**entry["exchange"]), entry)
             elif entry["kind"] == "done" and entry["key"] == RECORD:
                 record._heard(entry["result"])
-            elif entry["kind"] == "done" and entry["key"] == DEALT_WITH:
+            elif entry["kind"] == "done" and entry["key"] in (DEALT_WITH, SHOWN_BACK):
                 record.used += entry["result"]
         return record
 
@@ -57,7 +57,7 @@ class Record:
         self.retracted += [self.statements.pop(number) for number in heard["retract"] if number in self.statements]
         for source, fields in heard["add"]:
             self._add(Statement(**fields), source)
-        self.reasons += heard["reasons"]
+        self.reasons += heard.get("reasons", ())
         self.used += heard["used"]
         self.terms |= heard["terms"]
 
@@ -67,10 +67,10 @@ class Record:
             self.sources[number], self._numbers[fold(statement.text)] = source, number
 
     @property
-    def unused(self) -> list[str]:
+    def skipped(self) -> list[str]:
         """What the person typed that nothing has taken up."""
         used = [*self.used, *(statement.text for statement in (*self.statements.values(), *self.retracted))]
-        return [sentence for given in self.exchanges if given.typed for sentence in unused(given.answer, used)]
+        return list(dict.fromkeys(part for e in self.exchanges if e.typed for part in unquoted(e.answer, used)))
 
     @property
     def agreed_terms(self) -> dict[str, str]:
@@ -83,36 +83,33 @@ class Record:
         return [statement for statement in self.statements.values() if statement.text not in definitions]
 
     def written(self, lang: str, *more: Statement) -> str:
-        standing = {fold(statement.text) for statement in self.decided}
+        decided = {fold(statement.text) for statement in self.decided}
         choices = [card["lines"] for card in self.cards.values() if card["kind"] == "choice"]
-        settled = [lines for lines in choices if any(fold(line["text"]) in standing for line in lines)]
-        rejected = (line["text"] for lines in settled for line in lines if fold(line["text"]) not in standing)
+        settled = [lines for lines in choices if any(fold(line["text"]) in decided for line in lines)]
+        rejected = (line["text"] for lines in settled for line in lines if fold(line["text"]) not in decided)
         return paragraphs(
             written([*self.decided, *more], lang),
             section("Why", dict.fromkeys(self.reasons), lang),
             section("Rejected", dict.fromkeys(rejected), lang),
             section("Terms for the glossary", (f"{t}: {meaning}" for t, meaning in self.agreed_terms.items()), lang),
-            section(ALSO_SAID, self.unused, lang),
         )
 
 
-@dataclass(frozen=True)
-class Footing:
-    """What a statement of the model's rests on."""
-
-    source: Exchange | None = None  # None if it is new to the person, who must accept it first
-    whose: Whose = Whose.DEFAULT
-    reworded: bool = False  # so freely that they must see it
-
-
-def footing(text: str, quote: str, exchanges: Sequence[Exchange], subject: str = "") -> Footing:
+def exchange_behind(text: str, quote: str, exchanges: Sequence[Exchange], subject: str = "") -> Exchange | None:
+    """The typed answer that holds the quotation, unless the text has a figure that nobody gave."""
     for given in reversed(exchanges):
-        if given.typed and is_quoted(quote, given.answer) and is_asserted(quote, given.answer):
-            context = "\n".join([subject, given.question, *given.lines, given.answer])
-            if any(fold(line.partition(" ")[2]) == fold(text) for line in given.lines):
-                return Footing(given)
-            if not invented_numbers(text, [context]):
-                return Footing(
-                    given, Whose.SAID, goes_beyond(text, context) or drops_a_negation(text, quote, given.answer)
-                )
-    return Footing()
+        if given.typed and is_quoted(quote, given.answer):
+            if figures(text) <= figures("\n".join([subject, given.question, *given.lines, given.answer])):
+                return given
+    return None
+
+
+def whose_words(text: str, typed: str, proposed: Iterable[str]) -> Whose:
+    """Of a text that rests on what was typed. One that keeps half of a proposed line is not all the person's own."""
+    borrowed = set(words(text)) - set(words(typed))
+    for line in proposed:
+        if fold(line) == fold(text) and borrowed:
+            return Whose.DEFAULT
+        if share(line, text) >= 0.5 and borrowed.intersection(words(line)):
+            return Whose.AMENDED
+    return Whose.SAID

@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from orchestrator.domain.decision import Exchange, label
-from orchestrator.domain.figures import numbers
+from orchestrator.domain.markdown import as_item
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.statements import Statement, Whose, estimate
+from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, fold
-from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Shape, about, few
+from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, Markdown, MaybeLine, Shape, about, few
 
 NOTHING, UNKNOWN = "nothing to add", "does not know"  # how an open card was answered by number
 Short = Annotated[str, Field(min_length=1), about(240), ONE_LINE]
 
 
 class Rule(Shape):
-    text: Short
+    text: Annotated[str, Field(min_length=1), about(600)]
     consequence: MaybeLine = ""
     tally: MaybeLine = ""
 
     @property
     def shown(self) -> str:
-        amount = estimate(self.tally)
-        myriads = {f"{float(number) * 10_000:.0f}" for number in re.findall(r"(\d+(?:\.\d+)?)\s*万", self.text)}
-        return self.text if numbers(amount) <= numbers(self.text) | myriads else f"{self.text} (~{amount})"
+        return Statement(self.text, tally=self.tally).shown.strip()
 
 
 class Question(Shape):
@@ -38,6 +35,7 @@ class Question(Shape):
     detail: MaybeLine = ""
     lines: Annotated[list[Rule], few(5), Field(max_length=len(ascii_lowercase))] = []
     recommended: int = 0
+    asks_for_a_number: bool = False
 
     def faults(self) -> list[str]:
         count = len({fold(line.text) for line in self.lines})
@@ -56,7 +54,9 @@ class Question(Shape):
 
     def prompt(self, about: str) -> Prompt:
         if self.kind == "open":
-            options = (Option(Text("Nothing to add")), Option(Text("I don't know")))
+            if self.asks_for_a_number:  # where "1" is an answer, and so cannot be an option
+                return Prompt(self.question, (), about, why=self.detail, free_text=Text("Type your answer"))
+            options = (Option(Text("Nothing to add")),)
             return Prompt(self.question, options, about, why=self.detail, free_text=Text("or your answer"))
         if self.kind == "choice":
             choices = tuple(Option(line.shown, line.consequence) for line in self.lines)
@@ -70,7 +70,7 @@ class Question(Shape):
             lines=tuple(line.shown for line in self.lines),
             free_text=Text("or say what is different in your case"),
             confirmation=True,
-            editable="".join(f"- {line.text}\n" for line in self.lines),
+            editable="".join(as_item(line.text) + "\n" for line in self.lines),
         )
 
     def named(self) -> dict[str, Rule]:
@@ -105,7 +105,7 @@ def as_a_round(questions: Sequence[Question], about: str) -> Prompt:
         options = (f"{n}. {o.label} {o.consequence}".strip() for n, o in enumerate(card.options, 1))
         body += [
             f"**({place}) {question.question}** {question.detail}",
-            "\n".join([*map("- {}".format, card.lines), *options]),
+            "\n".join([*map(as_item, card.lines), *options]),
         ]
     sample = " ".join(str(question.expected) for question in questions)
     return Prompt(
@@ -118,11 +118,13 @@ def as_a_round(questions: Sequence[Question], about: str) -> Prompt:
 
 
 Quotation = Annotated[str, ONE_LINE]
+StatementId = Annotated[str, AfterValidator(lambda id: id.removeprefix("^"))]
 
 
 class Said(Shape):
-    text: Line
+    text: Markdown
     quote: Quotation = ""
+    reason: MaybeLine = ""
     tally: MaybeLine = ""
 
 
@@ -131,20 +133,28 @@ class Heard(Shape):
     keep: list[Quotation] = []
     record: list[Said] = []
     retract: list[int] = []
-    reasons: list[Quotation] = []
     asides: list[Quotation] = []
+
+    @property
+    def tallies(self) -> list[str]:
+        return [said.tally for said in self.record]
 
 
 class Ask(Heard):
     cards: Annotated[list[Question], few(7)] = []
     stay: bool = False
 
+    @property
+    def tallies(self) -> list[str]:
+        return [*super().tallies, *(line.tally for card in self.cards for line in card.lines)]
+
 
 class Correction(Shape):
     where: Annotated[str, Field(min_length=1), ONE_LINE]
-    old: Quotation = ""
-    text: MaybeLine = ""
+    id: StatementId = ""
+    text: Annotated[str, about(4000)] = ""
     quote: Quotation = ""
+    reason: MaybeLine = ""
     tally: MaybeLine = ""
     gist: MaybeLine = ""
 
@@ -170,10 +180,13 @@ class Term(Shape):
 
 class Respond(Ask):
     amend: list[Correction] = []
-    agreed: bool = False
     tickets: list[TicketRequest] = []
     terms: list[Term] = []
     gist: Annotated[str, about(200), ONE_LINE] = ""
+
+    @property
+    def tallies(self) -> list[str]:
+        return [*super().tallies, *(change.tally for change in self.amend)]
 
     @property
     def closes(self) -> bool:

@@ -15,7 +15,7 @@ from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Leave, Tell, Turn
-from orchestrator.engine.interview.listening import footing_in, report, standing
+from orchestrator.engine.interview.listening import record_for_model, report, source_of
 from orchestrator.engine.interview.reply import Respond, TicketRequest
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
@@ -27,7 +27,7 @@ def request_faults(flow: Flow, reply: Respond) -> list[str]:
     for request in reply.tickets:
         itself = request.action == "wait" and not request.ticket and flow.ticket
         if request.action == "rule_out":
-            theirs = request.question and footing_in(flow, request.question, request.quote).source
+            theirs = request.question and source_of(flow, request.question, request.quote)
             faults += (
                 [] if theirs else ["Only the person rules things out: `rule_out` needs `question` and their `quote`."]
             )
@@ -78,7 +78,7 @@ def assumption_prompt(about: str, ticket: Ticket, suggestion: str) -> Prompt:
     question = Text("“{title}” is waiting: {obstacle}", title=ticket.title, obstacle=waiting.obstacle)
     if waiting.who:
         question = Text("“{title}” needs an answer from {who}.", title=ticket.title, who=waiting.who)
-    options = (Option(Text("Go on, assuming: {text}", text=suggestion)),) * bool(suggestion)
+    options = [Option(Text("Go on, assuming: {text}", text=suggestion))] if suggestion else []
     return Prompt(
         question,
         (*options, Option(Text("Hold what depends on it"))),
@@ -145,8 +145,7 @@ async def put_to_wait(flow: Flow, waiting: Waiting) -> None:
 async def _assume(flow: Flow, turn: Turn, key: str, ref: str, request: TicketRequest, say: str) -> Tell | bool:
     """Whether the person would rather hold this interview until the answer comes."""
     services, ticket = flow.services, flow.services.tracker.map.find(ref)
-    theirs = footing_in(flow, request.assume, request.quote)
-    settled = bool(ticket.assumption) or bool(request.assume and theirs.source and not theirs.reworded)
+    settled = bool(ticket.assumption or (request.assume and source_of(flow, request.assume, request.quote)))
     assumed = ticket.assumption or request.assume
     if not turn.fixed(f"{key}:settled", settled):
         prompt = assumption_prompt(flow.label, ticket, request.assume)
@@ -156,7 +155,7 @@ async def _assume(flow: Flow, turn: Turn, key: str, ref: str, request: TicketReq
                 f"{turn.start}:{key}", prompt.question, answer.text, typed=True, lines=[f"1. {request.assume}"]
             )
             turn.record(given)
-            return Tell(paragraphs(report([given]), phrase("nothing_assumed_yet", ref=ref), standing(flow)))
+            return Tell(paragraphs(report([given]), phrase("nothing_assumed_yet", ref=ref), record_for_model(flow)))
         assumed = request.assume if answer.option == 1 else ""
         turn.record(Exchange(f"{turn.start}:{key}", prompt.question, prompt.options[answer.option - 1].label), None, [])
 

@@ -8,7 +8,7 @@ from orchestrator.domain.drafts import wording_faults
 from orchestrator.domain.ticket import TicketType
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Leave, Tell, Turn
-from orchestrator.engine.interview.amending import amend, amendment_faults, stale_wording
+from orchestrator.engine.interview.amending import amend, amendment_faults, amendment_warnings
 from orchestrator.engine.interview.listening import misquoted
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.requests import carry_out, request_faults
@@ -23,7 +23,7 @@ def reply_faults(flow: Flow, reply: Respond) -> list[str]:
 def reply_warnings(flow: Flow, reply: Respond) -> list[str]:
     added = (request for request in reply.tickets if request.action == "add")
     steps = [fault for r in added for fault in wording_faults(r.ticket, r.question, TicketType.GRILLING)]
-    return misquoted(flow, reply) + card_warnings(reply) + stale_wording(flow, reply) + steps
+    return misquoted(flow, reply) + card_warnings(reply) + amendment_warnings(flow, reply) + steps
 
 
 async def change_the_map(flow: Flow, turn: Turn, reply: Respond, more: Sequence[Correction] = ()) -> Tell | list[str]:

@@ -6,15 +6,17 @@ import re
 from dataclasses import dataclass, field, replace
 
 from orchestrator.assets import phrase
+from orchestrator.domain.amounts import amounts_in, in_figures
 from orchestrator.domain.decision import Exchange, label, paragraphs, typed_items
 from orchestrator.domain.prompt import Answer, Option, Prompt, understand
-from orchestrator.domain.statements import Statement, Whose, amount_in_figures
+from orchestrator.domain.statements import Statement
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
 from orchestrator.engine.interview.asking import ON_A_QUESTION
-from orchestrator.engine.interview.listening import report, running_totals, standing
+from orchestrator.engine.interview.listening import amount_faults, record_for_model, report, running_totals
+from orchestrator.engine.interview.record import whose_words
 from orchestrator.engine.interview.reply import UNKNOWN, Ask, Question, Rule, as_a_round
 
 EDITED = "edited"
@@ -23,7 +25,7 @@ EDITED = "edited"
 def card_faults(flow: Flow, ask: Ask) -> list[str]:
     if ask.stay and not ask.cards and not flow.memory.pending:
         return [phrase("no_card_to_stay")]
-    return [fault for card in ask.cards for fault in card.faults()]
+    return [fault for card in ask.cards for fault in card.faults()] + amount_faults(flow, ask.tallies)
 
 
 def card_warnings(ask: Ask) -> list[str]:
@@ -35,7 +37,7 @@ def cards_for(flow: Flow, ask: Ask, new: list[Rule]) -> list[Question]:
     """The model's cards, and last of all one for whatever it would record that the person has yet to see."""
     cards = ask.cards or [Question.model_validate(card) for card in flow.memory.pending if ask.stay]
     unseen = Question.model_construct(kind="proposal", question=label("Record this too?", flow.lang), lines=new)
-    return [*cards, *[unseen] * bool(new)]
+    return [*cards, unseen] if new else list(cards)
 
 
 @dataclass
@@ -93,7 +95,7 @@ class Round:
             phrase("went_back") if min(self.given, default=0) < 0 else "",
             report(list(self.given.values())),
             tagged("not_shown", bullets(" ".join([c.question, *(r.text for r in c.lines)]) for c in self.unanswered)),
-            standing(self.flow),
+            record_for_model(self.flow),
             *more,
         )
         pending = [card.model_dump() for card in (*typed, *self.unanswered)]
@@ -119,9 +121,9 @@ class Round:
         """Each limit that the card, taken as it stands, would count towards."""
         lines = card.lines if card.kind == "proposal" else card.lines[card.recommended - 1 : card.recommended]
         before, shown = running_totals(self.flow), []
-        for total in running_totals(self.flow, *(line.tally for line in lines)):
+        for total in running_totals(self.flow, (amount for line in lines for amount in amounts_in(line.tally))):
             if total not in before and total.used:
-                used, limit = map(amount_in_figures, (total.used, total.limit))
+                used, limit = in_figures(total.used, total.unit), in_figures(total.limit, total.unit)
                 text = Text("With this, {name}: about {used} of {limit}", name=total.name, used=used, limit=limit)
                 if card.kind != "proposal":
                     text = Text("With option {n}, {name}: about {used} of {limit}", n=card.recommended, **text.values)
@@ -132,7 +134,7 @@ class Round:
         if answer.command == "edit":
             known = {statement.text: statement for statement in card.kept(card.lines)}
             lines = typed_items(answer.text)
-            statements = [known.get(line) or Statement(line, Whose.SAID) for line in lines]
+            statements = [known.get(line) or Statement(line, whose_words(line, "", known)) for line in lines]
             given = card.exchange(id, bullets(lines), EDITED, typed=True)
         elif answer.option or answer.command:
             given, statements = card.picked(id, answer.option or card.expected, self.flow.lang, bool(answer.command))
@@ -181,4 +183,4 @@ def confirm(flow: Flow, turn: Turn, prompt: Prompt, key: str = "confirm") -> Ans
     if answer.option or answer.command:
         return answer
     turn.record(Exchange(f"{turn.start}:{key}", prompt.question, answer.text, typed=True))
-    return Tell(paragraphs(phrase("change_requested", request=tagged("request", answer.text)), standing(flow)))
+    return Tell(paragraphs(phrase("change_requested", request=tagged("request", answer.text)), record_for_model(flow)))

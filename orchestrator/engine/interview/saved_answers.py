@@ -24,13 +24,8 @@ def answers_kept(ref: str, journal: Journal, lang: str) -> list[Change]:
     """Puts them in the ticket, since runs/ is disposable."""
     record = Record.of(journal.entries)
     given, so_far = transcript(record.exchanges, lang), record.written(lang)
-    parts = (
-        f"**{label('Recorded so far', lang)}**" * bool(so_far),
-        so_far,
-        f"**{label('Answers so far', lang)}**",
-        given,
-    )
-    return [Remark(ref, paragraphs(*parts))] if given else []
+    recorded = paragraphs(f"**{label('Recorded so far', lang)}**", so_far) if so_far else ""
+    return [Remark(ref, paragraphs(recorded, f"**{label('Answers so far', lang)}**", given))] if given else []
 
 
 def keep_supplied(records: Records, ticket: Ticket, fact: str, lang: str) -> None:

@@ -14,7 +14,6 @@ from orchestrator.domain.map import ProposalKind
 from orchestrator.domain.prompt import Answer, Option, Prompt
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket, TicketType, Waiting
-from orchestrator.domain.wording import does_not_know
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
@@ -58,11 +57,11 @@ class Assuming(Flow):
 
 
 async def _stated(services: Services, prompt: Prompt, *refs: str) -> Answer:
-    """An option, or words to be taken as they are. A question is answered, and "I don't know" is the last option."""
+    """An option, or words to be taken as they are. A question is answered."""
     while (answer := await ask(services, prompt)).text.endswith(("?", "？")):
         await Aside(services, prompt.about).hear(card_text(prompt), answer.text, refs)
         prompt = replace(prompt, body=())
-    return Answer(len(prompt.options)) if does_not_know(answer.text) else answer
+    return answer
 
 
 async def offer_assumption(services: Services, ticket: Ticket) -> Way | None:

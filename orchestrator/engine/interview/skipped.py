@@ -1,0 +1,45 @@
+"""What the person typed and the model skipped comes back to them, once, before the conversation ends."""
+
+from __future__ import annotations
+
+from orchestrator.assets import phrase
+from orchestrator.domain.amending import NOTES, Amendment
+from orchestrator.domain.decision import Exchange, paragraphs
+from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.statements import Statement, Whose
+from orchestrator.domain.text import Text
+from orchestrator.engine.conversation.briefing import bullets
+from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.interview.amending import write_amendments
+from orchestrator.engine.interview.listening import record_for_model, record_of, report
+from orchestrator.engine.interview.record import SHOWN_BACK
+
+
+def offer_skipped(flow: Flow, turn: Turn) -> Tell | list[Statement]:
+    """The statements that the person has added to the record, or else their own words for the model."""
+    if not (skipped := turn.fixed("skipped words", record_of(flow).skipped)):
+        return []
+    question = Text("These words of yours are not in the record. What should become of them?")
+    options = (Option(Text("Leave them out")), Option(Text("Record them as I typed them")))
+    hint = Text("or say which to record")
+    answer = turn.ask("skipped", Prompt(question, options, flow.label, (bullets(skipped),), free_text=hint))
+    id = f"{turn.start}:skipped"
+    if not answer.option:
+        turn.record(given := Exchange(id, question, answer.text, typed=True, lines=skipped))
+        turn.fixed(SHOWN_BACK, [*skipped, answer.text])
+        return Tell(paragraphs(report([given]), phrase("about_skipped_words"), record_for_model(flow)))
+    recorded = [Statement(words, Whose.SAID, quote=words) for words in skipped if answer.option == 2]
+    if recorded:
+        turn.record(Exchange(id, question, options[1].label), None, recorded)
+    turn.fixed(SHOWN_BACK, skipped)
+    return recorded
+
+
+async def offer_skipped_as_notes(flow: Flow, turn: Turn) -> Tell | Finish:
+    """Ends a conversation that has no ticket to hold them."""
+    if isinstance(recorded := offer_skipped(flow, turn), Tell):
+        return recorded
+    if recorded:
+        await write_amendments(flow.services, [Amendment(NOTES, "", statement) for statement in recorded])
+    return Finish()
