@@ -9,13 +9,13 @@ from string import ascii_lowercase
 from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
 from orchestrator.domain.authority import queued
-from orchestrator.domain.errors import BrokenRule, StepFailed
+from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map, ProposalKind
+from orchestrator.domain.markdown import unlinked
 from orchestrator.domain.privacy import may_be_private
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, fold
 from orchestrator.exports.files import Export
-from orchestrator.exports.page import unlinked
 from orchestrator.exports.spec.document import SpecPage
 from orchestrator.exports.spec.parts import Spec, assembled
 from orchestrator.exports.spec.premises import premises
@@ -54,6 +54,8 @@ async def spec(session: Session) -> bool:
             how=how,
         )
         session.warn(why)
+    for notice in SpecPage(export.page(), map, written).fallbacks():
+        session.warn(notice)
     text = (
         await _screened(session, export, map, written) if external else SpecPage(export.page(), map, written).render()
     )
@@ -63,8 +65,8 @@ async def spec(session: Session) -> bool:
     if not (external or session.args.no_model):
         cut = command("slice", map.effort)
         session.screen.emit(Notice(Text("To cut it into build tickets: {command}", command=cut)))
-    if not external and may_be_private(unlinked((text,))[0], _flagged(written)):
-        screen = command("spec --external" + " --no-model" * session.args.no_model, map.effort)
+    if not external and may_be_private(unlinked(text), _flagged(written)):
+        screen = command("spec --external --no-model" if session.args.no_model else "spec --external", map.effort)
         session.screen.emit(Notice(Text("Some of it may be private. For an outsider: {command}", command=screen)))
     return True
 
@@ -80,14 +82,7 @@ async def _written(session: Session, export: Export) -> tuple[Map, Spec]:
         from orchestrator.exports.spec.drafting import write_spec
 
         await services.tracker.read()
-        try:
-            written = await write_spec(services)
-        except StepFailed as error:
-            plain = command("spec --no-model", export.map.effort)
-            why = Text(
-                "No spec was written. {why}\nFor one that needs no model: {command}", why=error.message, command=plain
-            )
-            raise StepFailed(why) from error
+        written = await write_spec(services)
         return services.tracker.map, written
 
 
@@ -98,7 +93,9 @@ async def _screened(session: Session, export: Export, map: Map, spec: Spec) -> s
     pieces: dict[str, None] = {}
 
     def keep(piece: str) -> bool:
-        return piece not in left_out and not pieces.setdefault(piece)
+        if piece not in left_out:
+            pieces[piece] = None
+        return piece not in left_out
 
     while True:
         pieces.clear()
@@ -109,7 +106,7 @@ async def _screened(session: Session, export: Export, map: Map, spec: Spec) -> s
         answer = await session.ask(_question(text, doubtful))
         if answer.command:
             return answer.text.rstrip() + "\n"
-        if answer.option == 1 or answer.option == 2 + bool(doubtful):
+        if answer.option == 1 or answer.option == (3 if doubtful else 2):
             return text if answer.option == 1 else None
         chosen = doubtful if answer.option else _named(answer.text, doubtful, list(pieces))
         if not chosen:
@@ -123,7 +120,9 @@ def _question(text: str, doubtful: list[str]) -> Prompt:
     question = (
         Text("These might be private. Leave any out?") if doubtful else Text("Nothing else looks private. Write it?")
     )
-    options = [Text("Write it as shown"), *[Text("Leave out all of these")] * bool(doubtful), Text("Cancel")]
+    options = [Text("Write it as shown"), Text("Cancel")]
+    if doubtful:
+        options.insert(1, Text("Leave out all of these"))
     hint = Text("or type the letters, or some words, to leave out")
     return Prompt(
         question, tuple(Option(option) for option in options), lines=tuple(doubtful), free_text=hint, editable=text

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from orchestrator.assets import phrase
 from orchestrator.domain.changes import Assume, Propose, Remark, Reopen, Resolution, Resolve, TicketDraft, Wait
-from orchestrator.domain.figures import invented_numbers
 from orchestrator.domain.map import Proposal, ProposalKind
+from orchestrator.domain.markdown import as_item
 from orchestrator.domain.ticket import TicketType, Waiting
 from orchestrator.exports.spec.document import requirements_in
 from orchestrator.exports.spec.premises import is_behind
@@ -14,6 +15,11 @@ from tests.e2e.decided_map import SPEC, decided, links_hold
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.project import agreeable, draft
 from tests.standin.brain import answer
+from tests.standin.brain.exports import check
+from tests.standin.replies import call
+from tests.standin.replies import text as prose
+
+REASONS = "Reasons and rejected options, which are not requirements"
 
 
 def amended(project, step, change):
@@ -35,7 +41,7 @@ def test_the_spec_opens_with_what_matters_and_keeps_every_constraint(project, sp
     assert spec() == 0
     text = project.read(SPEC)
     headings = ["Problem", "Goal", "Hard limits", "Still open", "Rent", "Late", "Out of scope"]
-    assert re.findall(r"(?m)^## (.*)", text) == [*headings, "Where each requirement was decided"]
+    assert re.findall(r"(?m)^## (.*)", text) == [*headings, REASONS, "Where each requirement was decided"]
     for kept in (
         "Nobody pays under 15.",
         "We wait 30 days.",
@@ -45,7 +51,7 @@ def test_the_spec_opens_with_what_matters_and_keeps_every_constraint(project, sp
     ):
         assert text.count(kept) == 1
     assert (
-        "60 days" not in text
+        "60 days" not in str(requirements_in(text))
         and "artial" not in text
         and project.seen("outline")[0].tag("brief") == "Paper bills get lost."
     )
@@ -139,25 +145,58 @@ def test_without_a_model_notes_questions_and_tables_are_laid_out_for_a_reader(pr
     project.tracker.apply(Resolve("01-rent.md", Resolution(TABLE, "Two roles")))
     assert spec("--no-model") == 0
     text = project.read(SPEC)
-    assert section(text, "Hard limits").strip() == "- **R1** Never raise the rent.\n- **R2** We have 900."
-    assert section(text, "General").strip() == "- **R3** The owner keeps bees."
+    assert section(text, "Hard limits").strip() == "- **R1** We have 900."
+    assert section(text, "General").strip() == "- **R2** The owner keeps bees.\n- **R3** Never raise the rent."
     assert "- **Which lock?** What shuts the gate?\n  - A key\n  - A keypad\n\n  **For the owner to decide.**" in text
     assert "- What about Water? **For" in text and "**R4** The table below applies to “Rent”." in text
 
 
-def test_a_remark_is_left_out_and_a_clause_is_enough(project, spec):
-    ranted = "Ugh, I told you I'm not doing that again, make it 7 and never upfront."
-    decided(project, answers={"Fee": f"A fee.\n\n**Constraints, word for word**\n\n- {ranted} ← Fee"})
-    clean = {
-        "subject": "Fee",
-        "text": "The fee is 7 and is never charged upfront.",
-        "sources": ["s1", "s2"],
-        "private": False,
-    }
-    remark = {"source": "s2", "words": "Ugh, I told you I'm not doing that again"}
-    amended(project, "spec", lambda _: {"requirements": [clean], "left_out": [remark]})
-    done = project.cli("spec", "plan")
-    assert done.returncode == 0 and "Ugh" in done.stdout and "Ugh" not in project.read(SPEC)
+@pytest.mark.parametrize("is_a_remark", [True, False])
+def test_a_statement_is_left_out_only_if_the_check_agrees(project, spec, is_a_remark):
+    decided(project, answers={"Fee": "The fee is 7.\n\nUgh, not again."})
+    amended(project, "spec", lambda made: drops("Ugh")(made) | {"left_out": ["s2"]})
+    project.on(spec_check=lambda seen: check(seen, lambda text: not is_a_remark and text == phrase("nothing")))
+    assert spec() == 0 and ("Ugh" not in project.read(SPEC)) == is_a_remark
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-model"]])
+def test_reasons_and_rejected_options_are_shown_and_are_no_requirements(project, spec, flags):
+    rent = "- By area. (said) ^kdwm\n  - Why: plots differ.\n\n**Why**\n\n- It is fair.\n\n**Rejected**\n\n- A flat 45."
+    decided(project, answers={"Rent": rent})
+    assert spec(*flags) == 0
+    text = project.read(SPEC)
+    assert [words for words, _ in requirements_in(text).values()] == ["By area."]
+    assert section(text, REASONS).strip().splitlines() == [
+        "- **Why R1:** plots differ.",
+        "- **Why “Rent”:** It is fair.",
+        "- **Rejected for “Rent”:** A flat 45.",
+    ]
+
+
+def test_a_reason_is_left_out_with_its_requirement(project):
+    rent = "- Dean pays nothing. (said)\n  - Why: he is ill.\n- By area. (said)\n\n**Rejected**\n\n- Half for him."
+    decided(project, answers={"Rent": rent})
+    project.cli("spec", "plan", "--external", "--no-model", "--plain", input="Dean\n1\n")
+    text = project.read(SPEC.replace("spec", "spec-external"))
+    assert "By area." in text and "is ill" not in text and "Half" not in text
+
+
+@pytest.mark.parametrize("flags", [[], ["--no-model"]])
+@pytest.mark.parametrize(
+    ("written", "stated"),
+    [
+        ("Call `handlers[name](event)`, not `~~x~~`.", "Call `handlers[name](event)`, not `~~x~~`."),
+        ("A member may\n*not* pass a tool on.", "A member may *not* pass a tool on."),
+        ("### A loan lasts 2 days", "A loan lasts 2 days"),
+        (as_item(f"Who bills: (said) ^kdwm\n\n{TABLE}\n\n{CODE}"), f"Who bills:\n\n{TABLE}\n\n{CODE}"),
+        ("Roles:\n- admin\n- guest", "Roles:\n\n- admin\n- guest"),
+    ],
+)
+def test_markdown_reaches_the_spec_whole(project, spec, flags, written, stated):
+    decided(project, answers={"Rule": written})
+    assert spec(*flags) == 0
+    found = "\n\n".join(words for words, _ in requirements_in(project.read(SPEC)).values())
+    assert found.replace("As follows.\n\n", "") == stated
 
 
 CLASHING = {"Rent": "- Bills go out in March. (said)", "Late": "- Bills go out in May. (chosen)"}
@@ -211,51 +250,63 @@ def rewords(old, new):
     return lambda made: {"requirements": [{**r, "text": r["text"].replace(old, new)} for r in made["requirements"]]}
 
 
-def invents(**fields):
-    extra = {
-        "subject": "Late",
-        "text": "Members get loyalty vouchers each Christmas.",
-        "sources": ["s3"],
-        "private": False,
-    }
-    return lambda made: {"requirements": [*made["requirements"], extra | fields]}
+def refusing(project, words):
+    project.on(spec_check=lambda seen: check(seen, lambda text: words in text))
 
 
-def sets_aside(source, words):
-    return lambda made: drops(words)(made) | {"left_out": [{"source": source, "words": words}]}
+def test_only_what_fails_the_check_is_written_again(project, spec):
+    decided(project)
+    amended(project, "spec", lambda made: rewords("under", "over" if len(project.seen("spec")) == 1 else "below")(made))
+    refusing(project, "over 15")
+    assert spec() == 0
+    text, again = project.read(SPEC), project.seen("spec")[1]
+    assert "**R2** Nobody pays below 15." in text and "confirmed" not in text
+    assert "It differs." in again.opening and "over 15" in again.tag("failed") and "By area" not in again.opening
+    checks = project.seen("spec_check")
+    assert all(len(seen.request["messages"]) == 1 for seen in checks) and "By area" not in checks[-1].opening
+    assert "Nobody pays under 15." in checks[-1].tag("sources")
+
+
+@pytest.mark.parametrize("tamper", [rewords("under 15", "over 15"), drops("under 15")])
+def test_what_fails_twice_or_is_never_cited_keeps_its_own_words(project, tamper):
+    decided(project)
+    amended(project, "spec", tamper)
+    refusing(project, "over 15")
+    done, text = project.cli("spec", "plan"), project.read(SPEC)
+    assert done.returncode == 0 and len(project.seen("spec")) == 2
+    assert "**R2** Nobody pays under 15." in section(text, "Rent") and "over 15" not in text
+    assert all("could not be confirmed: R2." in " ".join(said.split()) for said in (text, done.stdout))
+
+
+@pytest.mark.parametrize("sources", [[], ["s99"]])
+def test_a_requirement_with_no_source_is_dropped(project, spec, sources):
+    decided(project)
+    extra = {"subject": "Late", "text": "Members get vouchers.", "sources": sources, "private": False}
+    amended(project, "spec", lambda made: {"requirements": [*made["requirements"], extra]})
+    assert spec() == 0 and "vouchers" not in project.read(SPEC)
+
+
+def test_an_opening_that_invents_gives_way_to_the_destination(project, spec):
+    decided(project)
+    amended(project, "outline", lambda _: {"goal": "Let 900 plots."})
+    refusing(project, "900")
+    assert spec() == 0
+    assert section(project.read(SPEC), "Goal").strip() == "A plan for the plots."
+    assert "no opening that could be confirmed" in project.read(SPEC)
 
 
 @pytest.mark.parametrize(
-    ("tamper", "fault"),
-    [
-        (drops("By area"), "covers s1"),
-        (drops("remind"), "covers s3"),
-        (rewords("30 days", "about a month"), "lost the number 30"),
-        (rewords("30 days", "30 weeks"), "the unit of 30"),
-        (rewords("under 15", "under 150"), "do not: 150"),
-        (rewords("under 15", "over 15"), "the sense of “under”"),
-        (rewords("Never", "Rarely"), "the prohibition “Never lock"),
-        (rewords("phone", "fax"), "the value “phone”"),
-        (
-            rewords("lock the gate.", "lock the gate, and install floodlights with motion sensors."),
-            "drop it. It reads:",
-        ),
-        (invents(), "says things"),
-        (invents(sources=[]), "must cite"),
-        (invents(sources=["s99"]), "must cite"),
-        (invents(text="We remind them for six months."), "do not: 6"),
-        (sets_aside("s4", "We wait 30 days"), "cannot be left out"),
-        (sets_aside("s5", "Never lock the gate"), "cannot be left out"),
-    ],
+    "steps", [["outline"], ["spec"], ["spec_check"], ["outline", "spec", "spec_check"]], ids="+".join
 )
-def test_a_spec_that_loses_or_invents_goes_back_and_is_written_only_once_mended(project, spec, tamper, fault):
+@pytest.mark.parametrize("reply", [[prose("No.")], [call("give_verdicts", verdicts=[])]], ids=["prose", "misfit"])
+def test_a_spec_is_written_whatever_the_model_gives(project, steps, reply):
     decided(project)
-    amended(project, "spec", tamper)
-    assert spec() == 1 and not (project.root / SPEC).exists()
-    assert len(project.seen("spec")) == 3 and fault in project.seen("spec")[-1].result
-    tampered = project.steps["spec"]
-    project.on(spec=lambda seen: None if seen.calls else tampered(seen))
-    assert spec() == 0
+    if steps != ["outline"]:
+        amended(project, "spec", rewords("Never", "Rarely"))
+    project.on(**dict.fromkeys(steps, lambda seen: reply))
+    done, text = project.cli("spec", "plan"), project.read(SPEC)
+    assert done.returncode == 0 and "nothing usable" in done.stdout and "could be confirmed" in text
+    assert all(kept in text for kept in ("By area.", "Nobody pays under 15.", "Never lock the gate."))
 
 
 def test_an_unfinished_map_gives_a_partial_spec_without_superseded_answers(project, spec):
@@ -302,18 +353,3 @@ def test_an_edit_made_while_the_model_works_is_kept(project, spec):
     project.on(spec=lambda seen: project.write(SPEC, "Mine."))
     assert spec() == 0
     assert project.read(SPEC) == "Mine." and "30 days" in project.read(SPEC.replace("spec", "spec-2"))
-
-
-@pytest.mark.parametrize(
-    ("text", "source", "invented"),
-    [
-        ("3 months", "three months", []),
-        ("3 个月", "三个月", []),
-        ("二十五天", "25天", []),
-        ("1000 plots at 9.00", "1,000 plots at 9", []),
-        ("周二和周三", "工作日", []),
-        ("on day 8", "for 7 days", ["8"]),
-    ],
-)
-def test_a_number_counts_however_it_is_written(text, source, invented):
-    assert invented_numbers(text, [source]) == invented

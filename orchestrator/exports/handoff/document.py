@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from orchestrator.domain.authority import queued
 from orchestrator.domain.decision import Exchange
 from orchestrator.domain.map import Map
+from orchestrator.domain.markdown import unlinked
 from orchestrator.domain.text import Text, one_line
-from orchestrator.exports.page import Page, list_what_is_open, standing_rules, unlinked
+from orchestrator.exports.page import Page, list_what_is_open, standing_rules
 from orchestrator.frontends.next_steps import command
 
 
@@ -31,7 +32,7 @@ def render_handoff(
     page.heading(2, Text("What the project is"))
     page.prose(draft.project)
     page.heading(2, Text("Where it stands"))
-    _standing(page, map, unfinished)
+    _where_it_stands(page, map, unfinished)
     page.items((page.link(path, path) for path in written), Text("Already written"))
     page.heading(2, Text("What comes next"))
     page.items(draft.next_steps, marker="{}.")
@@ -45,7 +46,7 @@ def render_handoff(
     return page.text()
 
 
-def _standing(page: Page, map: Map, unfinished: Mapping[str, Sequence[Exchange]]) -> None:
+def _where_it_stands(page: Page, map: Map, unfinished: Mapping[str, Sequence[Exchange]]) -> None:
     if not map.location:
         page.prose(Text("The map is still being charted."))
     else:
@@ -60,7 +61,7 @@ def _standing(page: Page, map: Map, unfinished: Mapping[str, Sequence[Exchange]]
     decided = (ticket for ticket in map.resolved if not ticket.overturned)
     page.items((f"{page.link(t.title, t.location)} — {t.gist}" for t in decided), Text("Decisions so far"))
     page.items(standing_rules(map), Text("From the map itself, word for word"))
-    page.items(unlinked(map.out_of_scope), Text("Out of scope"))
+    page.items((unlinked(entry) for entry in map.out_of_scope), Text("Out of scope"))
     list_what_is_open(page, map)
     for ref, given in unfinished.items():
         what = map.by_ref[ref].title if ref in map.by_ref else map.effort

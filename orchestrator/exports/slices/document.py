@@ -6,18 +6,16 @@ import os
 import re
 from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
-from textwrap import dedent, indent
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import quote, urlsplit
 
 from orchestrator.domain.map import Map
+from orchestrator.domain.markdown import Kind, Span, as_item, blocks, replace_spans, spans, unlinked, words_of
 from orchestrator.domain.text import Text, fold, one_line
-from orchestrator.exports.page import Page, list_what_is_open, unlinked
+from orchestrator.exports.page import Page, list_what_is_open
 from orchestrator.exports.slices.cut import Slice, slice_faults
 from orchestrator.exports.spec.document import requirements_in
 from orchestrator.frontends.messages import translate
-
-LINK = r"\[((?:\\.|[^\]\\])*)\]\(([^)]*)\)"
 
 
 class Source(NamedTuple):
@@ -30,9 +28,19 @@ class Source(NamedTuple):
 
 
 def limits_in(spec: str) -> list[str]:
-    heading = "|".join(re.escape(translate(Text("Hard limits"), lang)) for lang in ("en", "zh"))
-    section = re.search(rf"(?msi)^(#+) +(?:{heading})\s*$(.*?)(?=^(?!\1#)#+ |\Z)", spec)
-    return list(requirements_in(section[2])) if section else []
+    names = {fold(translate(Text("Hard limits"), lang)) for lang in ("en", "zh")}
+    lines, section, depth = spec.replace("\r\n", "\n").split("\n"), [], 0
+    for block in blocks("\n".join(lines)):
+        if block.kind is Kind.HEADING:
+            level = lines[block.start].partition(block.text)[0].count("#") or 1
+            if level <= depth:
+                break
+            if fold(block.text) in names:
+                depth = level
+        elif depth:
+            section += lines[block.start : block.end]
+            section.append("")
+    return list(requirements_in("\n".join(section)))
 
 
 class WebPage(Page):
@@ -72,7 +80,7 @@ def render_slice(page: Page, source: Source, slices: Sequence[Slice], piece: Sli
 def _common(page: Page, source: Source, stated: Sequence[str] = ()) -> None:
     _requirements(page, source, [id for id in source.limits if id not in stated], Text("Hard limits"))
     _requirements(page, source, [id for id in source.requirements if id.startswith("N")], Text("For every slice"))
-    page.items(unlinked(source.map.out_of_scope), Text("Out of scope"))
+    page.items(map(unlinked, source.map.out_of_scope), Text("Out of scope"))
     if not source.map.cleared:
         page.prose(Text("These are partial: the map is not finished."))
         list_what_is_open(page, source.map)
@@ -83,42 +91,40 @@ def _slice(page: Page, source: Source, piece: Slice, blockers: Sequence[str]) ->
     page.prose(Text("**Blocked by:** {blockers}", blockers="; ".join(blockers) or Text("nothing")))
     page.items(piece.acceptance, Text("Acceptance criteria"), "- [ ]")
     _requirements(page, source, piece.requirements, Text("Requirements"))
-    links = (link for id in piece.requirements for link in re.finditer(LINK, source.requirements[id][1]))
-    page.items(dict.fromkeys(_relinked(page, source, link) for link in links), Text("Source decisions"))
+    links = (span for id in piece.requirements for span in spans(source.requirements[id][1]) if span.kind == "link")
+    page.items(
+        dict.fromkeys(_relinked(page, source, link) or f"[{link.label}]({link.target})" for link in links),
+        Text("Source decisions"),
+    )
 
 
 def _requirements(page: Page, source: Source, ids: Sequence[str], lead: str) -> None:
     """A table, a list or code under a requirement is indented, which keeps it inside its item."""
     items = []
     for id in ids:
-        words = re.sub(
-            rf"{LINK}|(?s:(`+|~~~+).*?\3)",
-            lambda found: found[0] if found[3] else _relinked(page, source, found),
-            source.requirements[id][0],
-        )
-        first, _, rest = words.partition("\n")
-        items.append(f"- **{id}** {first}\n{indent(dedent(rest), '  ')}".rstrip() + "\n" * bool(rest))
+        words = replace_spans(source.requirements[id][0], lambda span: _relinked(page, source, span))
+        items.append(as_item(f"**{id}** {words}") + ("\n" if "\n" in words else ""))
     if items:
         page.blocks += [f"**{page.say(lead)}**", "\n".join(items).rstrip()]
 
 
 def outline(slices: Sequence[Slice]) -> list[str]:
     """The cut as a person reviews it, without the text that is copied from the spec."""
-    numbers, blocks = {piece.key: f"S{number}" for number, piece in enumerate(slices, 1)}, list[str]()
+    numbers, parts = {piece.key: f"S{number}" for number, piece in enumerate(slices, 1)}, list[str]()
     for piece in slices:
         after = ", ".join(numbers[key] for key in piece.blocked_by)
         head = f"**{numbers[piece.key]} {piece.title}** ({', '.join(piece.requirements)})"
-        blocks.append(
-            Text("{first}{after}", first=head, after=Text(", after: {titles}", titles=after) if after else "")
-        )
-        blocks.append("\n".join([piece.delivers, *(f"- {check}" for check in piece.acceptance)]))
-    return blocks
+        parts.append(Text("{first}{after}", first=head, after=Text(", after: {titles}", titles=after) if after else ""))
+        parts.append("\n".join([piece.delivers, *(f"- {check}" for check in piece.acceptance)]))
+    return parts
 
 
-def _relinked(page: Page, source: Source, link: re.Match[str]) -> str:
-    if re.match(r"\w+:|#", link[2]):
-        return link[0]
-    return page.link(re.sub(r"\\(.)", r"\1", link[1]), str(source.spec.parent / unquote(link[2])))
+def _relinked(page: Page, source: Source, span: Span) -> str | None:
+    """A relative link as it must be written on this page. None for anything else."""
+    if span.kind not in ("link", "image") or span.target.startswith("#") or urlsplit(span.target).scheme:
+        return None
+    link = page.link(words_of(span.label), str(source.spec.parent / span.target))
+    return f"!{link}" if span.kind == "image" else link
 
 
 DELIVERS, REQUIREMENTS, BLOCKED_BY = LABELS = (Text("Delivers"), Text("Requirements"), Text("Blocked by"))

@@ -17,12 +17,13 @@ from orchestrator.app.session import Session
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.encoding import skim
 from orchestrator.domain.errors import UsageError
+from orchestrator.domain.markdown import blocks, replace_spans
 from orchestrator.domain.privacy import may_be_private
 from orchestrator.domain.text import Text, digest, fold, without_controls
 from orchestrator.exports.files import Export, unused
 from orchestrator.exports.page import Page
 from orchestrator.exports.slices.cut import AcceptedCut, Mark, Slice, mark_for, paired, split_mark, with_mark
-from orchestrator.exports.slices.document import LINK, Source, WebPage, render_slice, render_slices
+from orchestrator.exports.slices.document import Source, WebPage, render_slice, render_slices
 from orchestrator.ports import Notice
 from orchestrator.trackers.files import locked
 from orchestrator.trackers.markdown import find
@@ -141,8 +142,9 @@ class Issues(Outlet):
         """Judged on the issues' own text, most of which the review does not show."""
         places, redact = {piece.key: self.place for piece in slices}, self._export.session.settings.redact
         texts = (f"{redact(piece.title)}\n{self._render(slices, source, '', piece, places)}" for piece in slices)
-        lines = (re.sub(LINK, r"\1", line) for text in texts for line in text.splitlines())
-        bare = dict.fromkeys(re.sub(r"^\s*(?:- (?:\[ \] )?)?", "", line) for line in lines)
+        labelled = (replace_spans(text, lambda span: span.label or None) for text in texts)
+        lines = (line for text in labelled for block in blocks(text) for line in block.text.splitlines())
+        bare = dict.fromkeys(line.strip().removeprefix("[ ] ") for line in lines)
         published = Text(
             "**These will be published as issues in {repository}, with the full text of their requirements. "
             "Anybody who can see that repository can read them.**",

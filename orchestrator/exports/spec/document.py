@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import posixpath
 import re
-import textwrap
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
-from urllib.parse import unquote
+from textwrap import dedent
 
 from orchestrator.domain.amending import NOTES
+from orchestrator.domain.amounts import in_figures, totals
 from orchestrator.domain.authority import in_doubt, queued
-from orchestrator.domain.decision import CHINESE, listed
+from orchestrator.domain.decision import CHINESE, listed, paragraphs
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map, ProposalKind
-from orchestrator.domain.statements import Whose, amount_in_figures, estimate, totals
+from orchestrator.domain.markdown import Kind, as_item, blocks, spans, unlinked
+from orchestrator.domain.statements import Whose
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
-from orchestrator.domain.wording import typed_sentences
-from orchestrator.exports.page import Page, plain, unlinked
-from orchestrator.exports.spec.parts import CONTEXT, LIMITS, Requirement, Spec, sets_a_limit
-from orchestrator.exports.spec.sources import is_finding, live_decisions, owed_rechecks
+from orchestrator.exports.page import Page, plain
+from orchestrator.exports.spec.parts import CONTEXT, LIMITS, REASONS, Requirement, Spec
+from orchestrator.exports.spec.sources import is_finding, live_decisions, owed_rechecks, reasons_of
 from orchestrator.frontends.messages import translate
 
-ITEM = r"(?:[-*+]|\d+[.)]) +"
+LISTED = (Kind.ITEM, Kind.STEP)
+REQUIREMENT_ID = re.compile(r"\**([RN]\d+)\b[*:.]*")  # in format 1, the ids of the map's notes start with N
+EVIDENCE = {f"[{word}] ": mark for mark in ("found", "verified", "cited", "assumed") for word in (mark, CHINESE[mark])}
 INLINE_SOURCES = " ← "  # format 1 put a requirement's links after it; they are now listed at the end
 DEFAULT, PARTLY, ASSUMED, DOUBTED = Text("default"), Text("partly default"), Text("assumed"), Text("under review")
 MEANINGS = {
@@ -44,62 +46,67 @@ class SpecPage:
     external: bool = False  # with no link into the map
     keep: Callable[[str], bool] = lambda text: True  # asked about every piece of text that is not our own
 
-    def render(self) -> str:
-        page, map, spec = self.page, self.map, self.spec
+    def __post_init__(self) -> None:
+        map, spec = self.map, self.spec
         self._doubted = in_doubt(p for p in queued(map) if not p.old) | {t.ref for t, _ in owed_rechecks(map)}
         self._illustrated: set[object] = set()
-        kept = [r for r in spec.requirements if self.keep(r.text)]
-        ordered = [r for subject in (LIMITS, *spec.subjects) for r in kept if r.subject == subject]
+        self._kept = [r for r in spec.requirements if self.keep(r.text)]
+        ordered = [r for subject in (LIMITS, *spec.subjects) for r in self._kept if r.subject == subject]
         self._ids = {r: f"R{number}" for number, r in enumerate(ordered, 1)}
+
+    def render(self) -> str:
+        page, map, spec = self.page, self.map, self.spec
         title = map.title or map.effort
         partial = map.fog or self._doubted or any(t.status is not Status.WAITING for t in map.unfinished)
         page.heading(1, Text("Partial spec: {title}", title=title) if partial else Text("Spec: {title}", title=title))
         page.prose(Text("Written on {date}.", date=date.today().isoformat()))
+        page.prose(" ".join(translate(notice, page.lang) for notice in self.fallbacks()))
         for heading, text in ((Text("Problem"), spec.problem), (Text("Goal"), spec.goal)):
-            if text := self._kept_prose(text):
+            if parts := list(filter(self.keep, (unlinked(block.text) for block in blocks(text)))):
                 page.heading(2, heading)
-                page.prose(text)
-        self._footing(kept)
-        self._requirements(Text("Hard limits"), [r for r in ordered if r.subject == LIMITS])
-        page.items(filter(self.keep, self._estimates(kept)), Text("Planning estimates, which are not quotes"))
+                page.prose(paragraphs(*parts))
+        self._explain_marks()
+        self._subject(LIMITS, Text("Hard limits"))
+        page.items(filter(self.keep, self._estimates()), Text("Planning estimates, which are not quotes"))
         page.heading(2, Text("Still open"))
         page.blocks.append("\n".join(self._open()).rstrip() or page.say(Text("Nothing.")))
         for subject in spec.subjects:
-            self._requirements(subject, [r for r in ordered if r.subject == subject])
-        self._section(Text("Out of scope"), filter(self.keep, unlinked(map.out_of_scope)))
-        facts = (self._stated(r) for r in kept if r.subject == CONTEXT)
-        self._section(Text("Background"), [*facts, *self._findings()])
+            self._subject(subject, subject)
+        self._section(Text("Out of scope"), filter(self.keep, (unlinked(entry) for entry in map.out_of_scope)))
+        self._subject(REASONS, Text("Reasons and rejected options, which are not requirements"), self._reasons())
+        self._subject(CONTEXT, Text("Background"), (f"- {page.say(finding)}" for finding in self._findings()))
         self._section(Text("Names and terms"), filter(self.keep, self._names()))
         if not self.external:
             self._section(Text("Where each requirement was decided"), self._origins())
         return page.text()
+
+    def fallbacks(self) -> Iterator[Text]:
+        """Says where the model's wording could not be used."""
+        if self.spec.opening_unconfirmed:
+            yield Text("The model gave no opening that could be confirmed, so the planning's own words are used.")
+        ids = [id for requirement, id in self._ids.items() if requirement.unconfirmed]
+        if ids and len(ids) == len(self._ids):
+            yield Text("The model gave no wording that could be confirmed, so every requirement is as it was recorded.")
+        elif ids:
+            yield Text("Kept as recorded, since the model's wording could not be confirmed: {ids}.", ids=", ".join(ids))
 
     def _section(self, heading: str, items: Iterable[str]) -> None:
         if lines := list(items):
             self.page.heading(2, heading)
             self.page.items(lines)
 
-    def _kept_prose(self, text: str) -> str:
-        parts = unlinked(tuple(re.split(r"\n\s*\n", text)))
-        kept = (" ".join(filter(self.keep, typed_sentences(part))) for part in parts)
-        return re.sub(r"(?<=[。！？]) ", "", "\n\n".join(filter(None, kept)))
-
     def _mark(self, requirement: Requirement) -> str:
         whose = {source.whose for source in requirement.sources}
         if any(source.ref in self._doubted for source in requirement.sources):
             return DOUBTED
-        return (
-            ASSUMED
-            if Whose.ASSUMED in whose
-            else DEFAULT
-            if whose == {Whose.DEFAULT}
-            else PARTLY
-            if whose & {Whose.DEFAULT, Whose.AMENDED}
-            else ""
-        )
+        if Whose.ASSUMED in whose:
+            return ASSUMED
+        if whose == {Whose.DEFAULT}:
+            return DEFAULT
+        return PARTLY if whose & {Whose.DEFAULT, Whose.AMENDED} else ""
 
-    def _footing(self, requirements: Sequence[Requirement]) -> None:
-        marks = {self._mark(requirement) for requirement in requirements}
+    def _explain_marks(self) -> None:
+        marks = {self._mark(requirement) for requirement in self._kept}
         if meanings := [translate(meaning, self.page.lang) for mark, meaning in MEANINGS.items() if mark in marks]:
             lead = Text(
                 "The owner is the person whose plan this is. A requirement is their own word or choice unless it is"
@@ -107,61 +114,84 @@ class SpecPage:
             )
             self.page.prose(" ".join([translate(lead, self.page.lang), *meanings]))
 
-    def _stated(self, requirement: Requirement) -> str:
-        (text,) = unlinked((translate(requirement.text, self.page.lang),))
-        mark = translate(self._mark(requirement), self.page.lang)
-        return f"{text} *({mark})*" if mark else text
-
-    def _requirements(self, heading: str, requirements: Sequence[Requirement]) -> None:
-        lines = []
-        for requirement in requirements:
-            lines.append(f"- **{self._ids[requirement]}** {one_line(self._stated(requirement))}")
-            lines += [f"\n{textwrap.indent(block, '  ')}\n" for block in self._illustrations(requirement)]
-        if lines:
+    def _subject(self, subject: str, heading: str, more: Iterable[str] = ()) -> None:
+        if items := [*(self._item(r) for r in self._kept if r.subject == subject), *more]:
             self.page.heading(2, heading)
-            self.page.blocks.append("\n".join(lines).rstrip())
+            self.page.blocks.append("\n".join(items).rstrip())
+
+    def _item(self, requirement: Requirement) -> str:
+        line = one_line(unlinked(translate(requirement.text, self.page.lang)))
+        line = f"**{self._ids[requirement]}** {line}" if requirement in self._ids else self.page.say(line)
+        if mark := self._mark(requirement):
+            line += f" *({translate(mark, self.page.lang)})*"
+        below = list(self._illustrations(requirement))
+        return as_item("\n\n".join([line, *below])) + ("\n" if below else "")
+
+    def _reasons(self) -> Iterator[str]:
+        """A reason is not shown without the requirement that it explains, which it would give away."""
+        hidden = {s for r in self.spec.requirements for s in r.sources} - {s for r in self._kept for s in r.sources}
+        hidden_refs = {source.ref for source in hidden}
+        for reason in reasons_of(self.map):
+            if reason.source in hidden if reason.source else reason.ref in hidden_refs:
+                continue
+            title = (
+                translate(Text("Notes"), self.page.lang) if reason.ref == NOTES else self.map.by_ref[reason.ref].title
+            )
+            about = ", ".join(id for r, id in self._ids.items() if reason.source in r.sources) or f"“{title}”"
+            lead = (
+                Text("**Rejected for {about}:**", about=about)
+                if reason.rejected
+                else Text("**Why {about}:**", about=about)
+            )
+            text = unlinked(reason.text)
+            if self.keep(text):
+                gap = " " if blocks(text)[0].kind is Kind.PARAGRAPH else "\n\n"
+                yield as_item(self.page.say(lead) + gap + text)
 
     def _illustrations(self, requirement: Requirement) -> Iterator[str]:
         """Its tables, lists and code as they were written, and the prototype that was chosen; each only once."""
         for source in requirement.sources:
-            if source.block and source not in self._illustrated and self.keep(source.text):
+            if source.block and source not in self._illustrated and self.keep(source.block):
                 self._illustrated.add(source)
-                yield source.text if source.text.lstrip().startswith(("```", "~~~")) else unlinked((source.text,))[0]
+                yield unlinked(source.block)
             if source.ref not in self._illustrated and not self.external and source.ref != NOTES:
                 self._illustrated.add(source.ref)
                 yield from self._prototype(self.map.by_ref[source.ref])
 
     def _prototype(self, ticket: Ticket) -> Iterator[str]:
         for variant in listed("Variants", ticket.answer):
-            if chosen := re.fullmatch(rf"\[.*?\]\((.*?)\) (.*) \((?:Chosen|{CHINESE['Chosen']})\)", variant):
-                beside = posixpath.normpath(posixpath.join(posixpath.dirname(ticket.location), unquote(chosen[1])))
-                link = self.page.link(chosen[2], chosen[1] if "://" in chosen[1] else beside)
+            words, _, mark = variant.rpartition(" ")
+            if mark in ("(Chosen)", f"({CHINESE['Chosen']})") and (found := spans(words)) and found[0].target:
+                target = found[0].target
+                beside = posixpath.normpath(posixpath.join(posixpath.dirname(ticket.location), target))
+                link = self.page.link(words[found[0].end :], target if "://" in target else beside)
                 yield self.page.say(Text("The chosen prototype: {link}", link=link))
 
-    def _estimates(self, kept: Sequence[Requirement]) -> Iterator[str]:
+    def _estimates(self) -> Iterator[str]:
         """None against a limit that was left out, which it would give away."""
-        stating = {source: r for r in self.spec.requirements for source in r.sources if source.tally}
-        limits = {fold(totals([s.tally])[0].name): r for s, r in stating.items() if sets_a_limit(s)}
-        for total in totals(source.tally for source in stating):
-            limit, shares = limits[fold(total.name)], defaultdict[str, float](float)
-            for source, requirement in stating.items():
-                if estimate(source.tally) and fold(source.tally.rpartition("+")[0]) == fold(total.name):
-                    shares[self._ids.get(requirement, "")] += float(estimate(source.tally).replace(",", ""))
-            if not total.used or limit not in kept:
+        stating = {source: r for r in self.spec.requirements for source in r.sources}
+        amounts = [(amount, r) for source, r in stating.items() for amount in source.amounts]
+        for total in totals(amount for amount, _ in amounts):
+            related = [(amount, r) for amount, r in amounts if amount.counts_towards(total)]
+            limit = [r for amount, r in related if amount.is_limit][-1]
+            if not total.used or limit not in self._kept:
                 continue
-            amounts = {
-                "used": amount_in_figures(total.used),
-                "limit": amount_in_figures(total.limit),
-                "name": total.name,
-            }
-            parts = [Text("The plan is expected to use about {used} of the {limit} allowed ({name}).", **amounts)]
-            parts += [Text("That limit comes from {id}.", id=self._ids[limit])] if limit in self._ids else []
-            each = (
-                translate(Text("{amount} for {id}", amount=amount_in_figures(shares[id]), id=id), self.page.lang)
-                for id in self._ids.values()
-                if id in shares
-            )
-            if listing := "; ".join(each):
+            shares = defaultdict[str, float](float)
+            for amount, requirement in related:
+                if not amount.is_limit and requirement in self._ids:
+                    shares[self._ids[requirement]] += amount.value
+            figures = {"used": in_figures(total.used, total.unit), "limit": in_figures(total.limit, total.unit)}
+            parts = [
+                Text(
+                    "The plan is expected to use about {used} of the {limit} allowed ({name}).",
+                    name=total.name,
+                    **figures,
+                )
+            ]
+            if limit in self._ids:
+                parts.append(Text("That limit comes from {id}.", id=self._ids[limit]))
+            each = (Text("{amount} for {id}", amount=in_figures(n, total.unit), id=id) for id, n in shares.items())
+            if listing := "; ".join(translate(share, self.page.lang) for share in each):
                 parts.append(Text("The estimate includes {parts}.", parts=listing))
             yield " ".join(translate(part, self.page.lang) for part in parts)
 
@@ -169,24 +199,29 @@ class SpecPage:
         """With the items of any list in it apart."""
         if clean := self.spec.questions.get(ticket.ref):
             return clean, []
-        asked, item = plain(self.map, ticket.question), rf"(?m)^ *{ITEM}(.*(?:\n +(?! |{ITEM}).*)*)"
-        title, prose = one_line(ticket.title), shorten(re.sub(item, "", asked), 300)
+        asked = [(block.kind, plain(self.map, block.text)) for block in blocks(ticket.question)]
+        title, prose = (
+            one_line(ticket.title),
+            shorten(" ".join(text for kind, text in asked if kind not in LISTED), 300),
+        )
+        options = [text for kind, text in asked if kind in LISTED]
         title += "" if title.endswith(tuple("?？.。!！:：")) else "。" if self.page.lang == "zh" else "."
-        return prose if fold(title[:-1]) in fold(prose) else f"**{title}** {prose}", re.findall(item, asked)
+        return prose if fold(title[:-1]) in fold(prose) else f"**{title}** {prose}", options
 
     def _open(self) -> Iterator[str]:
         lang, say = self.page.lang, self.page.say
         for ticket in self.map.unfinished:
             question, options = self._question(ticket)
             parts = [self._owed_by(ticket)]
-            parts += [Text("Assumed until then: {text}", text=ticket.assumption)] * bool(ticket.assumption)
+            if ticket.assumption:
+                parts.append(Text("Assumed until then: {text}", text=ticket.assumption))
             if meanwhile := self.spec.meanwhile.get(ticket.ref) or self._unaffected(ticket):
                 parts.append(Text("Can start meanwhile: {what}", what=meanwhile))
             if self.keep(question):
                 nested = "".join(f"\n  - {say(option)}" for option in filter(self.keep, options))
                 state = say(" ".join(filter(self.keep, (translate(part, lang) for part in parts))))
                 yield f"- {say(question)}{nested}\n\n  {state}\n" if nested else f"- {say(question)} {state}"
-        later = [Text("Not yet worked out, for the owner: {what}", what=patch) for patch in unlinked(self.map.fog)]
+        later = [Text("Not yet worked out, for the owner: {what}", what=unlinked(patch)) for patch in self.map.fog]
         later += [
             Text("For the owner to settle: {what}", what=proposal.reason)
             for proposal in queued(self.map)
@@ -219,10 +254,11 @@ class SpecPage:
 
     def _findings(self) -> Iterator[str]:
         for ticket in filter(is_finding, live_decisions(self.map)):
-            unsure = ticket.gist.startswith((f"[{Whose.ASSUMED}]", f"[{CHINESE[Whose.ASSUMED]}]"))
-            gist = re.sub(r"^\[[^\]]*\] ", "", ticket.gist) or shorten(ticket.answer, 300)
+            prefix = next((mark for mark in EVIDENCE if ticket.gist.startswith(mark)), "")
+            unsure = EVIDENCE.get(prefix) == Whose.ASSUMED
+            gist = ticket.gist.removeprefix(prefix) or shorten(ticket.answer, 300)
             about = f"{ticket.title} — " if self.external else ""  # otherwise the link says it
-            (text,) = unlinked((self.spec.background.get(ticket.ref) or about + gist,))
+            text = unlinked(self.spec.background.get(ticket.ref) or about + gist)
             if self.keep(text):
                 link = "" if self.external else f" ({self.page.link(ticket.title, ticket.location)})"
                 mark = DOUBTED if ticket.ref in self._doubted else ASSUMED if unsure else ""
@@ -251,22 +287,23 @@ class SpecPage:
 
 
 def requirements_in(text: str) -> dict[str, tuple[str, str]]:
-    """Each requirement's text, with any table, list or code under it, and its links to decisions, by id.
-
-    In format 1, the ids of the map's notes start with N.
-    """
+    """Each requirement's text, with any table, list or code under it, and its links to decisions, by id."""
+    items = [block.text for block in blocks(text.replace("\r\n", "\n")) if block.kind in LISTED]
     origins: dict[str, list[str]] = {}
-    for link, ids in re.findall(r"(?m)^- (\[.*\]\(\S*\)): ((?:R\d+(?:, )?)+)\s*$", text):
-        for id in ids.split(", "):
-            origins.setdefault(id, []).append(link)
+    for link, _, ids in (item.rpartition(": ") for item in items):
+        if any(span.kind == "link" and span.start == 0 for span in spans(link)):
+            for id in ids.split(", "):
+                origins.setdefault(id, []).append(link)
     found = {}
-    wrapped, indented = rf"(?:\n(?!{ITEM}|[#<]|\s*$).*)*", r"(?:\n(?:[ \t]*\n)*  .*)*"
-    for id, body, under in re.findall(
-        rf"(?m)^{ITEM}\**([RN]\d+)\b[*:.]*(.*{wrapped})({indented})", text.replace("\r\n", "\n")
-    ):
-        if id in found:
+    for item in items:
+        if not (named := REQUIREMENT_ID.match(item)):
+            continue
+        if (id := named[1]) in found:
             raise BrokenRule(Text("The spec has two requirements called {id}. Give one another number.", id=id))
-        words, separator, links = one_line(body).rpartition(f"{INLINE_SOURCES}[")
-        words, links = (words, f"[{links}") if separator else (links, "; ".join(origins.get(id, ())))
-        found[id] = (f"{words}\n\n{textwrap.dedent(under).strip()}".strip(), links)
+        first = blocks(item)[0]
+        words, links = one_line(first.text[named.end() :]), "; ".join(origins.get(id, ()))
+        if f"{INLINE_SOURCES}[" in words:
+            words, _, links = words.rpartition(INLINE_SOURCES)
+        below = dedent("\n".join(item.split("\n")[first.end :]))
+        found[id] = (paragraphs(words, below), links)
     return found

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from orchestrator.domain.amending import NOTES
 from orchestrator.domain.brief import idea_in
 from orchestrator.domain.map import Map
-from orchestrator.domain.statements import totals
-from orchestrator.domain.text import Text, fold
-from orchestrator.exports.spec.sources import ITEM, Source, sources_of
+from orchestrator.domain.markdown import Kind, blocks
+from orchestrator.domain.text import Text
+from orchestrator.exports.spec.sources import Source, sources_of
 
-LIMITS, CONTEXT = "limits", "context"  # in place of a subject: a hard limit, and a fact that asks for nothing
-GENERAL = Text("General")  # with no model, the subject of the notes that are not worded as a limit
-BINDING = re.compile(
-    r"\b(?:must|never|ha(?:s|ve) to|at (?:most|least)|no (?:more|less|fewer|later) than|max(?:imum)?)\b"
-    r"|\b(?:deadline|budget)\b|^(?:no|do not|don['’]t)\b|(?:not|n['’]t) (?:go over|exceed)"
-    r"|必须|不[能许得准]|禁止|最[多少迟晚]|至[多少]|不超过|预算"
-)
+# These stand in place of a subject.
+LIMITS = "limits"  # bounds the whole effort
+CONTEXT = "context"  # a fact that asks for nothing
+REASONS = "reasons"  # why something was decided, or an option that was turned down
+LEFT_OUT = "left out"  # a source that the model holds to need no words at all
+UNNUMBERED = (CONTEXT, REASONS, LEFT_OUT)
 
 
 @dataclass(frozen=True)
@@ -28,6 +26,7 @@ class Requirement:
     text: str
     sources: tuple[Source, ...]
     private: bool = False  # the model thinks that an outsider should perhaps not see it
+    unconfirmed: bool = False  # no wording of the model's passed the check, so these are the source's own words
 
 
 @dataclass(frozen=True)
@@ -43,32 +42,47 @@ class Spec:
     names: Mapping[str, str] = field(default_factory=dict)  # people and terms that a stranger would not know
     private: Sequence[str] = ()  # words by which the other parts that may be private are known
     unclear: Sequence[str] = ()  # questions about whom or what a decision means
+    opening_unconfirmed: bool = False  # the problem or the goal fell back to the map's own words
 
 
 def assembled(map: Map, brief: str) -> Spec:
     """The decisions as they are written, under their tickets' titles."""
+    requirements = in_own_words(map, sources_of(map))
+    return Spec(idea_in(brief), map.destination, subjects_of(r.subject for r in requirements), requirements)
+
+
+def subjects_of(names: Iterable[str]) -> list[str]:
+    return [name for name in dict.fromkeys(names) if name not in (LIMITS, *UNNUMBERED)]
+
+
+def in_own_words(map: Map, sources: Iterable[Source]) -> list[Requirement]:
     requirements: list[Requirement] = []
-    for source in (source for source in sources_of(map) if not source.aside):
-        subject = GENERAL if source.ref == NOTES else map.by_ref[source.ref].title
+    for source in (source for source in sources if not source.aside):
+        subject = _subject(map, source)
         last = requirements[-1] if requirements else None
-        if source.block and last and last.sources[-1].ref == source.ref and last.text.endswith((":", "：")):
-            requirements[-1] = Requirement(last.subject, last.text, (*last.sources, source))
-        elif source.block:
-            requirements.append(Requirement(subject, _introduction(source, source.heading or subject), (source,)))
+        if not source.words and last and last.sources[-1].ref == source.ref and last.text.endswith((":", "：")):
+            requirements[-1] = replace(last, sources=(*last.sources, source))
         else:
-            is_limit = source.ref == NOTES and (sets_a_limit(source) or BINDING.search(fold(source.text)))
-            requirements.append(Requirement(LIMITS if is_limit else subject, source.text, (source,)))
-    subjects = dict.fromkeys(r.subject for r in requirements if r.subject != LIMITS)
-    return Spec(idea_in(brief), map.destination, list(subjects), requirements)
+            requirements.append(Requirement(subject, source.words or _introduction(source, subject), (source,)))
+    return requirements
 
 
-def sets_a_limit(source: Source) -> bool:
-    return bool(totals([source.tally]))
+def _subject(map: Map, source: Source) -> str:
+    """With the person's own heading, without which the lines under it may read as something else."""
+    if source.ref == NOTES:
+        return LIMITS if any(amount.is_limit for amount in source.amounts) else source.heading or Text("General")
+    title = map.by_ref[source.ref].title
+    return (
+        Text("{title}: {heading}", title=title, heading=source.heading) if source.heading not in ("", title) else title
+    )
 
 
-def _introduction(block: Source, subject: str) -> Text:
-    if block.text.lstrip().startswith(("```", "~~~")):
-        return Text("The code below applies to “{subject}”.", subject=subject)
-    if re.match(ITEM, block.text):
-        return Text("The list below applies to “{subject}”.", subject=subject)
-    return Text("The table below applies to “{subject}”.", subject=subject)
+def _introduction(source: Source, subject: str) -> Text:
+    match blocks(source.block)[0].kind:
+        case Kind.CODE:
+            return Text("The code below applies to “{subject}”.", subject=subject)
+        case Kind.TABLE:
+            return Text("The table below applies to “{subject}”.", subject=subject)
+        case Kind.ITEM | Kind.STEP:
+            return Text("The list below applies to “{subject}”.", subject=subject)
+    return Text("The text below applies to “{subject}”.", subject=subject)

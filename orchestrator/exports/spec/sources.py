@@ -1,40 +1,64 @@
-"""What a spec is made from: every live statement on the map, one at a time, with whose it is."""
+"""What a spec is made from: every live statement on the map, with whose it is, and the reasons given for them."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby, zip_longest
 
 from orchestrator.domain.amending import NOTES
+from orchestrator.domain.amounts import Amount
 from orchestrator.domain.authority import queued
-from orchestrator.domain.decision import ABOUT, ALSO_SAID, CHINESE, CONSTRAINTS, live_remarks, sentences, substance
-from orchestrator.domain.map import Map, ProposalKind
-from orchestrator.domain.statements import Whose, statements_in
-from orchestrator.domain.text import fold, one_line
-from orchestrator.domain.ticket import Ticket, TicketType
-
-ITEM = r"[ ]{0,3}(?:[-*+]|\d+[.)])[ \t]"
-PIECES = re.compile(
-    rf"""(?mx)
-    (?P<block> ^[ ]{{0,3}}(?P<fence>`{{3,}}|~{{3,}}).*\n(?:.*\n)*?(?:[ ]{{0,3}}(?P=fence).*\n|\Z)  # code
-             | ^.*\|.*\n[ \t]*\|?[ \t]*:?-+:?[ \t]*\|[-:| \t]*\n(?:.*\|.*\n)* )  # a table
-  | (?P<heading> ^\#+[ \t].*\n | ^\*\*[^*\n]+\*\*[ \t]*\n )
-  | (?P<list> (?:^{ITEM}.*\n(?:[ \t]+\S.*\n)*)+ )
-  | (?P<prose> ^.*\S.*\n(?:(?!{ITEM}|[#|]|```|~~~|.*\|.*\n[-:| \t]+\n).*\S.*\n)* )"""
+from orchestrator.domain.decision import (
+    ABOUT,
+    ALSO_SAID,
+    BESIDE_THE_DECISION,
+    CHINESE,
+    CONSTRAINTS,
+    heading_of,
+    live_remarks,
 )
+from orchestrator.domain.map import Map, ProposalKind
+from orchestrator.domain.markdown import Kind, blocks, live
+from orchestrator.domain.statements import Placed, Statement, Whose, placed_in, statements_in
+from orchestrator.domain.text import Text, fold, one_line
+from orchestrator.domain.ticket import Ticket, TicketType
 
 
 @dataclass(frozen=True)
 class Source:
     ref: str  # a ticket's, or NOTES
-    text: str
+    text: str  # Markdown
     whose: str = ""  # nothing for an answer that was written by hand, or under format 1
-    tally: str = ""
-    heading: str = ""  # that it stands under in its ticket
-    block: bool = False  # a table, list or piece of code, which is copied as it is
+    amounts: tuple[Amount, ...] = ()
+    reason: str = ""
+    heading: str = ""  # the person's own, that it stands under
     aside: bool = False  # typed by the person but never made a statement, so the spec may do without it
     id: str = ""
+
+    @property
+    def words(self) -> str:
+        """The paragraph that it opens with, which may be worded afresh."""
+        return one_line(self._split()[0])
+
+    @property
+    def block(self) -> str:
+        """The rest: a table, list or piece of code, which is copied as it is."""
+        return self._split()[1].strip("\n")
+
+    def _split(self) -> tuple[str, str]:
+        first = next(iter(blocks(self.text)), None)
+        if first and first.kind not in (Kind.PARAGRAPH, Kind.HTML):
+            return "", self.text
+        return (first.text, "\n".join(self.text.split("\n")[first.end :])) if first else (self.text, "")
+
+
+@dataclass(frozen=True)
+class Reason:
+    ref: str
+    text: str
+    rejected: bool = False  # an option that was turned down
+    source: Source | None = None  # the one statement that it explains, if not the whole decision
 
 
 def is_finding(ticket: Ticket) -> bool:
@@ -57,50 +81,73 @@ def owed_rechecks(map: Map) -> list[tuple[Ticket, Ticket]]:
 
 def sources_of(map: Map) -> list[Source]:
     """Less those that a clash, which the person has yet to settle, would change."""
-    found = [*_in(NOTES, map.notes), *(Source(NOTES, entry) for entry in map.decisions)]
-    live = {ticket.ref for ticket in live_decisions(map)}
+    found = [source for text in (map.notes, *map.decisions) for source in _sources_in(NOTES, text)]
+    decided = {ticket.ref for ticket in live_decisions(map)}
     for ticket in map.tickets:
-        if ticket.ref in live and not is_finding(ticket):
-            found += list(_in(ticket.ref, substance(ticket.answer))) or [
-                Source(ticket.ref, ticket.gist or ticket.title)
-            ]
-        elif ticket.ref in live or not ticket.closed:
-            stated = statements_in(ticket.answer if ticket.closed else live_remarks(ticket.remarks))
-            theirs = (s for s in stated if s.whose not in (Whose.FOUND, Whose.ASSUMED))
-            found += dict.fromkeys(Source(ticket.ref, s.text, s.whose, s.tally) for s in theirs)
+        if ticket.ref in decided and not is_finding(ticket):
+            found += _sources_in(ticket.ref, ticket.answer) or [Source(ticket.ref, ticket.gist or ticket.title)]
+        elif ticket.ref in decided or not ticket.closed:
+            stated = statements_in(live(ticket.answer if ticket.closed else live_remarks(ticket.remarks)))
+            found += dict.fromkeys(
+                _source(ticket.ref, s) for s in stated if s.whose not in (Whose.FOUND, Whose.ASSUMED)
+            )
+        if ticket.ref in decided and ticket.answer and ticket.hand_gist:
+            found.append(Source(ticket.ref, ticket.hand_gist, heading=Text("as edited on the map")))
     clashes = [p for p in queued(map) if p.kind is ProposalKind.CONFLICT and p.old]
-    standing = (s for s in found if not any(s.ref == p.target and fold(p.old) in fold(s.text) for p in clashes))
-    return [replace(source, id=f"s{number}") for number, source in enumerate(standing, 1)]
+    settled = (s for s in found if not any(s.ref == p.target and fold(p.old) in fold(s.text) for p in clashes))
+    return [replace(source, id=f"s{number}") for number, source in enumerate(settled, 1)]
 
 
-def _in(ref: str, text: str) -> Iterator[Source]:
-    heading, introduced = "", False
-    for piece in PIECES.finditer(re.sub(r"(?s)<!--.*?-->|~~(?!~).+?~~", "", text) + "\n"):
-        body = piece[0].rstrip()
-        if piece["heading"] and not re.search(r"\d|[.。!]\*\*$", body):
-            heading = body.strip("#* :：")
-        elif piece["block"] or (piece["list"] and _holds_together(body, introduced)):
-            yield Source(ref, body, heading=heading, block=True)
-        elif piece["list"]:
-            yield from (_item(ref, item, heading) for item in re.split(rf"(?m)^{ITEM}", body) if item.strip())
+def reasons_of(map: Map) -> list[Reason]:
+    """Ticket by ticket: why each thing was decided, and what was turned down."""
+    texts = {NOTES: map.notes} | {t.ref: t.answer for t in live_decisions(map) if not is_finding(t)}
+    reasons = [Reason(source.ref, source.reason, source=source) for source in sources_of(map) if source.reason]
+    for ref, text in texts.items():
+        for placed in placed_in(live(text)):
+            if placed.heading in ("Why", "Rejected") and (words := _without_label(placed)):
+                reasons.append(Reason(ref, words, rejected=placed.heading == "Rejected"))
+    places = {ref: place for place, ref in enumerate((NOTES, *map.by_ref))}
+    return sorted(reasons, key=lambda reason: places[reason.ref])
+
+
+def _without_label(placed: Placed) -> str:
+    text = placed.statement.text
+    return text.removeprefix(f"**{placed.heading}:**").removeprefix(f"**{CHINESE[placed.heading]}:**").strip()
+
+
+def _source(ref: str, statement: Statement, heading: str = "") -> Source:
+    text = statement.text
+    if heading == CONSTRAINTS and ABOUT in text:
+        text = text.rpartition(ABOUT)[0]
+    own_heading = "" if heading in CHINESE else heading
+    return Source(ref, text, statement.whose, statement.amounts, statement.reason, own_heading, heading == ALSO_SAID)
+
+
+def _sources_in(ref: str, text: str) -> list[Source]:
+    text = live(text)
+    lines, found = text.split("\n"), dict(_bare_headings(ref, text))
+    own_headings = {heading_of(block) for block in blocks(text) if block.kind is Kind.HEADING} - {"Why", "Rejected"}
+    deciding = (p for p in placed_in(text) if p.heading not in BESIDE_THE_DECISION or p.heading in own_headings)
+    before = ""
+    for (kind, heading), group in groupby(deciding, lambda placed: (placed.block.kind, placed.heading)):
+        run = list(group)
+        if kind is Kind.STEP or (kind is Kind.ITEM and _is_one_list(run, before)):
+            start, end = run[0].block.start, run[-1].block.end
+            found[start] = _source(ref, Statement("\n".join(lines[start:end])), heading)
         else:
-            said = (s for s in sentences(body.lstrip("# ")) if re.search(r"\w", s))
-            yield from (Source(ref, sentence, heading=heading) for sentence in said)
-        introduced = bool(piece["prose"]) and body.rstrip("*").endswith((":", "："))
+            found |= {placed.block.start: _source(ref, placed.statement, heading) for placed in run}
+        before = run[-1].block.text
+    return [source for _, source in sorted(found.items()) if any(character.isalnum() for character in source.text)]
 
 
-def _holds_together(items: str, introduced: bool) -> bool:
-    """Steps, a nested list and the values after a colon lose their sense when they are taken apart."""
-    return not statements_in(items) and (
-        introduced or bool(re.match(r"\s*\d", items) or re.search(r"\n\s+[-*+] ", items))
-    )
+def _is_one_list(items: Sequence[Placed], before: str) -> bool:
+    """Like numbered steps, the values after a colon lose their sense when they are taken apart."""
+    is_ours = items[0].heading in CHINESE or any(item.statement.whose for item in items)
+    return not is_ours and before.rstrip("*").endswith((":", "："))
 
 
-def _item(ref: str, item: str, heading: str) -> Source:
-    text = one_line(item)
-    if statement := next(iter(statements_in(f"- {text}")), None):
-        return Source(ref, statement.text, statement.whose, statement.tally)
-    if heading in (CONSTRAINTS, CHINESE[CONSTRAINTS]) and ABOUT in text:
-        words, _, subject = text.rpartition(ABOUT)
-        return Source(ref, words, heading=subject)
-    return Source(ref, text, heading=heading, aside=heading in (ALSO_SAID, CHINESE[ALSO_SAID]))
+def _bare_headings(ref: str, text: str) -> Iterator[tuple[int, Source]]:
+    """A heading with nothing under it may be the decision itself. Each comes after the number of its line."""
+    for block, following in zip_longest(blocks(text), blocks(text)[1:]):
+        if (name := heading_of(block)) and name not in CHINESE and (following is None or heading_of(following)):
+            yield block.start, Source(ref, name)

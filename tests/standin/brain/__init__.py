@@ -17,6 +17,7 @@ STEPS = {
     "task": tickets.task,
     "spec": exports.spec,
     "outline": exports.outline,
+    "spec_check": exports.check,
     "slice": exports.cut,
     "handoff": exports.handoff,
     "explain": tickets.explain,

@@ -8,7 +8,7 @@ from tests.standin.replies import call
 
 def outline(seen):
     tickets = re.findall(r'<sources ref="([^"]*)" title="([^\n]*)">', seen.opening)
-    fields = {name: [] for name in ("told", "open", "background", "names", "clashes", "private")}
+    fields = {name: [] for name in ("open", "background", "names", "clashes", "private")}
     problem = seen.say("This had not been planned.", "此前没有方案。")
     subjects = [{"name": brief(title, 100), "tickets": [ref]} for ref, title in tickets if ref != "notes"]
     goal = " ".join(seen.tag("destination").split()[:100]) or problem
@@ -22,10 +22,20 @@ def spec(seen):
         r'(?s)<sources ref="([^"]*)" title="([^\n]*)">\n(.*?)\n</sources>', seen.opening
     ):
         subject = "limits" if ref == "notes" else brief(title, 100)
-        for block, id, text in re.findall(r'(?ms)<block id="(\w+)">.*?</block>|^\[(s\d+)\] ([^\n]*)', body):
-            text = seen.say("As follows.", "如下") if block else text.partition(" ‹")[0]
-            requirements.append({"subject": subject, "text": text, "sources": [block or id], "private": False})
+        for id, words in re.findall(r"(?m)^\[(s\d+)\] ?(.*)", body):
+            text = words.partition(" ‹")[0] or seen.say("As follows.", "如下")
+            requirements.append({"subject": subject, "text": text, "sources": [id], "private": False})
     return [call("write_requirements", requirements=requirements, left_out=[])]
+
+
+def check(seen, fails=lambda text: False):
+    """It cannot judge meaning, so every passage is faithful unless a test says which are not."""
+    passages = re.findall(r'(?s)<passage id="(\w+)"[^\n]*>\n(.*?)\n</passage>', seen.opening)
+    verdicts = [
+        {"id": id, "difference": "It differs." if fails(text) else "", "faithful": not fails(text)}
+        for id, text in passages
+    ]
+    return [call("give_verdicts", verdicts=verdicts)]
 
 
 def cut(seen):

@@ -9,6 +9,7 @@ STEP_BY_TOOL = {
     "record_facts": "task",
     "write_requirements": "spec",
     "write_outline": "outline",
+    "give_verdicts": "spec_check",
     "propose_slices": "slice",
     "draft_handoff": "handoff",
     "respond": "grilling",

@@ -1,0 +1,1 @@
+"""How often the check of meaning is right about a rewording."""
