@@ -62,7 +62,9 @@ class SpecPage:
         page.prose(Text("Written on {date}.", date=date.today().isoformat()))
         page.prose(" ".join(translate(notice, page.lang) for notice in self.fallbacks()))
         for heading, text in ((Text("Problem"), spec.problem), (Text("Goal"), spec.goal)):
-            if parts := list(filter(self.keep, (unlinked(block.text) for block in blocks(text)))):
+            lines = unlinked(text).split("\n")
+            written = ("\n".join(lines[block.start : block.end]) for block in blocks(unlinked(text)))
+            if parts := list(filter(self.keep, written)):
                 page.heading(2, heading)
                 page.prose(paragraphs(*parts))
         self._explain_marks()
@@ -143,8 +145,8 @@ class SpecPage:
                 if reason.rejected
                 else Text("**Why {about}:**", about=about)
             )
-            text = unlinked(reason.text)
-            if self.keep(text):
+            text = self.page.body(unlinked(reason.text))
+            if text and self.keep(text):
                 gap = " " if blocks(text)[0].kind is Kind.PARAGRAPH else "\n\n"
                 yield as_item(self.page.say(lead) + gap + text)
 
