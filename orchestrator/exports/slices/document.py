@@ -128,8 +128,7 @@ def _relinked(page: Page, source: Source, span: Span) -> str | None:
 
 
 DELIVERS, REQUIREMENTS, BLOCKED_BY = LABELS = (Text("Delivers"), Text("Requirements"), Text("Blocked by"))
-_HEADING = re.compile(r"#+\s*(?:(S\d+)\b[.:：]?)?\s*(.*)", re.IGNORECASE)
-_CRITERION = re.compile(r"[-*+]\s+(?:\[[ xX]\]\s+)?(.+)")
+_KEY_AND_TITLE = re.compile(r"(?:(S\d+)\b[.:：]?)?\s*(.*)", re.IGNORECASE)
 _FIELD = re.compile(r"([^:：]+)[:：]\s*(.*)")
 
 
@@ -170,9 +169,9 @@ def _edited_slice(heading: str, lines: Sequence[str], lang: str) -> Slice:
     criteria: list[str] = []
     last = fields[DELIVERS]  # what a line with no mark of its own continues
     for line in lines:
-        if criterion := _CRITERION.fullmatch(line):
+        if item := next((block.text for block in blocks(line) if block.kind is Kind.ITEM), ""):
             last = criteria
-            last.append(criterion[1])
+            last.append(item[4:].lstrip() if item.startswith(("[ ] ", "[x] ", "[X] ")) else item)
         elif (field := _FIELD.fullmatch(line)) and fold(field[1]) in labels:
             last = fields[labels[fold(field[1])]]
             last.append(field[2])
@@ -180,7 +179,7 @@ def _edited_slice(heading: str, lines: Sequence[str], lang: str) -> Slice:
             last[-1] += f" {line}"
         else:
             last.append(line)
-    named = _HEADING.fullmatch(heading)
+    named = _KEY_AND_TITLE.fullmatch(heading.lstrip("#").strip())
     assert named
     key, title = (named[1] or "").upper(), named[2]
     delivers = one_line(" ".join(fields[DELIVERS]))
