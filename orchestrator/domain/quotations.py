@@ -1,4 +1,4 @@
-"""What code can prove about two texts: that one quotes the other, what no quotation covers, and which figures differ."""
+"""What code can prove of two texts: that one quotes the other, what no quotation covers, which figures differ."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ def figures(text: str) -> set[str]:
 
 def typed_sentences(typed: str) -> list[str]:
     """What somebody typed, in parts that can be taken one at a time. A table or a block of code is one."""
-    parts = []
+    parts: list[str] = []
     for block in blocks(typed):
         is_prose = block.kind not in (Kind.TABLE, Kind.CODE)
         parts += _SENTENCE_END.split(block.text) if is_prose else [block.text]

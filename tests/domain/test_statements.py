@@ -1,11 +1,11 @@
 """Statements, their wording, and amendments to them."""
 
 import pytest
+from orchestrator.domain.wording import does_not_know, unused
 
 from orchestrator.domain.amending import Amendment, amended
 from orchestrator.domain.brief import carrying, striking
 from orchestrator.domain.statements import Statement, Whose, statements_in, written
-from orchestrator.domain.wording import does_not_know, unused
 from orchestrator.engine.interview.reply import Rule
 
 

@@ -119,7 +119,7 @@ class Scan(Flow):
         raised = (
             phrase("refused" if p.refused else "queued", kind=p.kind, about=" ".join((p.target, p.other, p.text)))
             for p in map.proposals
-            if p.kind is not ProposalKind.MISSING_FACT
+            if p.kind not in (ProposalKind.MISSING_FACT, ProposalKind.REPLY)
         )
         new = [map.by_ref[ref] for ref in covers]
         linked = {ref for t in new for ref in t.blocked_by} | {

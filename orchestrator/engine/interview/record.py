@@ -98,9 +98,9 @@ class Record:
 def exchange_behind(text: str, quote: str, exchanges: Sequence[Exchange], subject: str = "") -> Exchange | None:
     """The typed answer that holds the quotation, unless the text has a figure that nobody gave."""
     for given in reversed(exchanges):
-        if given.typed and is_quoted(quote, given.answer):
-            if figures(text) <= figures("\n".join([subject, given.question, *given.lines, given.answer])):
-                return given
+        context = "\n".join([subject, given.question, *given.lines, given.answer])
+        if given.typed and is_quoted(quote, given.answer) and figures(text) <= figures(context):
+            return given
     return None
 
 

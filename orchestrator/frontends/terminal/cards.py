@@ -57,7 +57,7 @@ class Hints:
         extras = (prompt.free_text, "/edit" if prompt.editable else "", "/help" if prompt.commands else "")
         new = [extra for extra in extras if extra not in self._given or (again and extra == prompt.free_text)]
         self._given.update(extras)
-        if prompt.free_text and prompt.free_text not in new:
+        if last and prompt.free_text and prompt.free_text not in new:
             numbers = Text("{numbers} or words", numbers=numbers)
         return joined([numbers if last else "", *new]) or Text("Type your answer")
 

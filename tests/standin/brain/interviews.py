@@ -14,8 +14,12 @@ def is_a_question(seen):
 def taken_in(seen):
     """All that the person has just typed is recorded as it stands, and a question is answered."""
     if is_a_question(seen):
-        return {"say": seen.say("Later choices rest on it.", "后面的决定都以它为前提。")}
-    return {"record": [said(brief(words, 280), " ".join(words.split())) for words in seen.typed]}
+        return {"say": seen.say("Later choices rest on it.", "后面的决定都以它为前提。"), "asides": seen.typed[-1:]}
+    return {
+        "record": [
+            said(words if len(words) < 2000 else brief(words, 280), " ".join(words.split())) for words in seen.typed
+        ]
+    }
 
 
 def cards_on(seen, topic):

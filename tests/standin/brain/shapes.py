@@ -1,5 +1,6 @@
 """Valid tool inputs in few words, for the default replies and for scenarios."""
 
+from orchestrator.domain.statements import new_id
 from tests.standin.replies import call
 
 
@@ -8,7 +9,7 @@ def rules(lines):
 
 
 def card(kind, question, lines=(), **fields):
-    usual = {"detail": "", "recommended": int(kind == "choice")}
+    usual = {"detail": "", "asks_for_a_number": False, "recommended": int(kind == "choice")}
     return {"kind": kind, "question": question, "lines": rules(lines), **usual, **fields}
 
 
@@ -16,13 +17,13 @@ def choice(topic):
     return card("choice", f"What about {topic}?", [f"The smaller {topic}.", f"The larger {topic}."])
 
 
-def said(text, quote=None, tally=""):
-    return {"text": text, "quote": text if quote is None else quote, "tally": tally}
+def said(text, quote=None, tally="", reason=""):
+    return {"text": text, "quote": text if quote is None else quote, "tally": tally, "reason": reason}
 
 
 def heard(record=(), **fields):
     """Strings in `record` are the person's very words."""
-    lists = {name: [] for name in ("keep", "retract", "reasons", "asides")}
+    lists = {name: [] for name in ("keep", "retract", "asides")}
     return {"say": "", **lists, "record": [said(s) if isinstance(s, str) else s for s in record], **fields}
 
 
@@ -37,12 +38,14 @@ def ask(*cards, stay=False, **fields):
 
 def respond(*cards, **fields):
     """A turn of any other interview."""
-    usual = {"stay": False, "agreed": False, "amend": [], "tickets": [], "terms": [], "gist": ""}
+    usual = {"stay": False, "amend": [], "tickets": [], "terms": [], "gist": ""}
     return [call("respond", **usual | heard(**fields), cards=_cards(cards))]
 
 
 def correction(where, old, text, quote="", **fields):
-    return {"where": where, "old": old, "text": text, "quote": quote, "tally": "", "gist": "", **fields}
+    """`old` is the statement's whole text as it was first written."""
+    usual = {"id": old and new_id(old), "tally": "", "reason": "", "gist": ""}
+    return {"where": where, "text": text, "quote": quote, **usual, **fields}
 
 
 def request(action, ticket="", question="", **fields):

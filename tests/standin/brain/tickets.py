@@ -3,7 +3,7 @@
 import html
 import re
 
-from tests.standin.brain.reading import brief
+from tests.standin.brain.reading import brief, inside
 from tests.standin.brain.shapes import claim, offer_variants, record_facts, report, respond, variant
 from tests.standin.replies import call
 
@@ -51,3 +51,7 @@ def task(seen):
         return [call("list_files", path=".")]
     names = brief(", ".join(seen.outputs("list_files")[0][1].splitlines()[:3]), 200)
     return record_facts(seen.say(f"The project's files include: {names}", f"项目里的文件有：{names}"))
+
+
+def support(seen):
+    return [call("judge_support", supported=list(range(1, len(inside("claim", seen.opening)) + 1)))]
