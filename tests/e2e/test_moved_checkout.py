@@ -8,7 +8,7 @@ import pytest
 
 from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.git.claims import ClaimRefs
-from orchestrator.app.wiring import shared
+from orchestrator.app.wiring import with_shared_claims
 from orchestrator.domain.changes import MapDraft, Take
 from orchestrator.domain.ticket import Claim
 from tests.adapters.test_checkout_name import as_released
@@ -25,7 +25,7 @@ def test_dead_claims_of_this_release_and_the_first_are_taken_back_after_a_move(p
     if where == "remote":
         project.git("init", "-q", "--bare", str(tmp_path / "remote.git"))
         project.git("remote", "add", "origin", str(tmp_path / "remote.git"))
-        tracker = shared(project.tracker, print)
+        tracker = with_shared_claims(project.tracker, print)
     names = (as_released(project.root), checkout_name(project.root), "0badc0de")
     for ticket, name in zip(tracker.load().tickets, names, strict=True):
         tracker.apply(Take(ticket.ref, Claim.now("Tester", name)))

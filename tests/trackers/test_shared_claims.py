@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from orchestrator.adapters.checkout_name import checkout_name
-from orchestrator.app.wiring import shared
+from orchestrator.app.wiring import with_shared_claims
 from orchestrator.commands.parser import build_parser
 from orchestrator.commands.tickets import claim, drop, release, resolve, wait
 from orchestrator.domain.changes import (
@@ -42,7 +42,7 @@ class Clone(Project):
         self.restart()
 
     def restart(self):
-        self.shared = shared(self.tracker, self.warnings.append)
+        self.shared = with_shared_claims(self.tracker, self.warnings.append)
 
     def apply(self, *changes):
         self.shared.apply(*changes)
@@ -130,7 +130,7 @@ def test_of_eight_racing_clones_one_wins_even_under_one_name(remote):
 
 
 def test_racers_in_one_checkout_leave_the_winner_its_ref(one, two):
-    trackers = {f"racer-{number}": shared(one.tracker, print) for number in range(8)}
+    trackers = {f"racer-{number}": with_shared_claims(one.tracker, print) for number in range(8)}
     (winner,) = race([lambda n=name, t=tracker: t.apply(Take(REF, Claim(n))) for name, tracker in trackers.items()])
     two.refused(f"claimed by racer-{winner} ")
 
