@@ -177,3 +177,9 @@ def test_sums_code_and_tables_are_shown_as_written():
     )
     assert "A box is 40*30*20, by <code>handlers[name](event)</code>. (said)" in html
     assert "<td>Half</td>" in html and "<pre><code>- kept (said; cost +~3)\n</code></pre>" in html
+
+
+def test_a_statement_is_shown_with_its_reason_and_without_its_id():
+    html = rendered("- A keypad. (said; setup +~300 GBP) ^kdwm\n  - Why: keys get lost.\n\n> - A key. (said) ^tbrn")
+    assert "A keypad. (said; estimated to add about 300 GBP to “setup”)" in html and "Why: keys get lost." in html
+    assert "A key. (said)" in html and "^" not in html
