@@ -161,7 +161,6 @@ class Reopen:
     """Opens a resolved ticket. Its answer, transcript and findings become superseded; its gist leaves the map."""
 
     ref: str
-    reason: str = ""
 
 
 @dataclass(frozen=True)

@@ -66,12 +66,6 @@ def require_resolved(ticket: Ticket) -> None:
         raise TicketUnavailable(Text("{ticket} is not resolved, so it has no answer to amend.", ticket=ticket.link))
 
 
-def require_assumable(ticket: Ticket, assumption: str) -> None:
-    """An assumption may be removed or repeated at any time, but made only while the ticket waits."""
-    if assumption not in ("", ticket.assumption) and ticket.status is not Status.WAITING:
-        raise TicketUnavailable(Text("{ticket} is not waiting, so there is nothing to assume.", ticket=ticket.link))
-
-
 def require_answerable(map: Map, ticket: Ticket, who: str) -> None:
     """An answer may come for a ticket that waits, that has a defect, or that the same person has claimed."""
     theirs = not ticket.claim or not ticket.claim.by or fold(ticket.claim.by) == fold(who)

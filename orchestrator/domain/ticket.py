@@ -36,6 +36,9 @@ class Status(StrEnum):
         return self in (Status.RESOLVED, Status.OUT_OF_SCOPE, Status.DROPPED)
 
 
+DISMISSED = (Status.OUT_OF_SCOPE, Status.DROPPED)
+
+
 def mode_of(type: TicketType, marked: Mode | None = None) -> Mode:
     """Grilling always needs a person. Unmarked, only research runs alone."""
     if type is TicketType.GRILLING:

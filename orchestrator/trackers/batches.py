@@ -15,7 +15,7 @@ from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import Ticket
 from orchestrator.trackers.content import clean_line
 
-Listed = c.Resolve | c.Amend | c.Dismiss | c.Reopen  # these change the ticket's line in the map
+ListingChange = c.Resolve | c.Amend | c.Dismiss | c.Reopen  # these change the ticket's line in the map
 
 
 @dataclass
@@ -42,7 +42,7 @@ class TextChanges:
     ruled_out: list[str] = field(default_factory=list)
     stamp: dict[str, str] = field(default_factory=dict)
 
-    def take(self, change: c.Change) -> None:
+    def add(self, change: c.Change) -> None:
         match change:
             case c.SetDestination(text):
                 self.destination = text
@@ -79,7 +79,7 @@ def batches(changes: Iterable[c.Change], refs: Container[str]) -> Iterator[Batch
 
     def kind(change: c.Change) -> object:
         if isinstance(change, c.AddTickets):
-            return c.AddTickets if _stands_alone(change.drafts, refs) else object()
+            return c.AddTickets if _is_self_contained(change.drafts, refs) else object()
         if isinstance(change, c.MarkScanned | c.SetBrief):
             return type(change)
         if isinstance(change, c.Propose | c.Withdraw):
@@ -105,15 +105,15 @@ def _joined(group: Sequence[c.Change]) -> Iterator[Batch]:
     else:
         text = TextChanges()
         for change in group:
-            text.take(change)
+            text.add(change)
         yield text
 
 
 def _each_listed_once(changes: Iterable[c.TicketChange]) -> Iterator[TicketChanges]:
-    """A ticket can owe the map only one thing at a time."""
+    """A ticket has one "Map update owed" field, so a second change to its line in the map starts a new batch."""
     batch, owing = TicketChanges([]), set[str]()
     for change in changes:
-        if isinstance(change, Listed):
+        if isinstance(change, ListingChange):
             if change.ref in owing:
                 yield batch
                 batch, owing = TicketChanges([]), set()
@@ -122,7 +122,7 @@ def _each_listed_once(changes: Iterable[c.TicketChange]) -> Iterator[TicketChang
     yield batch
 
 
-def _stands_alone(drafts: Sequence[c.TicketDraft], refs: Container[str]) -> bool:
+def _is_self_contained(drafts: Sequence[c.TicketDraft], refs: Container[str]) -> bool:
     keys = {draft.key for draft in drafts}
     return all(not d.mentions and all(name in keys or name in refs for name in d.blocked_by) for d in drafts)
 
@@ -139,15 +139,15 @@ class Progress:
     def __init__(self, map: Map) -> None:
         self.map, self._changed = replace(map), False
 
-    def note(self, ticket: Ticket) -> None:
+    def update(self, ticket: Ticket) -> None:
         self.map.by_ref[ticket.ref] = replace(ticket, sound=self.map.by_ref[ticket.ref].sound)
         self.map.blockers[ticket.ref] = ticket.blocked_by
         self._changed = True
 
-    def is_unsure_of(self, change: c.TicketChange) -> bool:
+    def needs_reload(self, change: c.TicketChange) -> bool:
         """Only a whole reading can tell whether the changes so far have ended a ticket's defect."""
         return isinstance(change, c.Take) and self._changed and not self.map.ticket(change.ref).sound
 
-    def judge(self, whole: Map) -> None:
+    def reload(self, whole: Map) -> None:
         self.map.by_ref.update(whole.by_ref)
         self._changed = False

@@ -55,8 +55,9 @@ def replaced_gist(ticket: Ticket, gist: str) -> str:
     return ticket.unconfirmed.gist if ticket.unconfirmed and ticket.unconfirmed.gist != gist else ""
 
 
-def waiting_story(waiting: Waiting) -> str:
+def waiting_story(ticket: Ticket) -> str:
     """What a ticket waited for, as a remark."""
+    waiting = ticket.waiting or Waiting("")
     facts = {
         "Waited for": waiting.obstacle,
         "Answer was owed by": waiting.who,
@@ -109,7 +110,14 @@ def has_block(text: str, block: str) -> bool:
 def anchors(text: str) -> list[Anchor]:
     if "](" not in text:
         return []
-    return [Anchor(match[1], _target(match[2]), *match.span()) for match in LINK.finditer(text)]
+    masked = _code_masked(text)
+    links = (match for match in LINK.finditer(text) if masked[match.start()] == "[")
+    return [Anchor(match[1], _target(match[2]), *match.span()) for match in links]
+
+
+def _code_masked(text: str) -> str:
+    """With backticks for all that is in a code span. By hand, since reading a map must not wait for the parser."""
+    return re.sub(r"(?<!\\)`[^`\n]++`", lambda span: "`" * len(span[0]), text) if "`" in text else text
 
 
 def _target(written: str) -> str:
@@ -129,8 +137,8 @@ def link(title: str, target: str) -> str:
 
 def strip_spans(text: str, opener: str, closer: str) -> str:
     """Without whatever stands between the marks, such as comments or struck-out words."""
-    kept, at = [], 0
-    while (start := text.find(opener, at)) >= 0 and (end := text.find(closer, start + len(opener))) >= 0:
+    kept, at, masked = [], 0, _code_masked(text)
+    while (start := masked.find(opener, at)) >= 0 and (end := masked.find(closer, start + len(opener))) >= 0:
         kept.append(text[at:start])
         at = end + len(closer)
     return "".join(kept) + text[at:]

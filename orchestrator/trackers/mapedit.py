@@ -59,7 +59,8 @@ def set_notes(body: MapBody, text: str, shown: Callable[[str], str]) -> Document
     old: list[tuple[int | None, str]] = []  # the blank line between two sections stands nowhere
     for section in sections:
         if said := body.document.content(section.body):
-            old += [(None, "")] * bool(old)
+            if old:
+                old.append((None, ""))
             old += zip(said, shown(read_block(body.document, section.body)).split("\n"), strict=False)
     if not old or not wanted:
         return set_text(body, "notes", text)
@@ -134,7 +135,7 @@ def _with_gist(body: MapBody, entry: Entry, link: str, gist: str) -> str:
     line = (entry.bullet or "- ") + _written(f"{link} — {gist}" if gist else link, gist)
     separator = SEPARATOR.match(entry.text, entry.subject.end) if entry.subject and entry.live else None
     if gist and separator and separator[1].strip() and (head := entry.text[: separator.end()]) in first:
-        kept = first[: first.index(head)] + head + gist + " |" * first.lstrip().startswith("|")
+        kept = first[: first.index(head)] + head + gist + (" |" if first.lstrip().startswith("|") else "")
         if (read := read_entry([kept], range(1))) and read.live and read.gist == gist:
             line = kept
     return line

@@ -6,7 +6,7 @@ import re
 from functools import cached_property
 
 from orchestrator.domain.text import one_line
-from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting, mode_of
+from orchestrator.domain.ticket import DISMISSED, Claim, Mode, Status, TicketType, Waiting, mode_of
 from orchestrator.trackers import words
 from orchestrator.trackers.content import KEY, VERBATIM, read_block
 from orchestrator.trackers.document import Document, Section
@@ -24,7 +24,6 @@ from orchestrator.trackers.fields import (
 )
 
 PROSE = ("", "question", "brief", "comments", "outcome", "amendment", "answer")
-DISMISSED = (Status.OUT_OF_SCOPE, Status.DROPPED)
 
 
 class TicketFile:

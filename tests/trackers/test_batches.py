@@ -34,7 +34,7 @@ def of_a_ticket(pick, refs):
         c.Assume(ref, text),
         c.Remark(ref, text),
         c.Rewrite(ref, pick([None, f"New {refs.index(ref)}"]), text, pick([None, (), (pick(refs),)])),
-        c.Reopen(ref, text),
+        c.Reopen(ref),
     ]
 
 

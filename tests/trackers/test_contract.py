@@ -311,11 +311,10 @@ def test_rewriting_changes_only_the_parts_given(tracker):
 def test_a_reopened_answer_survives_only_as_superseded(tracker):
     before = ticket(tracker)
     tracker.apply(c.Resolve(before.ref, ANSWER))
-    map = twice(tracker, c.Reopen(before.ref, "The bylaw changed."))
+    map = twice(tracker, c.Reopen(before.ref))
     reopened = map.by_ref[before.ref]
-    assert replace(reopened, superseded="", remarks="") == before
+    assert replace(reopened, superseded="") == before
     assert all(text in reopened.superseded for text in (ANSWER.answer, ANSWER.transcript, ANSWER.gist))
-    assert "The bylaw changed." in reopened.remarks and "2.5" not in reopened.remarks
     assert (map.decisions, map.problems, tracker.findings(before.ref)) == ((), (), "")
 
     tracker.apply(c.Resolve(before.ref, c.Resolution("Under 3 m.", "3 m", findings="New report")))

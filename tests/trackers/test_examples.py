@@ -86,3 +86,9 @@ def test_a_closed_map_takes_no_change_until_it_is_reopened(hub):
     assert hub.github.writes == []
     hub.repo.issues[1].set_state("open")
     assert len(tracker.load().frontier) == 1
+
+
+@pytest.mark.parametrize("code", ["`a[i](x.md)`", "`~~a~~`", "`<!-- a -->`"])
+def test_code_in_a_line_of_the_map_is_no_markup(tmp_path, code):
+    map = by_hand(tmp_path, {}, decisions=f"- {code} stays~~, for now~~.").load()
+    assert (map.decisions, map.problems) == ((f"{code} stays.",), ())

@@ -108,7 +108,7 @@ def test_a_merge_reads_as_if_one_had_worked_after_the_other(project, seed):
     for ticket in chance.sample(project.map.tickets, 6):
         ref, gist = ticket.ref, f"New {ticket.title}"
         if ticket.closed:
-            change = chance.choice([c.Amend(ref, gist, gist), c.Reopen(ref, "Doubts")])
+            change = chance.choice([c.Amend(ref, gist, gist), c.Reopen(ref)])
         else:
             change = chance.choice([resolve(ref, gist), c.Dismiss(ref, Status.OUT_OF_SCOPE, "No")])
         chance.choice(sides).append(change)

@@ -85,7 +85,7 @@ class Reading:
         return [record for record in records if record.fact("about") in list(ProposalKind)]
 
     def reread(self, ref: str) -> Ticket:
-        """Takes in a change to one issue, without going through the others again."""
+        """Notes a change to one issue, without going through the others again."""
         self.histories[ref] = history_of(self.issues[ref], self.repository)
         return self._ticket(self.issues[ref])
 
@@ -247,7 +247,7 @@ class Source:
         labelled = any(label.startswith("wayfinder:") for label in labels)
         listed = issue.ref in text.tasks.values()
         says_so = map.ref in read_body(issue.body, issue.repository).parents and self._is_believed(issue)
-        return MAP_LABEL not in labels and (issue.ref in text.listed_apart or listed + labelled + says_so >= 2)
+        return MAP_LABEL not in labels and (issue.ref in text.listed_apart or sum((listed, labelled, says_so)) >= 2)
 
     def _is_believed(self, issue: Issue) -> bool:
         """Anyone can write "Part of" or copy our marker, and an issue template can give them the label too."""

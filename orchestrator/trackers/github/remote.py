@@ -7,10 +7,9 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from orchestrator.domain.errors import BrokenRule, NoRoom
+from orchestrator.domain.errors import NoRoom
 from orchestrator.domain.text import Text, shorten
 from orchestrator.ports import Json
-from orchestrator.trackers.content import clean_line
 from orchestrator.trackers.github.api import TRIES, GitHubFailed, NoReply
 from orchestrator.trackers.github.history import History
 from orchestrator.trackers.github.inert import inert_line, length
@@ -18,6 +17,7 @@ from orchestrator.trackers.github.issues import MAX_BLOCKERS, MAX_BODY, MAX_TITL
 from orchestrator.trackers.github.reading import history_of
 from orchestrator.trackers.github.records import Record, bodies, marker, record_id, split_marker, with_facts
 from orchestrator.trackers.github.repository import Repository
+from orchestrator.trackers.validation import valid_title
 
 T = TypeVar("T")
 ROOM_BESIDE_A_MARKER = 4_000  # texts can go on in further comments, but a marker cannot
@@ -44,9 +44,7 @@ class Remote:
         return history_of(issue, self.repository)
 
     def title(self, title: str) -> str:
-        if not clean_line(title):
-            raise BrokenRule(Text("A ticket needs a title."))
-        return fitting(inert_line(clean_line(title), self.repository.name), title, MAX_TITLE)
+        return fitting(inert_line(valid_title(title), self.repository.name), title, MAX_TITLE)
 
     def once(self, create: Callable[[], T], look: Callable[[], T | None]) -> T:
         """A request that got no reply may have worked, so the thing is looked for before it is made again."""

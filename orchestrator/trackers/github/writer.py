@@ -12,14 +12,21 @@ from itertools import groupby
 from typing import NoReturn, assert_never
 
 from orchestrator.domain import changes
-from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
+from orchestrator.domain.claims import why_unavailable
 from orchestrator.domain.errors import BrokenRule, NoSuchTicket, TicketUnavailable
-from orchestrator.domain.graph import is_for_building, refuse_circular_blockers
 from orchestrator.domain.map import Map, Problem, Proposal
 from orchestrator.domain.text import Text, digest
 from orchestrator.domain.ticket import Claim, Status, Ticket, Waiting
-from orchestrator.trackers.batches import Batch, Listed, Progress, ProposalChanges, TextChanges, TicketChanges, batches
-from orchestrator.trackers.content import clean, clean_line, has_block, opening, replaced_gist, storable, waiting_story
+from orchestrator.trackers.batches import (
+    Batch,
+    ListingChange,
+    Progress,
+    ProposalChanges,
+    TextChanges,
+    TicketChanges,
+    batches,
+)
+from orchestrator.trackers.content import clean, clean_line, opening, replaced_gist, storable, waiting_story
 from orchestrator.trackers.github.adding import Addition, wire
 from orchestrator.trackers.github.api import TRIES, GitHubFailed, NoReply
 from orchestrator.trackers.github.bodies import MapIssue, read_body
@@ -31,6 +38,7 @@ from orchestrator.trackers.github.records import Record
 from orchestrator.trackers.github.remote import Remote, fitting
 from orchestrator.trackers.mapbody import Entry, checksum
 from orchestrator.trackers.proposals import TEXTS
+from orchestrator.trackers.validation import validate
 
 
 class Writer:
@@ -72,11 +80,12 @@ class Writer:
         progress = Progress(checked_map(reading))
         try:
             for change in batch:
-                if progress.is_unsure_of(change):
-                    progress.judge(checked_map(self._reading))
-                self._change_ticket(reading, progress.map, change)
-                progress.note(reading.reread(change.ref))
-                if isinstance(change, Listed):
+                if progress.needs_reload(change):
+                    progress.reload(checked_map(self._reading))
+                if validate(progress.map, change, lambda ref: is_build(reading.issues[ref])):
+                    self._change_ticket(reading, progress.map, change)
+                    progress.update(reading.reread(change.ref))
+                if isinstance(change, ListingChange):
                     owing.append(change.ref)
         except (BrokenRule, NoSuchTicket, TicketUnavailable):
             if owing:  # what came before a refusal is written whole
@@ -90,76 +99,40 @@ class Writer:
         issue = self._snapshot.tickets[ticket.ref]
         match change:
             case changes.Take(_, claim):
-                require_available(map, ticket)
                 if not take(remote, issue, claim):
                     self._refuse(ticket.ref)
             case changes.Release(_, checkout):
-                if ticket.claim:
-                    release(remote, issue, checkout)
+                release(remote, issue, checkout)
             case changes.Resolve(_, resolution):
-                self._resolve(ticket, issue, resolution, reading.text.naming(ticket.ref))
-            case changes.Amend(_, answer, gist):
-                self._amend(ticket, issue, clean(answer), clean_line(gist), reading.replaceable(ticket.ref))
+                self._end(issue, _resolution(ticket, resolution, reading.text.naming(ticket.ref)))
+            case changes.Amend(_, answer, gist):  # a further comment, since the first may not be ours to edit
+                texts = {"note": "**Amended.**", "answer": clean(answer), "gist": clean_line(gist)}
+                texts |= {"was_answer": ticket.answer, "was_gist": ticket.gist}
+                remote.post(issue, Record(AMEND, {"scan": "owed", "replaces": reading.replaceable(ticket.ref)}, texts))
             case changes.Dismiss(_, status, reason):
-                self._dismiss(ticket, issue, status, reason)
+                self._end(issue, Record(status, texts={"dismissal": clean(reason)}))
             case changes.Wait(_, waiting):
-                self._wait(ticket, issue, waiting)
+                texts = {name: storable(text) for name, text in vars(waiting).items()}
+                if ticket.waiting != Waiting(**texts):
+                    remote.post(issue, Record(WAIT, texts=texts))
+                release(remote, issue)
             case changes.Resume():
-                self._resume(ticket, issue)
+                release(remote, issue)  # what an interrupted wait left
+                remote.post(issue, Record(RESUME, texts={"remark": clean(waiting_story(ticket)) or "Resumed."}))
             case changes.Assume(_, text):
-                self._assume(ticket, issue, clean(text))
+                texts = {"assumption": clean(text)} if clean(text) else {"note": "Nothing is assumed any more."}
+                remote.post(issue, Record(ASSUME, texts=texts))
             case changes.Remark(_, text):
-                if text.strip() and not has_block(ticket.remarks, text):
-                    remote.post(issue, Record(REMARK, texts={"remark": clean(text)}))
+                remote.post(issue, Record(REMARK, texts={"remark": clean(text)}))
             case changes.Rewrite():
                 self._rewrite(map, ticket, issue, change)
-            case changes.Reopen(_, reason):
-                self._reopen(ticket, issue, reason)
+            case changes.Reopen():
+                self._reopen(ticket, issue)
             case _:
                 assert_never(change)
 
-    def _resolve(self, ticket: Ticket, issue: Issue, resolution: changes.Resolution, earlier: Sequence[Entry]) -> None:
-        """The `earlier` lines of the map are noted, or one of them would pass for a person's wording of the gist."""
-        if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
-            if is_build(issue):
-                raise TicketUnavailable(is_for_building(ticket))
-            texts = {
-                "answer": clean(resolution.answer),
-                "gist": clean_line(resolution.gist),
-                "was_gist": replaced_gist(ticket, clean_line(resolution.gist)),
-                "transcript": clean(resolution.transcript),
-                "findings": storable(resolution.findings) if resolution.findings.strip() else "",
-            }
-            facts = {"by": resolution.by, "how": resolution.how, "scan": "owed"}
-            if earlier:
-                facts["earlier"] = " ".join(digest(entry.text) for entry in earlier)
-            if ticket.unconfirmed:
-                facts["instead_of"] = digest(ticket.unconfirmed.answer)
-            self._end(ticket, issue, Record(Status.RESOLVED, facts, texts))
-
-    def _amend(self, ticket: Ticket, issue: Issue, answer: str, gist: str, replaces: str) -> None:
-        """A further comment, since the first may be somebody else's and is not ours to edit."""
-        require_resolved(ticket)
-        if (ticket.answer, ticket.gist) != (answer, gist):
-            texts = {"note": "**Amended.**", "answer": answer, "gist": gist}
-            texts |= {"was_answer": ticket.answer, "was_gist": ticket.gist}
-            self._remote.post(issue, Record(AMEND, {"scan": "owed", "replaces": replaces}, texts))
-
-    def _assume(self, ticket: Ticket, issue: Issue, text: str) -> None:
-        require_assumable(ticket, text)
-        if text != ticket.assumption:
-            texts = {"assumption": text} if text else {"note": "Nothing is assumed any more."}
-            self._remote.post(issue, Record(ASSUME, texts=texts))
-
-    def _dismiss(self, ticket: Ticket, issue: Issue, status: Status, reason: str) -> None:
-        if status not in (Status.DROPPED, Status.OUT_OF_SCOPE):
-            raise BrokenRule(Text("A ticket can be dismissed only as dropped or out of scope."))
-        if ticket.status is not status:
-            self._end(ticket, issue, Record(status, texts={"dismissal": clean(reason)}))
-
-    def _end(self, ticket: Ticket, issue: Issue, record: Record) -> None:
+    def _end(self, issue: Issue, record: Record) -> None:
         """The comment, then the close. Between them the ticket is read again, in case someone else was first."""
-        self._require_unfinished(ticket)
         remote, history = self._remote, self._remote.history(issue)
         if not history.is_last_word(record):
             record.facts["round"] = history.round
@@ -169,7 +142,7 @@ class Writer:
             first = history.last_ending.fact("id") if history.last_ending else id
             if first != id or (issue.closed and (history.own_ending is None or self._closed_by_hand(issue, id))):
                 remote.erase(issue, [ending for ending in history.of(*ENDINGS) if ending.fact("id") == id])
-                self._refuse(ticket.ref)
+                self._refuse(issue.ref)
         self._close(issue, record.kind)
 
     def _closed_by_hand(self, issue: Issue, id: str) -> bool:
@@ -182,44 +155,25 @@ class Writer:
             reason = "completed" if kind == Status.RESOLVED else "not_planned"
             self._remote.edit(issue, state="closed", state_reason=reason)
 
-    def _wait(self, ticket: Ticket, issue: Issue, waiting: Waiting) -> None:
-        self._require_unfinished(ticket)
-        texts = {name: storable(text) for name, text in vars(waiting).items()}
-        if ticket.waiting != Waiting(**texts):
-            self._remote.post(issue, Record(WAIT, texts=texts))
-        release(self._remote, issue)
-
-    def _resume(self, ticket: Ticket, issue: Issue) -> None:
-        if ticket.waiting:
-            release(self._remote, issue)  # what an interrupted wait left
-            self._remote.post(
-                issue, Record(RESUME, texts={"remark": clean(waiting_story(ticket.waiting)) or "Resumed."})
-            )
-
-    def _reopen(self, ticket: Ticket, issue: Issue, reason: str) -> None:
+    def _reopen(self, ticket: Ticket, issue: Issue) -> None:
         remote, history = self._remote, self._remote.history(issue)
         if ticket.status is Status.RESOLVED:
             self._close(issue, ticket.status)  # only a closed issue can be marked as reopened
             was = history.ending.head.id if history.ending else 0
             remote.edit(issue, state="open", assignees=[])
         else:
-            self._require_unfinished(ticket)
             was = history.last_ending.head.id if history.last_ending else 0
         if was or ticket.closed:
-            remark = f"**Reopened:** {clean(reason)}" if reason.strip() else ""
             texts = {"old_gist": ticket.gist} if ticket.gist else {"note": "Reopened."}
-            remote.post(issue, Record(REOPEN, {"was": was}, texts | {"remark": remark}))
+            remote.post(issue, Record(REOPEN, {"was": was}, texts))
 
     def _rewrite(self, map: Map, ticket: Ticket, issue: Issue, change: changes.Rewrite) -> None:
-        self._require_unfinished(ticket)
         remote, body = self._remote, read_body(issue.body, issue.repository)
         title = issue.title if change.title in (None, ticket.title) else remote.title(change.title or "")
         text = issue.body
         if change.question is not None and clean(change.question) != ticket.question:
             text = fitting(body.asking(change.question), title)
-        blockers = [self._snapshot.tickets[map.ticket(ref).ref] for ref in dict.fromkeys(change.blocked_by or ())]
-        if change.blocked_by is not None:
-            refuse_circular_blockers(map, ticket.ref, change.blocked_by)
+        blockers = [self._snapshot.tickets[ref] for ref in dict.fromkeys(change.blocked_by or ())]
         remote.edit(issue, title=title, body=text)
         if change.blocked_by is not None:  # links to issues outside the map are not the engine's to remove
             wire(remote, issue, blockers, [ref for ref in body.blockers if ref not in map.by_ref], None)
@@ -272,14 +226,27 @@ class Writer:
             self._remote.repository.refresh(issue)
             self._remote.edit(issue, body=fitting(changed(), issue.title))
 
-    def _require_unfinished(self, ticket: Ticket) -> None:
-        if ticket.closed:
-            self._refuse(ticket.ref)
-
     def _refuse(self, ref: str) -> NoReturn:
         ticket = (map := self._reading.map).by_ref[ref]
         lost = Text("Someone else has just changed {ticket}. Try again.", ticket=ticket.link)
         raise TicketUnavailable(why_unavailable(map, ticket) or lost)
+
+
+def _resolution(ticket: Ticket, resolution: changes.Resolution, earlier: Sequence[Entry]) -> Record:
+    """The `earlier` lines of the map are noted, or one of them would pass for a person's wording of the gist."""
+    texts = {
+        "answer": clean(resolution.answer),
+        "gist": clean_line(resolution.gist),
+        "was_gist": replaced_gist(ticket, clean_line(resolution.gist)),
+        "transcript": clean(resolution.transcript),
+        "findings": storable(resolution.findings) if resolution.findings.strip() else "",
+    }
+    facts = {"by": resolution.by, "how": resolution.how, "scan": "owed"}
+    if earlier:
+        facts["earlier"] = " ".join(digest(entry.text) for entry in earlier)
+    if ticket.unconfirmed:
+        facts["instead_of"] = digest(ticket.unconfirmed.answer)
+    return Record(Status.RESOLVED, facts, texts)
 
 
 def take(remote: Remote, issue: Issue, claim: Claim) -> bool:

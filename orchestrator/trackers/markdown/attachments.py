@@ -76,6 +76,6 @@ def move_history(root: Path, folder: str, editor: Editor) -> bool:
             path = posixpath.join(folder, "overflow", f"{digest(text)}.txt")
             files.write(root, path, text.encode("utf-8", "replace"))
             moved = link(posixpath.basename(path), href(posixpath.relpath(path, posixpath.dirname(file.path))))
-            editor.become(file.document.fill(section, [f"→ {moved}"]))
+            editor.set_document(file.document.fill(section, [f"→ {moved}"]))
             return True
     return False

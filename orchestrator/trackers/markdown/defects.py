@@ -157,7 +157,7 @@ class UnreadableTicket(TicketFile):
         return None
 
 
-def outlasting(
+def tolerating_unreadable(
     read: Callable[[str], TicketFile | None], under_way: Callable[[], bool]
 ) -> Callable[[str], TicketFile | None]:
     """Before any work is under way, such a file is refused instead: the person can mend it at no cost."""

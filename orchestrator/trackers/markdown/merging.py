@@ -51,7 +51,9 @@ class Part(NamedTuple):
     @property
     def role(self) -> str:
         section = next((s for s in reversed(self.body.sections) if s.line < self.span.start), None)
-        return "top" if not section else section.role or "tickets" * lists_tickets(section.name)
+        if not section:
+            return "top"
+        return section.role or ("tickets" if lists_tickets(section.name) else "")
 
     @property
     def items(self) -> list[Item] | None:
@@ -134,8 +136,11 @@ class MapMerge:
         lines: list[str] = []
         for item in items:
             apart = gaps or not (item.entry.bullet or item.lines[0].lstrip().startswith("|"))
-            lines += [""] * bool(lines and apart) + item.lines
-        return [*_blank_start(model) * bool(lines), *lines, *_blank_start(model[::-1])]
+            if lines and apart:
+                lines.append("")
+            lines += item.lines
+        above = _blank_start(model) if lines else []
+        return [*above, *lines, *_blank_start(model[::-1])]
 
     def _entries(self, ours: list[Item], theirs: list[Item], role: str) -> list[Item] | None:
         """None if two lines about one ticket both stand."""

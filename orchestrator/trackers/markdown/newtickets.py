@@ -11,7 +11,7 @@ from pathlib import Path
 from orchestrator.domain.changes import TicketDraft
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.graph import blockers_first, refuse_cycle_made
-from orchestrator.domain.text import Text, fold
+from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import TicketType, mode_of
 from orchestrator.trackers import files
 from orchestrator.trackers.content import clean, clean_line, href, protect
@@ -23,6 +23,7 @@ from orchestrator.trackers.markdown.reading import Reading
 from orchestrator.trackers.markdown.style import Style, anchor_field, cased, commonest, field_line, type_comment
 from orchestrator.trackers.markdown.transitions import Editor, heading_line
 from orchestrator.trackers.ticketfile import TicketFile
+from orchestrator.trackers.validation import valid_title
 
 SLUG_BYTES = 60
 COPIED = ("id", "title", "type", "label", "mode", "status", "claim", "blockers", "parent")
@@ -193,8 +194,7 @@ class Addition:
             taken | {t.id for t in self._old.values()},
         )
         for place, draft in enumerate(drafts):
-            if not (title := clean_line(draft.title)):
-                raise BrokenRule(Text("A ticket needs a title."))
+            title = valid_title(draft.title)
             while fold(title) not in by_title:
                 path = posixpath.join(
                     self._style.folder, file_name(skipped.pop(place, "") or numbering.next(draft.type), title)

@@ -102,7 +102,7 @@ class Reading:
         self.tickets = {ref: self._ticket(ref, file) for ref, file in self.files.items()}
 
     def reread(self, ref: str, file: TicketFile) -> Ticket:
-        """Takes in a change to one ticket's file, without going through the others again."""
+        """Notes a change to one ticket's file, without going through the others again."""
         before, self.files[ref] = self.files[ref], file
         if [field.value for field in file.blocker_fields] != [field.value for field in before.blocker_fields]:
             self.blockers[ref] = []

@@ -17,7 +17,7 @@ from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import Cache
 from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown.conflicts import both_sides, read_proposals, unmerged
-from orchestrator.trackers.markdown.defects import defects, outlasting
+from orchestrator.trackers.markdown.defects import defects, tolerating_unreadable
 from orchestrator.trackers.markdown.places import LAYOUTS, Layout, effort_name, own_name, ticket_files
 from orchestrator.trackers.markdown.reading import Reading
 from orchestrator.trackers.ticketfile import TicketFile
@@ -40,7 +40,7 @@ class Source:
         self._bodies = Cache(root, lambda text, name: MapBody(Document(text), name))
         self._proposals = Cache(root, read_proposals)
         tickets = Cache(root, lambda text, name: TicketFile(Document(text), name))
-        self.ticket = outlasting(tickets.get, under_way=lambda: self._last is not None)
+        self.ticket = tolerating_unreadable(tickets.get, under_way=lambda: self._last is not None)
         self._last: Loaded | None = None
 
     def exists(self, path: str) -> bool:

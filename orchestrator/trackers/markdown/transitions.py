@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from orchestrator.domain.changes import Resolution
 from orchestrator.domain.ticket import Claim, Status, Waiting
-from orchestrator.trackers.content import KEY, VERBATIM, clean, clean_line, has_block, protect, waiting_story
+from orchestrator.trackers.content import KEY, VERBATIM, clean, clean_line, has_block, protect
 from orchestrator.trackers.document import HEADING, RULES, TEXT, Document, Section
 from orchestrator.trackers.fields import BULLET, Field, quote
 from orchestrator.trackers.mapbody import checksum
@@ -22,7 +22,7 @@ class Editor:
     def __init__(self, file: TicketFile, style: Style) -> None:
         self.file, self.style = file, style
 
-    def become(self, document: Document) -> None:
+    def set_document(self, document: Document) -> None:
         if document is not self.file.document:
             self.file = TicketFile(document, self.file.path)
 
@@ -46,12 +46,12 @@ class Editor:
         anchor = anchor_field(self.file)
         line = field_line(self.file, anchor, role, value, self.style.key(role, anchor))
         at = self._after_fields(anchor)
-        self.become(self.file.document.splice(at, at, [line, *more]))
+        self.set_document(self.file.document.splice(at, at, [line, *more]))
 
     def overwrite(self, field: Field, raw: str, more: Sequence[str] = ()) -> None:
         line = self.file.document.lines[field.line]
         lines = [line[: field.start] + raw + line[field.end :], *more]
-        self.become(self.file.document.splice(field.line, field.lines.stop, lines))
+        self.set_document(self.file.document.splice(field.line, field.lines.stop, lines))
 
     def remove(self, *roles: str) -> None:
         for role in roles:
@@ -59,7 +59,7 @@ class Editor:
             if field and field.form in ("shared", "cell"):
                 self.overwrite(field, "")
             elif field:
-                self.become(self.file.document.without(field.lines))
+                self.set_document(self.file.document.without(field.lines))
 
     def _after_fields(self, anchor: Field | None) -> int:
         document = self.file.document
@@ -113,18 +113,18 @@ class Editor:
             document = self.file.document
             at = next((section.line for section in self.file.having(*before)), len(document.lines))
             level = min((s.level for s in self.file.sections), default=2)
-            self.become(document.insert_block(at, [f"{'#' * max(level, 2)} {heading}"]))
+            self.set_document(document.insert_block(at, [f"{'#' * max(level, 2)} {heading}"]))
         return self.file.having(role)[0]
 
     def fill(self, role: str, heading: str, text: str, before: Sequence[str] = ()) -> None:
         section = self.section(role, heading, before)
-        self.become(self.file.document.fill(section, protect(text, section.level)))
+        self.set_document(self.file.document.fill(section, protect(text, section.level)))
 
     def remark(self, text: str) -> None:
         if text.strip() and not has_block(self.file.remarks, text):
             self.section("comments", "Comments", before=["superseded"])
             # Under Comments a heading of any depth could pass for the answer's.
-            self.become(self.file.document.append(self.file.having("comments")[-1], protect(text, level=6)))
+            self.set_document(self.file.document.append(self.file.having("comments")[-1], protect(text, level=6)))
 
 
 CLAIM_FIELDS = ("claim", "claimed_at", "checkout")
@@ -207,13 +207,13 @@ def _write_answer(editor: Editor, text: str) -> None:
     if file.answered or len(file.answer) > PLACEHOLDER_LENGTH:
         _supersede(editor, "")
     elif file.inline_answer_lines:
-        editor.become(file.document.without(file.inline_answer_lines))
+        editor.set_document(file.document.without(file.inline_answer_lines))
     _fill_answer(editor, text)
 
 
 def _fill_answer(editor: Editor, text: str) -> None:
     for placeholder in reversed(editor.file.having("answer")[1:]):
-        editor.become(editor.file.document.fill(placeholder, []))
+        editor.set_document(editor.file.document.fill(placeholder, []))
     editor.fill("answer", editor.style.answer_heading, text, before=["transcript", "comments", "superseded"])
 
 
@@ -272,23 +272,21 @@ def wait(editor: Editor, waiting: Waiting) -> None:
         editor.put(role, getattr(waiting, role))
 
 
-def resume(editor: Editor, waiting: Waiting) -> None:
+def resume(editor: Editor, story: str) -> None:
     editor.remove(*WAITING_FIELDS)
     _end_claim(editor)
     if (word := editor.file.word) and (word.status is Status.WAITING or word.word == "blocked"):
         editor.set_status("open", whole=True)
-    editor.remark(waiting_story(waiting))
+    editor.remark(story)
 
 
-def reopen(editor: Editor, reason: str, gist: str) -> None:
+def reopen(editor: Editor, gist: str) -> None:
     _supersede(editor, gist)
     editor.remove(*CLOSING_FIELDS, *WAITING_FIELDS, "assumption")
     if editor.file.value("status") or not editor.file.has_metadata:
         editor.set_status("open", whole=True)
     _end_claim(editor)
     editor.put("pending", f"{REOPENED}: {gist}")
-    if reason.strip():
-        editor.remark(f"**Reopened:** {reason}")
 
 
 def _supersede(editor: Editor, gist: str) -> None:
@@ -309,13 +307,13 @@ def _set_aside(editor: Editor, gist: str, sections: Sequence[Section], spans: li
     for section in sections:
         old += ["", f"**{section.name}**", "", *file.text(section.body).split("\n")]
     kept = next((section for section in sections if section.role == "answer"), None)
-    spans += [range(section.line + (section is kept), section.end) for section in sections]
+    spans += [section.body if section is kept else range(section.line, section.end) for section in sections]
     spacer = kept.line + 1 if kept and not lines[kept.line + 1].strip() else -1
-    editor.become(file.document.without(at for span in spans for at in span if at != spacer))
+    editor.set_document(file.document.without(at for span in spans for at in span if at != spacer))
     if quoted := clean("\n".join(old)):
         editor.section("superseded", "Superseded")
         block = [f"> {line}" if line else ">" for line in quoted.split("\n")]
-        editor.become(editor.file.document.append(editor.file.having("superseded")[-1], block))
+        editor.set_document(editor.file.document.append(editor.file.having("superseded")[-1], block))
 
 
 def heading_line(title: str, id: str, prefix: str = "") -> str:
@@ -331,9 +329,9 @@ def retitle(editor: Editor, title: str) -> None:
         editor.put("title", title)
     file, at = editor.file, editor.file.title_line
     if at is not None:
-        editor.become(file.document.splice(at, at + 1, [heading_line(title, file.id, file.heading[0])]))
+        editor.set_document(file.document.splice(at, at + 1, [heading_line(title, file.id, file.heading[0])]))
     elif file.title != title:
-        editor.become(file.document.insert_block(file.document.front.stop, [heading_line(title, file.id)]))
+        editor.set_document(file.document.insert_block(file.document.front.stop, [heading_line(title, file.id)]))
 
 
 def ask(editor: Editor, question: str) -> None:
@@ -343,18 +341,18 @@ def ask(editor: Editor, question: str) -> None:
     section, lines = file.question_section, file.question_lines
     if section and section.role and lines:
         document = file.document.without(lines[1:])
-        editor.become(document.splice(lines[0], lines[0] + 1, protect(question, section.level)))
+        editor.set_document(document.splice(lines[0], lines[0] + 1, protect(question, section.level)))
         return
     if section and not section.role:
         lines = list(range(section.line, section.end))
-    editor.become(file.document.without(lines))
+    editor.set_document(file.document.without(lines))
     section = editor.section("question", "Question", before=[s.role for s in editor.file.sections])
-    editor.become(editor.file.document.append(section, protect(question, section.level)))
+    editor.set_document(editor.file.document.append(section, protect(question, section.level)))
 
 
 def block(editor: Editor, blockers: Sequence[TicketFile], missing: Sequence[str] = ()) -> None:
     """`missing` are blockers that name no ticket. They stay, so that the defect does not vanish unseen."""
-    editor.become(editor.file.document.without(at for f in editor.file.blocker_fields[1:] for at in f.lines))
+    editor.set_document(editor.file.document.without(at for f in editor.file.blocker_fields[1:] for at in f.lines))
     field = editor.file.fields.get("blockers")
     form = field.form if field else "yaml" if editor.yaml else "line"
     listed = bool(field and field.more and not field.raw.strip())

@@ -10,15 +10,13 @@ from typing import assert_never
 
 from orchestrator.disk import writing
 from orchestrator.domain import changes
-from orchestrator.domain.claims import require_assumable, require_available, require_resolved, why_unavailable
-from orchestrator.domain.errors import BrokenRule, NoRoom, TicketUnavailable, WayfinderError
-from orchestrator.domain.graph import is_for_building, refuse_circular_blockers
+from orchestrator.domain.errors import NoRoom, TicketUnavailable, WayfinderError
 from orchestrator.domain.map import Problem
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers import files, mapedit
-from orchestrator.trackers.batches import Batch, Listed, Progress, ProposalChanges, TextChanges, TicketChanges
-from orchestrator.trackers.content import clean, clean_line, href, link, opening, replaced_gist
+from orchestrator.trackers.batches import Batch, ListingChange, Progress, ProposalChanges, TextChanges, TicketChanges
+from orchestrator.trackers.content import clean, clean_line, href, link, opening, replaced_gist, waiting_story
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.mapbody import MapBody, checksum
 from orchestrator.trackers.markdown import transitions
@@ -41,6 +39,7 @@ from orchestrator.trackers.markdown.style import Style
 from orchestrator.trackers.markdown.transitions import Editor
 from orchestrator.trackers.proposals import dump_proposals
 from orchestrator.trackers.ticketfile import TicketFile
+from orchestrator.trackers.validation import validate
 
 
 def create(source: Source, draft: changes.MapDraft) -> None:
@@ -116,10 +115,11 @@ class Writer:
         owing: list[str] = []
         try:
             for change in batch:
-                if self._progress.is_unsure_of(change):
-                    self._progress.judge(self._source.load()[1])
-                self._change_ticket(self._map.ticket(change.ref), change)
-                if isinstance(change, Listed):
+                if self._progress.needs_reload(change):
+                    self._progress.reload(self._source.load()[1])
+                if validate(self._map, change, lambda ref: self._reading.files[ref].is_build):
+                    self._change_ticket(self._map.ticket(change.ref), change)
+                if isinstance(change, ListingChange):
                     owing.append(change.ref)
         finally:  # what came before a refusal is written whole
             self._finish(owing)
@@ -128,68 +128,48 @@ class Writer:
         ref = ticket.ref
         match change:
             case changes.Take(_, claim):
-                require_available(self._map, ticket)
                 self._edit(ref, lambda editor: transitions.take(editor, claim))
-            case changes.Release(_, checkout):
-                if ticket.claim and checkout in ("", ticket.claim.checkout):
-                    self._edit(ref, transitions.release)
+            case changes.Release():
+                self._edit(ref, transitions.release)
             case changes.Resolve(_, resolution):
                 self._resolve(ticket, resolution)
             case changes.Amend(_, answer, gist):
                 self._amend(ticket, clean(answer), clean_line(gist))
             case changes.Dismiss(_, status, reason):
-                self._dismiss(ticket, status, reason)
+                self._drop_stale_decision(ref)
+                self._edit(ref, lambda editor: transitions.dismiss(editor, status, reason))
             case changes.Wait(_, waiting):
-                self._require_unfinished(ticket)
                 self._edit(ref, lambda editor: transitions.wait(editor, waiting))
             case changes.Resume():
-                if waited := ticket.waiting:
-                    self._edit(ref, lambda editor: transitions.resume(editor, waited))
+                self._edit(ref, lambda editor: transitions.resume(editor, waiting_story(ticket)))
             case changes.Assume(_, text):
-                require_assumable(ticket, clean(text))
                 self._edit(ref, lambda editor: editor.put("assumption", clean(text)))
             case changes.Remark(_, text):
                 self._edit(ref, lambda editor: editor.remark(text))
             case changes.Rewrite():
                 self._rewrite(ticket, change)
-            case changes.Reopen(_, reason):
-                self._reopen(ticket, reason)
+            case changes.Reopen():
+                if ticket.status is Status.RESOLVED:
+                    self._edit(ref, lambda editor: transitions.reopen(editor, ticket.gist))
             case _:
                 assert_never(change)
 
     def _resolve(self, ticket: Ticket, resolution: changes.Resolution) -> None:
         if pending(self._reading.files[ticket.ref])[0] == REOPENED:
             self._finish([ticket.ref])
-        if ticket.status is not Status.RESOLVED or ticket.answer != clean(resolution.answer):
-            self._require_unfinished(ticket)
-            file, report = self._reading.files[ticket.ref], ""
-            if file.is_build:
-                raise TicketUnavailable(is_for_building(ticket))
-            if resolution.findings.strip():
-                path = keep_report(self._root, self._source.folder, file.stem, resolution.findings)
-                report = report_link(path, file)
-            gist = clean_line(resolution.gist)
-            old_gist = replaced_gist(ticket, gist)
-            self._drop_stale_decision(ticket.ref)
-            self._edit(ticket.ref, lambda editor: transitions.resolve(editor, resolution, gist, old_gist, report))
+        file, report = self._reading.files[ticket.ref], ""
+        if resolution.findings.strip():
+            report = report_link(keep_report(self._root, self._source.folder, file.stem, resolution.findings), file)
+        gist = clean_line(resolution.gist)
+        old_gist = replaced_gist(ticket, gist)
+        self._drop_stale_decision(ticket.ref)
+        self._edit(ticket.ref, lambda editor: transitions.resolve(editor, resolution, gist, old_gist, report))
 
     def _amend(self, ticket: Ticket, answer: str, gist: str) -> None:
-        require_resolved(ticket)
         self._finish([ticket.ref])
-        if (ticket.answer, ticket.gist) != (answer, gist):
-            file = self._reading.files[ticket.ref]
-            report = (
-                "" if file.having("report") else report_link(find_report(self._root, self._source.folder, file), file)
-            )
-            self._edit(ticket.ref, lambda editor: transitions.amend(editor, answer, gist, ticket.gist, report))
-
-    def _dismiss(self, ticket: Ticket, status: Status, reason: str) -> None:
-        if status not in (Status.DROPPED, Status.OUT_OF_SCOPE):
-            raise BrokenRule(Text("A ticket can be dismissed only as dropped or out of scope."))
-        if ticket.status is not status:
-            self._require_unfinished(ticket)
-            self._drop_stale_decision(ticket.ref)
-            self._edit(ticket.ref, lambda editor: transitions.dismiss(editor, status, reason))
+        file = self._reading.files[ticket.ref]
+        report = "" if file.having("report") else report_link(find_report(self._root, self._source.folder, file), file)
+        self._edit(ticket.ref, lambda editor: transitions.amend(editor, answer, gist, ticket.gist, report))
 
     def _drop_stale_decision(self, ref: str) -> None:
         """A line that calls an open ticket decided would otherwise pass for the gist of the ending to come.
@@ -202,23 +182,11 @@ class Writer:
             self._edit(ref, lambda editor: editor.remark(entry.gist))
             self._edit_map(partial(self._entries.no_longer_undecided, ref))
 
-    def _reopen(self, ticket: Ticket, reason: str) -> None:
-        if ticket.status is Status.RESOLVED:
-            self._edit(ticket.ref, lambda editor: transitions.reopen(editor, reason, ticket.gist))
-        else:
-            self._require_unfinished(ticket)
-
     def _rewrite(self, ticket: Ticket, change: changes.Rewrite) -> None:
-        self._require_unfinished(ticket)
-        if change.title is not None and not clean_line(change.title):
-            raise BrokenRule(Text("A ticket needs a title."))
-        by_ref = self._reading.files
-        blockers = [by_ref[self._map.ticket(ref).ref] for ref in dict.fromkeys(change.blocked_by or ())]
+        blockers = [self._reading.files[ref] for ref in dict.fromkeys(change.blocked_by or ())]
         rewire = change.blocked_by is not None and (
             change.blocked_by != ticket.blocked_by or ticket.ref in self._reading.unresolved
         )
-        if rewire:
-            refuse_circular_blockers(self._map, ticket.ref, change.blocked_by or ())
 
         def rewrite(editor: Editor) -> None:
             if change.title is not None:
@@ -251,7 +219,7 @@ class Writer:
     def _reread(self, ref: str) -> TicketFile | None:
         known = self._reading.files[ref]
         if (file := self._source.ticket(known.path)) and file is not known:
-            self._progress.note(self._reading.reread(ref, file))
+            self._progress.update(self._reading.reread(ref, file))
         return file
 
     def fix(self) -> list[Problem]:
@@ -263,10 +231,6 @@ class Writer:
         if gists := {ticket.ref: opening(ticket.answer) for ticket in unlisted}:
             self._edit_map(partial(self._entries.decided, gists))
         return fixable
-
-    def _require_unfinished(self, ticket: Ticket) -> None:
-        if ticket.closed:
-            raise TicketUnavailable(why_unavailable(self._map, ticket) or "")
 
     def _edit(self, ref: str, change: Callable[[Editor], None]) -> None:
         _edit_ticket(self._source, self._style, self._reading.files[ref], change)
@@ -340,7 +304,8 @@ class Entries:
 
     def _link(self, ref: str, dotted: bool) -> str:
         file = self._reading.files[ref]
-        return link(file.title, "./" * dotted + href(posixpath.relpath(file.path, self._source.folder)))
+        target = href(posixpath.relpath(file.path, self._source.folder))
+        return link(file.title, f"./{target}" if dotted else target)
 
     def relinked(self, body: MapBody) -> Document:
         document = body.document
