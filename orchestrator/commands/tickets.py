@@ -25,7 +25,6 @@ from orchestrator.domain.changes import (
 )
 from orchestrator.domain.claims import require_answerable
 from orchestrator.domain.decision import paragraphs
-from orchestrator.domain.drafts import is_build_step
 from orchestrator.domain.errors import BrokenRule, TicketUnavailable, UsageError
 from orchestrator.domain.map import language_of
 from orchestrator.domain.statements import recorded_so_far, written
@@ -48,8 +47,6 @@ def add(args: Namespace) -> int:
     opened.tracker.apply(AddTickets((TicketDraft("new", title, question, type, mode, blockers),)))
     added = next(ticket for ticket in opened.tracker.load().tickets if fold(ticket.title) == fold(title))
     opened.say(Text("New ticket: {ticket}", ticket=added.link))
-    if is_build_step(title, type):
-        opened.say(Text("That reads as a build step. A ticket should be a question to decide."), "warning")
     return 0
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -10,30 +9,6 @@ from orchestrator.domain.changes import Rewrite, TicketDraft
 from orchestrator.domain.graph import find_cycle
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import fold
-from orchestrator.domain.ticket import TicketType
-
-DELIVERY = r"implement|build|ship|deploy|develop|refactor|migrate|integrate|roll out|实现|开发|部署|搭建|重构|上线|实施"
-MAKING = r"add|create|make|write|fix|set up|update|install|remove|添加|创建|编写|修复"
-TOPIC = re.compile(r"(?:build|deploy|update|install|write) \w+")  # "Update frequency": the verb may be a noun
-ASKING = re.compile(r"^\w+ (?:or|vs\.?|versus) |\b(?:or|vs|versus)\b.*\?|[:,，：].*\?|还是|是否|如何|怎么|什么|哪|吗")
-
-
-def is_build_step(text: str, type: TicketType) -> bool:
-    """Legwork may create an account and a prototype may be built, but nothing may deliver the destination."""
-    verbs = DELIVERY if type is TicketType.TASK else f"{DELIVERY}|{MAKING}"
-    text = fold(text).lstrip("*_`#[ ")
-    if type is TicketType.PROTOTYPE and re.search(r"rough|mock|sketch|prototype|variant|throwaway|原型|草图", text):
-        return False
-    return bool(re.match(rf"(?:{verbs})(?![a-z-])", text)) and not ASKING.search(text)
-
-
-def wording_faults(title: str, question: str, type: TicketType) -> list[str]:
-    """Words cannot prove it, so this is a warning, never a reason to refuse."""
-    asks = "?" in fold(question)
-    a_topic = asks and TOPIC.fullmatch(fold(title))
-    if (is_build_step(title, type) and not a_topic) or (not asks and is_build_step(question, type)):
-        return [f"“{title}” reads as a build step. If it is one, ask what must be decided first, or leave it out."]
-    return []
 
 
 def title_faults(map: Map, title: str) -> list[str]:

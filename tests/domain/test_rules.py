@@ -1,10 +1,9 @@
 import pytest
 
-from orchestrator.domain.drafts import is_build_step
 from orchestrator.domain.errors import NoSuchTicket
 from orchestrator.domain.map import Map, detect
 from orchestrator.domain.prompt import Answer, Option, Prompt, objection, understand
-from orchestrator.domain.ticket import Ticket, TicketType
+from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.skills import missing_from, named_in
 
 OPTIONS = (Option("Flat rent"), Option("By area"))
@@ -42,26 +41,6 @@ def test_what_a_line_means(typed, prompt, meant):
 )
 def test_a_slip_is_not_an_answer(typed, prompt):
     assert objection(understand(typed, prompt), prompt)
-
-
-@pytest.mark.parametrize(
-    ("title", "type", "refused"),
-    [
-        ("Implement billing", "task", True),
-        ("Implement billing?", "grilling", True),
-        ("**Build** the API", "research", True),
-        ("Add a login page", "grilling", True),
-        ("实现登录功能", "task", True),
-        ("Make the CSV exporter", "grilling", True),
-        ("Build or buy", "grilling", False),
-        ("Building regulations", "research", False),
-        ("Create a sandbox account", "task", False),
-        ("Build a rough mock of the invoice", "prototype", False),
-        ("部署在哪里？", "grilling", False),
-    ],
-)
-def test_build_steps_are_told_from_questions(title, type, refused):
-    assert is_build_step(title, TicketType(type)) is refused
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,6 @@ def test_no_map_is_shown_before_the_destination_is_confirmed(project):
 @pytest.mark.parametrize(
     ("tickets", "fault"),
     [
-        ([ticket("a", "Implement billing")], "build step"),
         ([ticket("a", "A?", blocked_by=["b"]), ticket("b", "B?", blocked_by=["a"])], "wait for each other"),
         ([ticket("a", "A?", blocked_by=["a"])], "wait for each other"),
         ([ticket("a", "A?", blocked_by=["z"])], "neither a key"),
@@ -118,12 +117,6 @@ def test_charting_listens_first(project, deaf):
     script(project, deaf, ask(HURTS), step="chart")
     person = Person()
     assert not chart(project, person) and person.asked == ["What hurts?"]
-
-
-@pytest.mark.parametrize("title", ["Build system choice", "部署方式"])
-def test_a_title_that_looks_like_a_build_step_goes_back_once(project, title):
-    after_listening(project, *[propose_map(ticket("a", title))] * 2)
-    assert chart(project, agreeable()) and project.statuses == {title: "open"}
 
 
 def test_what_was_said_becomes_the_brief_and_the_notes_without_being_shown_again(project):

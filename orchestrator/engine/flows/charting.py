@@ -26,7 +26,7 @@ from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Lookup, 
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows import map_text
 from orchestrator.engine.flows.idea import CHART, ChartMemory
-from orchestrator.engine.flows.new_tickets import NewTicket, build_steps, drafts_of, ticket_faults
+from orchestrator.engine.flows.new_tickets import NewTicket, drafts_of, ticket_faults
 from orchestrator.engine.interview.listening import (
     amount_faults,
     misquoted,
@@ -111,7 +111,6 @@ class Charting(Flow):
                 ProposeMap,
                 self._propose_map,
                 lambda map: _map_faults(map) + self._amount_faults(map),
-                lambda map: build_steps(map.tickets),
             ),
             Move("no_map_needed", NoMapNeeded, self._no_map_needed),
         ]

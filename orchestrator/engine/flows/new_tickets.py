@@ -9,7 +9,7 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.domain.changes import Rewrite, TicketDraft
-from orchestrator.domain.drafts import draft_faults, wording_faults
+from orchestrator.domain.drafts import draft_faults
 from orchestrator.domain.map import Map
 from orchestrator.domain.ticket import Mode, TicketType
 from orchestrator.engine.conversation.tools import ANY_CASE, Key, Prose, Shape, Title, few
@@ -50,10 +50,6 @@ def rewiring(map: Map, tickets: Sequence[NewTicket]) -> list[Rewrite]:
         for waiter in map.unfinished
         if (keys := [ticket.key for ticket in tickets if waiter.ref in ticket.unblocks])
     ]
-
-
-def build_steps(tickets: Sequence[NewTicket]) -> list[str]:
-    return [fault for ticket in tickets for fault in wording_faults(ticket.title, ticket.question, ticket.type)]
 
 
 def ticket_faults(map: Map, tickets: Sequence[NewTicket], for_fog: Collection[str] = ()) -> list[str]:

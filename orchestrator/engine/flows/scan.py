@@ -11,7 +11,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.amending import NOTES, statement_at
 from orchestrator.domain.authority import nothing_can_move, open_fog, owed
 from orchestrator.domain.decision import paragraphs
-from orchestrator.domain.drafts import title_faults, wording_faults
+from orchestrator.domain.drafts import title_faults
 from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
@@ -20,7 +20,7 @@ from orchestrator.engine.conversation.briefing import bullets, described, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Move, Shape, about, few
-from orchestrator.engine.flows.new_tickets import Name, NewTicket, build_steps, ticket_faults
+from orchestrator.engine.flows.new_tickets import Name, NewTicket, ticket_faults
 from orchestrator.engine.interview.amending import fragment_warnings, no_such_statement
 from orchestrator.engine.interview.reply import StatementId
 from orchestrator.engine.services import Services
@@ -150,10 +150,8 @@ class Scan(Flow):
 
     def _warnings(self, update: UpdateMap) -> list[str]:
         map = self.services.tracker.map
-        rewrites = [change for change in update.changes if change.action == "rewrite"]
-        steps = [fault for c in rewrites for fault in wording_faults(c.title, c.question, map.by_ref[c.ticket].type)]
         fragments = [warning for c in update.conflicts for warning in fragment_warnings(map, c.first, c.id, c.text)]
-        return [*self._fog_passed_over(update), *build_steps(update.new_tickets), *steps, *fragments]
+        return [*self._fog_passed_over(update), *fragments]
 
     def _faults(self, update: UpdateMap) -> list[str]:
         map = self.services.tracker.map

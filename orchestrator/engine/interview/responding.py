@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from orchestrator.domain.drafts import wording_faults
-from orchestrator.domain.ticket import TicketType
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Leave, Tell, Turn
 from orchestrator.engine.interview.amending import amend, amendment_faults, amendment_warnings
@@ -21,9 +19,7 @@ def reply_faults(flow: Flow, reply: Respond) -> list[str]:
 
 
 def reply_warnings(flow: Flow, reply: Respond) -> list[str]:
-    added = (request for request in reply.tickets if request.action == "add")
-    steps = [fault for r in added for fault in wording_faults(r.ticket, r.question, TicketType.GRILLING)]
-    return misquoted(flow, reply) + card_warnings(reply) + amendment_warnings(flow, reply) + steps
+    return misquoted(flow, reply) + card_warnings(reply) + amendment_warnings(flow, reply)
 
 
 async def change_the_map(flow: Flow, turn: Turn, reply: Respond, more: Sequence[Correction] = ()) -> Tell | list[str]:
