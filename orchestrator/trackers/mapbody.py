@@ -10,6 +10,7 @@ from urllib.parse import unquote
 from zlib import crc32
 
 from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, fold, one_line
 from orchestrator.trackers.content import VERBATIM, Anchor, anchors, read_block, strip_spans
 from orchestrator.trackers.document import COMMENT, HEADING, RULES, TEXT, Document, Section
@@ -125,10 +126,21 @@ class MapBody:
             raise newer_format(self.name, stamp["format"])
         return stamp
 
-    def differs_from_scanned(self, destination: str) -> bool:
-        """An emptied destination leaves nothing to scan against."""
-        scanned = self.stamp.get("scanned")
-        return bool(scanned and destination) and scanned != checksum(destination)
+    def bare_map(self, effort: str, shown: Callable[[str], str] = str) -> Map:
+        """The destination, the notes and the stamp. `shown` turns stored text into what a reader is given."""
+        stamp, destination = self.stamp, shown(self.text("destination"))
+        scanned = stamp.get("scanned")
+        return Map(
+            effort=effort,
+            location=self.name,
+            destination=destination,
+            notes=shown(self.text("notes")),
+            lang=stamp.get("lang", ""),
+            # An emptied destination leaves nothing to scan against.
+            destination_changed=bool(scanned and destination) and scanned != checksum(destination),
+            depth=stamp.get("depth", ""),
+            reviewed="reviewed" in stamp,
+        )
 
 
 def checksum(text: str) -> str:

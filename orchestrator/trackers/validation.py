@@ -1,4 +1,4 @@
-"""Whether a change may be made to a ticket. Every tracker asks here before it writes."""
+"""Whether a change may be made to a map. Every tracker asks here before it writes."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from orchestrator.domain import changes
 from orchestrator.domain.claims import require_available, require_resolved
-from orchestrator.domain.errors import BrokenRule, TicketUnavailable
+from orchestrator.domain.errors import BrokenRule, TicketUnavailable, WayfinderError
 from orchestrator.domain.graph import is_for_building, refuse_circular_blockers
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text
@@ -42,6 +42,12 @@ def validate(map: Map, change: changes.TicketChange, is_build: Callable[[str], b
         case changes.Reopen() if ticket.status is not Status.RESOLVED:
             _require_unfinished(map, ticket)
     return True
+
+
+def require_same_map(draft: changes.MapDraft, title: str, destination: str, location: str) -> None:
+    """Creating a map again does nothing, but another map is never replaced."""
+    if title != clean_line(draft.title) and destination != clean(draft.destination):
+        raise WayfinderError(Text("{path} already holds another map. Choose a different name.", path=location))
 
 
 def valid_title(title: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from tests.e2e.test_bookkeeping import adopt
 from tests.project import Person, agreeable, draft
-from tests.trackers.projects import MAPS, contents
+from tests.trackers.projects import EXAMPLES, MAPS, contents, expected_of
 
 WEIGHT = "It weighs 31 kg; I put it on the scales myself."
 
@@ -68,10 +68,11 @@ def test_an_answer_written_during_the_research_stays(project):
     assert (ticket.status, ticket.unconfirmed.answer, ticket.superseded) == ("open", WEIGHT, "")
 
 
-@pytest.mark.parametrize("name", ["decisions-under-own-heading"])
-def test_the_spec_holds_what_an_example_decided(project, name):
+@pytest.mark.parametrize("flags", [[], ["--no-model"]])
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if "spec_has" in expected_of(name)])
+def test_the_spec_holds_what_an_example_decided(project, name, flags):
     expected = adopt(project, MAPS / name)
-    assert project.cli("spec", expected["map"], "--no-model").returncode == 0
+    assert project.cli("spec", expected["map"], *flags).returncode == 0
     spec = project.read(f"{project.tracker.folder}/spec.md")
     assert [words for words in expected["spec_has"] if words not in spec] == []
     assert [words for words in expected.get("spec_lacks", ()) if words in spec] == []

@@ -59,21 +59,14 @@ class Reading:
         issue, body = self.snapshot.map, self.text.body
         proposals = map(proposal_of, self.proposals)
         unowned = (entry.current for entry in self.decisions.get("", ()) if entry.live)
-        return Map(
-            effort=self._effort,
-            location=issue.url,
+        return replace(
+            body.bare_map(self._effort, restore),
             title=restore(issue.title),
-            destination=(destination := restore(body.text("destination"))),
-            notes=restore(body.text("notes")),
             decisions=tuple(map(restore, (*unowned, *body.further_sections(self._lists_a_ticket)))),
             fog=self.text.live("fog", self.issues),
             out_of_scope=self.text.live("out_of_scope", self.issues),
             tickets=tuple(self._ticket(issue) for issue in self.issues.values()),
             proposals=tuple({proposal.key: proposal for proposal in proposals}.values()),
-            lang=body.stamp.get("lang", ""),
-            destination_changed=body.differs_from_scanned(destination),
-            depth=body.stamp.get("depth", ""),
-            reviewed="reviewed" in body.stamp,
         )
 
     def _lists_a_ticket(self, entry: Entry) -> bool:

@@ -14,7 +14,7 @@ from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status
 from orchestrator.trackers import files
 from orchestrator.trackers.brief import Brief
-from orchestrator.trackers.content import clean, clean_line, href
+from orchestrator.trackers.content import clean_line, href
 from orchestrator.trackers.document import Document
 from orchestrator.trackers.files import folder_name
 from orchestrator.trackers.github.adding import Addition
@@ -26,6 +26,7 @@ from orchestrator.trackers.github.remote import Remote, fitting
 from orchestrator.trackers.github.repository import UNFINISHED, Listed, Repository, listed, maps_in, named
 from orchestrator.trackers.github.writer import Writer
 from orchestrator.trackers.mapbody import MapBody
+from orchestrator.trackers.validation import require_same_map
 
 HOME = "docs/wayfinder"
 
@@ -65,13 +66,12 @@ class GitHubTracker:
 
     def create(self, draft: MapDraft) -> None:
         with self._turn:
-            if not self.exists():
+            if self.exists():
+                map = self.load()
+                require_same_map(draft, map.title, map.destination, map.location)
+            else:
                 self.repository.require_write()
-                return self._create(replace(draft, title=clean_line(draft.title) or self.effort))
-            map = self.load()
-        if map.title != clean_line(draft.title) and map.destination != clean(draft.destination):
-            raise WayfinderError(Text("{path} already holds another map. Choose a different name.", path=map.location))
-        return None
+                self._create(replace(draft, title=clean_line(draft.title) or self.effort))
 
     def _create(self, draft: MapDraft) -> None:
         """The map's issue comes first, for tickets to be attached to. Its stamp calls it unfinished until the end."""

@@ -72,12 +72,10 @@ class Source:
         found = defects(reading, lambda path: links.setdefault(path, self.exists(path)))
         if not all(clash.fixable for clash in clashes):  # other repairs wait until the merge is finished
             found = (replace(problem, fixable=False) for problem in found)
-        map = Map(
-            effort=self.effort,
-            location=self.path,
+        map = replace(
+            body.bare_map(self.effort),
+            lang=lang,
             title=body.title or self.effort,
-            destination=(destination := body.text("destination")),
-            notes=body.text("notes"),
             decisions=(
                 *(entry.current for entry in reading.listing.unowned),
                 *body.further_sections(reading.names.subject),
@@ -87,10 +85,6 @@ class Source:
             tickets=tuple(reading.tickets.values()),
             proposals=proposals,
             problems=(*clashes, *found),
-            lang=lang,
-            destination_changed=body.differs_from_scanned(destination),
-            depth=body.stamp.get("depth", ""),
-            reviewed="reviewed" in body.stamp,
         )
         map = checked(map, {ref: file.line_of("blockers") for ref, file in reading.files.items()})
         self._last = Loaded(inputs, links, reading, map)

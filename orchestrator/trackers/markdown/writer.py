@@ -10,9 +10,8 @@ from typing import assert_never
 
 from orchestrator.disk import writing
 from orchestrator.domain import changes
-from orchestrator.domain.errors import NoRoom, TicketUnavailable, WayfinderError
+from orchestrator.domain.errors import NoRoom, TicketUnavailable
 from orchestrator.domain.map import Problem
-from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers import files, mapedit
 from orchestrator.trackers.batches import Batch, ListingChange, Progress, ProposalChanges, TextChanges, TicketChanges
@@ -39,7 +38,7 @@ from orchestrator.trackers.markdown.style import Style
 from orchestrator.trackers.markdown.transitions import Editor
 from orchestrator.trackers.proposals import dump_proposals
 from orchestrator.trackers.ticketfile import TicketFile
-from orchestrator.trackers.validation import validate
+from orchestrator.trackers.validation import require_same_map, validate
 
 
 def create(source: Source, draft: changes.MapDraft) -> None:
@@ -47,8 +46,7 @@ def create(source: Source, draft: changes.MapDraft) -> None:
     root, path = source.root, source.path
     if (root / path).exists():
         body = source.body()
-        if body.title != clean_line(draft.title) and body.text("destination") != clean(draft.destination):
-            raise WayfinderError(Text("{path} already holds another map. Choose a different name.", path=path))
+        require_same_map(draft, body.title, body.text("destination"), path)
         return
     document = mapedit.new_map(draft, layout=source.planned.name if source.planned else "")
     reading = source.read(MapBody(document, path))
