@@ -16,7 +16,7 @@ from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.project import agreeable, draft
 from tests.standin.brain import answer
 from tests.standin.brain.exports import check
-from tests.standin.replies import call
+from tests.standin.replies import Fault, call
 from tests.standin.replies import text as prose
 
 REASONS = "Reasons and rejected options, which are not requirements"
@@ -298,7 +298,11 @@ def test_an_opening_that_invents_gives_way_to_the_destination(project, spec):
 @pytest.mark.parametrize(
     "steps", [["outline"], ["spec"], ["spec_check"], ["outline", "spec", "spec_check"]], ids="+".join
 )
-@pytest.mark.parametrize("reply", [[prose("No.")], [call("give_verdicts", verdicts=[])]], ids=["prose", "misfit"])
+@pytest.mark.parametrize(
+    "reply",
+    [[prose("No.")], [call("give_verdicts", verdicts=[])], Fault("refusal")],
+    ids=["prose", "misfit", "refusal"],
+)
 def test_a_spec_is_written_whatever_the_model_gives(project, steps, reply):
     decided(project)
     if steps != ["outline"]:
@@ -307,6 +311,14 @@ def test_a_spec_is_written_whatever_the_model_gives(project, steps, reply):
     done, text = project.cli("spec", "plan"), project.read(SPEC)
     assert done.returncode == 0 and "nothing usable" in done.stdout and "could be confirmed" in text
     assert all(kept in text for kept in ("By area.", "Nobody pays under 15.", "Never lock the gate."))
+
+
+def test_a_key_that_fails_stops_the_spec_only_before_anything_is_paid_for(project, spec):
+    decided(project)
+    project.on(outline=lambda seen: Fault("bad_key"))
+    assert spec() == 1 and not (project.root / SPEC).exists()
+    project.on(outline=lambda seen: None, spec=lambda seen: Fault("bad_key"))
+    assert spec() == 0 and "every requirement is as it was recorded" in project.read(SPEC)
 
 
 def test_an_unfinished_map_gives_a_partial_spec_without_superseded_answers(project, spec):

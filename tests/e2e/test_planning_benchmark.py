@@ -57,7 +57,7 @@ def test_a_whole_run_is_counted_scored_and_scored_again(tmp_path, monkeypatch, c
     assert run["exit"] == 0 and len(screens) > 3 and "Answer: 1" not in "".join(screens)
     for row in (f"Prompts | {len(screens)} |", f"words | {words:,} |", "of 24 | 22 | at least 23 | MISSED"):
         assert row in first
-    assert f"Model calls | {len(planned) - 2} |" in first and "repeated | 1 | at most 0 | MISSED" in first
+    assert f"Model calls | {len(planned) - 4} |" in first and "repeated | 1 | at most 0 | MISSED" in first
     assert "lost in the spec | 1 |" in first and "Chatter in the spec | 1 |" in first
     assert "of 24 | 24 | at least 23 | met" in capsys.readouterr().out
     assert not any(hidden in request for hidden in scenario.requirements for request in planned)
