@@ -11,10 +11,11 @@ from pydantic import Field
 from orchestrator.assets import phrase
 from orchestrator.domain.amending import NOTES
 from orchestrator.domain.authority import propose, queued
-from orchestrator.domain.brief import idea_in, live
+from orchestrator.domain.brief import idea_in
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import BudgetReached, ModelUnavailable, StepFailed, WayfinderError
 from orchestrator.domain.map import Proposal, ProposalKind
+from orchestrator.domain.markdown import live
 from orchestrator.domain.text import Text, shorten
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, clipped, tagged
