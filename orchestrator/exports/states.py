@@ -1,4 +1,4 @@
-"""Which exports are current, stale or missing. It loads no third-party package.
+"""Which exports are current, stale or missing.
 
 What judges an export is imported only once one is found, so that `status` starts quickly.
 """
