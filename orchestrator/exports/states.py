@@ -1,4 +1,4 @@
-"""Which exports are current, stale or missing.
+"""Which exports are current, stale or missing. It loads no third-party package.
 
 What judges an export is imported only once one is found, so that `status` starts quickly.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from orchestrator.disk import read_regular
 from orchestrator.domain.encoding import decode
-from orchestrator.domain.errors import BrokenRule, UnreadableMap
+from orchestrator.domain.errors import UnreadableMap
 from orchestrator.domain.map import ExportState, Freshness, Map
 from orchestrator.domain.text import one_line
 from orchestrator.exports.slices.cut import AcceptedCut, accepted_cut
@@ -71,15 +71,21 @@ def _of_slices(root: Path, path: str, spec: ExportState) -> ExportState:
     """With no record of the cut, slices are current while they repeat exactly the requirements of a current spec."""
     if (text := _text(root / path)) is None:
         return ExportState("slices", Freshness.MISSING, path)
-    from orchestrator.exports.spec.document import requirements_in
+    wanted, repeated = _requirement_lines(_text(root / spec.location) or ""), _requirement_lines(text)
+    return ExportState("slices", _current_if(wanted == repeated and spec.state is Freshness.CURRENT), path)
 
-    try:
-        wanted = requirements_in(_text(root / spec.location) or "")
-    except BrokenRule:
-        wanted = {}
-    ids, flat = set(re.findall(r"(?m)^- \*\*([RN]\d+)\*\*", text)), one_line(text)
-    same = ids == set(wanted) and all(one_line(f"**{id}** {words}") in flat for id, (words, _) in wanted.items())
-    return ExportState("slices", _current_if(same and spec.state is Freshness.CURRENT), path)
+
+def _requirement_lines(text: str) -> set[tuple[str, str]]:
+    """Each line after its requirement's id. They are only compared, so `status` need not load the Markdown parser."""
+    found, id = set(), ""
+    for line in filter(str.strip, text.splitlines()):
+        if named := re.match(r"- \*\*([RN]\d+)\*\*", line):
+            id = named[1]
+        elif not line.startswith(" "):
+            id = ""
+        if id:
+            found.add((id, one_line(line.partition(" ← [")[0])))  # format 1 put the links to decisions after it
+    return found
 
 
 def _latest_handoff(root: Path, folder: str) -> str:

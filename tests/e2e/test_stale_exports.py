@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import sys
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -106,3 +107,9 @@ def test_no_copy_of_an_export_shows_an_overturned_answer(project, released, ours
     found, (readme, own, *pages) = looks(project, ["README.md", "own.md", *copies])
     assert found == "No matches." and all("an export of a map" in page for page in pages)
     assert "40 plots" in readme and "Late" not in readme and "Doors shut" in own
+
+
+def test_status_judges_released_slices_without_the_parser(project):
+    shutil.copytree(CHECKOUT / "tests/released_exports/plan", project.root / "docs/wayfinder/plan")
+    done = project.cli("status", "plan", "--json", program=(sys.executable, "-X", "importtime", "-m", "orchestrator"))
+    assert done.returncode == 0 and "slices.md" in done.stdout and "markdown_it" not in done.stderr
