@@ -13,13 +13,13 @@ YES = "Execution is allowed."
     "notes",
     [
         *(YES, "- Tasks may change files.", "Execution: permitted", "允许执行", "1. 任务可以修改文件。", "执行：允许"),
-        *(f"- Be brief. (accepted default)\n- {YES} (said)", Statement("允许执行。", Whose.SAID).line("zh")),
+        *(f"- Be brief. (accepted default)\n- {YES} (said)", Statement("允许执行。", Whose.SAID).item("zh")),
         *("**Execution:** permitted", f"Keep it small. {YES}", f"Permissions:\n- {YES}", "execution is\nallowed"),
         *("Skills: grilling\nExecution: permitted\nOwner: Ana", f"- Never on Sundays.\n- {YES}"),
         *(f"- {YES}\n- {rule}" for rule in ("Never edit the lock file.", "Don't touch the files in vendor/.")),
         *(f"~~Execution is not allowed.~~\n\n{YES}", f"```\nnever execute\n```\n\n{YES}", f"### Rules\n{YES}"),
         *(
-            Statement(YES, whose, "budget +3").line(lang)
+            Statement(YES, whose, "budget +3").item(lang)
             for whose in (Whose.SAID, Whose.CHOSEN, Whose.DEFAULT, Whose.AMENDED)
             for lang in ("en", "zh")
         ),
@@ -46,7 +46,7 @@ def test_a_listed_sentence_grants(notes):
         *(f"- {YES}\n- {ban}" for ban in ("Tasks must not edit any file.", "Do not modify source files.")),
         *(f"- {YES}\n- {ban}" for ban in ("Never edit any existing files.", "Never change files in this project.")),
         *(
-            Statement(f"{YES} Be brief.", whose, "budget +3").line(lang)
+            Statement(f"{YES} Be brief.", whose, "budget +3").item(lang)
             for whose in (Whose.FOUND, Whose.ASSUMED)
             for lang in ("en", "zh")
         ),

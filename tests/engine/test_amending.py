@@ -4,10 +4,11 @@ import pytest
 
 from orchestrator.domain.changes import Assume, Propose, SetBrief, Wait
 from orchestrator.domain.map import Proposal, ProposalKind
+from orchestrator.domain.statements import new_id, statements_in
 from orchestrator.domain.ticket import Waiting
 from tests.engine.scripted import ODD, decide, recorded, script, shown
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import card, correction, request, respond, suggest, suggestion, update_map
+from tests.standin.brain.shapes import card, correction, request, respond, said, suggest, suggestion, update_map
 from tests.standin.replies import call
 
 GATE = "01-gate.md"
@@ -29,7 +30,7 @@ def test_a_change_in_passing_is_made_in_its_own_ticket_with_one_confirmation(pro
     assert project.run(person)
     assert person.asked[:3] == ["What is odd here?", "Change this?", "What about size?"]
     assert f"Was: {OLD}\nNow: {NEW}" in shown(person) and "keypad" not in shown(person)
-    assert recorded(project, "Gate") == {"A keypad.": "chosen", NEW: "said"}
+    assert recorded(project, "Gate") == {"A keypad.": "chosen", NEW: "amended default"}
     assert (
         "37" not in project.read(project.map.location).partition("## Dest")[2]
         and OLD in project.ticket("Gate").superseded
@@ -44,8 +45,8 @@ def test_a_change_that_is_refused_is_not_made(project):
 
 
 def test_a_figure_left_standing_elsewhere_is_pointed_out(project):
-    decide(project, "Shed", "The shed uses the gate's code, which lasts 37 days.")
-    both = [TO_90, correction("03-shed.md", "37 days", "90 days", WORDS)]
+    decide(project, "Shed", shed := "The shed uses the gate's code, which lasts 37 days.")
+    both = [TO_90, correction("03-shed.md", shed, shed.replace("37", "90"), WORDS)]
     script(project, respond(ODD), respond("size", amend=[TO_90]), respond("size", amend=both, gist="Small"))
     person = agreeable(WORDS)
     assert project.run(person) and person.asked.count("Change this?") == 1
@@ -55,12 +56,15 @@ def test_a_figure_left_standing_elsewhere_is_pointed_out(project):
 def test_notes_destination_and_tickets_change_by_plain_words(project):
     project.tracker.apply(SetBrief("We have 40 plots. Honestly, no dogs."))
     typed = "Dogs are fine. Plan the pond too, and forget the shed."
-    amend = [correction("notes", "No dogs.", "", "Dogs are fine"), correction("destination", "", "Plots and pond.")]
+    pond = correction(
+        "destination", project.map.destination, f"{project.map.destination} And the pond.", "Plan the pond too"
+    )
+    amend = [correction("notes", "No dogs.", "", "Dogs are fine"), pond]
     tickets = [request("drop", "03-shed.md", quote="forget the shed"), request("add", "Pond", "What of the pond?")]
     script(project, respond(ODD), respond("size", amend=amend, tickets=tickets, gist="Small"))
     person = agreeable(typed)
     assert project.run(person) and person.asked.count("Change this?") == 1
-    assert (project.map.notes, project.map.destination) == ("- Be kind.", "Plots and pond.")
+    assert (project.map.notes, project.map.destination) == ("- Be kind.", pond["text"])
     assert (project.statuses["Shed"], project.statuses["Pond"]) == ("dropped", "resolved")
     assert project.seen("grilling")[-1].tag("brief") == "We have 40 plots. (since changed)"
 
@@ -69,7 +73,10 @@ def test_revise_with_a_change_keeps_the_rest(project):
     script(project, respond(amend=[TO_90]), step="aside")
     done = project.cli("revise", "plan", "Gate", "--change", WORDS, "--plain", input="1\n")
     assert done.returncode == 0 and done.stdout.count("\n> ") == 1
-    assert recorded(project, "Gate") == {"A keypad.": "chosen", NEW: "said"} and project.ticket("Gate").scan_owed
+    assert (
+        recorded(project, "Gate") == {"A keypad.": "chosen", NEW: "amended default"}
+        and project.ticket("Gate").scan_owed
+    )
 
 
 @pytest.mark.parametrize(("flags", "code"), [(["--change", " "], 2), (["--change", WORDS], 3)])
@@ -86,8 +93,8 @@ def test_a_scan_raises_only_the_dependent_that_a_change_touches_with_its_amendme
         "first": "02-rent.md",
         "second": GATE,
         "reason": "Codes now last longer.",
-        "old": "37 days",
-        "text": "90 days",
+        "id": new_id("Rent is billed with each new code, every 37 days."),
+        "text": "Rent is billed with each new code, every 90 days.",
         "gist": "",
     }
     script(project, update_map(conflicts=[clash]), step="scan")
@@ -106,12 +113,12 @@ def test_a_proposal_takes_own_words(project):
     assert project.statuses["Shed"] == "resolved"
 
 
-def test_words_at_a_proposal_outlive_a_pause_and_are_carried_on_if_unused(project):
+def test_words_at_a_proposal_outlive_a_pause_and_come_back_if_skipped(project):
     project.tracker.apply(SetBrief("An idea."), Propose(Proposal(ProposalKind.DROP, "03-shed.md", reason="Moot.")))
     script(project, respond(amend=[TO_90]), step="aside")
     assert not project.run(Person(f"{WORDS}. Wheelbarrows belong under the oak."))
-    assert project.run(agreeable()) and NEW in recorded(project, "Gate")
-    assert "Wheelbarrows belong under the oak." in project.seen("review")[0].tag("brief")
+    assert project.run(agreeable("1", "2")) and NEW in recorded(project, "Gate")
+    assert "Wheelbarrows belong under the oak. (said)" in project.map.notes
 
 
 def test_picking_an_option_that_spells_out_a_change_is_its_confirmation(project):
@@ -138,8 +145,8 @@ def test_a_change_that_was_abandoned_does_not_take_over_the_next(project):
     padlock = correction(GATE, "A keypad.", "A padlock.", "use a padlock")
     script(project, respond(amend=[TO_90]), respond(amend=[padlock]), step="aside")
     assert project.cli("revise", "plan", "Gate", "--change", WORDS, "--plain").returncode == 3
-    assert project.cli("revise", "plan", "Gate", "--change", "use a padlock", "--plain", input="1\n").returncode == 0
-    assert list(recorded(project, "Gate")) == ["A padlock.", OLD] and project.map.fog == (WORDS,)
+    done = project.cli("revise", "plan", "Gate", "--change", "use a padlock", "--plain", input="1\n1\n")
+    assert list(recorded(project, "Gate")) == ["A padlock.", OLD] and f"- {WORDS}" in done.stdout
     assert "keypad" not in project.ticket("Gate").gist
 
 
@@ -153,22 +160,53 @@ def test_a_change_that_was_never_confirmed_is_not_lost_to_finish(project):
 def test_words_at_a_proposal_can_pick_an_option_change_a_decision_and_say_more(project):
     project.tracker.apply(SetBrief("An idea."), Propose(Proposal(ProposalKind.DROP, "03-shed.md", reason="Moot.")))
     script(project, respond(keep=["1"], amend=[TO_90]), step="aside")
-    assert project.run(agreeable(f"Yes, drop it, and {WORDS}. Wheelbarrows belong under the oak."))
-    assert (
-        project.statuses["Shed"] == "dropped" and NEW in recorded(project, "Gate") and "oak" in project.tracker.brief()
-    )
+    assert project.run(agreeable(f"Yes, drop it, and {WORDS}. Wheelbarrows belong under the oak.", "1", "2"))
+    assert project.statuses["Shed"] == "dropped" and NEW in recorded(project, "Gate") and "oak" in project.map.notes
 
 
-@pytest.mark.parametrize("yes", ["Yes, change it.", "对，改吧", "that is what I said"])
-def test_a_yes_in_words_is_the_one_confirmation(project, yes):
-    script(project, respond(ODD), *[respond("size", amend=[TO_90], agreed=True)] * (1 + yes.startswith("that")))
-    person = agreeable(WORDS, yes)
-    assert project.run(person) and person.asked.count("Change this?") == 1 and NEW in recorded(project, "Gate")
+@pytest.mark.parametrize("refusal", ["2", "No, I misspoke, leave the code alone"])
+def test_a_refused_change_that_the_model_sends_again_is_put_again(project, refusal):
+    script(project, respond(ODD), *[respond("size", amend=[TO_90])] * 2)
+    person = agreeable(WORDS, refusal, "2")
+    assert project.run(person) and person.asked.count("Change this?") == 2 and OLD in recorded(project, "Gate")
+
+
+def test_a_fragment_goes_back_to_the_model_and_the_whole_statement_keeps_its_id(project):
+    before = [statement.id for statement in statements_in(project.ticket("Gate").answer)]
+    fragment, unknown = correction(GATE, OLD, "90 days", WORDS), correction("destination", "", "pond", WORDS)
+    script(project, respond(ODD), *(respond("size", amend=[one]) for one in (unknown, fragment, TO_90)))
+    assert project.run(agreeable(WORDS)) and NEW in recorded(project, "Gate")
+    results = [seen.result for seen in project.seen("grilling")]
+    assert "has no statement" in results[2] and "would replace the whole" in results[3]
+    assert [statement.id for statement in statements_in(project.ticket("Gate").answer)] == before
+
+
+def test_a_clash_that_an_earlier_release_queued_changes_only_its_words(project):
+    decide(project, "Rent", "- Rent is due with each code. (said)")
+    clash = Proposal(ProposalKind.CONFLICT, GATE, "90 days", "02-rent.md", "Too often.", old="37 days")
+    project.tracker.apply(Propose(clash))
+    assert project.run(agreeable()) and list(recorded(project, "Gate")) == ["A keypad.", NEW]
+
+
+@pytest.mark.parametrize("wrong", ["Fees are paid yearly.", ""])
+def test_the_scan_checks_a_resolution_against_what_was_typed(project, wrong):
+    typed = "fees are paid monthly"
+    script(project, respond(ODD), respond(record=[said(wrong or "Fees are paid.", typed)], gist="Fees"))
+    clash = {
+        "first": "02-rent.md",
+        "reason": "You said monthly.",
+        "id": wrong and new_id(wrong),
+        "text": "They are monthly.",
+    }
+    project.on(scan=lambda seen: update_map(conflicts=[clash]) if typed in seen.tag("typed") else None)
+    person = agreeable(typed)
+    assert project.run(person) and "You said monthly." in person.asked
+    assert "They are monthly." in recorded(project) and wrong not in recorded(project)
 
 
 def test_an_assumption_is_amended_too(project):
     project.tracker.apply(Wait("03-shed.md", Waiting("the warden")), Assume("03-shed.md", "Its lock lasts 37 days."))
-    both = [TO_90, correction("03-shed.md", "37 days", "90 days", WORDS)]
+    both = [TO_90, correction("03-shed.md", "Its lock lasts 37 days.", "Its lock lasts 90 days.", WORDS)]
     script(project, respond(ODD), respond("size", amend=[TO_90]), respond("size", amend=both, gist="Small"))
     project.run(Person(WORDS, "1", "1"))
     assert project.ticket("Shed").assumption == "Its lock lasts 90 days."

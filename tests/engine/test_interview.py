@@ -2,7 +2,8 @@
 
 import pytest
 
-from orchestrator.domain.decision import ALSO_SAID, listed
+from orchestrator.domain.decision import listed
+from orchestrator.domain.statements import statements_in
 from tests.engine.scripted import FEES, ODD, decide, recorded, script, shown
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import card, respond, said
@@ -10,7 +11,7 @@ from tests.standin.brain.shapes import card, respond, said
 
 @pytest.fixture(autouse=True)
 def rent(project):
-    project.chart(draft("Rent"), notes="- It costs at most 900. (said; budget <= 900)")
+    project.chart(draft("Rent"), notes="- It costs at most 900. (said; budget <= £900)")
 
 
 def test_numbers_go_from_card_to_card_and_close_the_ticket_with_one_model_call(project):
@@ -32,16 +33,17 @@ def test_numbers_go_from_card_to_card_and_close_the_ticket_with_one_model_call(p
 
 def test_own_words_reach_the_model_before_the_next_card(project):
     heard = {"keep": ["a"], "record": [said("Late payers get 30 days.", "30 days")], "say": "That runs into April."}
+    heard["asides"] = ["fine", "but"]
     script(project, respond(FEES, "stale"), respond("fresh", gist="March", **heard))
     person = agreeable("fine, but 30 days")
     assert project.run(person)
     assert person.asked == ["Fees", "What about fresh?"] and person.prompts[1].lead == "That runs into April."
     assert recorded(project) == {
         "Bills go out in March.": "accepted default",
-        "Late payers get 30 days.": "said",
+        "Late payers get 30 days.": "amended default",
         "The smaller fresh.": "chosen",
     }
-    assert "Noted" not in project.said
+    assert "Noted: Late payers get 30 days." in project.said
 
 
 def test_an_option_that_was_not_recommended_gets_a_gist_of_its_own(project):
@@ -50,12 +52,14 @@ def test_an_option_that_was_not_recommended_gets_a_gist_of_its_own(project):
 
 
 def test_a_question_is_answered_and_the_card_stays(project):
-    script(project, respond(FEES, "size"), respond(stay=True, say="Before sowing.", gist="March"))
+    script(
+        project, respond(FEES, "size"), respond(stay=True, say="Before sowing.", asides=["why March?"], gist="March")
+    )
     person = agreeable("why March?")
     assert project.run(person)
     assert person.asked == ["Fees", "Fees", "What about size?"]
     assert person.prompts[1].lead == "Before sowing."
-    assert len(recorded(project)) == 3 and not listed(ALSO_SAID, project.ticket("Rent").answer)
+    assert len(recorded(project)) == 3 and "Not recorded" not in project.said
 
 
 @pytest.mark.parametrize(
@@ -69,31 +73,42 @@ def test_only_what_is_new_is_confirmed_and_it_is_never_marked_as_theirs(project,
     assert recorded(project) == {"Plots cost 40.": "said", new["text"]: "accepted default"}
 
 
-@pytest.mark.parametrize("text", ["Sheds, greenhouses and ponds need written consent.", "Sheds are not allowed."])
-def test_a_free_restatement_is_shown(project, text):
+@pytest.mark.parametrize("text", ["Sheds allowed.", "Sheds banned.", "Sheds are not allowed."])
+def test_whatever_is_recorded_as_said_is_shown_back(project, text):
     script(project, respond(ODD), respond(record=[said(text, "sheds allowed")], gist="Sheds"))
     assert project.run(Person("sheds allowed")) and f"Noted: {text}" in project.said
 
 
-def test_words_that_the_record_misses_are_noticed_and_carried_on(project):
-    project.cli("add", "plan", "Gate", "--question", "Who has a key?")
-    script(project, respond(ODD), respond("size", record=["Plots cost 40."]), respond(gist="Forty"))
-    assert project.run(agreeable("Plots cost 40. Thanks! The gate must stay locked after dusk. Is that OK?"))
-    assert "<not_yet_recorded>\n- The gate must stay locked after dusk.\n" in project.seen("grilling")[2].result
-    assert listed(ALSO_SAID, project.ticket("Rent").answer) == ["The gate must stay locked after dusk."]
-    assert "locked after dusk" in project.seen("grilling")[-1].opening and project.seen("grilling")[-1].title == "Gate"
+@pytest.mark.parametrize(("option", "added"), [("1", []), ("2", ["No dogs.", "Use Go."])])
+def test_words_that_the_model_skips_come_back_once(project, option, added):
+    first = respond("size", record=["Plots cost 40."], asides=["Cheers!"])
+    script(project, respond(ODD), first, respond(gist="Forty"))
+    person = Person("Plots cost 40. Cheers! No dogs. Use Go.", "1", option)
+    assert project.run(person) and person.prompts[2].body == ("- No dogs.\n- Use Go.",)
+    assert "<not_yet_recorded>\n- No dogs.\n- Use Go.\n" in project.seen("grilling")[2].result
+    assert list(recorded(project)) == ["Plots cost 40.", "The smaller size.", *added]
+    assert "Not recorded: Cheers!" in project.said
 
 
-@pytest.mark.parametrize("typed", ["2", "I don't know", "不知道"])
-def test_not_knowing_decides_nothing(project, typed):
-    script(
-        project,
-        respond(ODD, gist="Unknown"),
-        respond(record=[typed] * (typed != "2"), gist="Unknown"),
-        respond(FEES, gist="March"),
-    )
-    assert project.run(agreeable(typed))
-    assert set(recorded(project).values()) == {"accepted default"} and project.ticket("Rent").gist == "March"
+def test_the_person_can_say_which_skipped_words_to_record(project):
+    replies = (respond(record=[words], gist="Forty") for words in ("Plots cost 40.", "Use Go."))
+    script(project, respond(ODD), *replies)
+    assert project.run(Person("Plots cost 40. No dogs. Use Go.", "only the second"))
+    assert list(recorded(project)) == ["Plots cost 40.", "Use Go."]
+
+
+def test_a_table_and_a_reason_are_recorded_whole(project):
+    table = "Fees:\n\n| Size | Fee |\n|---|---|\n| Half | 20 |"
+    script(project, respond(ODD), respond(record=[said(table, reason="It is fair.")], gist="Fees"))
+    assert project.run(Person(f"{table}\n\nIt is fair."))
+    assert [(s.text, s.reason) for s in statements_in(project.ticket("Rent").answer)] == [(table, "It is fair.")]
+
+
+@pytest.mark.parametrize(("typed", "asks_for_a_number"), [("2", False), ("1", True)])
+def test_a_number_at_an_open_card_is_an_answer(project, typed, asks_for_a_number):
+    sites = card("open", "How many sites?", asks_for_a_number=asks_for_a_number)
+    script(project, respond(sites), respond(record=[said(f"Sites: {typed}.", typed)], gist="Sites"))
+    assert project.run(Person(typed)) and recorded(project) == {f"Sites: {typed}.": "said"}
 
 
 def test_a_statement_taken_back_within_the_interview_is_gone(project):
@@ -107,13 +122,13 @@ def test_a_statement_taken_back_within_the_interview_is_gone(project):
 def test_a_card_shows_the_running_total_across_decisions(project):
     project.cli("add", "plan", "Gate", "--question", "Which gate?")
     decide(project, "Gate", "- A keypad. (chosen; budget +600)")
-    meter = {"text": "Each plot gets a meter.", "consequence": "", "tally": "Budget +450"}
+    meter = {"text": "Each plot gets a meter.", "consequence": "", "tally": "Budget +£450"}
     script(project, respond(card("proposal", "Water", [meter]), "size"))
     person = agreeable()
     assert project.run(person)
-    assert [p.footer for p in person.prompts[:2]] == [("With this, budget: about 1,050 of 900, which is over",), ()]
-    assert person.prompts[0].lines == ("Each plot gets a meter. (~450)",)
-    assert "budget: 1050 of 900" in project.seen("grilling")[1].result
+    assert [p.footer for p in person.prompts[:2]] == [("With this, budget: about £1,050 of £900, which is over",), ()]
+    assert person.prompts[0].lines == ("Each plot gets a meter. (Budget: ~£450)",)
+    assert "budget: £1,050 of £900" in project.seen("grilling")[1].result
 
 
 def test_the_total_on_a_choice_names_the_option_that_it_counts(project):
@@ -123,7 +138,7 @@ def test_the_total_on_a_choice_names_the_option_that_it_counts(project):
     ]
     script(project, respond(card("choice", "Water?", options), gist="A tap"))
     assert project.run(person := agreeable())
-    assert person.prompts[0].footer == ("With option 1, budget: about 2.5 of 900",)
+    assert person.prompts[0].footer == ("With option 1, budget: about £2.5 of £900",)
 
 
 @pytest.mark.parametrize(
@@ -134,6 +149,8 @@ def test_the_total_on_a_choice_names_the_option_that_it_counts(project):
         respond(card("proposal", "Bad")),
         respond(card("open", "Bad", ["A guess about their world."])),
         respond(stay=True),
+        respond(card("proposal", "Bad", [{"text": "A tap.", "tally": "budget +£5k"}])),
+        respond(card("proposal", "Bad", [{"text": "A tap.", "tally": "budget +5 days"}])),
         respond(record=[said("I have decided for them.", "")], gist="Decided"),
     ],
 )
@@ -176,7 +193,7 @@ def test_commands_that_leave_the_card_unanswered(project):
     assert project.seen("explain")[0].tag("person_asks") == "the smaller?"
     for text in ("later tickets build on it", "/delegate", "first question", "/billing does not work here"):
         assert text in project.said
-    assert "a water meter" in project.seen("scan")[0].tag("fog") and project.map.notes.endswith("\n- No dogs. (said)")
+    assert "a water meter" in project.seen("scan")[0].tag("fog") and "\n- No dogs. (said) ^" in project.map.notes
     assert [e.ticket.title for e in project.events if type(e).__name__ == "TicketShown"] == ["Rent"]
 
 
@@ -190,7 +207,10 @@ def test_delegating_is_recorded_as_a_default(project):
 def test_a_proposal_is_edited_by_hand_with_no_model_call(project):
     script(project, respond(FEES, gist="March, 14 days"))
     assert project.run(Person("/edit", edit=lambda text: text.replace("14", "30")))
-    assert recorded(project) == {"Bills go out in March.": "accepted default", "Late payers get 30 days.": "said"}
+    assert recorded(project) == {
+        "Bills go out in March.": "accepted default",
+        "Late payers get 30 days.": "amended default",
+    }
     assert len(project.seen("grilling")) == 1 and "14" not in project.ticket("Rent").gist
 
 
