@@ -106,7 +106,12 @@ def test_a_scan_raises_only_the_dependent_that_a_change_touches_with_its_amendme
 
 def test_a_proposal_takes_own_words(project):
     project.tracker.apply(Propose(Proposal(ProposalKind.DROP, "03-shed.md", reason="Moot.")))
-    script(project, respond(say="There is no room."), respond(keep=["2"]), step="aside")
+    script(
+        project,
+        respond(say="There is no room.", asides=["why?"]),
+        respond(keep=["2"], asides=["no, I want it"]),
+        step="aside",
+    )
     person = agreeable("why?", "no, I want it")
     assert project.run(person)
     assert person.asked.count("Drop this ticket as obsolete?") == 2 and "There is no room." in project.said
@@ -154,7 +159,7 @@ def test_a_change_that_was_never_confirmed_is_not_lost_to_finish(project):
     script(project, respond(ODD), respond("size", amend=[TO_90]))
     script(project, suggest(suggestion(1, "Flat."), suggestion(2, "None."), amend=[TO_90]), step="finish")
     assert project.run(agreeable(WORDS, "/finish"))
-    assert WORDS in project.seen("finish")[0].tag("recorded") and NEW in recorded(project, "Gate")
+    assert WORDS in project.seen("finish")[0].tag("not_yet_recorded") and NEW in recorded(project, "Gate")
 
 
 def test_words_at_a_proposal_can_pick_an_option_change_a_decision_and_say_more(project):

@@ -1,6 +1,7 @@
 import pytest
 
 from orchestrator.domain.errors import StepFailed
+from orchestrator.domain.statements import without_ids
 from tests.engine.scripted import script, shown
 from tests.project import Person, agreeable
 from tests.standin.brain.shapes import ask, card, name_destination, propose_map, ticket
@@ -119,15 +120,19 @@ def test_charting_listens_first(project, deaf):
     assert not chart(project, person) and person.asked == ["What hurts?"]
 
 
-def test_what_was_said_becomes_the_brief_and_the_notes_without_being_shown_again(project):
+def test_what_was_said_becomes_the_brief_and_the_notes(project):
     typed = "Paper bills get lost. The oak tree is protected."
     destination = name_destination("A plan.", record=["Paper bills get lost."])
     script(project, ask(HURTS), destination, propose_map(ticket("a", "Which day?")), step="chart")
     person = agreeable("/note No dogs.", "/research What is the law?", typed)
     assert chart(project, person, depth="deep") and "Paper bills" not in shown(person)
-    assert project.map.notes == "- Paper bills get lost. (said)\n- No dogs. (said)" and project.map.depth == "deep"
+    assert "- The oak tree is protected." in shown(person)
+    assert (
+        without_ids(project.map.notes) == "- Paper bills get lost. (said)\n- No dogs. (said)"
+        and project.map.depth == "deep"
+    )
     brief = project.tracker.brief()
-    assert "Bill the plots" in brief and typed in brief and brief.endswith("- The oak tree is protected.")
+    assert "Bill the plots" in brief and typed in brief
     assert project.statuses["What is the law?"] == "resolved" and "ten to fourteen" in project.seen()[0].opening
 
 
@@ -163,8 +168,8 @@ def test_charting_knows_whether_research_has_the_web(project, web):
 
 def test_a_yes_in_their_own_words_is_not_asked_for_again(project):
     rent = ticket("a", "Rent")
-    again = name_destination("A billing plan.", agreed=True, record=["no dogs"])
-    after_listening(project, again, propose_map(rent, agreed=True), propose_map(rent, agreed=True))
+    again = name_destination("A billing plan.", agreed=True, record=["no dogs"], asides=["yes"])
+    after_listening(project, again, *[propose_map(rent, agreed=True, asides=["that will do nicely"])] * 2)
     person = Person("1", "yes, and no dogs", "that will do nicely")
     assert chart(project, person) and len(person.prompts) == 3 and "no dogs" in project.map.notes
 

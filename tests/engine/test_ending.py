@@ -75,12 +75,12 @@ def test_a_line_slipped_into_the_corrected_list_is_shown_first(project):
     assert not project.run(person) and "Free for all." in shown(person) and project.statuses == {"Rent": "open"}
 
 
-def test_the_closing_review_asks_what_else_until_that_brings_nothing_and_happens_once(project):
+def test_the_closing_review_asks_what_else_and_happens_once(project):
     project.chart(draft("Rent"), brief="An idea.")
     script(project, respond(FEES, gist="x"), respond(record=["Bees need water"], gist="Bees"), step="review")
     person = agreeable(*"1111", "Bees need water")
     assert project.run(person) and project.run(Person())
-    assert person.asked[3:] == ["Fees", *["What else have we not covered?"] * 2]
+    assert person.asked[3:] == ["Fees", "What else have we not covered?"]
     assert recorded(project, "Closing review")["Bees need water"] == "said"
     assert "Start small. (chosen)" in project.seen("review")[0].tag("decision")
 
@@ -105,8 +105,8 @@ def test_an_accepted_line_closes_although_its_research_landed_meanwhile(project)
 def test_words_at_the_list_are_kept_when_it_is_left_open(project):
     project.chart(draft("Rent"), brief="An idea.")
     script(project, suggest(suggestion(1, "Flat.")), suggest(suggestion(1, "Quite new.")), step="finish")
-    assert not project.run(Person("/finish", "Wheelbarrows belong under the oak.", "2"))
-    assert "oak" in project.tracker.brief() and "not acted on" in project.said
+    assert not project.run(Person("/finish", "Wheelbarrows belong under the oak.", "2", "2"))
+    assert "oak" in project.map.notes and project.statuses == {"Rent": "open"}
 
 
 def test_the_review_follows_the_last_ticket_under_once(project):

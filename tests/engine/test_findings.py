@@ -3,6 +3,7 @@
 import pytest
 
 from orchestrator.domain.evidence import Evidence
+from orchestrator.domain.ticket import Mode
 from tests.project import draft
 from tests.standin.brain.shapes import claim, not_found, report
 from tests.standin.replies import call, web_fetch, web_search
@@ -76,3 +77,22 @@ def test_no_address_from_a_local_file_can_be_fetched(project):
     (fetch,) = (tool for tool in last.request["tools"] if tool["name"] == "web_fetch")
     assert fetch["url_sources"]["client_tool_results"] == {"type": "none"}
     assert "https://example.org/private" not in last.opening
+
+
+@pytest.mark.parametrize(("verdict", "mark"), [([1], "[found]"), ([], "[assumed]"), (None, "[assumed]")])
+def test_a_finding_is_found_only_if_a_fresh_call_says_that_its_evidence_bears_it_out(project, verdict, mark):
+    project.chart(draft("Law", "research"))
+    claims = claim("Bees are legal.", "README.md", 3, "We let 40 plots"), claim("Everybody says so.")
+    project.on(research=lambda seen: report(*claims, gist="Bees are legal") if seen.calls else READ[-1:])
+    project.on(support=lambda seen: [call("judge_support", supported=verdict)])
+    assert project.run() and project.ticket("Law").gist == f"{mark} Bees are legal"
+    assert project.seen("support")[0].tag("evidence") == "- README.md: We let 40 plots"
+
+
+@pytest.mark.parametrize(("quote", "verdict"), [("We", [1]), ("We let 40 plots", [])])
+def test_a_task_needs_a_quotation_that_shows_its_fact(project, quote, verdict):
+    project.chart(draft("Count", "task", mode=Mode.AFK))
+    facts = [call("record_facts", summary="Done.", gist="Legal", facts=[{"text": "Bees are legal.", "quote": quote}])]
+    project.on(task=lambda seen: facts if seen.calls else READ[-1:])
+    project.on(support=lambda seen: [call("judge_support", supported=verdict)])
+    assert project.run() and "Bees are legal. (assumed)" in project.ticket("Count").answer

@@ -91,12 +91,10 @@ def test_finishing_settles_fog_that_holds_a_key(project):
     assert (project.map.fog, project.map.tickets[1].question) == ((), OLD)
 
 
-def test_a_model_is_told_how_to_amend_beside_a_key(project):
+def test_a_statement_with_a_key_is_amended_and_keeps_it(project):
     project.chart(draft("Rent"), notes=OLD)
-    whole, part = correction("notes", Redactor()(OLD), SHOWN, "in May"), correction("notes", "soon", "in May", "in May")
-    script(project, respond(ODD), respond("size", amend=[whole]), respond("size", amend=[part], gist="Small"))
-    assert project.run(agreeable("retire it in May"))
-    assert "on one side of it" in project.seen("grilling")[2].said and NEW in project.map.notes
+    script(project, respond(ODD), respond("size", amend=[correction("notes", OLD, SHOWN, "in May")], gist="Small"))
+    assert project.run(agreeable("retire it in May")) and project.map.notes == NEW
 
 
 def test_no_command_is_given_the_marker_for_the_key(project):
@@ -107,14 +105,14 @@ def test_no_command_is_given_the_marker_for_the_key(project):
     assert "only stands for a key" in project.seen("task")[-1].said and not project.git("branch", "--list", "task/*")
 
 
-SWAP, UNCLEAR = f"Swap {ID} for {OTHER}.", "Use [redacted]."
+SWAP, UNCLEAR = f"Swap {ID} for {OTHER}.", "From now on, use nothing but [redacted]."
 
 
-@pytest.mark.parametrize("also", [[], [correction("notes", "kind", "fair", "be fair")]])
+@pytest.mark.parametrize("also", [[], [correction("notes", "Be kind.", "Be fair.", "be fair")]])
 def test_an_amendment_that_would_cost_a_key_is_not_called_made(project, also):
     project.chart(draft("Rent"), notes="Be kind.")
     project.tracker.apply(c.SetDestination(SWAP))
-    script(project, respond(ODD), respond("size", amend=[correction("destination", "", UNCLEAR), *also]))
+    script(project, respond(ODD), respond("size", amend=[correction("destination", SWAP, UNCLEAR), *also]))
     assert project.run(agreeable("use just one, and be fair")), project.said
     assert (project.map.destination, project.map.notes) == (SWAP, "Be fair." if also else "Be kind.")
     assert "by hand" in project.said and "Changed." not in project.said
@@ -126,7 +124,7 @@ def test_revise_does_not_succeed_with_a_change_that_would_cost_a_key(project):
     project.chart(draft("Rent"))
     decide(project, "Rent", "Ten.")
     project.tracker.apply(c.SetDestination(SWAP))
-    script(project, respond(amend=[correction("destination", "", UNCLEAR)]), respond(), step="aside")
+    script(project, respond(amend=[correction("destination", SWAP, UNCLEAR)]), respond(), step="aside")
     done = project.cli("revise", "plan", "Rent", "--change", "use just one", "--plain", input="1\n")
     assert (done.returncode, project.map.destination) == (3, SWAP)
     assert "Nothing was written" in done.stdout and "Changed." not in done.stdout
@@ -135,7 +133,9 @@ def test_revise_does_not_succeed_with_a_change_that_would_cost_a_key(project):
 def test_the_brief_is_not_struck_for_a_note_that_stays(project):
     project.chart(draft("Rent"), notes=(notes := f"- Swap the gate keys soon, using {ID}. (said)"))
     project.tracker.apply(c.SetBrief("Swap the gate keys soon."))
-    unclear = correction("notes", "soon", "Swap the gate keys in May, using [redacted] or [redacted].")
+    unclear = correction(
+        "notes", f"Swap the gate keys soon, using {ID}.", "Swap the gate keys in May, using [redacted] or [redacted]."
+    )
     script(project, respond(ODD), respond("size", amend=[unclear]))
     assert project.run(agreeable("make it May")) and "by hand" in project.said
     assert project.map.notes == notes and "~~" not in project.tracker.brief()

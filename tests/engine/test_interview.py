@@ -273,7 +273,7 @@ def test_the_language_comes_from_the_idea_and_stays_with_the_map(project):
     project.effort = "dizu"
     assert project.run(agreeable(), idea="每年向租户收一次地租")
     assert project.map.lang == "zh" and "## Decisions so far" in project.read(project.map.location)
-    assert all("language is `zh`" in seen.opening for seen in project.seen())
+    assert all("language is `zh`" in seen.opening for seen in project.seen() if seen.step != "support")
     assert "先做小。 (本人选定)" in project.ticket("首先给谁用").answer
 
 

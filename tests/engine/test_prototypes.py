@@ -18,7 +18,7 @@ def test_variants_are_built_unattended_and_chosen_later_by_the_person(project):
     project.run()
     assert len(project.server.requests) == 1
 
-    person = Person("yes", "Put the total first, at 14 points.", "2")
+    person = Person("yes", "Put the total first, at 14 points.", "2", "2")
     assert project.run(person)
     ticket = project.ticket("Invoice")
     assert (ticket.gist, ticket.decided_by, ticket.decided_how) == ("Step by step", "Tester", "chose")
@@ -75,7 +75,7 @@ def test_a_change_of_mind_after_the_pick_replaces_it(project):
     unchanged = offer_variants(variant("One page", "page.html", ""), variant("Step by step", "steps.md", ""))
     replies = iter([None, respond("paper"), unchanged])
     project.on(prototype=lambda seen: next(replies, None))
-    assert project.run(Person("3", "1", "I prefer the other.", "2"))
+    assert project.run(Person("3", "1", "I prefer the other.", "2", "1"))
     answer = project.ticket("Invoice").answer
     assert "Step by step (Chosen)" in answer and answer.count("(chosen)") == 1
 

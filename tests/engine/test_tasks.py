@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from orchestrator.domain.commands import allowed_prefix
+from orchestrator.domain.statements import without_ids
 from orchestrator.domain.ticket import Mode
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import fog_change, hand_over, record_facts, run_command, ticket, update_map
@@ -108,7 +109,7 @@ def test_a_task_keeps_the_facts_that_it_has_and_waits_for_the_rest(project):
     project.on(task=lambda seen: replies[len(seen.calls)])
     assert not project.run()
     ticket = project.ticket("Measure")
-    assert "- There are 40 plots. (found)\n- They are square. (assumed)" in ticket.remarks
+    assert "- There are 40 plots. (found)\n- They are square. (assumed)" in without_ids(ticket.remarks)
     assert ticket.waiting.who == "the warden"
 
 

@@ -18,7 +18,7 @@ from orchestrator.domain.text import Text
 from orchestrator.ports import Json
 from orchestrator.run_folders import make_run_folder
 
-FORMAT = 2  # it adds entries, moves and notes to format 1, and so reads that as it is
+FORMAT = 3  # each adds entries, moves and fields to the one before, and so reads that as it is
 SEALED = (
     "thinking",
     "redacted_thinking",

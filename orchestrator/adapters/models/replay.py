@@ -39,4 +39,6 @@ class ReplayedModel:
         opening = request.messages[0]["content"][0]["text"]
         covered = re.findall(r'<new_resolution ref="(\d+)', opening) if "<fog>" in opening else []
         names = [*(f"scan {number}" for number in covered), request.account.partition("-")[0]]
+        if opening.startswith("<claim"):
+            names = ["support"]
         return next(self._replies[name] for name in names if name in self._replies)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from orchestrator import assets
 from orchestrator.assets import phrase
@@ -22,6 +22,14 @@ class Shape(BaseModel):
     """A tool's input. prompts/tools/ describes it and its fields, under the class's name."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_extras(cls, given: Any) -> Any:
+        """A move that an earlier release left pending may have a field that has since gone."""
+        if not isinstance(given, dict) or cls.model_config["extra"] == "allow":
+            return given
+        return {name: value for name, value in given.items() if value or name in cls.model_fields}
 
 
 def _text(change: Callable[[str], str]) -> BeforeValidator:
@@ -123,7 +131,7 @@ def _parts(value: Any, schema: Json, shared: Json, where: str) -> Iterator[tuple
         yield where, value, limit
     if isinstance(value, dict):
         for name, part in value.items():
-            yield from _parts(part, schema["properties"][name], shared, f"{where}.{name}".lstrip("."))
+            yield from _parts(part, schema["properties"].get(name, {}), shared, f"{where}.{name}".lstrip("."))
     elif isinstance(value, list):
         for number, part in enumerate(value):
             yield from _parts(part, schema["items"], shared, f"{where}.{number}")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated
 
@@ -104,11 +104,20 @@ class Finishing(Flow):
         for number, name in enumerate(self.memory.items, 1):
             shown = name
             if ticket := map.by_ref.get(name):
-                so_far = Record.of(self.services.records.journal(name).entries).written("en")
-                shown = paragraphs(briefing.described(ticket), tagged("recorded", so_far))
+                record = Record.of(self.services.records.journal(name).entries)
+                so_far = tagged("recorded", record.written("en")), tagged("not_yet_recorded", bullets(record.skipped))
+                shown = paragraphs(briefing.described(ticket), *so_far)
             items.append(tagged("item", shown, number=str(number), kind="interview" if ticket else "fog"))
         background = await briefing.for_an_interview(self.services, " ".join(items), ())
         return paragraphs(background, *items, tagged("earlier_answers", report(self.exchanges)))
+
+    def _skipped_in(self, names: Iterable[str]) -> str:
+        journals = (self.services.records.journal(name) for name in names if name in self.services.tracker.map.by_ref)
+        return "\n\n".join(words for journal in journals for words in Record.of(journal.entries).skipped)
+
+    @property
+    def idea(self) -> str:
+        return self._skipped_in(self.memory.items)
 
     def _faults(self, suggest: Suggest) -> list[str]:
         numbers = [answer.item for answer in suggest.answers]
@@ -159,8 +168,10 @@ class Finishing(Flow):
                 shown = [*self.memory.shown, *(line.text for answer in suggest.answers for line in answer.lines)]
                 return replace(reply, memory=replace(self.memory, shown=shown))
             if reply.option != 1:
-                return Finish(cancelled=True)
-        if isinstance(ending := await offer_skipped_as_notes(self, turn), Finish):
+                ending = await offer_skipped_as_notes(self, turn)
+                return ending if isinstance(ending, Tell) else Finish(cancelled=True)
+        earlier = self._skipped_in(self._name(answer) for answer in suggest.answers)
+        if isinstance(ending := await offer_skipped_as_notes(self, turn, earlier), Finish):
             await self._write(suggest)
         return ending
 

@@ -6,6 +6,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.amending import NOTES, Amendment
 from orchestrator.domain.decision import Exchange, paragraphs
 from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.quotations import unquoted
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation.briefing import bullets
@@ -16,9 +17,13 @@ from orchestrator.engine.interview.listening import record_for_model, record_of,
 from orchestrator.engine.interview.record import SHOWN_BACK
 
 
-def offer_skipped(flow: Flow, turn: Turn) -> Tell | list[Statement]:
-    """The statements that the person has added to the record, or else their own words for the model."""
-    if not (skipped := turn.fixed("skipped words", record_of(flow).skipped)):
+def offer_skipped(flow: Flow, turn: Turn, earlier: str = "") -> Tell | list[Statement]:
+    """The statements that the person has added to the record, or else their own words for the model.
+
+    `earlier` is what was skipped in the conversations that this one closes.
+    """
+    record = record_of(flow)
+    if not (skipped := turn.fixed("skipped words", [*unquoted(earlier, record.used), *record.skipped])):
         return []
     question = Text("These words of yours are not in the record. What should become of them?")
     options = (Option(Text("Leave them out")), Option(Text("Record them as I typed them")))
@@ -36,9 +41,9 @@ def offer_skipped(flow: Flow, turn: Turn) -> Tell | list[Statement]:
     return recorded
 
 
-async def offer_skipped_as_notes(flow: Flow, turn: Turn) -> Tell | Finish:
+async def offer_skipped_as_notes(flow: Flow, turn: Turn, earlier: str = "") -> Tell | Finish:
     """Ends a conversation that has no ticket to hold them."""
-    if isinstance(recorded := offer_skipped(flow, turn), Tell):
+    if isinstance(recorded := offer_skipped(flow, turn, earlier), Tell):
         return recorded
     if recorded:
         await write_amendments(flow.services, [Amendment(NOTES, "", statement) for statement in recorded])
