@@ -6,7 +6,7 @@ from pathlib import Path
 NO_SERVICE = {"ANTHROPIC_API_KEY": None}
 SHOWN = (
     *("This is a replay", "model-written", "Nothing to add", "Start with this map?", "Started in the background"),
-    *("b should be 3 months", "about 2,800 of 3,000", "Left the fog", "about 3,175 of 3,000, which is over"),
+    *("b should be 3 months", "2,800 GBP of 3,000 GBP", "Left the fog", "3,175 GBP of 3,000 GBP, which is over"),
     *("Now: A frozen month costs 10.", "Closing review", "The map is cleared"),
 )
 
