@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 from orchestrator.domain.changes import Change, MapDraft
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.ticket import Ticket
+from orchestrator.entries import Entry
+from orchestrator.entries import Json as Json
 
-Json = dict[str, Any]
 Tone = Literal["info", "good", "warning"]
 
 
@@ -224,9 +226,9 @@ class Journal(Protocol):
     """One conversation's durable record."""
 
     @property
-    def entries(self) -> Sequence[Json]: ...
+    def entries(self) -> Sequence[Entry]: ...
 
-    def append(self, kind: str, **fields: Any) -> None:
+    def append(self, entry: Entry) -> None:
         """Returns once the entry is on disk."""
 
 
@@ -317,9 +319,28 @@ Event = Notice | Passage | Overview | TicketShown | Activity | Spent | Language
 Emit = Callable[[Event], None]
 
 
+@dataclass(frozen=True)
+class Card:
+    """One asking of a prompt. No two have the same id, even if they read alike."""
+
+    prompt: Prompt
+    key: str = ""  # its name within a conversation's move, by which a replay finds the answer
+    id: str = field(default_factory=lambda: os.urandom(8).hex())
+
+
+@dataclass(frozen=True)
+class Typed:
+    """What the person typed, never blank, and the card that they were looking at."""
+
+    card_id: str
+    text: str
+
+
 class Person(Protocol):
-    async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
-        """What the person typed, never blank. `again` asks without drawing the card once more.
+    """A front end answers cards through this, and draws events. Only `ask_person` calls it."""
+
+    async def ask(self, card: Card, *, again: bool = False) -> Typed:
+        """`again` asks without drawing the card once more.
 
         Raises InputEnded. Cancelling it loses nothing that was typed.
         """

@@ -22,7 +22,7 @@ from orchestrator.domain.ticket import TicketType
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.loop.run import work
 from orchestrator.engine.services import Options
-from orchestrator.ports import Notice, Passage
+from orchestrator.ports import Notice, Passage, Typed
 from orchestrator.trackers.markdown import find
 from tests import forked
 from tests.standin.brain.reading import Seen
@@ -50,14 +50,14 @@ class Person:
     async def edit(self, text):
         return self._edit(text)
 
-    async def ask(self, prompt, *, again=False):
-        self.prompts.append(prompt)
+    async def ask(self, card, *, again=False):
+        self.prompts.append(prompt := card.prompt)
         line = self.script.pop(0) if self.script else self.then
         if callable(line):
             line = await asyncio.to_thread(line, prompt)
         if line is None:
             raise InputEnded
-        return line
+        return line if isinstance(line, Typed) else Typed(card.id, line)
 
     @property
     def asked(self):

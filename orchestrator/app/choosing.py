@@ -74,7 +74,7 @@ async def _new_or_near(session: Session, github: GitHub) -> Tracker | None:
         return None
     options = [Option(Text("Continue {effort}", effort=tracker.effort), tracker.folder) for tracker in near]
     options.append(Option(Text("Chart a new map, {effort}", effort=planned.effort)))
-    answer = await session.ask(Prompt(Text("There is no effort “{name}” yet.", name=args.effort), tuple(options)))
+    answer = await session.ask(Prompt(Text("There is no effort “{name}” yet.", name=args.effort), tuple(options)), None)
     return near[answer.option - 1] if answer.option <= len(near) else await _placed(session, planned)
 
 
@@ -94,7 +94,7 @@ async def _placed(session: Session, planned: MarkdownTracker) -> Tracker:
         Option(Text("With {package}", package=package), places[0].folder),
         Option(Text("With the whole project"), places[1].folder),
     )
-    return places[(await session.ask(Prompt(Text("Where should the new map go?"), options))).option - 1]
+    return places[(await session.ask(Prompt(Text("Where should the new map go?"), options), None)).option - 1]
 
 
 def being_charted(session: Session, tracker: Tracker) -> bool:
@@ -137,7 +137,7 @@ async def _one_of(session: Session, candidates: Sequence[Tracker]) -> Tracker:
     if session.person is None:
         raise UsageError(Text("Name one of these efforts: {names}", names=", ".join(t.effort for t in candidates)))
     options = tuple(Option(tracker.effort, tracker.folder) for tracker in candidates)
-    return candidates[(await session.ask(Prompt(Text("Which effort?"), options))).option - 1]
+    return candidates[(await session.ask(Prompt(Text("Which effort?"), options), None)).option - 1]
 
 
 def _has_work(tracker: Tracker) -> bool:

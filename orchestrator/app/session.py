@@ -12,7 +12,6 @@ from argparse import Namespace
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -33,12 +32,12 @@ from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.interview.asking import ask_person
-from orchestrator.engine.services import Options, Services
+from orchestrator.engine.services import CARDS, Options, Services
 from orchestrator.frontends.messages import translate
 from orchestrator.frontends.phrases import cost
 from orchestrator.frontends.terminal.plain import PlainPerson
 from orchestrator.frontends.terminal.screen import Screen
-from orchestrator.ports import Activity, Json, Notice, Person, Tracker
+from orchestrator.ports import Activity, Card, Json, Notice, Person, Tracker, Typed
 
 DONE, PAUSED, INTERRUPTED = 0, 3, 130
 HEAVY = ("genai_prices", "orchestrator.engine.loop.run")
@@ -55,9 +54,11 @@ class Session:
     folders: Sequence[Path] = ()  # of --add-dir
     unsaved: dict[str, str] = field(default_factory=dict)  # the provider that was chosen just now
 
-    async def ask(self, prompt: Prompt) -> Answer:
+    async def ask(self, prompt: Prompt, tracker: Tracker | None) -> Answer:
+        """The answer is journalled with the tracker's effort, if one has been chosen."""
         assert self.person
-        return await ask_person(self.person, self.screen.emit, prompt)
+        journal = self.records(tracker).journal(CARDS) if tracker else None
+        return await ask_person(self.person, self.screen.emit, Card(prompt), journal)
 
     def warn(self, text: str) -> None:
         self.screen.emit(Notice(text, "warning"))
@@ -116,14 +117,17 @@ class Session:
 
 @dataclass
 class _Heard:
-    """The person, as the engine hears them."""
+    """Wraps every front end, so that none has to redact, or to know the engine's language."""
 
     person: Person
     screen: Screen
     redact: Redactor
 
-    async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
-        typed = await self.person.ask(prompt, again=again)
+    async def ask(self, card: Card, *, again: bool = False) -> Typed:
+        typed = await self.person.ask(card, again=again)
+        return Typed(typed.card_id, self._cleaned(typed.text, card.prompt))
+
+    def _cleaned(self, typed: str, prompt: Prompt) -> str:
         if too_long(typed):  # it may have been cut, and redacting must not bring it under the limit
             return typed
         for option in prompt.options:  # the engine knows an option by its English label only
@@ -152,7 +156,10 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
         chosen, heard = settings, person and _Heard(person, screen, settings.redact)
         choices: dict[str, str] = {}
         if undecided and heard:
-            ask = partial(ask_person, heard, screen.emit)
+
+            async def ask(prompt: Prompt) -> Answer:
+                return await ask_person(heard, screen.emit, Card(prompt), None)
+
             choices = await choose_provider(root, bool(getattr(args, "model", None)), ask)
             chosen = load_settings(root, **vars(args) | choices)
         if calls_a_model:

@@ -86,7 +86,7 @@ async def _draft(session: Session, to_edit: list[Draft]) -> bool:
             if not session.screen.plain:
                 to_edit.append(draft)
                 return True
-            answer = await session.ask(review(Text("Write this handoff?"), draft.text, *sensitive(draft.text)))
+            answer = await session.ask(review(Text("Write this handoff?"), draft.text, *sensitive(draft.text)), tracker)
             if not (change := answer.text.strip("\x1b")):  # in line mode, Esc arrives as a line
                 return draft.write() if answer.option == 1 else export.cancel()
 
@@ -127,7 +127,8 @@ def _confirm(draft: Draft) -> int:
     async def ask(session: Session) -> bool:
         session.screen.lang = draft.export.session.screen.lang
         draft.point_out()
-        chosen[0] = (await session.ask(Prompt(Text("Write this handoff?"), options, confirmation=True))).option
+        prompt = Prompt(Text("Write this handoff?"), options, confirmation=True)
+        chosen[0] = (await session.ask(prompt, draft.export.tracker)).option
         return chosen[0] != 2 or draft.export.cancel()
 
     in_session(draft.export.session.args, ask, calls_a_model=False)

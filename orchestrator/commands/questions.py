@@ -69,4 +69,4 @@ async def read(session: Session) -> bool:
         )
     with closing(AsyncTracker(opened.tracker, session.settings.redact, emit)) as tracker:
         await tracker.read()
-        return await Recorder(session, tracker, session.records(opened.tracker), by).record(returned.replies)
+        return await Recorder(session, tracker, opened.tracker, by).record(returned.replies)

@@ -61,7 +61,7 @@ async def revise(session: Session) -> bool:
         return False
     if session.args.change:
         return await _amend(session, tracker, ticket)
-    answer = await session.ask(prompt)
+    answer = await session.ask(prompt, tracker)
     if answer.option == 2:
         emit(Notice(Text("Stopped. Nothing was written.")))
         return False

@@ -61,7 +61,7 @@ async def run(session: Session) -> bool:
                 )
                 session.warn(text)
                 return False
-            idea = await _ask_for_idea(session, tracker.effort)
+            idea = await _ask_for_idea(session, tracker)
         save_idea(session.records(tracker), idea, documents, session.settings.lang or "", pictures)
     if args.push:
         tracker = with_shared_claims(tracker, session.warn)
@@ -131,18 +131,19 @@ def read_documents(args: Namespace) -> dict[str, str]:
     return documents
 
 
-async def _ask_for_idea(session: Session, effort: str) -> str:
+async def _ask_for_idea(session: Session, tracker: Tracker) -> str:
     options = (
         Option(Text("Start from the name alone"), Text("The interview draws out the rest.")),
         Option(Text("Cancel")),
     )
-    about = Text("Charting {effort}", effort=effort)
+    about = Text("Charting {effort}", effort=tracker.effort)
     answer = await session.ask(
-        Prompt(Text("What is the idea? Loose is fine."), options, about, free_text=Text("or type or paste the idea"))
+        Prompt(Text("What is the idea? Loose is fine."), options, about, free_text=Text("or type or paste the idea")),
+        tracker,
     )
     if answer.option == 2:
         raise InputEnded
-    return answer.text or effort
+    return answer.text or tracker.effort
 
 
 def _read_pictures(args: Namespace) -> Blocks:

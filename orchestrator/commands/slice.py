@@ -69,7 +69,7 @@ async def _agree(export: Export, spec: str, source: Source, outlet: Outlet, earl
         if not proposed:
             proposed = drafted = await slicing.cut()
         while True:
-            slices, answer = await _review(session, proposed, source, outlet, cautions)
+            slices, answer = await _review(export, proposed, source, outlet, cautions)
             if answer.option == 1 or not answer.text:
                 return slices if answer.option == 1 else []
             by_hand = "" if slices is drafted else cut_as_markdown(slices, "en")
@@ -77,9 +77,10 @@ async def _agree(export: Export, spec: str, source: Source, outlet: Outlet, earl
 
 
 async def _review(
-    session: Session, slices: list[Slice], source: Source, outlet: Outlet, cautions: Sequence[str]
+    export: Export, slices: list[Slice], source: Source, outlet: Outlet, cautions: Sequence[str]
 ) -> tuple[list[Slice], Answer]:
     """The cut after any edits by hand, and the first answer that is not an edit."""
+    session = export.session
     lang, faulty = session.screen.lang, None
     while True:
         if faulty is None:
@@ -88,7 +89,7 @@ async def _review(
             )
         else:
             prompt = review(Text("/edit reopens your edits. Or write the cut without them?"))
-        answer = await session.ask(replace(prompt, editable=faulty or cut_as_markdown(slices, lang)))
+        answer = await session.ask(replace(prompt, editable=faulty or cut_as_markdown(slices, lang)), export.tracker)
         if answer.command != "edit":
             return slices, answer
         edited, faults = read_cut(answer.text, source.requirements, lang)

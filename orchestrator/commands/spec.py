@@ -103,7 +103,7 @@ async def _screened(session: Session, export: Export, map: Map, spec: Spec) -> s
         if not left_out:
             session.screen.emit(Passage(text))
         doubtful = [piece for piece in pieces if may_be_private(piece, flagged)]
-        answer = await session.ask(_question(text, doubtful))
+        answer = await session.ask(_question(text, doubtful), export.tracker)
         if answer.command:
             return answer.text.rstrip() + "\n"
         if answer.option == 1 or answer.option == (3 if doubtful else 2):

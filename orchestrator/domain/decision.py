@@ -170,14 +170,6 @@ def listed(heading: str, answer: str) -> list[str]:
     return [block.text for above, block in headed_blocks(answer) if above == heading and block.kind is Kind.ITEM]
 
 
-def substance(answer: str) -> str:
-    """An answer less the parts of our own making that decide nothing."""
-    beside = [block for heading, block in headed_blocks(answer) if heading in BESIDE_THE_DECISION]
-    beside += [block for block in blocks(answer) if heading_of(block) in BESIDE_THE_DECISION]
-    gone = {line for block in beside for line in range(block.start, block.end)}
-    return "\n".join(line for number, line in enumerate(answer.split("\n")) if number not in gone).strip()
-
-
 def live_remarks(remarks: str) -> str:
     """Remarks made before a reopening may repeat the old answer, so only those since count."""
     return re.split(rf"(?m)^{re.escape(REOPENED)}", remarks)[-1].strip()

@@ -145,8 +145,9 @@ def unmarked(text: str, lang: str = "en") -> str:
 
 def without_ids(text: str) -> str:
     """For the person, to whom they mean nothing."""
-    for statement in statements_in(text):
-        text = text.replace(f") ^{statement.id}", ")", 1)
+    for placed in placed_in(text):
+        if stored := _read(placed.block).id:  # as it is written, since a history repeats ids
+            text = text.replace(f") ^{stored}", ")", 1)
     return text
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from orchestrator.domain.map import language_of
 from orchestrator.engine.async_tracker import AsyncTracker
+from orchestrator.entries import Counted
 from orchestrator.ports import (
     Branches,
     Context,
@@ -26,6 +27,7 @@ from orchestrator.ports import (
 
 PROMPTS = "prompts"  # the thread that counts them
 OPENED = "opened"  # the thread that records what the model may read beyond the project
+CARDS = "cards"  # the thread that keeps the answers given outside any conversation
 DEPTHS = {"quick": 15, "normal": 35, "deep": 70}
 
 
@@ -38,7 +40,7 @@ class Pace:
         return self._records.journal(PROMPTS)
 
     def count(self, own_words: bool) -> None:
-        self._journal.append("prompt", own_words=own_words)
+        self._journal.append(Counted(kind="prompt", own_words=own_words))
 
     @property
     def used(self) -> int:

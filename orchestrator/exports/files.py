@@ -55,7 +55,7 @@ class Export:
             return False
         question = Text("{path} has edits that are not ours. Replace it?", path=path)
         options = (Option(Text("Replace it")), Option(Text("Keep it")))
-        if (await self.session.ask(Prompt(question, options, confirmation=True))).option != 1:
+        if (await self.session.ask(Prompt(question, options, confirmation=True), self.tracker)).option != 1:
             return self.cancel()
         self._may_replace = there
         return True

@@ -35,7 +35,7 @@ def start(root, code):
 def journal_of(root, *kinds):
     journal = folder(root).journal("t")
     for kind in kinds:
-        journal.append(kind, text="答案")
+        journal.append({"kind": kind, "text": "答案"})
     return journal
 
 
@@ -56,7 +56,7 @@ def test_reading_writes_nothing_and_writing_is_invisible_to_git(tmp_path):
 def test_any_text_in_any_thread_reads_back(tmp_path_factory, thread, text):
     root = tmp_path_factory.mktemp("project")
     journal = folder(root).journal(thread)
-    journal.append("answer", text=text, more=(1, {2: None}))
+    journal.append({"kind": "answer", "text": text, "more": (1, {2: None})})
     assert journal.entries == folder(root).journal(thread).entries
     assert journal.entries[0]["text"] == text
     assert journal.entries[0].keys() == {"kind", "at", "text", "more"}
@@ -66,7 +66,7 @@ def test_any_text_in_any_thread_reads_back(tmp_path_factory, thread, text):
 def test_threads_and_maps_are_kept_apart(tmp_path):
     threads = sorted(["A.md", "a.md", "../a", "spend", "长" * 300, "01-费率.md"])
     for thread in threads:
-        folder(tmp_path).journal(thread).append(thread)
+        folder(tmp_path).journal(thread).append({"kind": thread})
     folder(tmp_path).book(CALL)
     assert folder(tmp_path).threads() == threads
     assert [len(folder(tmp_path).journal(thread).entries) for thread in threads] == [1] * 6
@@ -83,7 +83,7 @@ def test_any_effort_stays_below_runs(tmp_path, effort):
 
 def test_no_key_reaches_the_disk(tmp_path):
     journal = journal_of(tmp_path)
-    journal.append("reply", content=[{"top-secret-value": ("is top-secret-value",)}])
+    journal.append({"kind": "reply", "content": [{"top-secret-value": ("is top-secret-value",)}]})
     assert journal.entries[0]["content"] == [{"[redacted]": ["is [redacted]"]}]
     assert b"top-secret" not in journal.path.read_bytes()
 
@@ -121,7 +121,7 @@ def test_a_newer_journal_is_refused(tmp_path):
 def test_a_journal_deleted_in_mid_run_comes_back_whole(tmp_path):
     journal = journal_of(tmp_path, "a", "b")
     shutil.rmtree(tmp_path / "runs")
-    journal.append("c")
+    journal.append({"kind": "c"})
     assert kinds(tmp_path) == ["a", "b", "c"]
     assert (tmp_path / "runs/billing/.gitignore").read_text() == "*\n"
 
@@ -129,7 +129,7 @@ def test_a_journal_deleted_in_mid_run_comes_back_whole(tmp_path):
 def test_an_older_handle_loses_no_entries(tmp_path):
     older = journal_of(tmp_path, "a")
     journal_of(tmp_path, "b")
-    older.append("c")
+    older.append({"kind": "c"})
     assert kinds(tmp_path) == ["a", "b", "c"]
 
 
@@ -137,7 +137,7 @@ def test_an_archived_journal_is_kept_and_does_not_come_back(tmp_path):
     records = folder(tmp_path)
     journal = records.journal("t")
     for kind in "ab":
-        journal.append(kind)
+        journal.append({"kind": kind})
         assert kinds(tmp_path) == [kind]
         records.archive("t")
     assert records.threads() == []
@@ -153,7 +153,7 @@ from orchestrator.domain.errors import WayfinderError
 journal = records.journal("t")
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
 try:
-    journal.append("b", text="x" * 2000)
+    journal.append(dict(kind="b", text="x" * 2000))
 except WayfinderError as error:
     print(len(journal.entries), error)
 """

@@ -7,7 +7,7 @@ import pytest
 from orchestrator.domain.amending import amended
 from orchestrator.domain.amounts import Amount, amount_of, amounts_in, in_figures, totals
 from orchestrator.domain.brief import idea_in, striking
-from orchestrator.domain.decision import listed, substance, typed_items
+from orchestrator.domain.decision import listed, typed_items
 from orchestrator.domain.quotations import unquoted
 from orchestrator.domain.statements import Statement, Whose, new_id, placed_in, statements_in, with_ids, written
 
@@ -50,7 +50,7 @@ def test_text_without_ids_is_read_as_blocks_with_the_same_ids_each_time():
         ("More.", "", ""),
     ]
     assert all(with_ids(text).count(f"^{p.statement.id}") == 1 for p in placed)
-    assert listed("Rejected", text) == ["Free."] and "Free." not in substance(text) and "More." in substance(text)
+    assert listed("Rejected", text) == ["Free."]
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from orchestrator.domain.errors import InputEnded
 from orchestrator.frontends.terminal.live import TerminalPerson
 from orchestrator.frontends.terminal.plain import PlainPerson
 from orchestrator.frontends.terminal.screen import Screen
-from orchestrator.ports import Activity, Language, Notice, Overview, Spent
+from orchestrator.ports import Activity, Card, Language, Notice, Overview, Spent
 from tests.frontends.samples import BUSY, CARD, CHINESE_CARD
 
 
@@ -25,7 +25,7 @@ class Steps:
         self.folder, self.emit, self.person = folder, screen.emit, person
 
     async def ask(self, prompt=CARD):
-        answer = await self.person.ask(prompt)
+        answer = (await self.person.ask(Card(prompt))).text
         with (self.folder / "answers").open("a") as file:
             print(json.dumps(answer), file=file)
         self.emit(Notice("Noted.", "good"))
@@ -73,7 +73,7 @@ class Steps:
         self.talking = asyncio.create_task(later())
 
     async def withdraw(self):
-        asking = asyncio.create_task(self.person.ask(replace(CARD, question="To be withdrawn?")))
+        asking = asyncio.create_task(self.person.ask(Card(replace(CARD, question="To be withdrawn?"))))
         await self._until("go")
         asking.cancel()
 

@@ -11,6 +11,7 @@ import pytest
 from orchestrator.domain.errors import InputEnded
 from orchestrator.frontends.terminal.plain import PlainPerson
 from orchestrator.frontends.terminal.screen import Screen
+from orchestrator.ports import Card
 from tests.frontends.samples import CARD
 
 PROJECT = Path(__file__).parents[2]
@@ -32,9 +33,9 @@ async def all_answers(fd):
     async with person(fd) as asked:
         with pytest.raises(InputEnded):
             while True:
-                answers.append(await asked.ask(CARD))
+                answers.append((await asked.ask(Card(CARD))).text)
         with pytest.raises(InputEnded):
-            await asked.ask(CARD)
+            await asked.ask(Card(CARD))
     return answers
 
 
@@ -69,11 +70,11 @@ def test_cancelling_an_ask_loses_no_line(pipe, blocking):
 
     async def converse():
         async with person(read) as asked:
-            asking = asyncio.create_task(asked.ask(CARD))
+            asking = asyncio.create_task(asked.ask(Card(CARD)))
             await asyncio.sleep(0)
             writer.write(b"first\nsecond\n")
             asking.cancel()
-            return [await asked.ask(CARD), await asked.ask(CARD)]
+            return [(await asked.ask(Card(CARD))).text, (await asked.ask(Card(CARD))).text]
 
     assert asyncio.run(converse()) == ["first", "second"]
 
@@ -88,8 +89,8 @@ def test_only_options_and_the_prompt_start_a_line_as_they_do(pipe):
 
     async def converse():
         async with person(read, out) as asked:
-            await asked.ask(prompt)
-            await asked.ask(prompt, again=True)
+            await asked.ask(Card(prompt))
+            await asked.ask(Card(prompt), again=True)
 
     asyncio.run(converse())
     assert out.getvalue().splitlines() == [

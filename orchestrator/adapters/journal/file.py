@@ -9,12 +9,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from orchestrator.disk import append_whole, read_regular, replace_file, writing
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.pictures import is_image
 from orchestrator.domain.text import Text
+from orchestrator.entries import Entry
 from orchestrator.ports import Json
 from orchestrator.run_folders import make_run_folder
 
@@ -90,10 +91,11 @@ class JournalFile:
         self._archived = False
 
     @property
-    def entries(self) -> list[Json]:
-        return list(self._contents.entries)
+    def entries(self) -> list[Entry]:
+        return cast("list[Entry]", list(self._contents.entries))
 
-    def append(self, kind: str, **fields: Any) -> None:
+    def append(self, entry: Entry) -> None:
+        kind, fields = entry["kind"], {name: value for name, value in entry.items() if name != "kind"}
         line = encode({"kind": kind, "at": now(), **storable(kind, fields, self._redact)})
         with self._guard, writing(self.path):
             contents = self._up_to_date()
@@ -104,10 +106,10 @@ class JournalFile:
             self._contents = _Contents([*contents.entries, json.loads(line)], stamp=_stamp(self.path))
             self._archived = False
 
-    def write(self, entries: Sequence[Json]) -> None:
+    def write(self, entries: Sequence[Entry]) -> None:
         """Begins the file with the entries of another."""
         with self._guard, writing(self.path):
-            self._rewrite(_Contents(list(entries)), b"")
+            self._rewrite(_Contents([dict(entry) for entry in entries]), b"")
             self._contents = _read(self.path)
 
     def mark_archived(self) -> None:

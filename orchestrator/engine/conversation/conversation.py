@@ -6,7 +6,7 @@ import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Unpack
 
 from pydantic import ValidationError
 
@@ -27,6 +27,7 @@ from orchestrator.engine.conversation.history import History, awaits_server, cal
 from orchestrator.engine.conversation.paths import places, pointed_at, report_refusal
 from orchestrator.engine.conversation.tools import Move, explain, schema_of, spec, style_warnings
 from orchestrator.engine.conversation.turn import Tell, keep_stray_answers
+from orchestrator.entries import Failed, Moved, Opened, Replied, Sent, Steering
 from orchestrator.ports import Json, Request
 
 REPAIRS = 2
@@ -35,7 +36,7 @@ VERSION = 3  # of the interviews' prompts and tools
 GRACE = REPAIRS + 1  # calls left for finishing, once a limit is reached
 
 
-def result(call: Json, text: str | list[Json], error: bool = False) -> Json:
+def result(call: Json | Moved, text: str | list[Json], error: bool = False) -> Json:
     block = {"type": "tool_result", "tool_use_id": call["id"], "content": text or phrase("nothing")}
     return {**block, "is_error": True} if error else block
 
@@ -66,7 +67,7 @@ class Conversation:
         if other_flow or gave_up or self._outdated(history) or (history.move and not self._is_valid(history.move)):
             await self.open()
 
-    def _is_valid(self, call: Json) -> bool:
+    def _is_valid(self, call: Moved) -> bool:
         """A move that is pending may have been made under an earlier release's tools, or before a change of mode."""
         with suppress(KeyError, ValidationError):
             return bool(self.moves[call["name"]].shape.model_validate(call["input"]))
@@ -84,8 +85,8 @@ class Conversation:
         specs = [*map(spec, self.lookups.values()), *map(spec, self.moves.values())]
         seen = list(self._news())
         opening = paragraphs(await flow.opening(), *pointed_at(self.journal).values())
-        self.journal.append(
-            "open",
+        opened = Opened(
+            kind="open",
             step=flow.step,
             version=VERSION,
             model=flow.model,
@@ -97,15 +98,14 @@ class Conversation:
             seen=seen,
             notes=replace(flow.memory, wrapped=False).unsaved(self.journal),  # what was left open may now need asking
         )
+        self.journal.append(opened)
 
     async def advance(self) -> tuple[Move, Any]:
         """Runs until the model has made a valid move, and returns it with its input."""
-        if self.history.move is None:
+        if (move := self.history.move) is None:
             with self.flow.busy():
-                while (history := self.history).move is None:
-                    replied = history.last["kind"] == "reply" and history.last["stop_reason"] != "pause_turn"
-                    await (self._react(history) if replied else self._call(history))
-        move = self.history.last
+                while (move := (history := self.history).move) is None:
+                    await (self._react(history, history.reply) if history.reply else self._call(history))
         return self.moves[move["name"]], self.moves[move["name"]].shape.model_validate(move["input"])
 
     async def conclude(self) -> Any:
@@ -116,7 +116,8 @@ class Conversation:
     def tell(self, tell: Tell, from_person: bool) -> None:
         """Answers the pending move, and passes on what has changed on the map meanwhile."""
         history = self.history
-        move, known = history.last, history.seen
+        move, known = history.move, history.seen
+        assert move
         unseen = {key: text for key, text in self._news().items() if key not in known}
         must_call, nudge = ([], "") if from_person else self._at_a_limit(history)
         self._say(
@@ -153,14 +154,17 @@ class Conversation:
             if outgrown and not self._restarted and len(history.entries) > 1:
                 self._restarted = True
                 return await self.open()
-            self.journal.append("failed", final=outgrown or isinstance(error, ModelRefused), message=error.message)
+            final = outgrown or isinstance(error, ModelRefused)
+            self.journal.append(Failed(kind="failed", final=final, message=error.message))
             raise
-        blind = {"blind": True} if reply.blind else {}
-        self.journal.append("reply", content=reply.content, stop_reason=reply.stop_reason, tokens=reply.tokens, **blind)
+        replied = Replied(kind="reply", content=reply.content, stop_reason=reply.stop_reason, tokens=reply.tokens)
+        if reply.blind:
+            replied["blind"] = True
+        self.journal.append(replied)
 
-    async def _react(self, history: History) -> None:
-        calls = calls_in(history.last["content"])
-        if not calls or history.last["stop_reason"] != "tool_use":
+    async def _react(self, history: History, reply: Replied) -> None:
+        calls = calls_in(reply["content"])
+        if not calls or reply["stop_reason"] != "tool_use":
             unrun = [result(call, phrase("not_run"), error=True) for call in calls]
             names = self._ways_on(history)
             why = Text("it ended without calling a tool")
@@ -179,7 +183,7 @@ class Conversation:
         if not history.warned and len(history.replies) < self.flow.max_turns and (warnings := self._warnings(move)):
             advice = result(move, phrase("warning", faults=bullets(warnings)), error=True)
             return self._say([*results, advice], warning=True)
-        self.journal.append("move", id=move["id"], name=move["name"], input=move["input"], results=results)
+        self.journal.append(Moved(kind="move", id=move["id"], name=move["name"], input=move["input"], results=results))
 
     def _at_a_limit(self, history: History) -> tuple[list[str], str]:
         """The moves to finish with and the message that says so, or nothing while there is room to go on."""
@@ -228,17 +232,18 @@ class Conversation:
             raise self._give_up(Text("The model's reply was still unusable after two repairs: {why}", why=why))
         self._say(results, text, repair=True, must_call=list(must_call))
 
-    def _say(self, results: list[Json], text: str = "", **fields: Any) -> None:
+    def _say(self, results: list[Json], text: str = "", **steering: Unpack[Steering]) -> None:
         reply = next(entry for entry in reversed(self.history.entries) if entry["kind"] == "reply")
         if text and results and awaits_server(reply["content"]):
             # Anything but results would end the turn in which the server still has to answer its own call.
             last = results[-1]["content"]
             longer = f"{last}\n\n{text}" if isinstance(last, str) else [*last, {"type": "text", "text": text}]
             results, text = [*results[:-1], {**results[-1], "content": longer}], ""
-        self.journal.append("user", content=results + ([{"type": "text", "text": text}] if text else []), **fields)
+        content = [*results, {"type": "text", "text": text}] if text else results
+        self.journal.append(Sent(kind="user", content=content, **steering))
 
     def _give_up(self, why: str) -> StepFailed:
-        self.journal.append("failed", final=True, message=why)
+        self.journal.append(Failed(kind="failed", final=True, message=why))
         return StepFailed(why)
 
     @staticmethod

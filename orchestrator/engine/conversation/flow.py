@@ -19,6 +19,7 @@ from orchestrator.engine.conversation.skills import with_skills
 from orchestrator.engine.conversation.tools import Lookup, Move
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.services import Services
+from orchestrator.entries import Forgot
 from orchestrator.ports import Activity, Journal, Json
 
 
@@ -58,7 +59,8 @@ class Flow(ABC):
 
     def accept_own_changes(self) -> None:
         """A conversation that has itself changed what it rests on may go on, where any other must start afresh."""
-        self.journal.append("forget", keys=sorted(History(self.journal.entries).seen - self.news().keys()))
+        outdated = History(self.journal.entries).seen - self.news().keys()
+        self.journal.append(Forgot(kind="forget", keys=sorted(outdated)))
 
     @property
     def idea(self) -> str:
@@ -77,7 +79,8 @@ class Flow(ABC):
         return [*project_lookups(self.services), ticket_lookup(self.services)]
 
     def system(self) -> list[str]:
-        instructions = "\n\n".join(map(assets.prompt, ("common", *["interview"] * self.interviews, self.step)))
+        names = ("common", "interview", self.step) if self.interviews else ("common", self.step)
+        instructions = "\n\n".join(map(assets.prompt, names))
         return with_skills(instructions, self.skills, self.services.workspace, self.services.tracker.map.notes)
 
     def news(self) -> dict[str, str]:
@@ -149,9 +152,9 @@ class TicketFlow(Flow):
         return await briefing.for_ticket(self.services, self.ticket.ref, self.exchanges, self.web)
 
     def news(self) -> dict[str, str]:
-        begun_on = {briefing.QUESTION + key: "" for key in (digest(self.terms()), self._basis)}
+        begun_on = {briefing.QUESTION + key: "" for key in (digest(self.circumstances()), self._basis)}
         return briefing.news(self.services.tracker.map, self.ticket.ref) | begun_on
 
-    def terms(self) -> str:
+    def circumstances(self) -> str:
         """What else the conversation was begun on. When it changes, a fresh one is needed."""
         return str(sum(entry["kind"] == "supplied" for entry in self.journal.entries))

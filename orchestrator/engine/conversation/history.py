@@ -11,9 +11,8 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from orchestrator.entries import Entry, Failed, Moved, Opened, Replied, Sent, Step
 from orchestrator.ports import Json
-
-SPINE = ("open", "user", "reply", "move")
 
 
 def calls_in(content: Sequence[Json]) -> list[Json]:
@@ -26,65 +25,79 @@ def awaits_server(content: Sequence[Json]) -> bool:
 
 
 class History:
-    def __init__(self, entries: Sequence[Json]) -> None:
-        spine = [(place, entry) for place, entry in enumerate(entries) if entry["kind"] in SPINE]
-        opens = [number for number, (_, entry) in enumerate(spine) if entry["kind"] == "open"]
-        self.entries = [entry for _, entry in spine[opens[-1] :]] if opens else []
-        self.place = spine[-1][0] if opens else 0  # of the last entry, in the journal
-        since_open = entries[spine[opens[-1]][0] :] if opens else ()
-        self._forgotten = {key for entry in since_open if entry["kind"] == "forget" for key in entry["keys"]}
-        self.failures = [entry for entry in entries[self.place :] if entry["kind"] == "failed"]
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries: list[Step] = []
+        self.place = 0  # of the last of those, in the journal
+        self.failures: list[Failed] = []  # since then
+        self._forgotten: set[str] = set()
+        start = next((at for at in reversed(range(len(entries))) if entries[at]["kind"] == "open"), len(entries))
+        for place, entry in enumerate(entries[start:], start):
+            if "content" in entry or entry["kind"] == "move":
+                self.entries.append(entry)
+                self.place, self.failures = place, []
+            elif entry["kind"] == "failed":
+                self.failures.append(entry)
+            elif entry["kind"] == "forget":
+                self._forgotten.update(entry["keys"])
 
     @property
-    def header(self) -> Json:
-        return self.entries[0]
+    def header(self) -> Opened:
+        first = self.entries[0]
+        assert first["kind"] == "open"
+        return first
 
     @property
-    def last(self) -> Json:
-        return self.entries[-1]
-
-    @property
-    def move(self) -> Json | None:
+    def move(self) -> Moved | None:
         """The move that awaits our reply."""
-        return self.last if self.entries and self.last["kind"] == "move" else None
+        return next((last for last in self.entries[-1:] if last["kind"] == "move"), None)
+
+    @property
+    def reply(self) -> Replied | None:
+        """The finished reply that we have yet to act on."""
+        last = self.entries[-1]
+        return last if last["kind"] == "reply" and last["stop_reason"] != "pause_turn" else None
 
     @property
     def messages(self) -> list[Json]:
         return [
             {"role": "assistant" if entry["kind"] == "reply" else "user", "content": entry["content"]}
             for entry in self.entries
-            if entry.get("content")  # the API sometimes sends an empty reply, but refuses one sent back
+            if entry.get("content")  # the API may send an empty reply, but refuses it back
         ]
 
     @property
     def blocks(self) -> Iterator[Json]:
-        return (block for entry in self.entries for block in entry.get("content", ()))
+        return (block for entry in self.entries if "content" in entry for block in entry["content"])
 
     @property
     def seen(self) -> set[str]:
-        return {key for entry in self.entries for key in entry.get("seen", ())} - self._forgotten
+        return {key for entry in self.entries if "seen" in entry for key in entry["seen"]} - self._forgotten
 
     @property
-    def stretch(self) -> list[Json]:
+    def stretch(self) -> list[Step]:
         """What has happened since the person last had a say. Limits apply to this."""
         start = max(number for number, entry in enumerate(self.entries) if number == 0 or entry.get("from_person"))
         return self.entries[start:]
 
     @property
-    def replies(self) -> list[Json]:
+    def replies(self) -> list[Replied]:
         return [entry for entry in self.stretch if entry["kind"] == "reply"]
 
     @property
+    def _sent(self) -> list[Sent]:
+        return [entry for entry in self.stretch if entry["kind"] == "user"]
+
+    @property
     def repairs(self) -> int:
-        return sum(bool(entry.get("repair")) for entry in self.stretch)
+        return sum(entry.get("repair", False) for entry in self._sent)
 
     @property
     def warned(self) -> bool:
-        return any(entry.get("warning") for entry in self.stretch)
+        return any(entry.get("warning") for entry in self._sent)
 
     @property
     def must_call(self) -> list[str]:
-        return next((entry["must_call"] for entry in reversed(self.stretch) if entry.get("must_call")), [])
+        return next((entry["must_call"] for entry in reversed(self._sent) if entry.get("must_call")), [])
 
     @property
     def most_repeated(self) -> int:

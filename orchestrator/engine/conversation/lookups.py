@@ -82,7 +82,7 @@ def _overturned_files(services: Services) -> list[str]:
     overturned = [ticket for ticket in services.tracker.map.tickets if ticket.superseded]
     reports = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
     folder = glob.escape(services.tracker.folder)
-    struck = [services.tracker.brief_path] * ("~~" in services.tracker.brief)
+    struck = [services.tracker.brief_path] if "~~" in services.tracker.brief else []
     assumed = any(ticket.closed and ticket.assumption for ticket in services.tracker.map.tickets)
     exports = EXPORTS if overturned or struck or assumed else ()
     beside = [f"{folder}/{pattern}" for pattern in (*reports, *exports)]

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from typing import Self
 
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import digest, fold, one_line
 from orchestrator.domain.ticket import Ticket
+from orchestrator.entries import Entry, Noted
 from orchestrator.ports import Journal, Json
 
 
@@ -23,7 +24,9 @@ class Memory:
 
     @classmethod
     def of(cls, journal: Journal) -> Self:
-        latest = {name: value for entry in journal.entries for name, value in entry.get("notes", {}).items()}
+        latest = {
+            name: value for entry in journal.entries if "notes" in entry for name, value in entry["notes"].items()
+        }
         return cls(**{field.name: latest[field.name] for field in fields(cls) if field.name in latest})
 
     def unsaved(self, journal: Journal) -> Json:
@@ -32,7 +35,7 @@ class Memory:
 
     def save(self, journal: Journal) -> None:
         if notes := self.unsaved(journal):
-            journal.append("note", notes=notes)
+            journal.append(Noted(kind="note", notes=notes))
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,10 @@ class TicketMemory(Memory):
 
 @dataclass
 class MemoryJournal:
-    entries: list[Json] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
 
-    def append(self, kind: str, **fields: Any) -> None:
-        self.entries.append({"kind": kind, **fields})
+    def append(self, entry: Entry) -> None:
+        self.entries.append(entry)
 
 
 def identity(map: Map, ticket: Ticket) -> list[str]:

@@ -11,19 +11,22 @@ from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.text import Text, digest, fold
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.services import OPENED, Services
+from orchestrator.entries import Added, Allowed
 from orchestrator.ports import Journal, Mention, Notice
 
 
 def allow(services: Services, mention: Mention) -> None:
     path, written = mention.path, mention.written
-    services.records.journal(OPENED).append("allowed", path=path, written=written, checkout=services.options.checkout)
+    allowed = Allowed(kind="allowed", path=path, written=written, checkout=services.options.checkout)
+    services.records.journal(OPENED).append(allowed)
     services.workspace.open(path, written)
 
 
 def reopen(services: Services) -> None:
     """At the start of a run. A record that came with a clone names another checkout, and opens nothing."""
     journal, files, checkout = services.records.journal(OPENED), services.workspace, services.options.checkout
-    ours, added = [entry for entry in journal.entries if is_own(entry.get("checkout"), checkout)], files.opened()
+    ours = [entry for entry in journal.entries if "checkout" in entry and is_own(entry["checkout"], checkout)]
+    added = files.opened()
     for entry in ours:
         if entry["kind"] == "allowed":
             try:
@@ -37,7 +40,7 @@ def reopen(services: Services) -> None:
         why = Text("The last run could read {paths}. This one cannot, without --add-dir.", paths=", ".join(gone))
         services.emit(Notice(why, "warning"))
     if added != before:
-        journal.append("added", paths=added, checkout=checkout)
+        journal.append(Added(kind="added", paths=added, checkout=checkout))
 
 
 def pointed_at(journal: Journal) -> dict[str, str]:

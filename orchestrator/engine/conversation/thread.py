@@ -23,7 +23,8 @@ from langgraph.types import Command, interrupt
 from orchestrator.domain.prompt import Answer
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.conversation.turn import Card, Finish, Leave, NeedsAnswer, Turn
+from orchestrator.engine.conversation.turn import Finish, Leave, NeedsAnswer, Turn, save_answer
+from orchestrator.ports import Card
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ async def handle(state: State, runtime: Runtime[Conversation]) -> State:
 
 async def person(state: State, runtime: Runtime[Conversation]) -> State:
     assert state.card
-    state.card.save(runtime.context.journal, interrupt(state.card))
+    save_answer(runtime.context.journal, state.card, interrupt(state.card))
     return State(state.move)
 
 
@@ -96,14 +97,15 @@ def graph_for(conversation: Conversation) -> CompiledStateGraph[State, Conversat
     return graph.with_config(configurable={"thread_id": conversation.flow.thread}, recursion_limit=10_000)
 
 
-class FrontEnd(Protocol):
-    async def __call__(self, card: Card) -> Answer: ...
+class Asker(Protocol):
+    async def __call__(self, card: Card) -> Answer:
+        """Returns once the answer is in the thread's journal."""
 
     async def follow_up(self) -> None:
         """Runs when the person's words are saved, before the model hears them."""
 
 
-async def run_thread(flow: Flow, ask: FrontEnd | None) -> Finish | None:
+async def run_thread(flow: Flow, ask: Asker | None) -> Finish | None:
     """Runs to the end. With nobody to ask it stops at the first card, and returns None."""
     conversation = Conversation(flow)
     if ask:
@@ -116,7 +118,6 @@ async def run_thread(flow: Flow, ask: FrontEnd | None) -> Finish | None:
             return None
         card: Card = output["__interrupt__"][0].value
         answer = await ask(card)
-        card.save(flow.journal, answer)  # at once: resuming yields to other tasks, and one of them may end the run
         await ask.follow_up()
         step = Command(resume=answer)
     outcome: Finish | Leave = output["outcome"]

@@ -15,9 +15,11 @@ from orchestrator.domain.changes import Change, MapDraft, Resolution, Resolve
 from orchestrator.domain.decision import Exchange, label
 from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.statements import Statement
+from orchestrator.domain.text import digest
 from orchestrator.domain.ticket import Waiting
 from orchestrator.engine.conversation.memory import Memory
-from orchestrator.ports import Journal, Json
+from orchestrator.entries import Answered, Done, Entry, Exchanged
+from orchestrator.ports import Card, Journal, Json
 
 T = TypeVar("T")
 
@@ -43,6 +45,7 @@ class Tell:
     text: str
     memory: Memory | None = None  # saved with the message, so that a crash keeps both or neither
     leave: Leave | None = None  # the model reads the message only when the conversation is taken up again
+    refused: bool = False  # the person turned down the changes that the model proposed
 
 
 @dataclass(frozen=True)
@@ -60,25 +63,22 @@ class Finish:
         return next((change.resolution for change in self.changes if isinstance(change, Resolve)), None)
 
 
-@dataclass(frozen=True)
-class Card:
-    """A prompt that a thread is paused at."""
-
-    prompt: Prompt
-    key: str  # its name within the move
-    place: int  # the journal's length when it was asked
-
-    def save(self, journal: Journal, answer: Answer) -> None:
-        if not any(entry["kind"] == "answer" for entry in journal.entries[self.place :]):
-            journal.append("answer", key=self.key, answer=asdict(answer))
-
-
 @dataclass
 class NeedsAnswer(Exception):
     card: Card
 
 
-def exchanges_in(entries: Sequence[Json]) -> list[Exchange]:
+def save_answer(journal: Journal, card: Card, answer: Answer) -> None:
+    """A card is answered once."""
+    if any(entry["kind"] == "answer" and entry.get("card_id") == card.id for entry in journal.entries):
+        return
+    answered = Answered(kind="answer", key=card.key or card.prompt.question, answer=asdict(answer), card_id=card.id)
+    if card.prompt.verbatim:
+        answered["verbatim"] = digest(card.prompt.verbatim)
+    journal.append(answered)
+
+
+def exchanges_in(entries: Sequence[Entry]) -> list[Exchange]:
     latest = {entry["exchange"]["id"]: entry["exchange"] for entry in entries if "exchange" in entry}
     return [Exchange(**fields) for fields in latest.values()]
 
@@ -88,7 +88,7 @@ def keep_stray_answers(journal: Journal, lang: str) -> None:
     last = next((entry for entry in reversed(journal.entries) if entry["kind"] in ("answer", "exchange")), None)
     if last and last["kind"] == "answer" and not last["answer"]["command"] and (text := last["answer"]["text"]):
         stray = Exchange(f"{len(journal.entries)}:stray", label("Also said", lang), text, typed=True)
-        journal.append("exchange", exchange=asdict(stray), card=None)
+        journal.append(Exchanged(kind="exchange", exchange=asdict(stray), card=None))
 
 
 class Turn:
@@ -96,17 +96,26 @@ class Turn:
         self.start = start
         self._journal = journal
         self._before = list(journal.entries[:start])
-        self._recorded: list[Json] = []
+        self._recorded: list[Exchanged] = []
         self._asked: Counter[str] = Counter()
         self._said = False
 
-    def _since(self, kind: str, key: str | None = None) -> list[Json]:
-        return [e for e in self._journal.entries[self.start :] if e["kind"] == kind and e.get("key") == key]
+    @property
+    def _since(self) -> Sequence[Entry]:
+        return self._journal.entries[self.start :]
+
+    def _answers(self, key: str) -> list[Answered]:
+        return [entry for entry in self._since if entry["kind"] == "answer" and entry["key"] == key]
+
+    def _results(self, key: str) -> list[Any]:
+        return [entry["result"] for entry in self._since if entry["kind"] == "done" and entry["key"] == key]
 
     def ask(self, key: str, prompt: Prompt) -> Answer:
-        given = self._since("answer", key)
+        """The journalled answer, or else the thread pauses. Leave for one command is never replayed for another."""
+        shown = digest(prompt.verbatim)
+        given = [entry for entry in self._answers(key) if entry.get("verbatim", shown) == shown]
         if self._asked[key] >= len(given):
-            raise NeedsAnswer(Card(prompt, key, len(self._journal.entries)))
+            raise NeedsAnswer(Card(prompt, key))
         self._asked[key] += 1
         return Answer(**given[self._asked[key] - 1]["answer"])
 
@@ -120,28 +129,30 @@ class Turn:
         return "" if said else text
 
     def done(self, key: str) -> Any:
-        return next((entry["result"] for entry in self._since("done", key)), None)
+        return next(iter(self._results(key)), None)
 
     def was_answered(self, key: str) -> bool:
-        return bool(self._since("answer", key))
+        return bool(self._answers(key))
 
     async def once(self, key: str, work: Callable[[], Awaitable[T]]) -> T:
         """Does the work the first time only. Its result must be plain JSON."""
-        done = self._since("done", key)
-        return self.fixed(key, done[0]["result"] if done else await work())
+        done = self._results(key)
+        return self.fixed(key, done[0] if done else await work())
 
     def fixed(self, key: str, value: T) -> T:
         """The value as it was the first time, for something that may change between replays."""
-        if not self._since("done", key):
-            self._journal.append("done", key=key, result=value)
-        result: T = self._since("done", key)[0]["result"]
+        if not self._results(key):
+            self._journal.append(Done(kind="done", key=key, result=value))
+        result: T = self._results(key)[0]
         return result
 
     def record(self, exchange: Exchange, card: Json | None = None, statements: Sequence[Statement] = ()) -> None:
-        entry: Json = {"exchange": asdict(exchange), "card": card, "statements": list(map(asdict, statements))}
-        self._recorded.append({"kind": "exchange", **entry})
-        if len(self._recorded) > len(self._since("exchange")):
-            self._journal.append("exchange", **entry)
+        entry = Exchanged(
+            kind="exchange", exchange=asdict(exchange), card=card, statements=list(map(asdict, statements))
+        )
+        self._recorded.append(entry)
+        if len(self._recorded) > sum(saved["kind"] == "exchange" for saved in self._since):
+            self._journal.append(entry)
 
     @property
     def exchanges(self) -> list[Exchange]:
@@ -151,4 +162,5 @@ class Turn:
     @property
     def earlier_cards(self) -> dict[str, Json]:
         """The question cards answered in earlier turns, by exchange id."""
-        return {e["exchange"]["id"]: e["card"] for e in self._before if "kind" in (e.get("card") or {})}
+        exchanged = (entry for entry in self._before if entry["kind"] == "exchange")
+        return {e["exchange"]["id"]: card for e in exchanged if "kind" in (card := e.get("card") or {})}

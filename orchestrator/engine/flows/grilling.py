@@ -41,9 +41,9 @@ class Grilling(TicketFlow):
         if not has_begun(self.journal):
             replace(self.memory, heard=self.services.pace.in_own_words).save(self.journal)
 
-    def terms(self) -> str:
+    def circumstances(self) -> str:
         """A first card that was prepared before the person's latest words has not taken them in."""
-        return super().terms() + (f" {heard}" if (heard := self.memory.heard) else "")
+        return super().circumstances() + (f" {heard}" if (heard := self.memory.heard) else "")
 
     async def opening(self) -> str:
         ticket = self.services.tracker.map.find(self.thread)

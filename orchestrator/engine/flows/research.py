@@ -17,10 +17,9 @@ from orchestrator.domain.statements import Whose
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.conversation.briefing import bullets
-from orchestrator.engine.conversation.evidence import gathered
+from orchestrator.engine.conversation.evidence import gathered, supported
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.lookups import server_lookup
-from orchestrator.engine.conversation.support import supported
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import publish

@@ -25,11 +25,11 @@ from orchestrator.domain.statements import Statement, Whose, gist_of_answer, wit
 from orchestrator.domain.text import Text, without_controls
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.conversation.briefing import bullets, tagged
+from orchestrator.engine.conversation.evidence import supported
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.history import History
 from orchestrator.engine.conversation.lookups import project_lookups, ticket_lookup
 from orchestrator.engine.conversation.memory import TicketMemory
-from orchestrator.engine.conversation.support import supported
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, Markdown, MaybeLine, Move, Prose, Shape, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import branch_line
@@ -121,9 +121,9 @@ class Task(TicketFlow):
         reading = project_lookups(self.services, task_checkout.files)
         return [*reading, ticket_lookup(self.services), Lookup("write_file", WriteFile, write_file)]
 
-    def terms(self) -> str:
+    def circumstances(self) -> str:
         """A command meant for the working copy must never be run in the person's own."""
-        return f"{super().terms()} {bool(self.task_checkout)}"
+        return f"{super().circumstances()} {bool(self.task_checkout)}"
 
     async def set_up(self) -> None:
         await super().set_up()

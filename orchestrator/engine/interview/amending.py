@@ -149,7 +149,7 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
         return Tell(paragraphs(phrase("change_pending"), answer.text))
     turn.fixed(DEALT_WITH, asked_by)
     if answer.option != 1:
-        return Tell(phrase("changes_refused"))
+        return Tell(phrase("changes_refused"), refused=True)
 
     async def write() -> bool:
         closing: list[Change] = []

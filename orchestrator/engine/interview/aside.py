@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
-from orchestrator.assets import phrase
 from orchestrator.domain.amending import NOTES
 from orchestrator.domain.decision import ALSO_SAID, Exchange, label, paragraphs
 from orchestrator.domain.prompt import Answer, Prompt
@@ -23,7 +22,9 @@ from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
 from orchestrator.engine.interview.rounds import Round
 from orchestrator.engine.interview.skipped import offer_skipped_as_notes
-from orchestrator.engine.services import Services
+from orchestrator.engine.services import CARDS, Services
+from orchestrator.entries import Supplied
+from orchestrator.ports import Card
 
 ASIDE = "aside"
 
@@ -71,7 +72,7 @@ class Aside(Flow):
         record_heard(self, turn, reply.model_copy(update={"record": []}))
         notes = [Correction(where=NOTES, **said.model_dump()) for said in reply.record]
         if isinstance(told := await change_the_map(self, turn, reply, notes), Tell):
-            return Finish(cancelled=True) if told.text == phrase("changes_refused") else told
+            return Finish(cancelled=True) if told.refused else told
         self.changed |= any(told)
         if reply.cards:
             round = Round(self, turn, reply.cards, turn.say_once(reply.say)).run()
@@ -86,9 +87,9 @@ class Aside(Flow):
         self.services.records.archive(ASIDE)
         self.journal = self.services.records.journal(ASIDE)
         if abandoned.answer:
-            self.journal.append("supplied", exchange=asdict(abandoned))
+            self.journal.append(Supplied(kind="supplied", exchange=asdict(abandoned)))
         given = Exchange(f"{len(self.journal.entries)}:aside", card.partition("\n")[0], words, typed=True)
-        self.journal.append("supplied", exchange=asdict(given), notes={"card": card, "refs": list(refs)})
+        self.journal.append(Supplied(kind="supplied", exchange=asdict(given), notes={"card": card, "refs": list(refs)}))
         await self.finish()
 
     async def finish(self) -> None:
@@ -104,7 +105,7 @@ def card_text(prompt: Prompt) -> str:
 
 async def ask(services: Services, prompt: Prompt) -> Answer:
     """For a prompt whose caller makes its own use of the person's words."""
-    return await Interviewer(Aside(services, prompt.about)).ask(prompt)
+    return await Interviewer(Aside(services, prompt.about)).ask(Card(prompt), services.records.journal(CARDS))
 
 
 async def choose(services: Services, prompt: Prompt, *refs: str) -> int:

@@ -1,4 +1,4 @@
-"""Putting one prompt to the person until they give an answer that it can take, and the commands that work there."""
+"""The one way to the person: a card is put until it has an answer that it can take, and that is journalled."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.limits import refusal, too_long
-from orchestrator.domain.prompt import Answer, Prompt, objection, understand
+from orchestrator.domain.prompt import Answer, objection, understand
 from orchestrator.domain.text import Text
-from orchestrator.ports import Emit, Notice, Person
+from orchestrator.engine.conversation.turn import save_answer
+from orchestrator.ports import Card, Emit, Journal, Notice, Person
 
 Commands = tuple[tuple[str, str], ...]
 
@@ -49,16 +50,32 @@ ON_A_QUESTION: Commands = (
 CommandHandler = Callable[[Answer], Awaitable[bool]]  # False leaves the command as the answer
 
 
-async def ask_person(person: Person, emit: Emit, prompt: Prompt, handle: CommandHandler | None = None) -> Answer:
+async def ask_person(
+    person: Person, emit: Emit, card: Card, journal: Journal | None, handle: CommandHandler | None = None
+) -> Answer:
+    """There is no journal only while no effort has been chosen."""
+    answer = await _answer_to(card, person, emit, handle)
+    if journal:  # before anything else is awaited, since another task may end the run
+        save_answer(journal, card, answer)
+    return answer
+
+
+async def _answer_to(card: Card, person: Person, emit: Emit, handle: CommandHandler | None) -> Answer:
+    prompt = card.prompt
     commands = dict((*prompt.commands, *(EDIT if prompt.editable else ()), *ALWAYS))
     prompt, again = replace(prompt, commands=tuple(commands.items())), False
     draft = prompt.editable
     while True:
-        if too_long(typed := await person.ask(prompt, again=again)):
+        typed = await person.ask(replace(card, prompt=prompt), again=again)
+        if typed.card_id != card.id:
+            emit(Notice(Text("That answer was meant for an earlier question, and was not used."), "warning"))
+            again = False
+            continue
+        if too_long(typed.text):
             emit(Notice(refusal(), "warning"))
             again = True
             continue
-        answer = understand(typed, prompt)
+        answer = understand(typed.text, prompt)
         if problem := objection(answer, prompt):
             emit(Notice(problem, "warning"))
         elif answer.command == "quit":

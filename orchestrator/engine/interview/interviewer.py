@@ -1,4 +1,4 @@
-"""The front end of a run: it puts cards to the person, and deals with the commands that leave a card unanswered."""
+"""Adds to each card of a run its progress and the slash commands, and carries out those that leave it unanswered."""
 
 from __future__ import annotations
 
@@ -31,13 +31,14 @@ from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory import MemoryJournal
 from orchestrator.engine.conversation.tools import Move, Shape, about
-from orchestrator.engine.conversation.turn import Card, Leave
+from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.asking import IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP, ask_person
 from orchestrator.engine.interview.listening import report
 from orchestrator.engine.interview.offering import offer_paths, offer_saved
 from orchestrator.engine.interview.requests import look_up, put_to_wait
 from orchestrator.engine.interview.revision import require_revisable
-from orchestrator.ports import Notice, Overview, Passage, TicketShown
+from orchestrator.entries import Noted
+from orchestrator.ports import Card, Journal, Notice, Overview, Passage, TicketShown
 
 
 class Explanation(Shape):
@@ -93,13 +94,13 @@ class Interviewer:
                     Notice(Text("Resuming “{what}”. Your last answer: {last}", what=flow.label, last=last))
                 )
             replace(flow.memory, on_screen=True).save(flow.journal)
-        return await self.ask(card.prompt)
+        return await self.ask(card, flow.journal)
 
     async def follow_up(self) -> None:
         await offer_saved(self.services, self.flow.journal)
 
-    async def ask(self, prompt: Prompt) -> Answer:
-        services, shown = self.services, prompt
+    async def ask(self, card: Card, journal: Journal) -> Answer:
+        services, prompt, shown = self.services, card.prompt, card.prompt
         assert services.person, "only an attended run asks"
         if self._last and (prompt.question, prompt.lines, prompt.body) == (
             self._last.question,
@@ -113,8 +114,10 @@ class Interviewer:
         on_a_map = ON_A_MAP if services.tracker.map.location else ()
         commands = (*prompt.commands, *WRAP, *IN_A_RUN, *(ON_A_TICKET if self.flow.ticket else ()), *on_a_map)
         progress = Text("{number} of about {total}", number=services.pace.used + 1, total=services.prompts_allowed)
-        shown = replace(shown, commands=commands, progress=progress)
-        answer = await ask_person(services.person, services.emit, shown, lambda command: self._handle(command, prompt))
+        card = replace(card, prompt=replace(shown, commands=commands, progress=progress))
+        answer = await ask_person(
+            services.person, services.emit, card, journal, lambda command: self._handle(command, prompt)
+        )
         services.pace.count(own_words=bool(answer.text))
         self.on_input()
         return answer
@@ -161,7 +164,7 @@ class Interviewer:
         note = Statement(text, Whose.SAID).item(flow.lang)
         if not tracker.map.location:
             name = {"note": "notes", "park": "parked", "research": "research"}[kind]
-            flow.journal.append("note", notes={name: [*getattr(memory, name), text]})
+            flow.journal.append(Noted(kind="note", notes={name: [*getattr(memory, name), text]}))
         elif kind == "research":
             await look_up(flow, text, text)
             await offer_paths(self.services, text)

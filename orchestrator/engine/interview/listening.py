@@ -148,14 +148,14 @@ def report(exchanges: list[Exchange]) -> str:
 def record_for_model(flow: Flow) -> str:
     """The record, what the model has missed, the totals, and how much of the person's time is left."""
     record, services = record_of(flow), flow.services
-    map, left = services.tracker.map, services.prompts_left
+    map, remaining = services.tracker.map, services.prompts_left
     others = sum(
         ticket.mode == "hitl" and ticket.ref != flow.thread and not ticket.waiting for ticket in map.unfinished
     )
     pace = phrase("pace", used=services.pace.used, allowed=services.prompts_allowed)
     if flow.ticket:
         asked = len(record.exchanges)
-        fair = round((left + asked - (0 if map.reviewed else FOR_THE_REVIEW)) / (others + 1) - 0.2)
+        fair = round((remaining + asked - (0 if map.reviewed else FOR_THE_REVIEW)) / (others + 1) - 0.2)
         pace += " " + phrase(
             "pace_of_a_ticket", others=others, cards=max(1, min(fair, 4) if others else fair), asked=asked
         )

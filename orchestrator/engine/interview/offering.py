@@ -9,15 +9,16 @@ from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation.paths import allow
 from orchestrator.engine.interview.asking import ask_person
-from orchestrator.engine.services import Services
-from orchestrator.ports import Journal, Json, Mention, Notice
+from orchestrator.engine.services import CARDS, Services
+from orchestrator.entries import Entry, Offered
+from orchestrator.ports import Card, Journal, Mention, Notice
 
 
 async def offer_saved(services: Services, journal: Journal) -> None:
     """For the words that are saved and that the model has yet to hear. After a pause, it asks again."""
     heard = max((at for at, entry in enumerate(journal.entries) if entry["kind"] in ("reply", "offered")), default=0)
     if told := await offer_paths(services, *filter(None, map(_words, journal.entries[heard:]))):
-        journal.append("offered", told=told)
+        journal.append(Offered(kind="offered", told=told))
 
 
 async def offer_paths(services: Services, *said: str) -> list[str]:
@@ -36,10 +37,12 @@ async def offer_paths(services: Services, *said: str) -> list[str]:
     return told
 
 
-def _words(entry: Json) -> str:
+def _words(entry: Entry) -> str:
     if entry["kind"] == "answer":
         return "" if entry["answer"]["command"] == "edit" else str(entry["answer"]["text"])
-    return str(entry["exchange"]["answer"] if entry["kind"] == "supplied" else entry.get("notes", {}).get("idea", ""))
+    if entry["kind"] == "supplied":
+        return str(entry["exchange"]["answer"])
+    return str(entry["notes"].get("idea", "")) if "notes" in entry else ""
 
 
 async def _allowed(services: Services, mention: Mention) -> bool:
@@ -51,7 +54,8 @@ async def _allowed(services: Services, mention: Mention) -> bool:
         question = Text("This file is outside the project. May the model read it?")
         reach = Text("This one file, for this effort. What it reads goes to your provider.")
     options = (Option(Text("Let it read this"), reach), Option(Text("Keep it closed"), Text("Your words are kept.")))
-    prompt = Prompt(question, options, verbatim=mention.path, confirmation=True)
-    if allowed := (await ask_person(services.person, services.emit, prompt)).option == 1:
+    card = Card(Prompt(question, options, verbatim=mention.path, confirmation=True))
+    answer = await ask_person(services.person, services.emit, card, services.records.journal(CARDS))
+    if allowed := answer.option == 1:
         allow(services, mention)
     return allowed

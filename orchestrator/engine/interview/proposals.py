@@ -128,8 +128,8 @@ async def revise(services: Services, ticket: Ticket) -> None:
 
 async def offer_to_finish(services: Services) -> None:
     """The depth is a guide: nothing is closed or discarded for it."""
-    left = sum(ticket.mode is Mode.HITL and not ticket.waiting for ticket in services.tracker.map.unfinished)
-    question = Text("That is about the time you meant to give this. Topics left: {count}.", count=left)
+    remaining = sum(ticket.mode is Mode.HITL and not ticket.waiting for ticket in services.tracker.map.unfinished)
+    question = Text("That is about the time you meant to give this. Topics left: {count}.", count=remaining)
     options = (Option(Text("Go on")), Option(Text("Finish, with a suggested answer for each")))
     if await choose(services, Prompt(question, options, services.tracker.effort)) == 2:
         raise Leave(finish=True)

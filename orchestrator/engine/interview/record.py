@@ -10,6 +10,7 @@ from orchestrator.domain.quotations import figures, is_quoted, share, unquoted, 
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import fold
 from orchestrator.engine.conversation.turn import exchanges_in
+from orchestrator.entries import Entry, Exchanged, Supplied
 from orchestrator.ports import Json
 
 # The keys of three `done` entries.
@@ -31,7 +32,7 @@ class Record:
     _numbers: dict[str, int] = field(default_factory=dict)  # by a statement's folded text
 
     @classmethod
-    def of(cls, entries: Sequence[Json]) -> Record:
+    def of(cls, entries: Sequence[Entry]) -> Record:
         record = cls(exchanges_in(entries))
         for entry in entries:
             if "exchange" in entry:
@@ -42,11 +43,11 @@ class Record:
                 record.used += entry["result"]
         return record
 
-    def _answered(self, exchange: Exchange, entry: Json) -> None:
+    def _answered(self, exchange: Exchange, entry: Exchanged | Supplied) -> None:
         for number in [number for number in self.statements if self.sources[number] == exchange.id]:
             del self.statements[number]  # the person went back, and answered anew
-        if "kind" in (entry.get("card") or {}):
-            self.cards[exchange.id] = entry["card"]
+        if entry["kind"] == "exchange" and "kind" in (card := entry.get("card") or {}):
+            self.cards[exchange.id] = card
         if "statements" not in entry and not exchange.typed:  # an option that was picked under format 1
             whose = Whose.CHOSEN if exchange.how == "chose" else Whose.DEFAULT
             self._add(Statement(f"{exchange.question} {exchange.answer}", whose), exchange.id)

@@ -20,6 +20,7 @@ from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import LONGEST_GIST, Ticket, TicketType
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.interview.saved_answers import has_begun, keep_supplied
+from orchestrator.entries import Supplied
 from orchestrator.ports import Emit, Notice, Records
 
 # What is written into tickets, in English and in Chinese.
@@ -156,7 +157,8 @@ class Replies:
                 if not has_begun(journal := self.records.journal(ticket.ref)):
                     texts = " ".join(statement.text for statement in statements)
                     exchange = Exchange("restored", label("Recorded so far", self.lang), texts, "accepted")
-                    journal.append("supplied", exchange=asdict(exchange), statements=list(map(asdict, statements)))
+                    stored = list(map(asdict, statements))
+                    journal.append(Supplied(kind="supplied", exchange=asdict(exchange), statements=stored))
             finally:
                 unlock()
 

@@ -11,6 +11,7 @@ from orchestrator.engine.conversation.memory import TicketMemory, identity
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.interview.record import Record
 from orchestrator.engine.services import Services
+from orchestrator.entries import Supplied
 from orchestrator.ports import Journal, Records
 
 SET_ASIDE = " (set aside)"  # in the name of a thread whose ticket's name another has taken
@@ -35,7 +36,7 @@ def keep_supplied(records: Records, ticket: Ticket, fact: str, lang: str) -> Non
             journal, obstacle = records.journal(ticket.ref), ticket.waiting.obstacle if ticket.waiting else ""
             asked = f"{label('It was waiting for', lang)}: {obstacle}"
             exchange = Exchange(f"{len(journal.entries)}:supplied", asked, fact, typed=True)
-            journal.append("supplied", exchange=asdict(exchange))
+            journal.append(Supplied(kind="supplied", exchange=asdict(exchange)))
         finally:
             unlock()
 

@@ -100,9 +100,11 @@ async def wait(state: State, runtime: Runtime[Workers]) -> State:
     """The person's first answer makes it worth preparing ahead, and any answer ends a stall, so those wake it too."""
     workers = runtime.context
     heard = asyncio.ensure_future(workers.heard.wait())
-    tasks = [worker.task for worker in workers.busy.values() if worker.task]
+    awaited: list[asyncio.Future[Any]] = [worker.task for worker in workers.busy.values() if worker.task]
+    if state.stalled or not state.answered:
+        awaited.append(heard)
     try:
-        await asyncio.wait([*tasks, *[heard] * (state.stalled or not state.answered)], return_when="FIRST_COMPLETED")
+        await asyncio.wait(awaited, return_when="FIRST_COMPLETED")
     finally:
         heard.cancel()
     if workers.heard.is_set():

@@ -55,7 +55,7 @@ class _Picker:
     def __post_init__(self) -> None:
         self.services = self.workers.services
         self.map, self.options, state = self.services.tracker.map, self.services.options, self.state
-        tickets = [t for t in startable(self.map, state.left) if state.only is None or t.ref in state.only]
+        tickets = [t for t in startable(self.map, state.skipped) if state.only is None or t.ref in state.only]
         tickets.sort(key=lambda t: (t.ref != state.named, t.ref not in state.resuming))
         wanted = state.overruled | {t.ref for t in tickets if t.ref in state.resuming and t.mode is Mode.HITL}
         self.answered = [t for t in tickets if t.unconfirmed and t.ref not in wanted]
@@ -82,7 +82,7 @@ class _Picker:
             return None
         if self.answered and (not called_for or self.answered[0].ref == self.state.named):
             return self._review(self.answered[0], Errand.ANSWERED)
-        if not called_for and (proposals := [p for p in due(self.map) if repr(p.key) not in self.state.left]):
+        if not called_for and (proposals := [p for p in due(self.map) if repr(p.key) not in self.state.skipped]):
             return self._review(proposals[0])
         if (not called_for or not self.state.named) and (blocking := self._holding_others_up()):
             self.state = replace(self.state, offered=self.state.offered | {blocking.ref})
@@ -117,7 +117,7 @@ class _Picker:
     def _named_is_coming(self) -> bool:
         """Whether the ticket that was asked for is only waiting for a scan, or is the one ticket of --once."""
         named = self.map.by_ref.get(self.state.named)
-        if named is None or named.closed or named.ref in self.state.left:
+        if named is None or named.closed or named.ref in self.state.skipped:
             return False
         return self.options.once or (named.mode is Mode.HITL and bool(self.state.having(Role.SCAN)))
 
@@ -143,10 +143,10 @@ class _Picker:
 
     def _offer_what_is_stuck(self) -> None:
         """Not a ticket that has only now been found to wait for somebody."""
-        waiting = [t for t in self.map.unfinished if t.status is Status.WAITING and t.ref not in self.state.left]
+        waiting = [t for t in self.map.unfinished if t.status is Status.WAITING and t.ref not in self.state.skipped]
         if waiting := [t for t in waiting if t.ref in self.state.was_waiting or not (t.waiting and t.waiting.who)]:
             self._review(waiting[0])
-        elif stuck := [patch for patch in open_fog(self.map) if patch in self.state.stuck_fog - self.state.left]:
+        elif stuck := [patch for patch in open_fog(self.map) if patch in self.state.stuck_fog - self.state.skipped]:
             self._review(stuck[0])
 
     def _review(self, subject: Ticket | Proposal | str, errand: Errand | None = None) -> None:

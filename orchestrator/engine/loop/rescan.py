@@ -45,7 +45,7 @@ def scan_is_due(state: State, services: Services) -> bool:
 
 
 def _owing(map: Map) -> frozenset[str]:
-    return frozenset([*owed(map), *[map.destination] * map.destination_changed])
+    return frozenset([*owed(map), map.destination] if map.destination_changed else owed(map))
 
 
 def _has_work(state: State, services: Services) -> bool:
@@ -73,7 +73,7 @@ def _can_wait(state: State, services: Services, owing: frozenset[str]) -> bool:
     }
     if not services.person or state.only is not None or state.finishing or not owing <= fresh or len(owing) >= TOGETHER:
         return False
-    more = state.having(Role.ATTENDED) or any(t.type is TicketType.GRILLING for t in startable(map, state.left))
+    more = state.having(Role.ATTENDED) or any(t.type is TicketType.GRILLING for t in startable(map, state.skipped))
     awaited = any(map.by_ref[ref].assumption for ref in owing) or any(owing & set(t.blocked_by) for t in map.unfinished)
     return bool(more) and not awaited
 

@@ -65,10 +65,10 @@ def _account(state: State, services: Services) -> None:
         for ticket in learned:
             emit(Notice(Text("- {ticket} — {why}", ticket=ticket.link, why=ticket.gist)))
     for ticket in (t for t in map.frontier if t.unconfirmed and not services.person):
-        left = Text(
+        unconfirmed = Text(
             "Left alone: {ticket} has an answer, but is not closed. Close it if that holds.", ticket=ticket.link
         )
-        emit(Notice(left, "warning"))
+        emit(Notice(unconfirmed, "warning"))
     if state.failed:
         emit(Notice(Text("Failed; the next run tries again:"), "warning"))
         for key, why in state.failed.items():

@@ -51,7 +51,7 @@ class Job:
 
     @property
     def about(self) -> str:
-        """Its subject, as `State.left` knows it."""
+        """Its subject, as `State.skipped` knows it."""
         subject = self.subject
         return (
             subject.ref if isinstance(subject, Ticket) else subject if isinstance(subject, str) else repr(subject.key)
@@ -72,7 +72,7 @@ class State:
     named: str = ""  # the ticket to take next
     resuming: frozenset[str] = frozenset()  # interviews that were on the screen when a run ended
     only: frozenset[str] | None = None  # when set, no other ticket starts
-    left: frozenset[str] = frozenset()  # tickets and patches not to be picked again
+    skipped: frozenset[str] = frozenset()  # tickets and patches not to be picked again
     offered: frozenset[str] = frozenset()  # waiting tickets for which an assumption has been offered
     overruled: frozenset[str] = frozenset()  # tickets to work on although they hold an answer
     was_waiting: frozenset[str] = frozenset()  # when the run began

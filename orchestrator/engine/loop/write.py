@@ -40,20 +40,20 @@ async def write(state: State, workers: Workers, job: Job) -> State:
             case Way():
                 return _unstuck(state, job, outcome)
         if job.errand is Errand.REVISE and not services.tracker.map.find(job.about).closed:
-            return replace(state, named=job.about, left=state.left - {job.about})
+            return replace(state, named=job.about, skipped=state.skipped - {job.about})
         if job.role is Role.REVIEW:
             return replace(state, finishing=state.finishing or job.errand is Errand.FINISH, answered=True, unprompted=0)
         if job.role is Role.ALONE:  # it stopped at a question, left from when it had a person
             return replace(state, supervised=state.supervised | {job.key})
         return replace(state, prepared=state.prepared | {job.key})
     except Leave as leave:
-        return await _left(state, services, job, leave)
+        return await _after_leaving(state, services, job, leave)
     except (TicketChanged, NoSuchTicket):
         return await _changed(state, services, job)
     except TicketUnavailable as error:
         workers.busy[job.key].claimed = False
         services.emit(Notice(error.message))
-        return replace(state, left=state.left | {job.about})
+        return replace(state, skipped=state.skipped | {job.about})
     except BudgetReached as error:
         return replace(state, paused=error.message)
     except StepFailed as error:
@@ -61,7 +61,7 @@ async def write(state: State, workers: Workers, job: Job) -> State:
             return replace(state, prepared=state.prepared | {job.key})
         if job.role is Role.REVIEW:
             services.emit(Notice(error.message, "warning"))
-            return replace(state, left=state.left | {job.about})
+            return replace(state, skipped=state.skipped | {job.about})
         return failed(state, workers, job.key, error.message)
     finally:
         await workers.end(job.key)
@@ -70,7 +70,7 @@ async def write(state: State, workers: Workers, job: Job) -> State:
 def failed(state: State, workers: Workers, key: str, why: str) -> State:
     what = flow.label if (flow := workers.busy[key].flow) else key
     workers.services.emit(Notice(Text("Failed: {what}. {why}", what=what, why=why), "warning"))
-    return replace(state, failed={**state.failed, key: why}, left=state.left | {key})
+    return replace(state, failed={**state.failed, key: why}, skipped=state.skipped | {key})
 
 
 async def _finished(state: State, workers: Workers, job: Job, finish: Finish) -> State:
@@ -101,14 +101,16 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
     return replace(state, prepared=state.prepared - {job.key}, named="" if state.named == job.key else state.named)
 
 
-async def _left(state: State, services: Services, job: Job, leave: Leave) -> State:
+async def _after_leaving(state: State, services: Services, job: Job, leave: Leave) -> State:
     map = await services.tracker.read()
     errands = [Job(REVIEW, Role.REVIEW, map.by_ref[leave.revise], Errand.REVISE)] if leave.revise in map.by_ref else []
-    errands += [Job(REVIEW, Role.REVIEW, "", Errand.FINISH)] * leave.finish
-    errands += [job] * bool(job.errand and leave.come_back and not leave.finish)
+    if leave.finish:
+        errands.append(Job(REVIEW, Role.REVIEW, "", Errand.FINISH))
+    elif job.errand and leave.come_back:
+        errands.append(job)
     state = replace(state, errands=(*errands, *state.errands), offered=state.offered | {leave.held})
     if job.role is Role.REVIEW:
-        return state if leave.come_back else replace(state, left=state.left | {job.about})
+        return state if leave.come_back else replace(state, skipped=state.skipped | {job.about})
     if job.key not in map.by_ref:
         return await _changed(state, services, job)
     if map.by_ref[job.key].closed:
@@ -116,8 +118,8 @@ async def _left(state: State, services: Services, job: Job, leave: Leave) -> Sta
     if leave.come_back:
         named = job.key if services.options.once and not errands else state.named
         return replace(state, resuming=state.resuming | {job.key}, named=named)
-    left = (state.left - {leave.then}) | {job.key}
-    return replace(state, named=leave.then, left=left, resuming=state.resuming - {job.key})
+    skipped = (state.skipped - {leave.then}) | {job.key}
+    return replace(state, named=leave.then, skipped=skipped, resuming=state.resuming - {job.key})
 
 
 async def _changed(state: State, services: Services, job: Job) -> State:
@@ -133,7 +135,7 @@ async def _changed(state: State, services: Services, job: Job) -> State:
 def _unstuck(state: State, job: Job, way: Way) -> State:
     key, state = job.about, replace(state, answered=True, unprompted=0)
     if way is Way.LEAVE:
-        return replace(state, left=state.left | {key})
+        return replace(state, skipped=state.skipped | {key})
     if job.errand is Errand.ANSWERED:
         return replace(state, overruled=state.overruled | {key})
     if isinstance(job.subject, Ticket) and job.subject.type is TicketType.TASK:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import partial
 
 from orchestrator.app.session import Session
 from orchestrator.domain.authority import awaited, is_awaited, queued_replies
@@ -15,15 +16,16 @@ from orchestrator.engine.interview.replies import Replies
 from orchestrator.exports.questions.returned import Reply
 from orchestrator.frontends.messages import translate
 from orchestrator.frontends.next_steps import command
-from orchestrator.ports import Notice, Records
+from orchestrator.ports import Notice, Tracker
 
 
 class Recorder:
-    """`tracker` has read the map. `by` names who replied, whatever the replies say."""
+    """`tracker` wraps `stored`, and has read the map. `by` names who replied, whatever the replies say."""
 
-    def __init__(self, session: Session, tracker: AsyncTracker, records: Records, by: str) -> None:
+    def __init__(self, session: Session, tracker: AsyncTracker, stored: Tracker, by: str) -> None:
+        self._ask = partial(session.ask, tracker=stored)
         self._session, self._tracker, self._by = session, tracker, by
-        self._replies = Replies(tracker, records, session.screen.emit, language_of(tracker.map))
+        self._replies = Replies(tracker, session.records(stored), session.screen.emit, language_of(tracker.map))
 
     async def record(self, returned: list[Reply]) -> bool:
         """Whether something was answered, and nothing is left for a person to look at."""
@@ -37,7 +39,7 @@ class Recorder:
         with suppress(InputEnded):  # all are kept by now, and the rest wait for the next run
             for proposal in written if self._session.person else ():
                 if self._is_awaited(proposal):
-                    await self._replies.offer(proposal, self._session.ask)
+                    await self._replies.offer(proposal, self._ask)
         run, keys = command("run", self._tracker.effort), {proposal.key for proposal in written}
         if pending := [reply for reply in queued_replies(self._tracker.map) if reply.key in keys]:
             waiting = Text(

@@ -27,20 +27,19 @@ from rich.cells import cell_len, set_cell_size
 
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.limits import refusal, too_long
-from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text, one_line
 from orchestrator.frontends.characters import clean
 from orchestrator.frontends.messages import translate
 from orchestrator.frontends.phrases import brief_cost
-from orchestrator.frontends.terminal import driver
+from orchestrator.frontends.terminal import cards, driver
 from orchestrator.frontends.terminal.blocks import Line, joined
-from orchestrator.frontends.terminal.cards import Hints, card, echo
+from orchestrator.frontends.terminal.cards import Hints, echo
 from orchestrator.frontends.terminal.driver import strays_shown_on
 from orchestrator.frontends.terminal.editor import chosen_editor, edit_built_in, edit_on, edit_outside
 from orchestrator.frontends.terminal.painter import WIDEST
 from orchestrator.frontends.terminal.pastes import GatheringKeys
 from orchestrator.frontends.terminal.screen import Screen
-from orchestrator.ports import Activity, Notice, Spent
+from orchestrator.ports import Activity, Card, Notice, Spent, Typed
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 
@@ -112,7 +111,8 @@ class TerminalPerson:
     async def __aexit__(self, *exception: object) -> None:
         await self._exits.aclose()
 
-    async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
+    async def ask(self, card: Card, *, again: bool = False) -> Typed:
+        prompt = card.prompt
         async with self._turn:
             # Keys pressed before the card appears cannot be meant for it, however late they are read.
             while not self._ended and (driver.has_input(self._fd) or self._keyboard.gathering):
@@ -120,7 +120,9 @@ class TerminalPerson:
             if self._ended:
                 raise InputEnded
             if not again:
-                self._screen.show([*card(prompt, decorated=True), Line(self._hints.line(prompt, again=False), "dim")])
+                self._screen.show(
+                    [*cards.card(prompt, decorated=True), Line(self._hints.line(prompt, again=False), "dim")]
+                )
                 if self._app.current_buffer.text.strip():
                     self._screen.show(
                         [Line(Text("You typed this earlier. Enter sends it; Ctrl-U clears a line."), "dim")]
@@ -130,7 +132,7 @@ class TerminalPerson:
             if answer is None:
                 raise InputEnded
             self._screen.show([Line(echo(answer), "cyan", marker="› ")])
-            return answer
+            return Typed(card.id, answer)
 
     async def edit(self, text: str) -> str | None:
         async with self._turn:

@@ -17,14 +17,14 @@ from typing import Self
 from orchestrator.domain.encoding import codec_of
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.limits import LONGEST_ANSWER, too_long
-from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.frontends.characters import clean
+from orchestrator.frontends.terminal import cards
 from orchestrator.frontends.terminal.blocks import Line
-from orchestrator.frontends.terminal.cards import Hints, card, echo
+from orchestrator.frontends.terminal.cards import Hints, echo
 from orchestrator.frontends.terminal.editor import chosen_editor, edit_on, edit_outside
 from orchestrator.frontends.terminal.screen import Screen
-from orchestrator.ports import Notice
+from orchestrator.ports import Card, Notice, Typed
 
 ENDLESS = 100 * LONGEST_ANSWER  # bytes with no answer's end in them, after which input counts as ended
 
@@ -46,9 +46,10 @@ class PlainPerson:
     async def __aexit__(self, *exception: object) -> None:
         """A read still under way is left to its daemon thread, which holds nothing that exit needs."""
 
-    async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
+    async def ask(self, card: Card, *, again: bool = False) -> Typed:
+        prompt = card.prompt
         async with self._turn:
-            blocks = [] if again else card(prompt, decorated=False)
+            blocks = [] if again else cards.card(prompt, decorated=False)
             self._screen.show([*blocks, Line(self._hints.line(prompt, again=again, terse=True), marker="> ")])
             while not self._lines.answers:
                 if self._lines.ended:
@@ -59,7 +60,7 @@ class PlainPerson:
                 # The echo acknowledges the answer, so it waits until the caller has had its turn to save it.
                 self._screen.hold(Line(Text("Answer: {answer}", answer=echo(answer))))
                 asyncio.get_running_loop().call_soon(self._screen.show, [])
-            return answer
+            return Typed(card.id, answer)
 
     async def edit(self, text: str) -> str | None:
         if not (editor := chosen_editor()):
@@ -144,13 +145,14 @@ class ReplayedPerson:
     def __init__(self, screen: Screen, answers: Mapping[str, str], pace: float) -> None:
         self._screen, self._answers, self._pace = screen, answers, pace
 
-    async def ask(self, prompt: Prompt, *, again: bool = False) -> str:
-        blocks = card(prompt, decorated=self._screen.decorated)
+    async def ask(self, card: Card, *, again: bool = False) -> Typed:
+        prompt = card.prompt
+        blocks = cards.card(prompt, decorated=self._screen.decorated)
         self._screen.show(blocks)
         await asyncio.sleep((SHORTEST_LOOK + len(blocks) / LINES_A_SECOND) * self._pace)
         answer = self._answers.get(prompt.question, "1")
         self._screen.show([Line(answer, "cyan", marker="› ")])
-        return answer
+        return Typed(card.id, answer)
 
     async def edit(self, text: str) -> str | None:
         return None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from orchestrator.domain.map import Map
+from orchestrator.domain.statements import without_ids
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.frontends.phrases import Spending, answer_heading, cost, waiting_lines
@@ -77,4 +78,4 @@ def _neighbour(ticket: Ticket) -> list[Block]:
 
 
 def _prose(markdown: str, style: str = "") -> list[Block]:
-    return [Prose(markdown, style, indent=2)] if markdown.strip() else []
+    return [Prose(without_ids(markdown), style, indent=2)] if markdown.strip() else []

@@ -157,9 +157,10 @@ class Repository:
 
     def _document(self, selection: str, paged: bool) -> str:
         lists = " ".join(self._list(name) for name in LISTS if name != "subIssues")
+        after = ", $after: String" if paged else ""
         whole = f"fragment whole on Issue {{ {IDENTITY} url title body stateReason closedAt {AUTHOR} {lists} }}"
         return (
-            f"query($owner: String!, $name: String!{', $after: String' * paged}) {{ viewer {{ login }} "
+            f"query($owner: String!, $name: String!{after}) {{ viewer {{ login }} "
             "repository(owner: $owner, name: $name) { nameWithOwner url viewerPermission hasIssuesEnabled "
             f"{selection} }} }} {whole if '...whole' in selection else ''}"
         )
