@@ -6,7 +6,8 @@ Each function prepares the work and returns it, so that a benchmark can time it 
 import contextlib
 import io
 import os
-from itertools import count, product
+import re
+from itertools import count, pairwise, product
 from unittest.mock import patch
 
 from orchestrator.cli import main
@@ -63,8 +64,10 @@ def interview(project, text, heard=lambda text: []):
 
 
 def interview_recorded(project, text):
-    """The model records the answer, in statements of 200 characters."""
-    return interview(project, text, lambda text: [said(text[at : at + 200]) for at in range(0, len(text), 200)])
+    """The model records the answer, in statements of about 200 characters. A cut word would cost a second call."""
+    boundary = re.compile(r"^|(?<=[ ，。])|$")
+    cuts = [*(boundary.search(text, at).start() for at in range(0, len(text), 200)), len(text)]
+    return interview(project, text, lambda text: [said(text[a:b]) for a, b in pairwise(cuts) if a < b])
 
 
 def resolve(project, text):

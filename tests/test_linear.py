@@ -71,5 +71,5 @@ def test_an_answer(isolated, tmp_path, shape):
             return measure(workloads.interview_recorded(project, workloads.answer(shape, size)))
 
     run(100, lambda work: work())  # pays for the imports
-    few, more, many = map(run, (400, 1_600, 6_400))  # whole statements of 200 characters, so their count grows alike
+    few, more, many = map(run, (400, 1_600, 6_400))  # 2, 8 and 32 statements, so their count grows alike
     assert many - more <= (more - few) * TIMES * SLACK

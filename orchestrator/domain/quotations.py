@@ -64,10 +64,11 @@ def share(text: str, source: str) -> float:
     return len(own.intersection(words(source))) / len(own) if own else 1
 
 
-def figures(text: str) -> set[str]:
+@remembered  # a long answer is compared with each statement that rests on it
+def figures(text: str) -> frozenset[str]:
     """1,200.50 and 1200.5 are one."""
     found = re.findall(r"\d+(?:\.\d+)?", re.sub(r"(?<=\d),(?=\d{3})", "", fold(text)))
-    return {(figure.rstrip("0").rstrip(".") if "." in figure else figure).lstrip("0") for figure in found}
+    return frozenset((figure.rstrip("0").rstrip(".") if "." in figure else figure).lstrip("0") for figure in found)
 
 
 def typed_sentences(typed: str) -> list[str]:

@@ -49,7 +49,7 @@ def test_the_person_may_assume_something_else_or_nothing(project, answer, assume
 @pytest.mark.parametrize(("answer", "status"), [("1", "resolved"), ("2", "open")])
 def test_ask_the_treasurer_makes_a_waiting_ticket_and_the_interview_goes_on(project, answer, status):
     project.chart(draft("Rent"))
-    script(project, respond(ODD), respond("size", tickets=[ASK_HER], gist="Small"))
+    script(project, respond(ODD), respond("size", tickets=[ASK_HER], asides=["ask the treasurer"], gist="Small"))
     person = Person("ask the treasurer", answer, "1")
     assert not project.run(person)
     assert project.statuses == {"Rent": status, "The reserve": "waiting"} and len(person.prompts) == 4 - int(answer)
@@ -61,7 +61,10 @@ def test_ask_the_treasurer_makes_a_waiting_ticket_and_the_interview_goes_on(proj
 def test_a_whole_ticket_waits_by_plain_words_and_goes_on_later(project):
     project.chart(draft("Rent"))
     script(
-        project, respond(FEES, ODD), respond(tickets=[{**ASK_HER, "ticket": ""}]), respond(record=["500"], gist="Done")
+        project,
+        respond(FEES, ODD),
+        respond(tickets=[{**ASK_HER, "ticket": ""}], asides=["only the treasurer knows"]),
+        respond(record=["500"], gist="Done"),
     )
     assert not project.run(Person("1", "only the treasurer knows"))
     assert project.statuses == {"Rent": "waiting"}
@@ -82,8 +85,13 @@ def test_findings_return_to_the_interview_that_asked_for_them(project, typed):
 
 def test_an_assumption_accepted_in_own_words_is_kept_and_not_asked_about_again(project):
     project.chart(draft("Rent"))
-    again = {**ASK_HER, "ticket": "02-the-reserve.md", "quote": "go with that"}
-    script(project, respond(ODD), respond("size", tickets=[ASK_HER]), respond("size", tickets=[again], gist="Small"))
+    again = {**ASK_HER, "ticket": "02-the-reserve.md", "quote": "go with that for now"}
+    script(
+        project,
+        respond(ODD),
+        respond("size", tickets=[ASK_HER], asides=["ask the treasurer"]),
+        respond("size", tickets=[again], gist="Small"),
+    )
     assert not project.run(Person("ask the treasurer", "go with that for now", "1"))
     assert project.ticket("reserve").assumption == "It is 500." and project.statuses["Rent"] == "resolved"
 

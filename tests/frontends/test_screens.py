@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from orchestrator.domain.authority import awaited
 from orchestrator.domain.map import Map, Problem, Proposal, ProposalKind
 from orchestrator.domain.ticket import Status, Waiting
 from orchestrator.frontends.page.document import page
@@ -167,9 +168,11 @@ def test_the_next_command_can_be_pasted(name, words):
 def test_each_kind_of_proposal_is_put_in_words_with_titles(kind):
     about = DONE if kind in (ProposalKind.CONFLICT, ProposalKind.RECHECK) else replace(DONE, status=Status.OPEN)
     about = replace(about, blocked_by=("1.md",)) if kind is ProposalKind.UNBLOCK else about
-    output = status(
-        replace(CLEARED, tickets=(about,), fog=("1.md",), proposals=(Proposal(kind, "1.md", "New words", "1.md"),))
-    )
+    proposal = Proposal(kind, "1.md", "New words", "1.md")
+    if kind is ProposalKind.REPLY:
+        about = replace(about, status=Status.WAITING, waiting=Waiting("the treasurer"))
+        proposal = replace(proposal, other=awaited(about))
+    output = status(replace(CLEARED, tickets=(about,), fog=("1.md",), proposals=(proposal,)))
     line = next(line for line in output.splitlines() if line.endswith("[proposal]"))
     assert "Nearby rates (m/1.md)" in line or "New words" in line
 

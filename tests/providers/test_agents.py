@@ -57,7 +57,7 @@ def test_a_search_is_booked_and_its_page_is_cited_but_never_verified(name, proje
     reply = {"StructuredOutput"} if name == "claude-code" else set()
     search = {"WebSearch"} if name == "claude-code" else {"web"}
     by_step = {seen.step: offered(entry) for seen, entry in zip(project.seen(), project.server.log, strict=True)}
-    assert by_step == {"research": reply | search, "scan": reply}
+    assert by_step == {"research": reply | search, "support": reply, "scan": reply}
 
 
 def test_a_plans_limit_is_a_pause_that_says_when_it_resets(name, project, env):

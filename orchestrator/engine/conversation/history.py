@@ -62,7 +62,7 @@ class History:
         return [
             {"role": "assistant" if entry["kind"] == "reply" else "user", "content": entry["content"]}
             for entry in self.entries
-            if entry.get("content")  # the API may send an empty reply, but refuses it back
+            if entry["kind"] != "move" and entry["content"]  # the API may send an empty reply, but refuses it back
         ]
 
     @property
