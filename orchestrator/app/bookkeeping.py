@@ -11,11 +11,11 @@ from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.changes import Change
-from orchestrator.domain.decision import sentences
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.limits import LARGEST_DOCUMENT, refusal, require_short
 from orchestrator.domain.map import Map
+from orchestrator.domain.quotations import typed_sentences
 from orchestrator.domain.redaction import KeyWouldBeLost, keeping_keys
 from orchestrator.domain.statements import gist_of, statements_in
 from orchestrator.domain.text import Text, one_line, shorten
@@ -84,5 +84,5 @@ def prose(args: Namespace, value: str, name: str) -> str:
 def gist_for(args: Namespace, answer: str) -> str:
     if args.gist is not None:
         return one_line(given(args, args.gist, "--gist"))
-    opening = next((sentence for sentence in sentences(answer) if any(map(str.isalnum, sentence))), answer)
+    opening = next(iter(typed_sentences(answer)), answer)
     return gist_of(statements_in(answer)) or shorten(opening, LONGEST_GIST)

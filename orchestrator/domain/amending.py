@@ -11,7 +11,16 @@ from orchestrator.domain.decision import BESIDE_THE_DECISION, paragraphs
 from orchestrator.domain.map import NOTES_TARGET, Map
 from orchestrator.domain.markdown import Kind, as_item
 from orchestrator.domain.quotations import figures, quotes, words
-from orchestrator.domain.statements import Placed, Statement, gist_of_answer, new_id, placed_in, unmarked, with_blocks
+from orchestrator.domain.statements import (
+    Placed,
+    Statement,
+    Whose,
+    gist_of_answer,
+    new_id,
+    placed_in,
+    unmarked,
+    with_blocks,
+)
 from orchestrator.domain.text import fold, one_line
 from orchestrator.domain.ticket import Status
 
@@ -54,7 +63,10 @@ def amended(text: str, id: str, new: Statement, lang: str, marked: bool = True) 
 
 
 def _in_place_of(old: Placed, new: Statement, text: str, lang: str, marked: bool) -> str:
-    if old.block.kind is Kind.ITEM:
+    needs_its_mark = (
+        marked and (new.amounts or new.reason or new.whose != Whose.SAID) and old.block.kind is not Kind.STEP
+    )
+    if old.block.kind is Kind.ITEM or needs_its_mark:
         return replace(new, id=old.statement.id).item(lang, marked and old.heading not in BESIDE_THE_DECISION)
     if old.block.kind is Kind.STEP:
         return as_item(new.text, text.split("\n")[old.block.start].split()[0])

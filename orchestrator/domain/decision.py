@@ -124,7 +124,8 @@ def headed_blocks(text: str) -> Iterator[tuple[str, Block]]:
         elif block.kind is not Kind.RULE and not (block.text.startswith("<!--") and block.text.endswith("-->")):
             if is_ours and block.kind is not Kind.ITEM:
                 heading = ""
-            field = block.text[2:].partition(":** ")[0] if block.text.startswith("**") else ""  # **Branch:** name
+            is_field = block.kind is Kind.PARAGRAPH and block.text.startswith("**")  # as in **Branch:** name
+            field = block.text[2:].partition(":** ")[0] if is_field else ""
             field = _ENGLISH.get(field, field)
             yield field if field in BESIDE_THE_DECISION else heading, block
 
@@ -157,12 +158,6 @@ def transcript(exchanges: Sequence[Exchange], lang: str) -> str:
 
 def how_decided(exchanges: Sequence[Exchange]) -> str:
     return ", ".join(how for how in ("chose", "accepted", "delegated") if any(e.how == how for e in exchanges))
-
-
-def sentences(text: str) -> list[str]:
-    # A single line break inside a paragraph is only wrapping, unless a list item or a table row follows.
-    parts = re.split(r"(?<=[.!?])\s+(?![a-z0-9])|(?<=[。！？])|\n\s*\n|\n(?=\s*(?:[-*+|#]|\d+[.)]\s))", text)
-    return [line for part in parts if (line := one_line(re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", part)))]
 
 
 def listed(heading: str, answer: str) -> list[str]:

@@ -8,7 +8,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from orchestrator.domain.decision import sentences
 from orchestrator.domain.statements import Whose, statements_in
 from orchestrator.domain.text import fold, one_line
 
@@ -43,7 +42,7 @@ def notes_permit_execution(notes: str) -> bool:
 
 def objection_in(notes: str) -> str:
     """The first sentence that may speak against execution, if any does."""
-    every = (sentence for _, text, _ in _statements(notes) for sentence in sentences(text))
+    every = (sentence for _, text, _ in _statements(notes) for sentence in _sentences(text))
     return next((sentence for sentence in every if re.search(_SUBJECT, sentence) and re.search(_DOUBT, sentence)), "")
 
 
@@ -57,7 +56,13 @@ def _statements(notes: str) -> Iterator[tuple[str, str, bool]]:
 def _has_grant(text: str) -> bool:
     plain = re.sub(r"[*_]", "", re.sub(_QUOTED, "…", text))
     fields_apart = re.sub(r"\n(?=[^\n:：]{1,20}[:：])", "\n\n", plain)
-    return not set(map(_spelling, GRANTS)).isdisjoint(map(_spelling, sentences(fields_apart)))
+    return not set(map(_spelling, GRANTS)).isdisjoint(map(_spelling, _sentences(fields_apart)))
+
+
+def _sentences(text: str) -> list[str]:
+    # A single line break inside a paragraph is only wrapping, unless a list item or a table row follows.
+    parts = re.split(r"(?<=[.!?])\s+(?![a-z0-9])|(?<=[。！？])|\n\s*\n|\n(?=\s*(?:[-*+|#]|\d+[.)]\s))", text)
+    return [line for part in parts if (line := one_line(re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", part)))]
 
 
 def _spelling(sentence: str) -> str:

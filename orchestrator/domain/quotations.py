@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 
-from orchestrator.domain.markdown import Kind, blocks
+from orchestrator.domain.markdown import Kind, blocks, spans
 from orchestrator.domain.text import fold, remembered
 
 SHORTEST_EVIDENCE = 8  # bytes; a word or two would be found almost anywhere
@@ -72,11 +73,15 @@ def figures(text: str) -> frozenset[str]:
 
 
 def typed_sentences(typed: str) -> list[str]:
-    """What somebody typed, in parts that can be taken one at a time. A table or a block of code is one."""
+    """What somebody typed, in parts that can be taken one at a time. A table, a step or code is one."""
     parts: list[str] = []
     for block in blocks(typed):
-        is_prose = block.kind not in (Kind.TABLE, Kind.CODE)
-        parts += _SENTENCE_END.split(block.text) if is_prose else [block.text]
+        if block.kind in (Kind.TABLE, Kind.CODE, Kind.STEP) or "\n " in block.text:
+            parts.append("\n".join(typed.split("\n")[block.start : block.end]))
+            continue
+        inside = {at for span in spans(block.text) for at in range(span.start + 1, span.end)}
+        ends = [0, *(end.end() for end in _SENTENCE_END.finditer(block.text) if end.start() not in inside), None]
+        parts += [block.text[start:end] for start, end in pairwise(ends)]
     return [part.strip() for part in parts if words(part)]
 
 
@@ -102,6 +107,8 @@ def unquoted(typed: str, quotations: Iterable[str]) -> list[str]:
 
 def _has_a_gap(sentence: str, covered: bytearray) -> bool:
     """One word between two quotations only joins them, unless it is a figure."""
+    if blocks(sentence)[0].kind is Kind.STEP:
+        covered[0] = 1  # its number
     at = 0
     for clause in filter(None, map(words, _CLAUSE_END.split(sentence))):
         marks, at = covered[at : at + len(clause)], at + len(clause)

@@ -53,10 +53,12 @@ class Statement:
 
     @property
     def shown(self) -> str:
-        """For the person, with its reason and its estimates."""
-        estimates = "; ".join(f"{a.name}: ~{in_figures(a.value, a.unit)}" for a in self.amounts if not a.is_limit)
+        """For the person, with its reason and its amounts."""
+        amounts = "; ".join(
+            f"{a.name}: {'≤ ' if a.is_limit else '~'}{in_figures(a.value, a.unit)}" for a in self.amounts
+        )
         lead, rest = _split(self.text)
-        beside = "".join(f" ({part})" for part in (self.reason, estimates) if part)
+        beside = "".join(f" ({part})" for part in (self.reason, amounts) if part)
         return lead + beside + rest if lead else f"{beside.lstrip()}\n\n{rest}"
 
     def item(self, lang: str, marked: bool = True) -> str:

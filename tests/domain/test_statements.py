@@ -108,6 +108,13 @@ def test_an_amendment_replaces_one_whole_statement_and_keeps_its_id(text, old, n
     assert once == expected == amended(once, old, Statement(new, Whose.SAID), "en")
 
 
+def test_a_statement_that_opens_like_one_of_our_labels_is_a_statement():
+    assert [p.heading for p in placed_in("- **Claims:** paid in 30 days. (said)\n\n**Claims:** 2 verified")] == [
+        "",
+        "Claims",
+    ]
+
+
 def test_an_edited_list_keeps_its_tables_and_takes_lines_without_bullets():
     indented = "\n".join(f"  {line}" for line in TABLE.split("\n"))
     assert typed_items(f"- One.\nTwo.\n- Fees:\n\n{indented}\n") == ["One.", "Two.", f"Fees:\n\n{TABLE}"]

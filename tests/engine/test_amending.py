@@ -126,11 +126,11 @@ def test_words_at_a_proposal_outlive_a_pause_and_come_back_if_skipped(project):
     assert "Wheelbarrows belong under the oak. (said)" in project.map.notes
 
 
-def test_picking_an_option_that_spells_out_a_change_is_its_confirmation(project):
+def test_a_change_that_was_picked_as_an_option_is_still_shown_where_it_falls(project):
     fork = card("choice", "How often?", [OLD, NEW])
     script(project, respond("size", fork), respond(amend=[correction(GATE, OLD, NEW, NEW)], retract=[2], gist="Small"))
     person = agreeable("1", "2")
-    assert project.run(person) and "Change this?" not in person.asked and f"Now: {NEW}" in project.said
+    assert project.run(person) and f"Was: {OLD}\nNow: {NEW}" in shown(person)
     assert recorded(project, "Gate")[NEW] == "chosen" and NEW not in recorded(project)
 
 
@@ -207,6 +207,16 @@ def test_the_scan_checks_a_resolution_against_what_was_typed(project, wrong):
     person = agreeable(typed)
     assert project.run(person) and "You said monthly." in person.asked
     assert "They are monthly." in recorded(project) and wrong not in recorded(project)
+
+
+def test_a_new_figure_needs_its_amount_again(project):
+    decide(project, "Shed", "- At most £900. (said; setup <= 900 £)")
+    changes = (
+        correction("03-shed.md", "At most £900.", "At most £1200.", "£1200", tally=t) for t in ("", "setup <= £1200")
+    )
+    script(project, respond(ODD), *(respond("size", amend=[change]) for change in changes))
+    assert project.run(person := agreeable("£1200")) and "Now: At most £1200. (setup: ≤ £1,200)" in shown(person)
+    assert statements_in(project.ticket("Shed").answer)[0].amounts[0].value == 1200
 
 
 def test_an_assumption_is_amended_too(project):

@@ -141,7 +141,7 @@ def test_after_a_change_only_what_changed_is_shown(project):
     after_listening(project, propose_map(rent, gate), propose_map(rent, shed))
     person = agreeable("1", "1", "no", "shed, not gate")
     assert chart(project, person)
-    assert person.prompts[-1].body == ("**To decide, in this order**\n- Shed", "**Removed**\n- Gate")
+    assert person.prompts[-1].body[1:] == ("**To decide, in this order**\n- Shed", "**Removed**\n- Gate")
 
 
 def test_the_map_is_edited_by_hand_and_a_slip_loses_no_edits(project):
@@ -166,12 +166,11 @@ def test_charting_knows_whether_research_has_the_web(project, web):
     assert ("have no web" in project.seen()[0].opening) != web
 
 
-def test_a_yes_in_their_own_words_is_not_asked_for_again(project):
-    rent = ticket("a", "Rent")
-    again = name_destination("A billing plan.", agreed=True, record=["no dogs"], asides=["yes"])
-    after_listening(project, again, *[propose_map(rent, agreed=True, asides=["that will do nicely"])] * 2)
-    person = Person("1", "yes, and no dogs", "that will do nicely")
-    assert chart(project, person) and len(person.prompts) == 3 and "no dogs" in project.map.notes
+def test_only_the_person_accepts_a_destination_or_a_map(project):
+    rent = propose_map(ticket("a", "Rent"), asides=["No, do not start"])
+    after_listening(project, name_destination("A billing plan.", asides=["No, that is wrong"]), rent, rent)
+    person = Person("1", "No, that is wrong", "1", "No, do not start")
+    assert not chart(project, person) and len(person.prompts) == 5 and not project.tracker.exists()
 
 
 def test_editing_the_map_keeps_what_was_filed_at_that_prompt(project):

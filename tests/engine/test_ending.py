@@ -58,19 +58,17 @@ def test_finish_closes_everything_with_one_list_and_still_does_the_research(proj
 def test_only_accepted_lines_close(project):
     project.chart(draft("Rent"), draft("Gate"), draft("Shed", after=["Gate"]))
     first = [suggestion(n, f"Answer {letter}.") for n, letter in enumerate("abc", 1)]
-    corrected = suggest(suggestion(1, said("Rent is 40.", "rent is 40")), first[2], accepted=True, asides=["leave 2"])
+    corrected = suggest(suggestion(1, said("Rent is 40.", "rent is 40")), first[2], asides=["leave 2"])
     script(project, suggest(*first), corrected, step="finish")
     person = Person("/finish", "rent is 40; leave 2")
-    assert not project.run(person) and len(person.prompts) == 2
+    assert not project.run(person) and len(person.prompts) == 3
     assert project.statuses == {"Rent": "resolved", "Gate": "open", "Shed": "resolved"} and project.map.problems == ()
     assert recorded(project) == {"Rent is 40.": "said"}
 
 
 def test_a_line_slipped_into_the_corrected_list_is_shown_first(project):
     project.chart(draft("Rent"))
-    script(
-        project, suggest(suggestion(1, "Flat.")), suggest(suggestion(1, "Free for all."), accepted=True), step="finish"
-    )
+    script(project, suggest(suggestion(1, "Flat.")), suggest(suggestion(1, "Free for all.")), step="finish")
     person = Person("/finish", "fine by me", "2")
     assert not project.run(person) and "Free for all." in shown(person) and project.statuses == {"Rent": "open"}
 

@@ -96,3 +96,12 @@ def test_a_task_needs_a_quotation_that_shows_its_fact(project, quote, verdict):
     project.on(task=lambda seen: facts if seen.calls else READ[-1:])
     project.on(support=lambda seen: [call("judge_support", supported=verdict)])
     assert project.run() and "Bees are legal. (assumed)" in project.ticket("Count").answer
+
+
+def test_one_true_fact_does_not_vouch_for_a_tasks_gist(project):
+    project.chart(draft("Count", "task", mode=Mode.AFK))
+    fact = {"text": "We let 40 plots.", "quote": "We let 40 plots"}
+    facts = [call("record_facts", summary="Done.", gist="The permit is granted", facts=[fact])]
+    project.on(task=lambda seen: facts if seen.calls else READ[-1:])
+    project.on(support=lambda seen: [call("judge_support", supported=[] if "permit" in seen.opening else [1])])
+    assert project.run() and project.ticket("Count").gist == "[assumed] The permit is granted"

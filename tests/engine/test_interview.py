@@ -59,7 +59,7 @@ def test_a_question_is_answered_and_the_card_stays(project):
     assert project.run(person)
     assert person.asked == ["Fees", "Fees", "What about size?"]
     assert person.prompts[1].lead == "Before sowing."
-    assert len(recorded(project)) == 3 and "Not recorded" not in project.said
+    assert len(recorded(project)) == 3 and "as talk" not in project.said
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,19 @@ def test_words_that_the_model_skips_come_back_once(project, option, added):
     assert project.run(person) and person.prompts[2].body == ("- No dogs.\n- Use Go.",)
     assert "<not_yet_recorded>\n- No dogs.\n- Use Go.\n" in project.seen("grilling")[2].result
     assert list(recorded(project)) == ["Plots cost 40.", "The smaller size.", *added]
-    assert "Not recorded: Cheers!" in project.said
+    assert "not as a rule: Cheers!" in project.said
+
+
+@pytest.mark.parametrize(
+    ("typed", "quote"),
+    [("No dogs. Use Go.", None), ("Use Go. Run `make; make test` first.", "Use Go.")],
+)
+def test_neither_a_wide_quotation_nor_a_code_span_loses_words(project, typed, quote):
+    script(project, respond(ODD), respond(record=[said("Use Go.", quote or typed)], gist="Go"))
+    assert project.run(Person(typed, "2")) and list(recorded(project)) == [
+        "Use Go.",
+        typed.replace("Use Go.", "").strip(),
+    ]
 
 
 def test_the_person_can_say_which_skipped_words_to_record(project):

@@ -14,7 +14,7 @@ from orchestrator.domain.changes import MapDraft, TicketDraft
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
-from orchestrator.domain.prompt import Answer, Prompt
+from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import TicketType, Waiting
@@ -52,7 +52,6 @@ from orchestrator.ports import Json
 
 class NameDestination(Heard):
     destination: Annotated[str, Field(min_length=1), about(400), ONE_LINE]
-    agreed: bool = False
 
 
 class Owed(Shape):
@@ -68,7 +67,6 @@ class ProposeMap(Heard):
     waiting: list[Owed] = []
     fog: Annotated[list[Line], few(8)] = []
     out_of_scope: Annotated[list[Line], few(8)] = []
-    agreed: bool = False
 
 
 class NoMapNeeded(Heard):
@@ -181,10 +179,8 @@ class Charting(Flow):
         prompt = self._confirmation(
             named, Text("Is this what planning should produce?"), (named.destination,), Text("Yes")
         )
-        agreed = named.agreed and self.memory.shown == [named.destination]
-        answer = Answer(1) if agreed else confirm(self, turn, replace(prompt, editable=named.destination))
-        if isinstance(answer, Tell):
-            return replace(answer, memory=replace(self.memory, shown=[named.destination]))
+        if isinstance(answer := confirm(self, turn, replace(prompt, editable=named.destination)), Tell):
+            return answer
         if answer.option == 3:
             return Finish(cancelled=True)
         destination = " ".join(answer.text.split()) or named.destination
@@ -237,10 +233,6 @@ class Charting(Flow):
         prompt = self._confirmation(
             proposal, Text("Start with this map?"), map_text.preview(lines, self.memory.shown), Text("Yes")
         )
-        if (
-            proposal.agreed and not prompt.body
-        ):  # they said yes in their own words, and nothing that they saw has changed
-            return Finish(draft=draft, waits=_waits(proposal, draft))
         prompt = replace(prompt, editable=map_text.as_text(draft))
         offered = turn.fixed("offered", prompt.editable)  # /note, /park and /research can add to the draft after this
         while not isinstance(answer := confirm(self, turn, prompt), Tell):

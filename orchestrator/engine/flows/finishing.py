@@ -49,7 +49,6 @@ class Suggestion(Shape):
 class Suggest(Shape):
     say: Annotated[str, about(700), ONE_LINE] = ""
     answers: list[Suggestion] = []
-    accepted: bool = False
     amend: list[Correction] = []
     asides: list[Quotation] = []
 
@@ -124,8 +123,8 @@ class Finishing(Flow):
         valid = len(set(numbers)) == len(numbers) and all(0 < n <= len(self.memory.items) for n in numbers)
         faults = amendment_faults(self.services.tracker.map, Respond(amend=suggest.amend))
         faults += amount_faults(self, (line.tally for answer in suggest.answers for line in answer.lines))
-        if not suggest.answers and not suggest.accepted:
-            faults.append("`answers` must hold the whole list, unless the person has asked to leave it all open.")
+        if not suggest.answers and not self.exchanges:
+            faults.append("`answers` must hold the whole list.")
         return faults if valid else [*faults, "Each `item` must be the number of a different <item>."]
 
     def _passed_over(self, suggest: Suggest) -> list[str]:
@@ -134,9 +133,6 @@ class Finishing(Flow):
 
     def _name(self, answer: Suggestion) -> str:
         return self.services.tracker.as_written(list(self.memory.items)[answer.item - 1])
-
-    def _is_new(self, line: Said) -> bool:
-        return line.text not in self.memory.shown and not source_of(self, line.text, line.quote)
 
     def _statement(self, line: Said) -> Statement:
         source = None if line.text in self.memory.shown else source_of(self, line.text, line.quote)
@@ -151,13 +147,13 @@ class Finishing(Flow):
         if isinstance(told := await amend(self, turn, suggest.amend, Respond(say=suggest.say)), Tell):
             return told
         map = self.services.tracker.map
-        unseen = [answer for answer in suggest.answers if any(self._is_new(line) for line in answer.lines)]
-        if unseen or not (suggest.accepted and self.exchanges):
+        if suggest.answers:
             body = []
-            for answer in unseen:
+            for answer in suggest.answers:
                 name = ticket.title if (ticket := map.by_ref.get(self._name(answer))) else self._name(answer)
                 name = Text("{name} (to be looked up)", name=name) if answer.research and not ticket else name
-                lines = bullets(self._statement(line).shown for line in answer.lines)
+                new = (line for line in answer.lines if line.text not in self.memory.shown)
+                lines = bullets(self._statement(line).shown for line in new)
                 body.append(Text("**({number}) {name}**\n{lines}", number=answer.item, name=name, lines=lines))
             options = (Text("Accept them"), Text("Leave them all open"))
             prompt = confirmation(

@@ -25,7 +25,7 @@ class ChartMemory(Memory):
     destination: str = ""  # once confirmed
     confirmed_after: int = -1  # this many answers
     map_wanted: bool = False
-    shown: Sequence[str] = ()  # the destination, or the lines of the map, as last proposed
+    shown: Sequence[str] = ()  # the lines of the map, as last proposed
     accepted: bool = False  # the map, which is about to be written
 
 

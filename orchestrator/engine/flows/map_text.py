@@ -44,7 +44,7 @@ def preview(lines: dict[str, list[str]], shown: Collection[str]) -> tuple[str, .
     changed = {heading: [line for line in section if line not in shown] for heading, section in lines.items()}
     kept = {line.partition(" (")[0] for line in now}  # a ticket whose remark has changed is not removed
     changed[Text("**Removed**")] = [line for line in shown if line.partition(" (")[0] not in kept]
-    body = []
+    body: list[str] = [Text("What has changed; the rest stands:")] if shown and any(changed.values()) else []
     for text, section in ((heading, section) for heading, section in changed.items() if section):
         block: str = text
         for line in section:

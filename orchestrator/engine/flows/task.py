@@ -251,7 +251,8 @@ class Task(TicketFlow):
             by, how = self.services.options.user, "confirmed"
             if reply.command:
                 found, gist = reply.text, gist_of_answer(reply.text)
-        unsure = any(fact.whose is Whose.ASSUMED for fact in facts) and how != "confirmed"
+        known = {gist: bullets(fact.text for fact in facts if fact.whose is not Whose.ASSUMED)}
+        unsure = how != "confirmed" and not await turn.once("gist supported", lambda: supported(self, known))
         gist = f"[{label(Whose.ASSUMED if unsure else Whose.FOUND, self.lang)}] {gist}"
         unblocks = section("Unblocks", waiters, self.lang)
         answer = paragraphs(found, self._commands(), unblocks)

@@ -13,7 +13,7 @@ from orchestrator.domain.changes import Change, Dismiss, SetBrief
 from orchestrator.domain.decision import BESIDE_THE_DECISION, paragraphs
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Answer
-from orchestrator.domain.quotations import quotes
+from orchestrator.domain.quotations import figures, quotes
 from orchestrator.domain.statements import Statement, Whose, placed_in, with_ids
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status
@@ -26,7 +26,7 @@ from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.rounds import confirm, confirmation
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
-from orchestrator.ports import Notice, Passage
+from orchestrator.ports import Notice
 
 
 def amendment_faults(map: Map, reply: Respond) -> list[str]:
@@ -38,6 +38,8 @@ def amendment_faults(map: Map, reply: Respond) -> list[str]:
             faults.append(no_such_statement(map, change.where, change.id))
         elif not change.text and (change.where == DESTINATION or not change.id):
             faults.append(f"The change to {change.where} needs `text`.")
+        elif (old := statement_at(map, change.where, change.id)) and old.tally and change.text and not change.tally:
+            faults += [phrase("tally_again", tally=old.tally)] if figures(old.text) != figures(change.text) else []
     named = Counter((change.where, change.id) for change in reply.amend if change.id)
     faults += [phrase("amended_twice", where=where, id=id) for (where, id), count in named.items() if count > 1]
     unfinished = {ticket.ref for ticket in map.unfinished}
@@ -63,13 +65,13 @@ def amendment_warnings(flow: Flow, reply: Respond) -> list[str]:
     texts = {NOTES: map.notes, DESTINATION: map.destination, **{t.ref: t.answer for t in map.resolved}}
     texts |= {ticket.ref: ticket.assumption for ticket in map.unfinished if ticket.assumption}
     texts |= amending.after(map, amendments, flow.lang)
-    figures = [figure for amendment in amendments for figure in amending.replaced_figures(map, amendment)]
+    replaced = [figure for amendment in amendments for figure in amending.replaced_figures(map, amendment)]
     stale = [
         phrase("still_says", where=where, id=placed.statement.id, line=placed.statement.text)
         for where, text in texts.items()
-        for placed in (placed_in(text) if figures else ())
+        for placed in (placed_in(text) if replaced else ())
         if placed.heading not in BESIDE_THE_DECISION
-        and any(quotes(figure, placed.statement.text) for figure in figures)
+        and any(quotes(figure, placed.statement.text) for figure in replaced)
     ]
     return [warning for c in reply.amend for warning in fragment_warnings(map, c.where, c.id, c.text)] + stale[:6]
 
@@ -141,11 +143,8 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
         return ""
     options = (Text("Make the change"), Text("Leave it as it is"))
     prompt = confirmation(flow, Text("Change this?"), tuple(body), *options, lead=turn.say_once(reply.say))
-    # Picking an option that spells the change out was its confirmation.
-    chosen = turn.fixed(
-        "chosen", not drops and all(a.new.whose is Whose.CHOSEN and a.where != DESTINATION for a in amendments)
-    )
-    if isinstance(answer := Answer(1) if chosen else confirm(flow, turn, prompt, "amend"), Tell):
+    was_picked = turn.done("chosen") or turn.done("agreed")  # in a move that format 2 began to write
+    if isinstance(answer := Answer(1) if was_picked else confirm(flow, turn, prompt, "amend"), Tell):
         return Tell(paragraphs(phrase("change_pending"), answer.text))
     turn.fixed(DEALT_WITH, asked_by)
     if answer.option != 1:
@@ -160,9 +159,6 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
             ]
         skipped = turn.fixed("skipped", await write_amendments(services, amendments, *closing))
         flow.accept_own_changes()
-        made = [] if skipped else body
-        for shown in filter(None, (prompt.lead, *made) if chosen else ()):
-            services.emit(Passage(shown))
         if not skipped:
             services.emit(Notice(Text("Changed."), "good"))
         return True

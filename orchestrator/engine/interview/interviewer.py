@@ -135,7 +135,8 @@ class Interviewer:
                     ticket = (await tracker.read()).find(_needed(command, "TICKET"))
                     emit(TicketShown(tracker.map, ticket, await tracker.call(lambda real: real.findings(ticket.ref))))
                 case "note" | "park" | "research":
-                    await self._file(command.command, _needed(command, "TEXT"))
+                    text = _needed(command, "TEXT")
+                    await self._file(command.command, command.text.strip() if command.command == "note" else text)
                 case "skip":
                     await self._skip(command.text)
                 case "wait":

@@ -9,7 +9,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.amounts import Amount, Total, amount_of, in_figures, parts_of, totals
 from orchestrator.domain.decision import ALSO_SAID, Exchange, listed, paragraphs
 from orchestrator.domain.prompt import Answer
-from orchestrator.domain.quotations import is_quoted, share
+from orchestrator.domain.quotations import is_quoted, share, typed_sentences
 from orchestrator.domain.statements import Statement, Whose, statements_in
 from orchestrator.domain.text import Text, fold, remembered
 from orchestrator.engine.conversation.briefing import bullets, tagged, within_limit
@@ -71,7 +71,7 @@ def _taken(flow: Flow, heard: Heard) -> Json:
     ]
     noted = [(source.id, _statement(record, said, source, retracted)) for said, source in sources if source]
     new = [{"text": said.text, "tally": said.tally} for said, source in sources if not source]
-    used = [*heard.asides, *heard.keep, *(text for said, _ in sources for text in (said.quote, said.reason))]
+    used = [*heard.asides, *heard.keep, *(words for said in heard.record for words in _taken_up(said))]
     terms = {}
     if isinstance(heard, Respond):
         used += [request.quote for request in heard.tickets if request.action != "drop"]
@@ -85,6 +85,13 @@ def _taken(flow: Flow, heard: Heard) -> Json:
         "terms": terms,
         "new": new,
     }
+
+
+def _taken_up(said: Said) -> list[str]:
+    """A quotation of several sentences accounts only for those that the statement has something of."""
+    sentences = typed_sentences(said.quote)
+    kept = [one for one in sentences if len(sentences) == 1 or share(one, f"{said.text} {said.reason}") >= 0.25]
+    return [*kept, said.reason]
 
 
 def _lines_kept(record: Record, heard: Heard) -> tuple[list[tuple[str, Statement]], list[str]]:
@@ -121,7 +128,7 @@ def _show_back(flow: Flow, heard: Heard, noted: Sequence[Statement], gone: Seque
     lines += [Text("Not kept: {statement}", statement=text) for text in lost]
     typed = "\n".join(exchange.answer for exchange in flow.exchanges if exchange.typed)
     if asides := [words for words in heard.asides if is_quoted(words, typed) and not _is_plainly_chatter(words, heard)]:
-        lines.append(Text("Not recorded: {words}", words=" · ".join(asides)))
+        lines.append(Text("Taken as talk, not as a rule: {words}", words=" · ".join(asides)))
     for line in lines:
         flow.services.emit(Notice(line))
 

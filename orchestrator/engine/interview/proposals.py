@@ -11,6 +11,7 @@ from orchestrator.domain.authority import accept, queued
 from orchestrator.domain.changes import Propose, Withdraw
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.prompt import Option, Prompt
+from orchestrator.domain.quotations import figures
 from orchestrator.domain.statements import Statement, Whose, placed_in
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.domain.ticket import Mode, Ticket
@@ -87,7 +88,12 @@ def _suggested(map: Map, proposal: Proposal) -> list[Amendment]:
     if not (found := whole or [statement for statement in there if proposal.old in statement.text]):
         return []
     text = proposal.text if whole else found[0].text.replace(proposal.old, proposal.text)
-    return [Amendment(proposal.target, found[0].id, replace(found[0], text=text, whose=new.whose), proposal.gist)]
+    tally = found[0].tally if figures(text) == figures(found[0].text) else ""
+    return [
+        Amendment(
+            proposal.target, found[0].id, replace(found[0], text=text, whose=new.whose, tally=tally), proposal.gist
+        )
+    ]
 
 
 async def _conflict(services: Services, proposal: Proposal) -> None:

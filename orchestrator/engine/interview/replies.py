@@ -11,10 +11,11 @@ from itertools import pairwise
 
 from orchestrator.domain.authority import is_awaited
 from orchestrator.domain.changes import Change, Propose, Remark, Resolution, Resolve, Resume, Withdraw
-from orchestrator.domain.decision import Exchange, label, paragraphs, sentences, supplied, transcript
+from orchestrator.domain.decision import Exchange, label, paragraphs, supplied, transcript
 from orchestrator.domain.map import Proposal, ProposalKind, base
 from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.prompt import Answer, Option, Prompt
+from orchestrator.domain.quotations import typed_sentences
 from orchestrator.domain.statements import Statement, Whose, recorded_so_far, was_begun, written
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import LONGEST_GIST, Ticket, TicketType
@@ -171,7 +172,9 @@ class Replies:
         question = one_line(" ".join(block.text for block in blocks(reply.asked) if block.kind is Kind.PARAGRAPH))
         if 0 < len(question) <= LONGEST_QUESTION:
             return question
-        last = next((sentence for sentence in reversed(sentences(question)) if sentence.endswith(("?", "？"))), "")
+        last = next(
+            (sentence for sentence in reversed(typed_sentences(question)) if sentence.endswith(("?", "？"))), ""
+        )
         return f"{self._ticket(reply).title}: {last}".strip()
 
     def _lead(self, reply: Proposal) -> str:

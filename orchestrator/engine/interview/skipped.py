@@ -6,7 +6,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.amending import NOTES, Amendment
 from orchestrator.domain.decision import Exchange, paragraphs
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.quotations import unquoted
+from orchestrator.domain.quotations import unquoted, words
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation.briefing import bullets
@@ -34,7 +34,9 @@ def offer_skipped(flow: Flow, turn: Turn, earlier: str = "") -> Tell | list[Stat
         turn.record(given := Exchange(id, question, answer.text, typed=True, lines=skipped))
         turn.fixed(SHOWN_BACK, [*skipped, answer.text])
         return Tell(paragraphs(report([given]), phrase("about_skipped_words"), record_for_model(flow)))
-    recorded = [Statement(words, Whose.SAID, quote=words) for words in skipped if answer.option == 2]
+    asked = {given.answer: given.question for given in record.exchanges if len(words(given.answer)) < 3}
+    texts = {typed: f"{asked.get(typed, '')} {typed}".strip() for typed in skipped}  # "2" means nothing alone
+    recorded = [Statement(text, Whose.SAID, quote=typed) for typed, text in texts.items() if answer.option == 2]
     if recorded:
         turn.record(Exchange(id, question, options[1].label), None, recorded)
     turn.fixed(SHOWN_BACK, skipped)

@@ -76,7 +76,7 @@ def finish(seen):
     line = seen.say("Take the simplest way.", "用最简单的办法。")
     lines = [line, *taken_in(seen).get("record", ())]
     items = range(1, len(inside("item", seen.opening)) + 1)
-    return suggest(*(suggestion(item, *lines) for item in items), accepted=bool(seen.typed) and not is_a_question(seen))
+    return suggest(*(suggestion(item, *lines) for item in items))
 
 
 def assume(seen):

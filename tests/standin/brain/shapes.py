@@ -53,7 +53,7 @@ def request(action, ticket="", question="", **fields):
 
 
 def name_destination(destination, **fields):
-    return [call("name_destination", **{"agreed": False} | heard(**fields), destination=destination)]
+    return [call("name_destination", **heard(**fields), destination=destination)]
 
 
 def suggestion(item, *lines, title="", research=False):
@@ -62,9 +62,7 @@ def suggestion(item, *lines, title="", research=False):
 
 
 def suggest(*answers, **fields):
-    return [
-        call("suggest", **{"say": "", "answers": list(answers), "accepted": False, "amend": [], "asides": [], **fields})
-    ]
+    return [call("suggest", **{"say": "", "answers": list(answers), "amend": [], "asides": [], **fields})]
 
 
 def claim(statement, source="", line=0, quote=""):
@@ -98,7 +96,7 @@ def propose_map(*tickets, title="A plan", notes=(), fog=(), out_of_scope=(), wai
     return [
         call(
             "propose_map",
-            **{"agreed": False} | heard(**fields),
+            **heard(**fields),
             title=title,
             **{name: list(items) for name, items in lists.items()},
         )
