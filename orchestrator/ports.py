@@ -177,6 +177,18 @@ class Context(Protocol):
         """Adds terms or replaces their definitions, leaving every other line alone. Raises ToolRefused."""
 
 
+class Private(Protocol):
+    """What the person has told the planner, and no shared file may hold."""
+
+    @property
+    def location(self) -> str: ...
+
+    def notes(self) -> str: ...
+
+    def add(self, text: str) -> None:
+        """Returns once it is on disk."""
+
+
 class Branches(Protocol):
     def publish(self, kind: str, stem: str, files: Mapping[str, str], title: str) -> str | None:
         """Puts the files on the throwaway branch <kind>/<effort>/<stem> and returns its name; None without git.
@@ -246,6 +258,9 @@ class Records(Protocol):
 
     def archive(self, thread: str) -> str:
         """Sets a finished journal aside as a transcript, so that the thread's next starts empty. Returns its path."""
+
+    def transcript(self, thread: str) -> Sequence[Entry]:
+        """The journal that was last set aside, if this machine has one."""
 
     def take(self, source: Records, thread: str, name: str) -> None:
         """Moves a journal here, as the thread `name`."""

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from orchestrator.adapters.command_guard import CommandGuard
 from orchestrator.adapters.files.context import ProjectContext
+from orchestrator.adapters.files.private import PrivateFolder
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.adapters.git.branches import GitBranches
 from orchestrator.adapters.git.claims import ClaimRefs
@@ -62,6 +63,7 @@ def wire(
         guard=CommandGuard(root, files.fences),
         task_checkout=partial(Worktree, root, effort, map_key, redact),
         records=records,
+        private=PrivateFolder(root, tracker.folder),
         emit=emit,
         person=person,
     )

@@ -19,6 +19,7 @@ CHINESE = {
     "Kept for later": "留待以后",
     "Also said": "另外提到",
     "Brief": "缘起",
+    "Confirmed while charting": "绘制地图时确认的内容",
     "page": "页码",
     "sheet": "工作表",
     "slide": "幻灯片",
@@ -67,6 +68,7 @@ CHINESE = {
 }
 CONSTRAINTS = "Constraints, word for word"
 ALSO_SAID = "Also said"
+CONFIRMED = "Confirmed while charting"
 REOPENED = "**Reopened**"
 ABOUT = " ← "
 _ENGLISH = {chinese: english for english, chinese in CHINESE.items()}

@@ -18,6 +18,7 @@ from orchestrator.ports import (
     Journal,
     Model,
     Person,
+    Private,
     Records,
     ServerTool,
     Shell,
@@ -87,6 +88,7 @@ class Services:
     guard: Guard
     task_checkout: Callable[[str], TaskCheckout]  # for a ticket's stem
     records: Records
+    private: Private
     emit: Emit
     person: Person | None  # None when unattended
     server_tools: Sequence[ServerTool] = ()  # for research

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import hashlib
 import os
 import re
@@ -16,6 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from orchestrator.adapters.journal.file import JournalFile, encode, now, parse, redacted, unused_path
 from orchestrator.disk import append_whole, sync_folder, writing
+from orchestrator.entries import Entry
 from orchestrator.ports import Json, Records
 from orchestrator.run_folders import SPEND_FILE, make_run_folder, run_folder, run_folders
 
@@ -50,6 +52,11 @@ class RunFolder:
 
     def location(self, thread: str) -> str:
         return self._journal_path(thread).relative_to(self._root).as_posix()
+
+    def transcript(self, thread: str) -> list[Entry]:
+        kept = (self.path / "transcripts").glob(f"{glob.escape(self._name(thread))}.*.jsonl")
+        last = max(kept, key=lambda path: path.stat().st_mtime_ns, default=None)
+        return JournalFile(last, {}, self._redact).entries if last else []
 
     def take(self, source: Records, thread: str, name: str) -> None:
         self.archive(name)

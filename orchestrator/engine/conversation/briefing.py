@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import date
 
 from orchestrator import assets
+from orchestrator.domain.brief import without_statements
 from orchestrator.domain.decision import Exchange, live_remarks, paragraphs, transcript
 from orchestrator.domain.limits import too_long
 from orchestrator.domain.map import Map
@@ -193,7 +194,7 @@ async def for_an_interview(
 ) -> str:
     """All that the person has said or decided, so that nothing is asked twice."""
     first_look, map = await project(services), services.tracker.map
-    brief = live(services.tracker.brief, assets.phrase("since_changed"))
+    brief = live(without_statements(services.tracker.brief), assets.phrase("since_changed"))
     return paragraphs(
         setting(services.lang),
         research_tools(services),

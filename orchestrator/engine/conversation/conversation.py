@@ -20,7 +20,8 @@ from orchestrator.domain.errors import (
     ToolRefused,
     ToolsOutdated,
 )
-from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.statements import unmarked
+from orchestrator.domain.text import Text, digest, shorten
 from orchestrator.engine.conversation.briefing import DECISION, QUESTION, bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.history import History, awaits_server, calls_in
@@ -77,14 +78,18 @@ class Conversation:
         return any(key.startswith((DECISION, QUESTION)) for key in history.seen - self.flow.news().keys())
 
     def _news(self) -> dict[str, str]:
-        return self.flow.news() | places(self.flow.services) | pointed_at(self.journal)
+        return self.flow.news() | places(self.flow.services) | pointed_at(self.journal) | self._private()
+
+    def _private(self) -> dict[str, str]:
+        notes = unmarked(self.flow.services.private.notes()) if self.flow.knows_private else ""
+        return {digest(notes): paragraphs(tagged("private", notes), phrase("about_private"))} if notes.strip() else {}
 
     async def open(self) -> None:
         flow = self.flow
         keep_stray_answers(self.journal, flow.lang)
         specs = [*map(spec, self.lookups.values()), *map(spec, self.moves.values())]
         seen = list(self._news())
-        opening = paragraphs(await flow.opening(), *pointed_at(self.journal).values())
+        opening = paragraphs(await flow.opening(), *pointed_at(self.journal).values(), *self._private().values())
         opened = Opened(
             kind="open",
             step=flow.step,

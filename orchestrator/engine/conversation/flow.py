@@ -27,6 +27,7 @@ class Flow(ABC):
     step: str  # names its prompt; stored in the journal
     skills: tuple[str, ...] = ()
     interviews = False  # it puts cards to the person
+    knows_private = False  # never with the web, MCP servers or commands
     max_turns = 12  # model calls between two inputs of the person's
     max_tokens = 400_000
 

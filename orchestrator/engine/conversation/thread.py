@@ -23,6 +23,7 @@ from langgraph.types import Command, interrupt
 from orchestrator.domain.prompt import Answer
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.privacy import screen
 from orchestrator.engine.conversation.turn import Finish, Leave, NeedsAnswer, Turn, save_answer
 from orchestrator.ports import Card
 
@@ -45,7 +46,7 @@ async def handle(state: State, runtime: Runtime[Conversation]) -> State:
     assert move.handle
     turn = Turn(conversation.journal, conversation.history.place)
     try:
-        result = await move.handle(proposed, turn)
+        result = await screen(conversation.flow, proposed.model_dump(), turn) or await move.handle(proposed, turn)
     except NeedsAnswer as needed:
         return replace(state, card=needed.card)
     if isinstance(result, Finish):

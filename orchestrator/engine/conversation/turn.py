@@ -120,6 +120,10 @@ class Turn:
         return Answer(**given[self._asked[key] - 1]["answer"])
 
     @property
+    def has_begun(self) -> bool:
+        return any(entry["kind"] in ("answer", "done") for entry in self._since)
+
+    @property
     def heard_the_person(self) -> bool:
         return any(self._asked.values())
 

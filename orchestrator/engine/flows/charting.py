@@ -77,6 +77,7 @@ class Charting(Flow):
     step = "chart"
     skills = ("grilling", "domain-modeling")
     interviews = True
+    knows_private = True
     max_turns = 20
 
     def __init__(self, services: Services) -> None:
@@ -198,9 +199,6 @@ class Charting(Flow):
     def _draft(self, proposal: ProposeMap, proposed_notes: list[Statement]) -> MapDraft:
         memory, record, lang = self.memory, record_of(self), self.lang
         notes = [*record.decided, *(Statement(note, Whose.SAID) for note in memory.notes), *proposed_notes]
-        brief = write_brief(proposal.title, memory.idea, record.exchanges, lang)
-        for statement in record.retracted:
-            brief = striking(brief, statement.quote or statement.text)
         titles = {fold(ticket.title) for ticket in proposal.tickets}
         asked = {shorten(text, 100): text for text in memory.research if fold(shorten(text, 100)) not in titles}
         research = (
@@ -214,9 +212,15 @@ class Charting(Flow):
             tuple(proposal.out_of_scope),
             (*drafts_of(proposal.tickets), *research),
             lang,
-            brief=brief,
             depth=self.services.depth,
         )
+
+    def _brief(self, draft: MapDraft) -> str:
+        record = record_of(self)
+        brief = write_brief(draft.title, record.without_private(self.memory.idea), draft.notes, self.lang)
+        for statement in record.retracted:
+            brief = striking(brief, statement.quote or statement.text)
+        return brief
 
     async def _propose_map(self, proposal: ProposeMap, turn: Turn) -> Tell | Finish:
         notes = [Statement(rule.text, Whose.DEFAULT, rule.tally) for rule in record_heard(self, turn, proposal)]
@@ -242,7 +246,9 @@ class Charting(Flow):
                 lead = Text("{fault} Your edits are kept for /edit; 1 takes the map without them.", fault=error.message)
                 prompt = replace(prompt, lead=lead, editable=answer.text)
                 continue
-            return Finish(cancelled=True) if answer.option == 3 else Finish(draft=final, waits=_waits(proposal, final))
+            if answer.option == 3:
+                return Finish(cancelled=True)
+            return Finish(draft=replace(final, brief=self._brief(final)), waits=_waits(proposal, final))
         return replace(answer, memory=replace(self.memory, shown=[line for part in lines.values() for line in part]))
 
     async def _no_map_needed(self, verdict: NoMapNeeded, turn: Turn) -> Tell | Finish:

@@ -50,6 +50,7 @@ class Suggest(Shape):
     say: Annotated[str, about(700), ONE_LINE] = ""
     answers: list[Suggestion] = []
     amend: list[Correction] = []
+    private: list[Said] = []
     asides: list[Quotation] = []
 
 
@@ -86,6 +87,7 @@ async def finish(services: Services) -> None:
 
 class Finishing(Flow):
     step = "finish"
+    knows_private = True
 
     def __init__(self, services: Services) -> None:
         super().__init__(services, FINISH, Text("Finishing"))
@@ -143,7 +145,9 @@ class Finishing(Flow):
         corrected = [
             line for answer in suggest.answers for line in answer.lines if source_of(self, line.text, line.quote)
         ]
-        record_heard(self, turn, Heard(say=suggest.say, record=corrected, asides=suggest.asides))
+        record_heard(
+            self, turn, Heard(say=suggest.say, record=corrected, private=suggest.private, asides=suggest.asides)
+        )
         if isinstance(told := await amend(self, turn, suggest.amend, Respond(say=suggest.say)), Tell):
             return told
         map = self.services.tracker.map
@@ -203,8 +207,8 @@ class Finishing(Flow):
         changes: list[Change] = [Propose(Proposal(ProposalKind.RECHECK, ticket.ref, other=b.ref)) for b in early]
         if answer := record.written(lang, *lines):
             gist = gist_of([*record.decided, *lines]) or label("Nothing further", lang)
-            how, transcript = decision.how_decided(exchanges), decision.transcript(exchanges, lang)
-            changes.append(Resolve(ticket.ref, Resolution(answer, gist, services.options.user, how, transcript)))
+            how = decision.how_decided(exchanges)
+            changes.append(Resolve(ticket.ref, Resolution(answer, gist, services.options.user, how)))
         else:
             changes.append(Dismiss(ticket.ref, Status.DROPPED, label("Nothing further", lang)))
         await services.tracker.apply(*changes)

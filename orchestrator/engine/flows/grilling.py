@@ -9,7 +9,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain import decision
 from orchestrator.domain.changes import MarkReviewed, Resolution, Resolve, Rewrite
 from orchestrator.domain.decision import CHINESE, label, paragraphs
-from orchestrator.domain.quotations import figures
+from orchestrator.domain.quotations import figures, share
 from orchestrator.domain.statements import gist_of
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Ticket
@@ -32,6 +32,7 @@ class Grilling(TicketFlow):
     step = "grilling"
     skills: tuple[str, ...] = ("grilling", "domain-modeling")
     interviews = True
+    knows_private = True
 
     def moves(self) -> Sequence[Move]:
         return [Move("respond", Respond, self._respond, self._faults, lambda reply: reply_warnings(self, reply))]
@@ -104,10 +105,10 @@ class Grilling(TicketFlow):
         sums = [*(t.used for t in overall), *(sum(a.value for a in own if a.counts_towards(t)) for t in overall)]
         rests_on = (map.by_ref[ref].assumption for ref in map.find(self.thread).blocked_by)
         known = [answer, self.ticket.title, map.notes, *rests_on, *(f"{used:.0f} {used:.12g}" for used in sums)]
-        if not gist or figures(gist) - figures("\n".join(known)):
+        predates_withdrawal = any(share(text, gist) >= 0.3 for text in record.private)
+        if not gist or predates_withdrawal or figures(gist) - figures("\n".join(known)):
             gist = gist_of(record.decided) or gist
-        how, transcript = decision.how_decided(record.exchanges), decision.transcript(record.exchanges, self.lang)
-        resolution = Resolution(answer, gist, self.services.options.user, how, transcript)
+        resolution = Resolution(answer, gist, self.services.options.user, decision.how_decided(record.exchanges))
         return Finish((Resolve(self.thread, resolution),), record.agreed_terms)
 
     async def _wrap(self, turn: Turn, round: Round) -> Tell | Finish:

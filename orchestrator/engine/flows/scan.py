@@ -13,6 +13,7 @@ from orchestrator.domain.authority import nothing_can_move, open_fog, owed
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.drafts import title_faults
 from orchestrator.domain.map import Map, ProposalKind
+from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.conversation import briefing
@@ -22,6 +23,7 @@ from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Move, Shape, about, few
 from orchestrator.engine.flows.new_tickets import Name, NewTicket, ticket_faults
 from orchestrator.engine.interview.amending import fragment_warnings, no_such_statement
+from orchestrator.engine.interview.record import Record
 from orchestrator.engine.interview.reply import StatementId
 from orchestrator.engine.services import Services
 
@@ -136,13 +138,20 @@ class Scan(Flow):
             tagged("open_tickets", bullets(_listed(ticket, covers) for ticket in map.unfinished)),
             tagged("already_raised", bullets(raised)),
             *(described(ticket, "new_resolution") for ticket in new),
-            *(tagged("typed", briefing.clipped(t.transcript, t.location), ref=t.ref) for t in new if not t.superseded),
+            *(tagged("typed", self._typed(ticket), ref=ticket.ref) for ticket in new),
             phrase("scan_resolutions") if covers else "",
             phrase("scan_new_destination") if map.destination_changed else "",
             phrase("scan_destination") if covers and not map.unfinished and not self._will_be_reviewed else "",
             phrase("scan_no_more") if self.finishing or map.reviewed or self.services.prompts_left <= 0 else "",
             phrase("scan_fog") if map.fog and self.memory.last and not self.finishing else "",
         )
+
+    def _typed(self, ticket: Ticket) -> str:
+        """The words behind the statements that the ticket still holds, and none that the person kept back."""
+        record = Record.of(self.services.records.transcript(ticket.ref))
+        held = {statement.text for statement in statements_in(ticket.answer)}
+        behind = dict.fromkeys(record.behind(statement) for statement in record.decided if statement.text in held)
+        return briefing.clipped(bullets(filter(None, behind)), ticket.location)
 
     @property
     def _will_be_reviewed(self) -> bool:

@@ -24,6 +24,7 @@ from orchestrator.domain.redaction import MARKER
 from orchestrator.domain.statements import Statement, Whose, gist_of_answer, without_ids, written
 from orchestrator.domain.text import Text, without_controls
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
+from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.evidence import supported
 from orchestrator.engine.conversation.flow import TicketFlow
@@ -123,7 +124,8 @@ class Task(TicketFlow):
 
     def circumstances(self) -> str:
         """A command meant for the working copy must never be run in the person's own."""
-        return f"{super().circumstances()} {bool(self.task_checkout)}"
+        private = record_of(self).private  # it goes on without having heard them, since its commands have the network
+        return f"{super().circumstances()} {bool(self.task_checkout)}" + (f" {len(private)}" if private else "")
 
     async def set_up(self) -> None:
         await super().set_up()
@@ -134,12 +136,14 @@ class Task(TicketFlow):
             raise StepFailed(error.message) from error
 
     async def opening(self) -> str:
+        record = record_of(self)
+        answers = [replace(given, answer=record.without_private(given.answer)) for given in record.exchanges]
         allowed = bullets(shlex.join(prefix) for prefix in self.services.options.allowed_commands)
         return paragraphs(
             tagged("allowed_commands", allowed),
             phrase("person_approves" if self.attended else "nobody_approves"),
             phrase("may_change_files" if self.task_checkout else "may_not_change_files"),
-            await super().opening(),
+            await briefing.for_ticket(self.services, self.ticket.ref, answers, self.web),
         )
 
     def premature(self) -> dict[str, str]:
@@ -257,7 +261,7 @@ class Task(TicketFlow):
         unblocks = section("Unblocks", waiters, self.lang)
         answer = paragraphs(found, self._commands(), unblocks)
         answer = paragraphs(answer, await turn.once("branch", self._branch))
-        resolution = Resolution(answer, gist, by, how, decision.transcript(turn.exchanges, self.lang))
+        resolution = Resolution(answer, gist, by, how)
         return Finish((Resolve(self.ticket.ref, resolution),))
 
     async def _hand_over(self, handover: HandOver, turn: Turn) -> Finish:

@@ -21,6 +21,7 @@ from orchestrator.engine.conversation.briefing import clipped, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
 from orchestrator.engine.interview.listening import source_of
+from orchestrator.engine.interview.private import make_private
 from orchestrator.engine.interview.record import DEALT_WITH, whose_words
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.rounds import confirm, confirmation
@@ -36,6 +37,8 @@ def amendment_faults(map: Map, reply: Respond) -> list[str]:
             faults.append(phrase("nowhere_to_amend", where=change.where))
         elif (change.id or change.where == DESTINATION) and not statement_at(map, change.where, change.id):
             faults.append(no_such_statement(map, change.where, change.id))
+        elif change.private and (change.where == DESTINATION or not change.id):
+            faults.append("Only a statement of a decision or of the notes can be made private. Give its `id`.")
         elif not change.text and (change.where == DESTINATION or not change.id):
             faults.append(f"The change to {change.where} needs `text`.")
         elif (old := statement_at(map, change.where, change.id)) and old.tally and change.text and not change.tally:
@@ -79,7 +82,7 @@ def amendment_warnings(flow: Flow, reply: Respond) -> list[str]:
 def _amendments(flow: Flow, changes: Sequence[Correction]) -> list[Amendment]:
     """A statement keeps its reason and its amounts unless new ones are given."""
     amendments = []
-    for change in changes:
+    for change in (change for change in changes if not change.private):
         old = statement_at(flow.services.tracker.map, change.where, change.id) or Statement("")
         new = Statement(change.text, _whose(flow, change, old), change.tally or old.tally, change.reason or old.reason)
         amendments.append(Amendment(change.where, change.id, new, change.gist))
@@ -124,7 +127,7 @@ async def write_amendments(services: Services, amendments: Sequence[Amendment], 
             and (old := statement_at(map, NOTES, amendment.id))
             and old.text != amendment.new.text
         ):
-            brief = striking(brief, old.text)
+            brief = striking(amending.amended(brief, old.id, amendment.new, services.lang), old.text)
     struck = [SetBrief(brief)] if brief != services.tracker.brief else []
     await services.tracker.apply(*struck, *changes.values(), *more)
     return skipped
@@ -132,12 +135,21 @@ async def write_amendments(services: Services, amendments: Sequence[Amendment], 
 
 async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Respond) -> Tell | str:
     """Puts them all in one confirmation. Returns what the model is to be told, at once if it is a Tell."""
-    services, map = flow.services, flow.services.tracker.map
-    amendments = _amendments(flow, changes)
-    drops = {r.ticket: r.quote or r.question for r in reply.tickets if r.action == "drop" and r.ticket in map.by_ref}
+    services = flow.services
+    for change in changes:
+        if change.private and (old := statement_at(services.tracker.map, change.where, change.id)):
+            await make_private(flow, change.where, old)
+    map, amendments = services.tracker.map, _amendments(flow, changes)
+    drops = {r.ticket: r.question for r in reply.tickets if r.action == "drop" and r.ticket in map.by_ref}
     body = preview(map, amendments, flow.lang)
-    body += [Text("Drop the ticket: {title}", title=map.by_ref[ref].title) for ref in drops]
-    asked_by = [*(text for change in changes for text in (change.quote, change.reason)), *drops.values()]
+    body += [
+        Text("Drop the ticket: {title}", title=" — ".join(filter(None, (map.by_ref[ref].title, why))))
+        for ref, why in drops.items()
+    ]
+    asked_by = [
+        *(text for change in changes for text in (change.quote, change.reason)),
+        *(request.quote for request in reply.tickets),
+    ]
     if not turn.fixed("changes anything", bool(body)):
         turn.fixed(DEALT_WITH, asked_by)
         return ""

@@ -22,6 +22,7 @@ EDIT: Commands = (("/edit", Text("Edit this by hand, with no model call")),)
 WRAP: Commands = (("/wrap", Text("No more questions on this; keep what is answered")),)
 IN_A_RUN: Commands = (
     ("/note", Text("TEXT: add a line to Notes")),
+    ("/private", Text("TEXT: tell the planner something that no shared file may hold")),
     ("/park", Text("IDEA: file a stray thought in the fog")),
     ("/research", Text("QUESTION: have it looked up")),
 )

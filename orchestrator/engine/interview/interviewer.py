@@ -35,6 +35,7 @@ from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.asking import IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP, ask_person
 from orchestrator.engine.interview.listening import report
 from orchestrator.engine.interview.offering import offer_paths, offer_saved
+from orchestrator.engine.interview.private import say_in_private
 from orchestrator.engine.interview.requests import look_up, put_to_wait
 from orchestrator.engine.interview.revision import require_revisable
 from orchestrator.entries import Noted
@@ -47,6 +48,7 @@ class Explanation(Shape):
 
 class Explain(Flow):
     step = "explain"
+    knows_private = True
     max_turns = 4
 
     def __init__(self, interview: Flow, prompt: Prompt, asked: str) -> None:
@@ -137,6 +139,8 @@ class Interviewer:
                 case "note" | "park" | "research":
                     text = _needed(command, "TEXT")
                     await self._file(command.command, command.text.strip() if command.command == "note" else text)
+                case "private":
+                    await say_in_private(flow, _needed(command, "TEXT") and command.text.strip())
                 case "skip":
                     await self._skip(command.text)
                 case "wait":

@@ -15,6 +15,7 @@ from orchestrator.domain.text import Text, fold, remembered
 from orchestrator.engine.conversation.briefing import bullets, tagged, within_limit
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Turn
+from orchestrator.engine.interview.private import keep_private
 from orchestrator.engine.interview.record import RECORD, Record, exchange_behind, whose_words
 from orchestrator.engine.interview.reply import Ask, Heard, Question, Respond, Rule, Said
 from orchestrator.ports import Json, Notice
@@ -40,7 +41,9 @@ def source_of(flow: Flow, text: str, quote: str, replaces: str = "") -> Exchange
 
 
 def misquoted(flow: Flow, heard: Heard) -> list[str]:
-    wrong = (said.quote for said in heard.record if said.quote and not source_of(flow, "", said.quote))
+    wrong = (
+        said.quote for said in (*heard.record, *heard.private) if said.quote and not source_of(flow, "", said.quote)
+    )
     return [phrase("not_their_words", quote=quote) for quote in wrong]
 
 
@@ -77,11 +80,13 @@ def _taken(flow: Flow, heard: Heard) -> Json:
         used += [request.quote for request in heard.tickets if request.action != "drop"]
         terms = {term.term: term.definition for term in heard.terms}
         new += [{"text": f"{term}: {meaning}"} for term, meaning in terms.items()]
+    keep_private(flow.services, [Statement(s.text, reason=s.reason) for s in heard.private], flow.lang)
     _show_back(flow, heard, [statement for _, statement in noted], [*(s.text for s in retracted), *dropped])
     return {
         "add": [(source, asdict(statement)) for source, statement in (*kept, *noted)],
         "retract": heard.retract,
         "used": used,
+        "private": [said.quote or said.text for said in heard.private],
         "terms": terms,
         "new": new,
     }
@@ -122,7 +127,7 @@ def _show_back(flow: Flow, heard: Heard, noted: Sequence[Statement], gone: Seque
     """Nothing is recorded from the person's words, or passed over, without their seeing it."""
     coming = [line.text for card in heard.cards[:1] for line in card.lines] if isinstance(heard, Ask) else []
     amended = [change.text for change in heard.amend] if isinstance(heard, Respond) else []
-    replacements = [*coming, *amended, *(statement.text for statement in noted)]
+    replacements = [*coming, *amended, *(said.text for said in heard.private), *(statement.text for statement in noted)]
     lines = [Text("Noted: {statement}", statement=statement.shown) for statement in noted]
     lost = (text for text in gone if not any(share(text, other) >= 0.5 for other in replacements))
     lines += [Text("Not kept: {statement}", statement=text) for text in lost]

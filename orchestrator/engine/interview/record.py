@@ -6,17 +6,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from orchestrator.domain.decision import Exchange, paragraphs, section
-from orchestrator.domain.quotations import figures, is_quoted, share, unquoted, words
+from orchestrator.domain.quotations import figures, is_quoted, share, typed_sentences, unquoted, words
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import fold
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.entries import Entry, Exchanged, Supplied
 from orchestrator.ports import Json
 
-# The keys of three `done` entries.
+# The keys of four `done` entries.
 RECORD = "record"  # what the model took from an answer
 DEALT_WITH = "dealt with"  # words that asked for a change, once that is made or refused
 SHOWN_BACK = "shown back"  # words that the model skipped, once the person has said what to do with them
+WITHDRAWN = "withdrawn"  # the texts of statements that the person has made private
 
 
 @dataclass
@@ -27,6 +28,7 @@ class Record:
     retracted: list[Statement] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)  # of format 2, which kept them apart from their statements
     used: list[str] = field(default_factory=list)  # the person's words that have been dealt with
+    private: list[str] = field(default_factory=list)  # those of them that are private
     terms: dict[str, str] = field(default_factory=dict)  # proposed; agreed once their line is a statement
     cards: dict[str, Json] = field(default_factory=dict)  # by the id of their exchange
     _numbers: dict[str, int] = field(default_factory=dict)  # by a statement's folded text
@@ -41,6 +43,8 @@ class Record:
                 record._heard(entry["result"])
             elif entry["kind"] == "done" and entry["key"] in (DEALT_WITH, SHOWN_BACK):
                 record.used += entry["result"]
+            elif entry["kind"] == "done" and entry["key"] == WITHDRAWN:
+                record._withdrawn(entry["result"])
         return record
 
     def _answered(self, exchange: Exchange, entry: Exchanged | Supplied) -> None:
@@ -60,7 +64,12 @@ class Record:
             self._add(Statement(**fields), source)
         self.reasons += heard.get("reasons", ())
         self.used += heard["used"]
+        self.private += heard.get("private", ())
         self.terms |= heard["terms"]
+
+    def _withdrawn(self, texts: Sequence[str]) -> None:
+        gone = [self.statements.pop(n) for n in [n for n, kept in self.statements.items() if kept.text in texts]]
+        self.private += [*texts, *(statement.quote for statement in gone if statement.quote)]
 
     def _add(self, statement: Statement, source: str) -> None:
         if self._numbers.get(fold(statement.text)) not in self.statements:
@@ -70,8 +79,29 @@ class Record:
     @property
     def skipped(self) -> list[str]:
         """What the person typed that nothing has taken up."""
-        used = [*self.used, *(statement.text for statement in (*self.statements.values(), *self.retracted))]
+        used = [
+            *self.used,
+            *self.private,
+            *(statement.text for statement in (*self.statements.values(), *self.retracted)),
+        ]
         return list(dict.fromkeys(part for e in self.exchanges if e.typed for part in unquoted(e.answer, used)))
+
+    def without_private(self, typed: str) -> str:
+        """Less each sentence that has something private in it."""
+        private = [part for quote in self.private for part in typed_sentences(quote)]
+        for sentence in typed_sentences(typed) if private else ():
+            if any(is_quoted(part, sentence) or is_quoted(sentence, part) for part in private):
+                typed = typed.replace(sentence, "")
+        return typed.strip()
+
+    def behind(self, statement: Statement) -> str:
+        """The question and the words that a statement came from: whole sentences, if all of them was recorded."""
+        given = next((e for e in reversed(self.exchanges) if e.typed and is_quoted(statement.quote, e.answer)), None)
+        if given is None:
+            return ""
+        around = [sentence for sentence in typed_sentences(given.answer) if is_quoted(statement.quote, sentence)]
+        whole = around and not unquoted(around[0], (recorded.quote for recorded in self.statements.values()))
+        return f"{given.question} → {self.without_private(around[0]) if whole else statement.quote}"
 
     @property
     def agreed_terms(self) -> dict[str, str]:
@@ -87,7 +117,8 @@ class Record:
         decided = {fold(statement.text) for statement in self.decided}
         choices = [card["lines"] for card in self.cards.values() if card["kind"] == "choice"]
         settled = [lines for lines in choices if any(fold(line["text"]) in decided for line in lines)]
-        rejected = (line["text"] for lines in settled for line in lines if fold(line["text"]) not in decided)
+        passed_over = (line["text"] for lines in settled for line in lines if fold(line["text"]) not in decided)
+        rejected = (text for text in passed_over if text not in self.private)
         return paragraphs(
             written([*self.decided, *more], lang),
             section("Why", dict.fromkeys(self.reasons), lang),

@@ -132,6 +132,7 @@ class Heard(Shape):
     say: Annotated[str, about(700)] = ""
     keep: list[Quotation] = []
     record: list[Said] = []
+    private: list[Said] = []
     retract: list[int] = []
     asides: list[Quotation] = []
 
@@ -157,6 +158,7 @@ class Correction(Shape):
     reason: MaybeLine = ""
     tally: MaybeLine = ""
     gist: MaybeLine = ""
+    private: bool = False
 
 
 class TicketRequest(Shape):

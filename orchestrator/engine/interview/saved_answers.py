@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, replace
 
 from orchestrator.domain.changes import Change, Remark
-from orchestrator.domain.decision import Exchange, label, paragraphs, transcript
+from orchestrator.domain.decision import Exchange, label, paragraphs
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.memory import TicketMemory, identity
 from orchestrator.engine.conversation.turn import exchanges_in
@@ -22,11 +22,9 @@ def has_begun(journal: Journal) -> bool:
 
 
 def answers_kept(ref: str, journal: Journal, lang: str) -> list[Change]:
-    """Puts them in the ticket, since runs/ is disposable."""
-    record = Record.of(journal.entries)
-    given, so_far = transcript(record.exchanges, lang), record.written(lang)
-    recorded = paragraphs(f"**{label('Recorded so far', lang)}**", so_far) if so_far else ""
-    return [Remark(ref, paragraphs(recorded, f"**{label('Answers so far', lang)}**", given))] if given else []
+    """Puts what is recorded in the ticket, since runs/ is disposable."""
+    so_far = Record.of(journal.entries).written(lang)
+    return [Remark(ref, paragraphs(f"**{label('Recorded so far', lang)}**", so_far))] if so_far else []
 
 
 def keep_supplied(records: Records, ticket: Ticket, fact: str, lang: str) -> None:

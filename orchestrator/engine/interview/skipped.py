@@ -14,7 +14,8 @@ from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.interview.amending import write_amendments
 from orchestrator.engine.interview.listening import record_for_model, record_of, report
-from orchestrator.engine.interview.record import SHOWN_BACK
+from orchestrator.engine.interview.private import keep_private
+from orchestrator.engine.interview.record import SHOWN_BACK, WITHDRAWN
 
 
 def offer_skipped(flow: Flow, turn: Turn, earlier: str = "") -> Tell | list[Statement]:
@@ -26,7 +27,11 @@ def offer_skipped(flow: Flow, turn: Turn, earlier: str = "") -> Tell | list[Stat
     if not (skipped := turn.fixed("skipped words", [*unquoted(earlier, record.used), *record.skipped])):
         return []
     question = Text("These words of yours are not in the record. What should become of them?")
-    options = (Option(Text("Leave them out")), Option(Text("Record them as I typed them")))
+    options = (
+        Option(Text("Leave them out")),
+        Option(Text("Record them as I typed them")),
+        Option(Text("Keep them private")),
+    )
     hint = Text("or say which to record")
     answer = turn.ask("skipped", Prompt(question, options, flow.label, (bullets(skipped),), free_text=hint))
     id = f"{turn.start}:skipped"
@@ -36,7 +41,11 @@ def offer_skipped(flow: Flow, turn: Turn, earlier: str = "") -> Tell | list[Stat
         return Tell(paragraphs(report([given]), phrase("about_skipped_words"), record_for_model(flow)))
     asked = {given.answer: given.question for given in record.exchanges if len(words(given.answer)) < 3}
     texts = {typed: f"{asked.get(typed, '')} {typed}".strip() for typed in skipped}  # "2" means nothing alone
-    recorded = [Statement(text, Whose.SAID, quote=typed) for typed, text in texts.items() if answer.option == 2]
+    statements = [Statement(text, Whose.SAID, quote=typed) for typed, text in texts.items()]
+    if answer.option == 3 and not turn.done(WITHDRAWN):
+        keep_private(flow.services, statements, flow.lang)
+        turn.fixed(WITHDRAWN, skipped)
+    recorded = statements if answer.option == 2 else []
     if recorded:
         turn.record(Exchange(id, question, options[1].label), None, recorded)
     turn.fixed(SHOWN_BACK, skipped)

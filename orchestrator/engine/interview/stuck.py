@@ -132,7 +132,10 @@ async def offer_ticket(services: Services, ticket: Ticket, chosen: Answer | None
         supplied = f"**{label('Supplied by', services.lang)} {user}:** {answer.text}"
         if answer.text and ticket.type is TicketType.GRILLING:
             keep_supplied(services.records, ticket, answer.text, services.lang)
-        await tracker.apply(*([Remark(ticket.ref, supplied)] if answer.text else []), Resume(ticket.ref))
+        is_shared = answer.text and ticket.type is not TicketType.GRILLING  # an interview records them itself
+        await tracker.apply(*([Remark(ticket.ref, supplied)] if is_shared else []), Resume(ticket.ref))
+        if is_shared:
+            services.emit(Notice(Text("Noted: {statement}", statement=answer.text)))
         if ticket.type is not TicketType.GRILLING:  # an interview offers them when it resumes
             await offer_paths(services, answer.text)
     return Way(answer.option or Way.SUPPLY)
@@ -148,5 +151,6 @@ async def offer_fog(services: Services, patch: str) -> Way:
     elif answer.text:
         supplied = f"{label('Supplied by', services.lang)} {services.options.user}: {one_line(answer.text)}"
         await tracker.apply(EditFog((patch,), (f"{patch} ({supplied})",)))
+        services.emit(Notice(Text("Noted: {statement}", statement=answer.text)))
         await offer_paths(services, answer.text)
     return Way(answer.option or Way.SUPPLY)

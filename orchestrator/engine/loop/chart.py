@@ -24,6 +24,7 @@ from orchestrator.engine.flows.idea import CHART, ChartMemory, lock_chart
 from orchestrator.engine.flows.scan import SCAN
 from orchestrator.engine.interview.aside import ASIDE
 from orchestrator.engine.interview.interviewer import Interviewer
+from orchestrator.engine.interview.record import Record
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.loop.journals import match_journals
 from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State, Workers
@@ -126,8 +127,8 @@ async def _sort_conversations(state: State, services: Services) -> State:
 
 
 def _lacks_answers(ticket: Ticket, journal: Journal) -> bool:
-    kept = fold(ticket.transcript + ticket.remarks)
-    return any(fold(exchange.answer) not in kept for exchange in exchanges_in(journal.entries))
+    kept = fold("\n".join((ticket.answer, ticket.superseded, ticket.remarks)))
+    return any(fold(statement.text) not in kept for statement in Record.of(journal.entries).decided)
 
 
 async def _named(services: Services) -> str:

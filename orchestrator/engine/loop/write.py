@@ -9,13 +9,12 @@ from dataclasses import replace
 from langgraph.runtime import Runtime
 
 from orchestrator.domain.changes import Change, Remark, Resolve, Wait
-from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable, ToolRefused
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
 from orchestrator.engine.conversation.flow import TicketChanged, TicketFlow
 from orchestrator.engine.conversation.turn import Finish, Leave
-from orchestrator.engine.interview.saved_answers import answers_kept, follow_rewording, has_begun
+from orchestrator.engine.interview.saved_answers import follow_rewording, has_begun
 from orchestrator.engine.interview.stuck import Way
 from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State, Workers
 from orchestrator.engine.services import Services
@@ -85,11 +84,10 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
         raise StepFailed(Text("It needs a person, and cannot close without their input."))
     await _define(services, finish.terms)
     try:
-        unused = answers_kept(job.key, flow.journal, flow.lang) if resolution and not resolution.transcript else []
-        map = await services.tracker.apply(*unused, *finish.changes)
+        map = await services.tracker.apply(*finish.changes)
     except TicketUnavailable:
         if resolution:
-            await services.tracker.apply(Remark(job.key, paragraphs(resolution.answer, resolution.transcript)))
+            await services.tracker.apply(Remark(job.key, resolution.answer))
         why = Text("{ticket} was closed by someone else meanwhile. This answer is kept in it.", ticket=flow.label)
         services.emit(Notice(why, "warning"))
     else:

@@ -20,6 +20,7 @@ STEPS = {
     "spec_check": exports.check,
     "slice": exports.cut,
     "handoff": exports.handoff,
+    "privacy": interviews.privacy,
     "support": tickets.support,
     "explain": tickets.explain,
 }

@@ -15,11 +15,9 @@ def taken_in(seen):
     """All that the person has just typed is recorded as it stands, and a question is answered."""
     if is_a_question(seen):
         return {"say": seen.say("Later choices rest on it.", "后面的决定都以它为前提。"), "asides": seen.typed[-1:]}
-    return {
-        "record": [
-            said(words if len(words) < 2000 else brief(words, 280), " ".join(words.split())) for words in seen.typed
-        ]
-    }
+    heard = [said(words if len(words) < 2000 else brief(words, 280), " ".join(words.split())) for words in seen.typed]
+    private = [one for one in heard if one["text"].startswith(("Off the record", "私下说"))]
+    return {"record": [one for one in heard if one not in private], "private": private}
 
 
 def cards_on(seen, topic):
@@ -81,3 +79,13 @@ def finish(seen):
 
 def assume(seen):
     return [call("suggest_assumption", text=seen.say("It turns out as usual.", "情况和往常一样。"))]
+
+
+def privacy(seen):
+    """It finds only what is copied word for word."""
+    private = [line.removeprefix("- ").rstrip(".") for line in seen.tag("private").splitlines() if line.strip()]
+    return [
+        call(
+            "report_leaks", leaks=[text for text in inside("to_share", seen.opening) if any(p in text for p in private)]
+        )
+    ]

@@ -17,6 +17,7 @@ STEP_BY_TOOL = {
     "suggest_assumption": "assume",
     "report": "research",
     "explain": "explain",
+    "report_leaks": "privacy",
     "judge_support": "support",
 }
 STEP_BY_HEADING = {"Your step: the closing review": "review", "Your step: act on": "aside"}

@@ -23,7 +23,7 @@ def said(text, quote=None, tally="", reason=""):
 
 def heard(record=(), **fields):
     """Strings in `record` are the person's very words."""
-    lists = {name: [] for name in ("keep", "retract", "asides")}
+    lists = {name: [] for name in ("keep", "private", "retract", "asides")}
     return {"say": "", **lists, "record": [said(s) if isinstance(s, str) else s for s in record], **fields}
 
 
@@ -44,7 +44,7 @@ def respond(*cards, **fields):
 
 def correction(where, old, text, quote="", **fields):
     """`old` is the statement's whole text as it was first written."""
-    usual = {"id": old and new_id(old), "tally": "", "reason": "", "gist": ""}
+    usual = {"id": old and new_id(old), "tally": "", "reason": "", "gist": "", "private": False}
     return {"where": where, "text": text, "quote": quote, **usual, **fields}
 
 
@@ -62,7 +62,9 @@ def suggestion(item, *lines, title="", research=False):
 
 
 def suggest(*answers, **fields):
-    return [call("suggest", **{"say": "", "answers": list(answers), "amend": [], "asides": [], **fields})]
+    return [
+        call("suggest", **{"say": "", "answers": list(answers), "amend": [], "private": [], "asides": [], **fields})
+    ]
 
 
 def claim(statement, source="", line=0, quote=""):
