@@ -5,7 +5,7 @@ import pytest
 from orchestrator.domain.ticket import Mode
 from tests.engine.scripted import FEES, ODD, decide, recorded, script
 from tests.project import Person, agreeable, draft
-from tests.standin.brain.shapes import ask, correction, name_destination, respond, said
+from tests.standin.brain.shapes import ask, correction, name_destination, propose_map, respond, said, ticket
 from tests.standin.replies import call
 
 SECRET = "The warden is leaving in March."
@@ -35,7 +35,7 @@ def test_a_wait_keeps_the_statements_and_not_the_words(project):
 
 def test_the_brief_holds_the_idea_and_the_statements_less_what_is_private(project):
     heard = name_destination("A plan.", record=["Paper bills get lost."], asides=["Ask me about oaks."])
-    script(project, ask(ODD, private=[said(SECRET)]), heard, step="chart")
+    script(project, ask(ODD, private=[said(SECRET)]), heard, propose_map(ticket("a", "Rent")), step="chart")
     assert project.run(agreeable("Paper bills get lost. Ask me about oaks."), idea=f"Bill the plots. {SECRET}")
     assert "Bill the plots." in project.tracker.brief() and "Paper bills get lost." in project.tracker.brief()
     assert "warden" not in shared(project) and "oaks" not in shared(project) and SECRET in project.read(NOTES)
