@@ -47,6 +47,7 @@ class MapDraft:
     lang: str = ""
     depth: str = ""
     brief: str = ""  # the idea and the charting answers, kept beside the map
+    readers: str = ""
 
 
 @dataclass(frozen=True)

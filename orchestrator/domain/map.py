@@ -92,6 +92,7 @@ class Map:
     lang: str = ""  # as recorded; empty if the map does not say
     destination_changed: bool = False  # since the last scan that recorded it
     depth: str = ""  # quick, normal or deep; empty if the map does not say
+    readers: str = ""  # of the result: insiders or outsiders; empty if the map does not say
     reviewed: bool = False  # the closing review has been held
 
     @cached_property

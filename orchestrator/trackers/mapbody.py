@@ -139,6 +139,7 @@ class MapBody:
             # An emptied destination leaves nothing to scan against.
             destination_changed=bool(scanned and destination) and scanned != checksum(destination),
             depth=stamp.get("depth", ""),
+            readers=stamp.get("readers", ""),
             reviewed="reviewed" in stamp,
         )
 

@@ -22,7 +22,8 @@ SHORT_FILLER = 60  # a longer "None" explains itself, and is worth keeping
 def new_map(draft: MapDraft, **facts: str) -> Document:
     title = literal(clean_line(draft.title) or "Map", lambda line: not map_role(line, 1))
     headings = "".join(f"\n## {heading}\n" for heading in HEADINGS.values())
-    document = stamp(MapBody(Document(f"# {title}\n{headings}")), **facts, lang=draft.lang, depth=draft.depth)
+    facts |= {"lang": draft.lang, "depth": draft.depth, "readers": draft.readers}
+    document = stamp(MapBody(Document(f"# {title}\n{headings}")), **facts)
     document = set_text(MapBody(document), "destination", draft.destination)
     document = set_text(MapBody(document), "notes", draft.notes)
     document = add_entries(MapBody(document), "fog", draft.fog)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -52,6 +52,7 @@ from orchestrator.ports import Json
 
 class NameDestination(Heard):
     destination: Annotated[str, Field(min_length=1), about(400), ONE_LINE]
+    readers: Literal["insiders", "outsiders"] = "insiders"
 
 
 class Owed(Shape):
@@ -177,8 +178,13 @@ class Charting(Flow):
 
     async def _name_destination(self, named: NameDestination, turn: Turn) -> Tell | Finish:
         unseen = [rule.text for rule in record_heard(self, turn, named)]
+        readers = (
+            Text("Readers: outsiders, so the spec will leave out what is sensitive.")
+            if named.readers == "outsiders"
+            else Text("Readers: you and your own people.")
+        )
         prompt = self._confirmation(
-            named, Text("Is this what planning should produce?"), (named.destination,), Text("Yes")
+            named, Text("Is this what planning should produce?"), (named.destination, readers), Text("Yes")
         )
         if isinstance(answer := confirm(self, turn, replace(prompt, editable=named.destination)), Tell):
             return answer
@@ -193,7 +199,13 @@ class Charting(Flow):
         )
         return Tell(
             paragraphs(*told),
-            replace(self.memory, destination=destination, confirmed_after=len(turn.exchanges), shown=[]),
+            replace(
+                self.memory,
+                destination=destination,
+                readers=named.readers,
+                confirmed_after=len(turn.exchanges),
+                shown=[],
+            ),
         )
 
     def _draft(self, proposal: ProposeMap, proposed_notes: list[Statement]) -> MapDraft:
@@ -213,6 +225,7 @@ class Charting(Flow):
             (*drafts_of(proposal.tickets), *research),
             lang,
             depth=self.services.depth,
+            readers=memory.readers,
         )
 
     def _brief(self, draft: MapDraft) -> str:

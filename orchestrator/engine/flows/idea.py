@@ -23,6 +23,7 @@ class ChartMemory(Memory):
     given: Sequence[str] = ("", "")  # digests of the idea and the files as they were typed, since the journal redacts
     lang: str = ""
     destination: str = ""  # once confirmed
+    readers: str = ""  # confirmed with it
     confirmed_after: int = -1  # this many answers
     map_wanted: bool = False
     shown: Sequence[str] = ()  # the lines of the map, as last proposed

@@ -31,7 +31,17 @@ def new_text(draft: MapDraft, repository: str, **facts: str) -> str:
         return tuple(inert_line(text, repository) for text in texts)
 
     destination, notes = inert((draft.destination, draft.notes))
-    safe = MapDraft("Map", destination, notes, inert(draft.fog), inert(draft.out_of_scope), (), draft.lang, draft.depth)
+    safe = MapDraft(
+        "Map",
+        destination,
+        notes,
+        inert(draft.fog),
+        inert(draft.out_of_scope),
+        (),
+        draft.lang,
+        draft.depth,
+        readers=draft.readers,
+    )
     return mapedit.new_map(safe, **facts).text.partition("\n")[2].lstrip("\n")  # the issue has the title
 
 

@@ -22,7 +22,8 @@ def chart(seen):
                 card("open", say(f"What hurts today: {idea}?", f"现在最头疼的是什么：{idea}？")), **taken_in(seen)
             )
         destination = say(f"A written plan for: {idea}", f"一份书面方案：{idea}")
-        return name_destination(" ".join([destination, *asked_for[-1:]]), **taken_in(seen))
+        readers = "outsiders" if "vendor" in seen.tag("idea").lower() else "insiders"
+        return name_destination(" ".join([destination, *asked_for[-1:]]), readers, **taken_in(seen))
     return propose_map(
         ticket("have", say("What does the project already have?", "项目里已经有什么？"), "research"),
         ticket("limits", say("What limits does the project set?", "项目有哪些限制？"), "research"),

@@ -52,8 +52,8 @@ def request(action, ticket="", question="", **fields):
     return {"action": action, "ticket": ticket, "question": question, "who": "", "assume": "", "quote": "", **fields}
 
 
-def name_destination(destination, **fields):
-    return [call("name_destination", **heard(**fields), destination=destination)]
+def name_destination(destination, readers="insiders", **fields):
+    return [call("name_destination", **heard(**fields), destination=destination, readers=readers)]
 
 
 def suggestion(item, *lines, title="", research=False):
