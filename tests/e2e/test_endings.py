@@ -68,7 +68,7 @@ def test_at_a_card_the_claim_is_released_and_the_answer_kept(project, ending):
         assert terminal.process.exitcode == 130
     assert project.statuses == {"Rent": "open"}
     project.run(Person(then="1"))
-    assert "only the front plots" in project.ticket("Rent").transcript
+    assert "only the front plots" in project.ticket("Rent").answer
 
 
 def test_a_second_signal_does_not_cut_the_clearing_up_short(project):

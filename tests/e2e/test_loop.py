@@ -89,7 +89,7 @@ def test_ctrl_c_then_run_shows_the_same_question_without_a_model_call(project):
     assert again.returncode == 3 and "How it is run: Rent" in again.stdout
     assert len(project.server.requests) == calls
     assert project.cli("run", "--plain", input=ONES).returncode == 0
-    assert "only the front plots" in project.ticket("Rent").transcript
+    assert "only the front plots" in project.ticket("Rent").answer
 
 
 def test_an_interrupt_in_line_mode_gives_the_claim_back(project):

@@ -69,7 +69,7 @@ def test_the_record_holds_live_answers_and_no_history(project):
     ticket = project.ticket("Rent")
     project.write(ticket.location, project.read(ticket.location) + "\n## Superseded\n\n> Nine groats.\n")
     record = record_of(project.root, "plan")
-    assert ticket.answer in record and ticket.transcript not in record and "groats" not in record
+    assert ticket.answer in record and "groats" not in record
 
 
 def test_reading_leaves_out_only_the_echo():

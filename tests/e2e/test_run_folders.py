@@ -70,7 +70,7 @@ def test_a_paused_run_is_found_whatever_becomes_of_runs(project):
     assert not project.run(Person("by area"))
     shutil.rmtree(project.root / "runs")
     assert project.run(agreeable())
-    assert "by area" in project.ticket("Rent").transcript
+    assert "by area" in project.ticket("Rent").answer
     assert read_spending(project.root, "plan", project.tracker.key).usd
     assert not (project.root / "runs").exists()
 

@@ -76,13 +76,13 @@ def test_damage_to_runs_ends_in_recovery(project, damage):
     assert not project.run(Person("by area"))
     damage(project.root / "runs/plan")
     assert project.run(agreeable())
-    assert ("by area" in project.ticket("Rent").transcript) == (damage is not shutil.rmtree)
+    assert ("by area" in project.ticket("Rent").answer) == (damage is not shutil.rmtree)
 
 
 def test_runs_may_be_deleted_in_mid_interview(project):
     project.chart(draft("Rent"))
     assert project.run(agreeable("by area", lambda prompt: shutil.rmtree(project.root / "runs") or "1"))
-    assert "by area" in project.ticket("Rent").transcript
+    assert "by area" in project.ticket("Rent").answer
 
 
 @pytest.mark.parametrize("room", [100, 9_000, 25_000])

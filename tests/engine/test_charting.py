@@ -132,7 +132,7 @@ def test_what_was_said_becomes_the_brief_and_the_notes(project):
         and project.map.depth == "deep"
     )
     brief = project.tracker.brief()
-    assert "Bill the plots" in brief and typed in brief
+    assert "Bill the plots" in brief and "Paper bills get lost." in brief and "oak" not in brief
     assert project.statuses["What is the law?"] == "resolved" and "ten to fourteen" in project.seen()[0].opening
 
 

@@ -87,7 +87,7 @@ def test_a_full_context_starts_afresh_with_the_answers(project):
 
     project.on(grilling=grilling)
     assert project.run(agreeable("by the square metre"))
-    assert "by the square metre" in project.ticket("Rent").transcript
+    assert "by the square metre" in project.ticket("Rent").answer
 
 
 def test_a_conversation_keeps_its_prompt_and_tools_across_restarts(project):

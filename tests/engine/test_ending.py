@@ -60,7 +60,7 @@ def test_only_accepted_lines_close(project):
     first = [suggestion(n, f"Answer {letter}.") for n, letter in enumerate("abc", 1)]
     corrected = suggest(suggestion(1, said("Rent is 40.", "rent is 40")), first[2], asides=["leave 2"])
     script(project, suggest(*first), corrected, step="finish")
-    person = Person("/finish", "rent is 40; leave 2")
+    person = Person("/finish", "rent is 40; leave 2", "1")
     assert not project.run(person) and len(person.prompts) == 3
     assert project.statuses == {"Rent": "resolved", "Gate": "open", "Shed": "resolved"} and project.map.problems == ()
     assert recorded(project) == {"Rent is 40.": "said"}

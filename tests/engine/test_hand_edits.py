@@ -45,7 +45,7 @@ def test_a_ticket_reworded_while_it_is_worked_is_asked_again(project, at, title)
     script[at] = reword
     assert project.run(agreeable(*script))
     (ticket,) = project.map.tickets
-    assert ticket.gist == "Who holds the key?" and SAID in ticket.transcript and "starts again" in project.said
+    assert ticket.gist == "Who holds the key?" and SAID in ticket.answer and "starts again" in project.said
 
 
 def test_old_answers_alone_cannot_close_a_reworded_ticket(project):
@@ -53,7 +53,7 @@ def test_old_answers_alone_cannot_close_a_reworded_ticket(project):
     edit(project, RENT, ("What about Rent?", "Who holds the key?"))
     project.on(grilling=lambda seen: respond("key", gist="Keys") if seen.calls else respond(gist="Area"))
     person = agreeable("2")
-    assert project.run(person) and person.asked[1] == "What about key?" and SAID in project.ticket("Rent").transcript
+    assert project.run(person) and person.asked[1] == "What about key?" and SAID in project.ticket("Rent").answer
 
 
 @pytest.mark.parametrize("change", ["type: grilling", "type: research\nmode: hitl"])
@@ -73,7 +73,7 @@ def test_answers_follow_a_rename(project, old, new, effort):
     (project.root / old).rename(project.root / new)
     project.effort, person = effort, agreeable()
     assert project.run(person)
-    assert person.prompts[0].about == "Rent" and SAID in project.ticket("Rent").transcript
+    assert person.prompts[0].about == "Rent" and SAID in project.ticket("Rent").answer
     assert "fit no ticket" not in project.said
 
 
@@ -81,7 +81,7 @@ def test_answers_follow_a_rename_in_mid_interview(project):
     project.chart(draft("Rent"))
     renamed = project.root / HOME / "tickets/07-dues.md"
     assert project.run(agreeable(SAID, lambda _: (project.root / RENT).rename(renamed) and "1"))
-    assert SAID in project.ticket("07-dues.md").transcript
+    assert SAID in project.ticket("07-dues.md").answer
 
 
 def test_answers_that_fit_no_ticket_are_reported_with_their_file(project):
@@ -102,7 +102,7 @@ def test_another_branchs_ticket_of_the_same_name_gets_no_answers_and_loses_none(
     assert SAID not in everything(project) + "".join(seen.said for seen in project.seen()[before:])
     project.write(RENT, ours)
     edit(project, f"{HOME}/map.md", (f"- [{title}]", "<!-- "), ("\n\n## Not yet", " -->\n\n## Not yet"))
-    assert project.run(agreeable()) and SAID in project.ticket("Rent").transcript
+    assert project.run(agreeable()) and SAID in project.ticket("Rent").answer
 
 
 def test_a_map_charted_under_an_old_name_inherits_nothing(project):
@@ -150,7 +150,7 @@ def test_leaving_a_ticket_that_was_just_renamed_does_not_end_the_run(project, co
     project.chart(draft("Rent"))
     renamed = project.root / HOME / "tickets/07-dues.md"
     assert project.run(agreeable(SAID, lambda _: (project.root / RENT).rename(renamed) and command))
-    assert SAID in project.ticket("07-dues.md").transcript
+    assert SAID in project.ticket("07-dues.md").answer
 
 
 def test_another_effort_with_a_like_ticket_takes_no_answers_and_warns_once(project):
@@ -173,4 +173,4 @@ def test_charting_abandoned_on_another_branch_costs_no_answers(project):
     (project.root / HOME).rename(project.root / "away")
     assert not project.run(Person(), idea="Something else")
     (project.root / "away").rename(project.root / HOME)
-    assert project.run(agreeable()) and SAID in project.ticket("Rent").transcript
+    assert project.run(agreeable()) and SAID in project.ticket("Rent").answer

@@ -201,7 +201,7 @@ def test_commands_that_leave_the_card_unanswered(project):
     )
     person = Person(*asides, "/billing is the route", "1")
     project.run(person, once=True)
-    assert person.asked == ["What about size?"] * 10 and "billing" not in project.ticket("Rent").transcript
+    assert person.asked == ["What about size?"] * 10 and "billing" not in project.ticket("Rent").answer
     assert project.seen("explain")[0].tag("person_asks") == "the smaller?"
     for text in ("later tickets build on it", "/delegate", "first question", "/billing does not work here"):
         assert text in project.said
@@ -315,7 +315,7 @@ def test_a_quotation_that_turns_their_meaning_is_never_recorded_unseen(project, 
 
 @pytest.mark.parametrize("typed", ["/look-up the rates", "/?", "／查 一下"])
 def test_what_looks_like_a_command_is_never_an_answer(project, typed):
-    assert project.run(agreeable(typed)) and typed not in project.ticket("Rent").transcript
+    assert project.run(agreeable(typed)) and typed not in project.ticket("Rent").answer
 
 
 def test_a_line_that_is_not_kept_is_pointed_out(project):

@@ -34,7 +34,7 @@ def test_past_the_limit_the_card_stays_and_no_model_is_called(project, typed):
     person = agreeable(typed)
     person._edit = lambda text: OVER
     assert project.run(person) and person.asked == ["Fees", "Fees"] and REFUSED in project.said
-    assert len(project.seen("grilling")) == 1 and "so on" not in project.ticket("Rent").transcript
+    assert len(project.seen("grilling")) == 1 and "so on" not in project.ticket("Rent").answer
 
 
 @pytest.mark.parametrize("paste", [f"\x1b[200~{LONGEST}\x1b[201~", f"{LONGEST}\r"], ids=["marked", "unmarked"])
@@ -88,7 +88,7 @@ def test_an_interview_that_outgrows_its_ticket_closes_with_nothing_lost(project,
     monkeypatch.setattr(files, "MAX_BYTES", 50_000)
     project.chart(draft("Rent"))
     assert project.run(agreeable(LONGEST))
-    assert LONGEST in whole(project.root, project.ticket("Rent").transcript) and not project.map.problems
+    assert LONGEST in whole(project.root, project.ticket("Rent").answer) and not project.map.problems
 
 
 def test_a_full_ticket_moves_its_history_out_to_be_claimed(project, monkeypatch):

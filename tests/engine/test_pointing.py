@@ -41,7 +41,7 @@ def test_only_that_file_is_read_and_only_with_leave(project, answer, allowed):
     assert ("Rent is due in March." in everything(project)) == allowed
     assert ("point at ../rent policy.txt" if allowed else "keep it closed") in everything(project)
     assert "Not for the model." not in everything(project)
-    assert "规定在" in project.ticket("Rent").transcript
+    assert "规定在" in project.ticket("Rent").answer
 
 
 def test_a_pause_loses_neither_the_answer_nor_the_leave(project, answer):

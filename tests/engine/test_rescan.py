@@ -104,7 +104,7 @@ def scan_in_mid_interview(project, *script, **update):
 def test_a_begun_interview_is_never_withdrawn_and_a_refusal_is_final(project):
     person = scan_in_mid_interview(project, "2")
     assert person.asked.count("Drop this ticket as obsolete?") == 1
-    assert "by the square metre" in project.ticket("Rent").transcript
+    assert "by the square metre" in project.ticket("Rent").answer
 
 
 def test_answers_are_kept_when_the_person_agrees_to_drop(project):
@@ -147,7 +147,7 @@ def test_a_new_blocker_for_a_begun_interview_is_put_to_the_person(project):
         "Is it legal?",
         "Rent",
     ]
-    assert "by the square metre" in project.ticket("Rent").transcript
+    assert "by the square metre" in project.ticket("Rent").answer
 
 
 def test_the_answers_of_a_paused_interview_survive_its_dropping(project):

@@ -68,7 +68,7 @@ def test_revising_in_mid_interview_restarts_it_without_the_old_answer(project):
     assert person.prompts[3].question == "How far should this reach: Rent?"
     later = project.seen("grilling")[2:]
     assert not any(OLD in seen.said for seen in later)
-    assert "a keypad" in project.ticket("Gate").transcript
+    assert "a keypad" in project.ticket("Gate").answer
 
 
 def test_a_conflict_found_by_a_scan_is_raised_the_same_way(project):
