@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from orchestrator.domain.changes import MapDraft, Resolution, Resolve
+from tests.engine.scripted import shown
 from tests.project import CHECKOUT, Person, agreeable, draft
 from tests.standin.brain.shapes import report, respond
 
@@ -43,9 +44,9 @@ def test_a_ticket_reworded_while_it_is_worked_is_asked_again(project, at, title)
         return line
 
     script[at] = reword
-    assert project.run(agreeable(*script))
+    assert project.run(person := agreeable(*script))
     (ticket,) = project.map.tickets
-    assert ticket.gist == "Who holds the key?" and SAID in ticket.answer and "starts again" in project.said
+    assert ticket.gist == "Who holds the key?" and SAID in shown(person) and "starts again" in project.said
 
 
 def test_old_answers_alone_cannot_close_a_reworded_ticket(project):

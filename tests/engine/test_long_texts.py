@@ -11,7 +11,7 @@ from orchestrator.domain.limits import LONGEST_ANSWER
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.frontends.terminal.plain import ENDLESS, _Lines
 from orchestrator.trackers import files
-from tests.engine.scripted import FEES, script
+from tests.engine.scripted import FEES, ODD, script
 from tests.fake_github.server import FakeGitHub
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.shapes import respond
@@ -87,6 +87,7 @@ def test_a_questionnaire_with_an_answer_past_the_limit_is_refused_whole(project,
 def test_an_interview_that_outgrows_its_ticket_closes_with_nothing_lost(project, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 50_000)
     project.chart(draft("Rent"))
+    script(project, respond(ODD), *[respond(record=[LONGEST], gist="Long")] * 2)
     assert project.run(agreeable(LONGEST))
     assert LONGEST in whole(project.root, project.ticket("Rent").answer) and not project.map.problems
 
