@@ -12,6 +12,8 @@ from pathlib import Path
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text
 
+LARGEST_READ = 50_000_000  # bytes
+
 
 class WriteFailed(WayfinderError):
     """The disk is full, or the folder is not ours to write in."""
@@ -32,10 +34,13 @@ def writing(path: Path | str) -> Iterator[None]:
         ) from error
 
 
-def read_regular(path: Path, limit: int = -1) -> bytes:
-    """Up to `limit` bytes of a file. A pipe or a device raises OSError instead of blocking."""
-    if not stat.S_ISREG(path.stat().st_mode):
+def read_regular(path: Path, limit: int | None = None) -> bytes:
+    """Up to `limit` bytes, or all for -1. A pipe, a device or, with no `limit`, a huge file raises OSError."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "Not a regular file", str(path))
+    if limit is None and status.st_size > LARGEST_READ:
+        raise OSError(errno.EFBIG, Text("it is over the limit of {size} MB", size=LARGEST_READ // 10**6), str(path))
     with path.open("rb") as file:
         return file.read(limit)
 

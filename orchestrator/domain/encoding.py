@@ -46,7 +46,8 @@ def decode(data: bytes, name: str) -> Decoded:
 def skim(data: bytes) -> str:
     """For finding our own marks and rules in a file that is not written back. It never fails."""
     mark, codec = codec_of(data)
-    return data[len(mark) :].decode(codec, "replace")
+    text = data[len(mark) :].decode(codec, "replace")
+    return text if "\n" in text else text.replace("\r", "\n")
 
 
 def codec_of(data: bytes) -> tuple[bytes, str]:

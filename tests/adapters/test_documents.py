@@ -8,6 +8,7 @@ from pathlib import Path
 
 import docx
 import openpyxl
+import pptx
 import pypdfium2
 import pytest
 
@@ -173,3 +174,99 @@ def test_a_chinese_quotation_may_run_over_a_wrapped_line():
     assert evidence.mark("a.pdf", 1, RULE["zh"]) == (Mark.VERIFIED, "")
     assert evidence.mark("a.pdf", 2, RULE["zh"])[0] is Mark.ASSUMED
     assert evidence.cite("./a.pdf", 1, "zh") == "`./a.pdf`, 页码 4"
+
+
+def lines_of(file):
+    return [line for _, line in read_document(file)]
+
+
+def test_word_reads_as_it_looks():
+    assert lines_of(SAVED / "policy.docx") == [
+        "The fee is ~~40~~45 pounds.",
+        "The cap is 10^(6) requests.",
+        "The load is ≤ 50 kg.",
+        "🗹 Dogs allowed",
+        "🞎 Bonfires allowed",
+        "Plan | Jan | Feb | Mar",
+        "Basic | closed | [merged with left] | 30",
+        "Plus | 10 | 20 | 40",
+    ]
+
+
+def test_word_follows_styles_equations_and_tall_cells_and_hides_in_headers_too(tmp_path):
+    document = docx.Document()
+    document.styles.add_style("Aside", 2).font.hidden = True
+    document.styles.add_style("Old", 2).font.double_strike = True
+    paragraph = document.add_paragraph()
+    for text, style in (("4", "Old"), ("0", "Old"), ("secret", "Aside"), (" ", None)):
+        paragraph.add_run(text, style)
+    paragraph.add_run("m").font.name = "Symbol"
+    power = "<sSup><e><r><t>x</t></r></e><sup><r><t>2</t></r></sup></sSup>"
+    document.add_paragraph()._p.append(docx.oxml.parse_xml(f'<oMath xmlns="{docx.oxml.ns.nsmap["m"]}">{power}</oMath>'))
+    table = document.add_table(2, 2)
+    table.cell(0, 0).merge(table.cell(1, 0)).text, table.cell(1, 1).text = "Both", "2"
+    document.sections[0].header.add_paragraph("Draft").add_run("secret").font.hidden = True
+    document.save(file := tmp_path / "a.docx")
+    assert lines_of(file) == ["~~40~~ μ", "x^(2)", "Both", "[merged with above] | 2", "Draft"]
+
+
+def test_excel_keeps_number_formats():
+    assert [line.partition(" | ")[2] for line in lines_of(SAVED / "prices.xlsx")] == [
+        "2134 [format 00000]",
+        '5 [format 0" kg"]',
+        '40 [format "HK$"#,##0]',
+        '40 [format "CHF" #,##0]',
+        "36:00:00",
+    ]
+
+
+def test_excel_reads_as_it_looks(tmp_path):
+    from openpyxl.cell.rich_text import CellRichText, InlineFont, TextBlock
+
+    sheet = (book := openpyxl.Workbook()).active
+    sheet.append([40, CellRichText("10", TextBlock(InlineFont(vertAlign="superscript"), "6")), "secret", "a", None, 3])
+    sheet.append(["secret"])
+    sheet["A1"].font = openpyxl.styles.Font(strike=True)
+    sheet.merge_cells("D1:E1")
+    sheet.column_dimensions["C"].hidden = sheet.row_dimensions[2].hidden = True
+    book.create_sheet("Ours").append(["secret"])
+    book["Ours"].sheet_state = "hidden"
+    book.save(file := tmp_path / "a.xlsx")
+    assert lines_of(file) == [
+        "row 1: ~~40~~ | 10^(6) | [hidden, left out] | a | [merged with left] | 3",
+        "row 2: [hidden, left out]",
+        "[hidden, left out]",
+    ]
+
+
+def test_powerpoint_reads_as_it_looks(tmp_path):
+    deck = pptx.Presentation()
+    shown, hidden = (deck.slides.add_slide(deck.slide_layouts[5]) for _ in range(2))
+    for text, look in (("40", {"strike": "sngStrike"}), (" 10", {}), ("6", {"baseline": "30000"})):
+        run = shown.shapes.title.text_frame.paragraphs[0].add_run()
+        run.text = text
+        run.font._element.attrib.update(look)
+    table = shown.shapes.add_table(1, 3, 0, 0, 90, 90).table
+    table.cell(0, 0).merge(table.cell(0, 1))
+    table.cell(0, 0).text, table.cell(0, 2).text = "closed", "30"
+    hidden.shapes.title.text = "secret"
+    hidden.element.set("show", "0")
+    deck.save(file := tmp_path / "a.pptx")
+    assert lines_of(file) == ["~~40~~ 10^(6)", "closed | [merged with left] | 30", "[hidden, left out]"]
+
+
+@pytest.mark.parametrize("text", ["The fee is £40 – or €45 – at the café.\n", RULE["zh"]])
+@pytest.mark.parametrize("times", [1, 6, 3000])
+def test_a_stray_byte_spoils_only_itself(tmp_path, text, times):
+    (tmp_path / "a.md").write_bytes(text.encode() * times + b"it\x92s due")
+    assert handed_over(tmp_path / "a.md") == [text * times + "it\ufffds due"]
+
+
+def test_an_empty_file_is_text(tmp_path):
+    (tmp_path / "a.md").touch()
+    assert handed_over(tmp_path / "a.md") == [""]
+
+
+def test_a_windows_1252_file_shows_where_it_could_not_be_read(tmp_path):
+    (tmp_path / "a.md").write_bytes("Café fee: £30".encode("cp1252"))
+    assert handed_over(tmp_path / "a.md") == ["Caf\ufffd fee: \ufffd30"]

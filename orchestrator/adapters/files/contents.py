@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import itertools
 import json
-import re
 import subprocess
 import sys
 import textwrap
@@ -33,7 +32,7 @@ CAUSES = {
     "bomb": Text("it unpacks to far more than can be read, as an archive bomb does"),
     "slow": Text("it takes too long to read. Save the part that matters as a file of its own"),
     "format": Text("its format is not read. Save it as .docx, .xlsx, .pptx or PDF"),
-    "binary": Text("it is not a text file, nor a PDF, Word, Excel or PowerPoint file"),
+    "binary": Text("it is not a text file, nor a PDF, Word, Excel or PowerPoint file. If it is text, save it as UTF-8"),
     "library": Text("the library for its format is missing. Install wayfinder again"),
 }
 
@@ -41,8 +40,11 @@ LARGEST_FILE = 4_000_000  # bytes; the rest of a larger text file is out of reac
 LONGEST_LINE = 2_000  # characters that read_file shows of one line
 LINE_CUT = " [line cut]"  # what it shows in place of the rest
 _START = 4096  # bytes that tell whether a file is text at all
-# Long runs of ASCII would drown the few comments in a source file, and a log's colours would pass for binary data.
-_UNTELLING = re.compile(rb"(?<=[\t-\r -~]{16})(?:[\t-\r -~]{2})+(?=[\t-\r -~]{16})|\x1b\[")
+# No code page of single bytes: any bytes fit those, so a UTF-8 file with one stray byte would be taken for one.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
+    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
+)
 
 
 class Unreadable(OSError):
@@ -116,16 +118,12 @@ def whole_text(path: Path) -> str:
 
 
 def as_text(data: bytes) -> str | None:
-    """In whichever encoding it was saved. None if it is not text."""
+    """A byte that does not fit the encoding becomes U+FFFD. None if it is not text."""
     import chardet
 
-    codec = chardet.detect(
-        _UNTELLING.sub(b"  ", data),
-        max_bytes=len(data) + 1,
-        prefer_superset=True,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-    )["encoding"]
-    return data.decode(codec, "replace") if codec else None
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
+    text = data.decode(found["encoding"] or "utf-8", "replace")  # it names none for a log with colours
+    return None if "\0" in text else text
 
 
 def is_binary(path: Path) -> bool:

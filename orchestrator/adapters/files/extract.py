@@ -9,21 +9,27 @@ from __future__ import annotations
 import contextlib
 import datetime
 import faulthandler
+import functools
 import io
+import itertools
 import json
 import re
 import sys
 import unicodedata
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 MOST_UNPACKED = 250_000_000  # bytes
 MOST_TEXT = 4_000_000  # characters
 _MEMORY = 2_000_000_000  # bytes
 _PICTURE = "[picture]"
 _SCANNED = "[This page is a scan or a picture, with no text to read.]"
+_HIDDEN = "[hidden, left out]"
+_LEFT, _ABOVE = "[merged with left]", "[merged with above]"
+_SCRIPTS = {"superscript": "^", "subscript": "_"}
+_PART = "wayfinder-part"  # the style of a paragraph that we add to name what follows, such as the footnotes
 _OLE = bytes.fromhex("d0cf11e0")  # the container of the old Office formats, and of encrypted files in the new ones
 
 Passages = Iterator[tuple[str, str]]  # a place that a person can find, and text that is there
@@ -49,109 +55,289 @@ def _pdf(data: bytes) -> Passages:
         page.close()
 
 
+class _Run(NamedTuple):
+    text: str
+    struck: bool = False
+    script: str | None = None
+
+
+def _marked(runs: Iterable[_Run]) -> str:
+    """~~struck~~, 10^(6) and H_(2)O. Editors split runs anywhere, so like neighbours are joined first."""
+    parts = []
+    for (struck, sign), alike in itertools.groupby(runs, lambda run: (run.struck, _SCRIPTS.get(run.script or ""))):
+        text = "".join(run.text for run in alike)
+        if sign and text.strip():
+            text = f"{sign}({text})"
+        parts.append(re.sub(r"\S(?:.*\S)?", r"~~\g<0>~~", text) if struck else text)
+    return "".join(parts)
+
+
+def _signs(text: str, font: str | None, sign_font: str | None = None) -> str:
+    """What fonts such as Symbol and Wingdings draw. Their characters may be stored from U+F000 up."""
+    from mammoth.docx.dingbats import dingbats
+
+    keys = (((sign_font or font, code & 255) if code >> 8 == 0xF0 else (font, code), code) for code in map(ord, text))
+    return "".join(chr(dingbats.get(key, code)) for key, code in keys)
+
+
 def _word(data: bytes) -> Passages:
     """A Word file stores no pages, so the place is the heading above. Tracked changes read as if accepted."""
-    import docx
-    from docx.oxml.parser import parse_xml
+    import mammoth.docx
 
-    document, place = docx.Document(io.BytesIO(data)), "beginning"
-    levels = {
-        style.style_id: int(found[1])
-        for style in document.styles
-        if (found := re.fullmatch(r"(?i)heading (\d)", style.name or ""))
-    }
-    for block in _blocks(document.element.body):
-        text = _words(block).strip()
-        style = block.find("{*}pPr/{*}pStyle")
-        if text and style is not None and (level := levels.get(style.val)):
-            place, text = f"section {text[:80]}", f"{'#' * level} {text}"
-        elif text and block.find("{*}pPr/{*}numPr") is not None:
-            text = f"- {text}"
-        yield place, text
+    place = "beginning"
+    for block in mammoth.docx.read(_prepared(data)).value.children:
+        text, style = _words(block).strip(), getattr(block, "style_name", None) or ""
+        if getattr(block, "style_id", None) == _PART:
+            place = text
+        elif text and (heading := re.fullmatch(r"(?i)heading (\d)", style)):
+            place = f"section {text[:80]}"
+            yield place, f"{'#' * int(heading[1])} {text}"
+        else:
+            yield place, f"- {text}" if text and getattr(block, "numbering", None) else text
+
+
+def _words(element: Any) -> str:
+    from mammoth import documents
+
+    match element:
+        case documents.Text():
+            return str(element.value).replace("\u2011", "-").replace("\xad", "")
+        case documents.Tab():
+            return "\t"
+        case documents.Break():
+            return "\n"
+        case documents.Checkbox():
+            return "☒" if element.checked else "☐"
+        case documents.Table():
+            return "".join(f"{_row(cells)}\n" for cells in _grid(element))
+        case documents.Paragraph():
+            return _marked(run for child in element.children if (run := _word_run(child)).text) + "\n"
+        case _:
+            return "".join(map(_words, getattr(element, "children", ())))
+
+
+def _word_run(element: Any) -> _Run:
+    if not hasattr(element, "font"):
+        return _Run(_marked(map(_word_run, element.children)) if hasattr(element, "href") else _words(element))
+    return _Run(_words(element), element.is_strikethrough, element.vertical_alignment)
+
+
+def _grid(table: Any) -> Iterator[list[str]]:
+    """Each row, with every value in its own column."""
+    covered: dict[int, int] = {}  # by column, the first row that a cell from above no longer covers
+    for number, row in enumerate(row for row in table.children if hasattr(row, "is_header")):
+        cells = {column: _ABOVE for column, end in covered.items() if end > number}
+        for cell in (cell for cell in row.children if hasattr(cell, "colspan")):
+            first = next(column for column in itertools.count() if column not in cells)
+            for column in range(first, first + cell.colspan):
+                cells[column] = _words(cell) if column == first else _LEFT
+                covered[column] = number + cell.rowspan
+        yield [cells.get(column, "") for column in range(max(cells, default=-1) + 1)]
+
+
+def _prepared(data: bytes) -> io.BytesIO:
+    """The document without what is hidden, and with what mammoth would pass over put in a form that it reads."""
+    import docx
+    from docx.oxml.parser import OxmlElement, parse_xml
+    from lxml.etree import strip_elements, strip_tags
+
+    document = docx.Document(io.BytesIO(data))
+    body = document.element.body
     for kind in ("footnotes", "endnotes", "comments", "header", "footer"):
         for link in document.part.rels.values():
             if link.reltype.endswith(f"/{kind}"):
-                yield from ((kind, _words(block).strip()) for block in _blocks(parse_xml(link.target_part.blob)))
+                body.append(name := OxmlElement("w:p"))
+                name.style, name.add_r().text = _PART, kind
+                body.extend(parse_xml(link.target_part.blob))
+    strip_elements(body, "{*}Fallback", "{*}footnoteReference", "{*}endnoteReference", "{*}commentReference")
+    wrappers = "footnote endnote comment AlternateContent Choice hyperlink fldSimple dir bdo"
+    strip_tags(body, *(f"{{*}}{tag}" for tag in wrappers.split()))
+    _apply_styles(body, document.styles.element)
+    for drawn in list(body.iter("{*}txbxContent", "{*}pic", "{*}imagedata", "{*}chart", "{*}relIds")):
+        if (run := next(drawn.iterancestors("{*}r"), None)) is None:
+            continue
+        if _tag(drawn) == "txbxContent":
+            run.append(box := OxmlElement("w:pict"))
+            box.append(drawn)
+        else:
+            run.add_t(_PICTURE)
+            drawn.getparent().remove(drawn)
+    for equation in list(body.iter("{*}oMath")):
+        equation.addprevious(run := OxmlElement("w:r"))
+        run.text = _equation(equation)
+    strip_tags(body, "{*}oMathPara")
+    for skipped in list(body.iterfind(".//{*}trPr/{*}gridBefore")):
+        for _ in range(int(_value(skipped))):
+            skipped.getparent().addnext(OxmlElement("w:tc"))
+    document.save(saved := io.BytesIO())
+    return saved
+
+
+def _apply_styles(body: Any, styles: Any) -> None:
+    """Hiding, striking and raising can come from a style, and mammoth looks only at the run."""
+
+    @functools.cache
+    def inherited(name: str) -> dict[str, Any]:
+        style = styles.get_by_id(name) if name else None
+        return {} if style is None else inherited(style.basedOn_val) | own(style)
+
+    def own(element: Any) -> dict[str, Any]:
+        return {_tag(setting): setting for setting in element.iterfind("{*}rPr/*")}
+
+    for paragraph in list(body.iter("{*}p")):
+        for run in [run for run in paragraph.iter("{*}r") if next(run.iterancestors("{*}p"), None) is paragraph]:
+            if not hasattr(run, "style"):  # part of an equation
+                continue
+            look = inherited(paragraph.style) | inherited(run.style) | own(run)
+            on = {name for name, setting in look.items() if _value(setting) not in ("0", "false", "off")}
+            if "vanish" in on:
+                run.getparent().remove(run)
+                continue
+            if on & {"strike", "dstrike"}:
+                run.get_or_add_rPr().get_or_add_strike().val = True
+            if "vertAlign" in on:
+                run.get_or_add_rPr().get_or_add_vertAlign().val = _value(look["vertAlign"])
+            if "rFonts" in on:
+                for text in run.iterfind("{*}t"):
+                    text.text = _signs(text.text or "", _value(look["rFonts"], "ascii"))
+
+
+def _equation(element: Any) -> str:
+    parts = [_equation(child) for child in element if not _tag(child).endswith("Pr")]
+    match _tag(element):
+        case "t":
+            return str(element.text or "")
+        case "del":
+            return ""
+        case "sup" | "sub" as tag if any(parts):
+            return f"{'^' if tag == 'sup' else '_'}({''.join(parts)})"
+        case "f":
+            return "/".join(f"({part})" for part in parts)
+        case "d":
+            return f"({', '.join(parts)})"
+        case "rad":
+            return f"({parts[-1]})^(1/{parts[0] or 2})"
+        case "nary":
+            sign = element.find("{*}naryPr/{*}chr")
+            return ("∫" if sign is None else _value(sign)) + "".join(parts)
+        case _:
+            return "".join(parts)
 
 
 def _tag(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def _blocks(parent: Any) -> Iterator[Any]:
-    """Paragraphs and table rows, also those inside content controls, which python-docx's own lists leave out."""
-    for child in parent:
-        yield from [child] if _tag(child) in ("p", "tr") else _blocks(child)
-
-
-def _words(element: Any) -> str:
-    match _tag(element):
-        case "t":
-            return str(element.text or "")
-        case "pPr" | "del" | "moveFrom" | "Fallback":  # a fallback repeats a text box for old readers
-            return ""
-        case "tr":
-            cells = (cell for cell in element.iter("{*}tc") if next(cell.iterancestors("{*}tr")) is element)
-            return _row([_words(cell) for cell in cells])
-        case "p":
-            return "".join(map(_words, element)) + "\n"
-        case "txbxContent":
-            return "\n" + "".join(map(_words, element))
-        case "pic" | "imagedata" | "chart" | "relIds":  # the last is SmartArt
-            return _PICTURE
-        case tag:
-            signs = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
-            return signs.get(tag) or "".join(map(_words, element))
+def _value(element: Any, name: str = "val") -> str:
+    return next((str(value) for key, value in element.items() if key.endswith(f"}}{name}")), "")
 
 
 def _excel(data: bytes) -> Passages:
     import openpyxl
 
-    values, formulas = (openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=v) for v in (True, False))
-    for sheet, twin in zip(values.worksheets, formulas.worksheets, strict=True):
-        place = f"sheet {sheet.title}" + ("" if sheet.sheet_state == "visible" else " (hidden)")
-        sheet.reset_dimensions()  # some programs record a wrong size
-        twin.reset_dimensions()
-        for number, (cells, written) in enumerate(zip(sheet.rows, twin.values, strict=True), 1):
-            if row := _row([_cell(cell, formula) for cell, formula in zip(cells, written, strict=True)]):
-                yield place, f"row {number}: {row}"
+    formulas = functools.cache(lambda: openpyxl.load_workbook(io.BytesIO(data)))
+    for sheet in openpyxl.load_workbook(io.BytesIO(data), data_only=True, rich_text=True).worksheets:
+        place = f"sheet {sheet.title}"
+        if sheet.sheet_state != "visible":
+            yield place, _HIDDEN
+            continue
+        hidden = {
+            n for group in sheet.column_dimensions.values() if group.hidden for n in range(group.min, group.max + 1)
+        }
+        rows: dict[int, dict[int, str]] = {}
+        for (row, column), cell in sheet._cells.items():  # sheet.rows would make every empty cell up to the last
+            if cell.value is not None:
+                rows.setdefault(row, {})[column] = _cell(cell)
+            # A file that a script wrote has formulas but not their results.
+            elif cell.data_type != "str" and (formula := formulas()[sheet.title].cell(row, column).value):
+                rows.setdefault(row, {})[column] = str(getattr(formula, "text", formula))
+        for merged in sheet.merged_cells.ranges:
+            for row, column in itertools.islice(merged.cells, 1, None):
+                if row in rows:
+                    rows[row][column] = _LEFT if row == merged.min_row else _ABOVE
+        for number, cells in sorted(rows.items()):
+            cells |= dict.fromkeys(hidden & cells.keys(), _HIDDEN)
+            if text := _row([cells.get(column, "") for column in range(1, max(cells) + 1)]):
+                yield place, f"row {number}: {_HIDDEN if sheet.row_dimensions[number].hidden else text}"
 
 
-def _cell(cell: Any, formula: object) -> str:
-    value = cell.value
-    if value is None:  # a file that a script wrote has formulas but not their results
-        return formula if isinstance(formula, str) and cell.data_type != "str" else ""
+def _cell(cell: Any) -> str:
+    if cell.number_format == ";;;":
+        return _HIDDEN
+    parts = cell.value if isinstance(cell.value, list) else [cell.value]
+    fonts = (getattr(part, "font", cell.font) for part in parts)
+    return _marked(
+        _Run(
+            _signs(_formatted(part, cell.number_format), getattr(font, "rFont", None) or getattr(font, "name", None)),
+            bool(font.strike),
+            font.vertAlign,
+        )
+        for part, font in zip(parts, fonts, strict=True)
+    )
+
+
+def _formatted(value: object, form: str) -> str:
+    """A format that does more than round or group the digits is given beside the value."""
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+        return f"{'-' if value.days < 0 else ''}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
-    if "%" in re.sub(r'"[^"]*"|\\.', "", cell.number_format):
-        return f"{value * 100:.15g}%"
-    currency = re.search(r"(?<=\[\$)[^-\]]+|(?<!\[)[$£€¥￥]", cell.number_format)
-    return f"{currency[0] if currency else ''}{value:.15g}"
+    if plain := re.fullmatch(
+        r"(?i)general|@|(?:\[\$([^-\]]+)[^\]]*\]|\"?([$£€¥￥])\"?)?(?:#,##)?0(?:\.[0#]+)?(%)?", form
+    ):
+        return f"{value * 100:.15g}%" if plain[3] else f"{plain[1] or plain[2] or ''}{value:.15g}"
+    return f"{value:.15g} [format {form}]"
 
 
 def _powerpoint(data: bytes) -> Passages:
     import pptx
 
     for number, slide in enumerate(pptx.Presentation(io.BytesIO(data)).slides, 1):
-        place = f"slide {number}" + (" (hidden)" if slide.element.get("show") in ("0", "false") else "")
+        place = f"slide {number}"
+        if slide.element.get("show") in ("0", "false"):
+            yield place, _HIDDEN
+            continue
         yield from ((place, text) for text in _shapes(slide.shapes))
         notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if notes and notes.text.strip():
-            yield place, f"Notes: {notes.text}"
+            yield place, f"Notes: {_frame(notes)}"
 
 
 def _shapes(shapes: Any) -> Iterator[str]:
     for shape in shapes:
+        if shape.element.xpath("./*/p:cNvPr[@hidden='1' or @hidden='true']"):
+            continue
         if shape.has_text_frame:
-            yield shape.text_frame.text
+            yield _frame(shape.text_frame)
         elif getattr(shape, "has_table", False):
-            yield from (_row([cell.text for cell in row.cells]) for row in shape.table.rows)
+            yield from (_row([_slide_cell(cell) for cell in row.cells]) for row in shape.table.rows)
         elif hasattr(shape, "shapes"):
             yield from _shapes(shape.shapes)
         elif _tag(shape.element) in ("pic", "graphicFrame"):
             yield _PICTURE
+
+
+def _slide_cell(cell: Any) -> str:
+    return _ABOVE if cell._tc.vMerge else _LEFT if cell.is_spanned else _frame(cell.text_frame)
+
+
+def _frame(frame: Any) -> str:
+    return "\n".join(_marked(map(_slide_run, paragraph._p.content_children)) for paragraph in frame.paragraphs)
+
+
+def _slide_run(run: Any) -> _Run:
+    if (look := run.find("{*}rPr")) is None:
+        return _Run(run.text)
+    fonts = {_tag(font): font.get("typeface") for font in look}
+    height = float(look.get("baseline", "0").rstrip("%"))
+    return _Run(
+        _signs(run.text, fonts.get("latin"), fonts.get("sym")),
+        look.get("strike", "noStrike") != "noStrike",
+        "superscript" if height > 0 else "subscript" if height < 0 else None,
+    )
 
 
 def _row(cells: list[str]) -> str:

@@ -175,7 +175,7 @@ def _is_header(header: Json | None, path: Path) -> bool:
 
 def _bytes(path: Path) -> bytes:
     try:
-        return read_regular(path)
+        return read_regular(path, -1)
     except (FileNotFoundError, NotADirectoryError):
         return b""
     except OSError as error:
