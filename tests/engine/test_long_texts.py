@@ -87,9 +87,9 @@ def test_a_questionnaire_with_an_answer_past_the_limit_is_refused_whole(project,
 def test_an_interview_that_outgrows_its_ticket_closes_with_nothing_lost(project, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 50_000)
     project.chart(draft("Rent"))
-    script(project, respond(ODD), *[respond(record=[LONGEST], gist="Long")] * 2)
-    assert project.run(agreeable(LONGEST))
-    assert LONGEST in whole(project.root, project.ticket("Rent").answer) and not project.map.problems
+    script(project, respond(ODD), respond(record=["Be fair."], gist="Long"))
+    assert project.run(agreeable(f"Be fair. {LONGEST[12:]}", "2"))
+    assert LONGEST[12:].strip() in whole(project.root, project.ticket("Rent").answer) and not project.map.problems
 
 
 def test_a_full_ticket_moves_its_history_out_to_be_claimed(project, monkeypatch):
