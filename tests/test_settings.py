@@ -19,6 +19,8 @@ def load(tmp_path, monkeypatch):
             (tmp_path / ".env").write_bytes(dotenv if isinstance(dotenv, bytes) else dotenv.encode())
         for name, value in (env or {}).items():
             monkeypatch.setenv(name, value)
+        if waiting := load_settings(tmp_path, **flags).unaccepted:
+            waiting.accept()
         return load_settings(tmp_path, **flags)
 
     return load

@@ -18,7 +18,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from orchestrator.adapters.files.fence import HISTORY, INSTALLED, OUTSIDE, Fences, require_no_private_step
+from orchestrator.adapters.files.fence import (
+    HISTORY,
+    INSTALLED,
+    OUTSIDE,
+    Fences,
+    private_folders,
+    require_no_private_step,
+)
 from orchestrator.adapters.git.runner import Git
 from orchestrator.disk import read_regular
 from orchestrator.domain.commands import paths_in, program_of
@@ -103,7 +110,8 @@ def view_for(command: Sequence[str], prefix: Sequence[str], project: Path, fence
                 hidden.add(git_folder.resolve() / "objects")
     holding = {step for path in needed for step in (path, *path.parents)}
     caches = [*_matching(home, _HOME_CACHES), *_matching(project, _PROJECT_CACHES)]
-    return View(project, home, sorted(hidden - holding), list(filter(Path.is_dir, caches)), sorted(needed), absent)
+    hidden = (hidden - holding) | {folder for top in fences.tops() for folder in private_folders(top)}
+    return View(project, home, sorted(hidden), list(filter(Path.is_dir, caches)), sorted(needed), absent)
 
 
 def _matching(folder: Path, globs: str) -> list[Path]:

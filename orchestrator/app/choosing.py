@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from orchestrator.adapters.journal.folder import maps_with
@@ -30,6 +32,8 @@ async def choose_effort(session: Session) -> Tracker | None:
     args, github = session.args, GitHub(session.args, session.root)
     if args.tracker == "github" and args.layout:
         raise UsageError(Text("--layout is for Markdown maps, so it cannot go with --tracker github."))
+    if args.map_folder is not None and (args.tracker == "github" or not args.effort or is_url(args.effort)):
+        raise UsageError(Text("--dir is for a new Markdown map, and needs the effort's name."))
     if args.effort is None:
         return await _unfinished(session, github)
     if is_url(args.effort):
@@ -37,10 +41,11 @@ async def choose_effort(session: Session) -> Tracker | None:
     if local := find.locate(session.root, args.effort, folder_of(args)):
         if args.tracker == "github":
             raise UsageError(Text("{path} already holds another map. Choose a different name.", path=local.path))
+        _warn_if_elsewhere(session, local)
         return local
     if args.tracker == "github":
         return github.prepare_run(github.plan(args.effort))
-    if args.tracker is None and (shared := _on_github(session, github)):
+    if args.tracker is None and args.map_folder is None and (shared := _on_github(session, github)):
         return github.prepare_run(shared)
     return await _new_or_near(session, github)
 
@@ -66,6 +71,7 @@ async def _new_or_near(session: Session, github: GitHub) -> Tracker | None:
     github.forget(planned.effort)
     near = find.near_misses(session.root, args.effort)
     if being_charted(session, planned):
+        _warn_if_elsewhere(session, planned)
         return planned
     if not near:
         return await _placed(session, planned)
@@ -82,11 +88,24 @@ def _planned(session: Session, name: str, layout: str | None) -> MarkdownTracker
     """A map that is being charted keeps its place, from whichever folder it is resumed."""
     root, usual = session.root, find.plan(session.root, name, layout, "")
     begun = (find.plan(root, name, layout, package_of(root, key)) for key in maps_with(root, usual.effort, CHART))
-    return next((tracker for tracker in begun if being_charted(session, tracker)), usual)
+    elsewhere = (find.planned_at(root, usual.effort, layout, key) for key in maps_with(root, usual.effort, CHART))
+    return next((tracker for tracker in (*begun, *elsewhere) if tracker and being_charted(session, tracker)), usual)
+
+
+def _asked_folder(session: Session) -> Path | None:
+    name = session.args.map_folder
+    return None if name is None else (folder_of(session.args) / os.path.expanduser(name)).resolve()
+
+
+def _warn_if_elsewhere(session: Session, tracker: MarkdownTracker) -> None:
+    if (folder := _asked_folder(session)) and not (session.root / tracker.path).is_relative_to(folder):
+        session.warn(Text("This effort is in {path} already, so --dir is not used.", path=tracker.folder))
 
 
 async def _placed(session: Session, planned: MarkdownTracker) -> Tracker:
     """In a monorepo, a new map may go with the package that the person is in."""
+    if folder := _asked_folder(session):
+        return find.plan_in(session.root, session.args.effort, session.args.layout, folder)
     if session.person is None or not (package := find.package_at(session.root, folder_of(session.args))):
         return planned
     places = (find.plan(session.root, session.args.effort, session.args.layout, package), planned)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 import subprocess
+import sys
 from argparse import Namespace
 from dataclasses import replace
 from functools import cached_property
@@ -13,10 +14,13 @@ from typing import TYPE_CHECKING
 
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.project import is_checkout
+from orchestrator.app.arguments import current_language
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.disk import writing
 from orchestrator.domain.errors import UsageError, WayfinderError
 from orchestrator.domain.text import Text
+from orchestrator.frontends.characters import clean
+from orchestrator.frontends.messages import translate
 from orchestrator.run_folders import GITHUB_NOTE, make_run_folder, run_folder, run_folders
 from orchestrator.trackers.github.address import (
     PUBLIC_API,
@@ -41,7 +45,11 @@ class GitHub:
 
     @cached_property
     def _settings(self) -> Settings:
-        return load_settings(self._root)
+        settings = load_settings(self._root)
+        waiting = settings.unaccepted
+        if waiting and "GITHUB_API_URL" in waiting.shown and "provider" not in self._args:  # else it has been said
+            print(clean(translate(waiting.warning, current_language(self._args))), file=sys.stderr)
+        return settings
 
     @property
     def _api_url(self) -> str:

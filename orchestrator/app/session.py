@@ -23,6 +23,8 @@ from orchestrator.adapters.models.provider import PROVIDERS
 from orchestrator.adapters.project import user_name
 from orchestrator.adapters.spending import last_provider, read_spending
 from orchestrator.app.arguments import folder_of, root_of, screen_for
+from orchestrator.app.consent import ACCEPT
+from orchestrator.app.endpoints import other_endpoints
 from orchestrator.app.first_run import choose_provider, save_choice
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import connect, models_of, wire
@@ -146,24 +148,37 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
     settings = load_settings(root, **vars(args))
     screen = screen_for(args, paths=False)
     screen.lang = settings.lang or screen.lang
+
+    def undecided(settings: Settings) -> bool:
+        return calls_a_model and settings.lacks_key and not settings.provider_chosen and os.isatty(0)
+
     for warning in settings.warnings:
         screen.emit(Notice(warning, "warning"))
-    undecided = calls_a_model and settings.lacks_key and not settings.provider_chosen and os.isatty(0)
-    if calls_a_model and not undecided:
+    if calls_a_model and not undecided(settings) and not settings.unaccepted:
         settings.require_model()
 
     async def begin(person: Person | None) -> Session:
         chosen, heard = settings, person and _Heard(person, screen, settings.redact)
         choices: dict[str, str] = {}
-        if undecided and heard:
 
-            async def ask(prompt: Prompt) -> Answer:
-                return await ask_person(heard, screen.emit, Card(prompt), None)
+        async def ask(prompt: Prompt) -> Answer:
+            assert heard
+            return await ask_person(heard, screen.emit, Card(prompt), None)
 
+        if waiting := settings.unaccepted:
+            if calls_a_model and heard and (await ask(waiting.prompt)).option == ACCEPT:
+                waiting.accept()
+                chosen = load_settings(root, **vars(args))
+            for warning in (*chosen.warnings, *([waiting.warning] if chosen.unaccepted else [])):
+                if warning not in settings.warnings:
+                    screen.emit(Notice(warning, "warning"))
+        if undecided(chosen) and heard:
             choices = await choose_provider(root, bool(getattr(args, "model", None)), ask)
             chosen = load_settings(root, **vars(args) | choices)
         if calls_a_model:
             chosen.require_model()
+            for line in other_endpoints(chosen):
+                screen.emit(Notice(line))
         heavy = (PROVIDERS[chosen.provider].module, *HEAVY) if calls_a_model else ()
         importing = threading.Thread(target=_import, args=(heavy,), daemon=True)
         # It starts once the first screen is drawn, which it would otherwise slow down.

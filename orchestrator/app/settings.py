@@ -14,10 +14,11 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from orchestrator.adapters.models.provider import OPUS, PROVIDERS, SONNET, Access, require_extra
+from orchestrator.app.consent import Unaccepted, config_folder, fingerprint_of, is_trusted
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
-from orchestrator.domain.redaction import KEY_NAMES, Redactor
+from orchestrator.domain.redaction import KEY_NAMES, MARKER, Redactor
 from orchestrator.domain.text import Text, shorten
 
 T = TypeVar("T")
@@ -26,6 +27,7 @@ _OUR_NAMES = (
     r"(?:ANTHROPIC_(?:API_KEY|AUTH_TOKEN|BASE_URL|WORKSPACE_ID|CUSTOM_HEADERS)|OPENAI_(?:API_KEY|BASE_URL)"
     r"|GITHUB_TOKEN|GITHUB_API_URL|WAYFINDER_\w+)"
 )
+_KEYS_FOR = {entry.url: entry.keys for entry in PROVIDERS.values()} | {"GITHUB_API_URL": ("GITHUB_TOKEN",)}
 _SWITCH = dict.fromkeys(("1", "true", "yes", "on"), True) | dict.fromkeys(("0", "false", "no", "off"), False)
 
 
@@ -49,6 +51,7 @@ class Settings:
     github_pace: float = 1.0
     secrets: tuple[str, ...] = field(default=(), repr=False)
     warnings: tuple[str, ...] = ()
+    unaccepted: Unaccepted | None = None
 
     @property
     def redact(self) -> Redactor:
@@ -110,6 +113,7 @@ def load_settings(root: Path, /, **flags: object) -> Settings:
             *(value for name, value in access.headers.items() if re.search("(?i)auth|key|token|secret", name)),
         ),
         warnings=tuple(sources.warnings),
+        unaccepted=sources.unaccepted,
     )
 
 
@@ -124,10 +128,36 @@ class _Sources:
         # An absent switch arrives as False, which must not overrule the environment.
         self._flags = {name: str(value) for name, value in flags.items() if value is not None and value is not False}
         self._environment = {name: value.strip() for name, value in os.environ.items() if value.strip()}
+        self._text = ""
         pairs = self._read_dotenv()
         self._file = {name: value for name, value in pairs if re.fullmatch(_OUR_NAMES, name)}
         seen = (value for name, value in (*self._environment.items(), *pairs) if name in KEY_NAMES)
         self.secrets = tuple(dict.fromkeys(seen))
+        self.unaccepted = self._hold_back()
+
+    def _hold_back(self) -> Unaccepted | None:
+        """Takes out of the file's settings those that this user has yet to accept."""
+        weighty = {name: value for name, value in self._file.items() if not _is_harmless(name, value)}
+        overruled = {*self._environment, *(f"WAYFINDER_{flag.upper()}" for flag in self._flags)}
+        if not (held := weighty.keys() - overruled):
+            return None
+        fingerprint = fingerprint_of(self._dotenv, self._text, self._price_table())
+        if is_trusted(self._dotenv, fingerprint):
+            return None
+        # A key that is meant for the file's endpoint must not go to the provider's instead.
+        held |= {key for name in held for key in _KEYS_FOR.get(name, ())}
+        self._file = {name: value for name, value in self._file.items() if name not in held}
+        redact = Redactor(self.secrets)
+        shown = {name: _shown(name, value, redact) for name, value in weighty.items()}
+        return Unaccepted(self._dotenv, shown, fingerprint)
+
+    def _price_table(self) -> str:
+        """What the file's WAYFINDER_PRICES leads to is part of what is accepted."""
+        name = self._file.get("WAYFINDER_PRICES")
+        try:
+            return _read_text(self._dotenv.parent / os.path.expanduser(name)) if name else ""
+        except _Unfit:
+            return ""
 
     def get(self, setting: str, convert: Callable[[str], T], default: T) -> T:
         value, source = self._find(f"WAYFINDER_{setting.upper()}")
@@ -217,7 +247,7 @@ class _Sources:
         from dotenv.parser import parse_stream
 
         try:
-            text = _read_text(self._dotenv)
+            text = self._text = _read_text(self._dotenv)
         except _Unfit as unfit:
             raise UsageError(unfit.args[0]) from None
         text = re.sub(r"(?mi)^[^\S\n]*(?:export[^\S\n]+)?(\w+)[^\S\n]*[=＝]", r"\1=", text)
@@ -229,6 +259,21 @@ class _Sources:
                 source = Text("{name} in {file}", name=ours[0], file=str(self._dotenv))
                 self.warnings.append(Text("Ignored {source}: write it as NAME=value.", source=source))
         return pairs
+
+
+def _is_harmless(name: str, value: str) -> bool:
+    """A key, the language, or a limit that is no looser than the default."""
+    limits = {"WAYFINDER_BUDGET": Settings.budget, "WAYFINDER_PARALLEL": Settings.parallel}
+    if name in limits:
+        return 0 < _number(value) <= limits[name]
+    return name in (*KEY_NAMES, "WAYFINDER_LANG", "WAYFINDER_NO_WEB")
+
+
+def _shown(name: str, value: str, redact: Redactor) -> str:
+    """The file chooses its own keys, so it could otherwise hide its host by calling that one."""
+    if name in _KEYS_FOR:
+        return Redactor()(value)
+    return re.sub(r":.*", f": {MARKER}", value) if name == "ANTHROPIC_CUSTOM_HEADERS" else redact(value)
 
 
 def _read_text(path: Path) -> str:
@@ -323,8 +368,7 @@ def _number(value: str) -> float:
 
 
 def preferences_file() -> Path:
-    base = os.environ.get("XDG_CONFIG_HOME") or (os.name == "nt" and os.environ.get("APPDATA")) or "~/.config"
-    return Path(os.path.expanduser(base), "wayfinder", "preferences.json")
+    return config_folder() / "preferences.json"
 
 
 def load_preferences() -> dict[str, str]:

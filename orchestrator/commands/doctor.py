@@ -14,6 +14,7 @@ from orchestrator.adapters.models.provider import Finding
 from orchestrator.adapters.project import is_checkout
 from orchestrator.adapters.sandbox import find_sandbox
 from orchestrator.app.arguments import root_of, screen_for
+from orchestrator.app.endpoints import other_endpoints
 from orchestrator.app.first_run import available_providers
 from orchestrator.app.github import GitHub
 from orchestrator.app.settings import Settings, load_settings
@@ -30,7 +31,10 @@ def main(args: Namespace) -> int:
     root, screen = root_of(args), screen_for(args)
     settings = load_settings(root, **vars(args))
     findings: list[Finding] = [(None, warning) for warning in settings.warnings]
+    if settings.unaccepted:
+        findings.append((None, settings.unaccepted.warning))
     findings += [
+        *((True, line) for line in other_endpoints(settings)),
         *_models(settings, root),
         _git(root),
         _sandbox(),
@@ -115,7 +119,9 @@ def _github(github: GitHub, settings: Settings) -> Iterator[Finding]:
 def _folders(root: Path) -> Iterator[Finding]:
     maps = [root / tracker.folder for tracker in find.discover(root)]
     within = [folder / name for folder in maps for name in ("", *sorted(TICKET_FOLDERS), "research", "prototypes")]
-    homes = [folder.relative_to(root).as_posix() for folder in within if folder.is_dir()] or ["docs/wayfinder"]
+    homes = [folder.relative_to(root).as_posix() for folder in within if folder.is_dir()] or [
+        find.unpublished(root, "docs/wayfinder")
+    ]
     for name in dict.fromkeys((common_folder(root).parent.name, *homes)):
         nearest = next(folder for folder in (root / name, *(root / name).parents) if folder.exists())
         try:

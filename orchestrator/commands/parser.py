@@ -138,6 +138,7 @@ def _charting(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(doubtful=())
     depths = ("quick", "normal", "deep")
     parser.add_argument("--depth", choices=depths, help="about 15, 35 or 70 prompts; kept with the map (normal)")
+    parser.add_argument("--dir", dest="map_folder", metavar="FOLDER", help="the folder of a new Markdown map")
     parser.add_argument("--layout", choices=("frontmatter", "bullets", "plain"), help="for a new map")
     parser.add_argument("--tracker", choices=("markdown", "github"), help="where a new map is kept (markdown)")
 

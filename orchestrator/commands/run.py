@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from pathlib import Path
 
-from orchestrator.adapters.files.fence import place_at
+from orchestrator.adapters.files.fence import place_at, why_withheld
 from orchestrator.adapters.files.pictures import is_picture, load_picture
 from orchestrator.adapters.mcp.config import Server, read_config
 from orchestrator.app.arguments import folder_of, root_of
@@ -37,6 +37,7 @@ def main(args: Namespace) -> int:
 
 async def run(session: Session) -> bool:
     args = session.args
+    args.documents = [name for name in dict.fromkeys(args.documents or ()) if await _may_send(session, name)]
     idea, documents = (args.idea or "").strip(), read_documents(args)
     pictures = _read_pictures(args)
     if args.effort is None:  # a handoff knows its effort
@@ -78,6 +79,20 @@ async def run(session: Session) -> bool:
 
         async with _server_tools(session, servers) as services.server_tools:
             return await work(services)
+
+
+async def _may_send(session: Session, name: str) -> bool:
+    """`--from notes/*` takes in files that the person never thought of."""
+    path = folder_of(session.args) / name
+    if not os.path.exists(path) or not (why := why_withheld(session.root, path)):
+        return True
+    if session.person and path.is_file():
+        question = Text("Send {path} to the model? It is held back because {why}.", path=name, why=why)
+        prompt = Prompt(question, (Option(Text("Leave this file out")), Option(Text("Send this file"))))
+        if (await session.ask(prompt, None)).option == 2:
+            return True
+    session.warn(Text("Left out {path}: {why}.", path=name, why=why))
+    return False
 
 
 def _refuse_a_swallowed_name(args: Namespace) -> None:

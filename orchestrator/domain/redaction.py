@@ -26,6 +26,8 @@ _PRIVATE_KEY = (
     rf"-----BEGIN {_LABEL}"
     rf"(?:(?:(?!-----)[\s\S]){{0,20000}}+-----END {_LABEL}|(?:(?:\s|\\[rn])*+[A-Za-z0-9+/=]{{16,}})*)"
 )
+# The shapes are our own. detect-secrets, the kept Python library, loads `requests` along with its patterns, and
+# those are made to flag a line for review: several match only a key's start, or ordinary words after "password".
 # Each shape starts with a literal and is searched for alone, which is many times faster than one alternation.
 _SHAPES = (
     _PRIVATE_KEY,
@@ -34,7 +36,33 @@ _SHAPES = (
     r"gh[pousr]_[A-Za-z0-9]{30,}",
     r"github_pat_[A-Za-z0-9_]{22,}",
     r"A(?<![A-Za-z0-9]A)[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])",
+    r"sk-(?<![\w-]sk-)(?=[A-Za-z]{0,200}\d)[A-Za-z0-9]{32,}",  # OpenAI's older keys, and those of its imitators
+    r"sk_(?<!\wsk_)(?:live|test)_[A-Za-z0-9]{16,}",
+    r"rk_(?<!\wrk_)(?:live|test)_[A-Za-z0-9]{16,}",
+    r"whsec_[A-Za-z0-9+/]{24,}=*",
+    r"xox[abeprs]-\d[A-Za-z0-9-]{16,}",
+    r"xapp-\d-[A-Za-z0-9-]{16,}",
+    r"hooks\.slack\.com/services/T[A-Z0-9]+/B[A-Z0-9]+/[A-Za-z0-9]{16,}",
+    r"AIza[A-Za-z0-9_-]{35,}",
+    r"GOCSPX-[A-Za-z0-9_-]{24,}",
+    r"ya29\.[A-Za-z0-9_-]{30,}",
+    r"gl(?:pat|dt|rt|ptt)-[A-Za-z0-9_-]{20,}",
+    r"npm_[A-Za-z0-9]{36,}",
+    r"pypi-AgE[A-Za-z0-9_-]{40,}",
+    r"hf_[A-Za-z0-9]{34,}",
+    r"gsk_[A-Za-z0-9]{40,}",
+    r"xai-[A-Za-z0-9]{40,}",
+    r"do[opr]_v1_[a-f0-9]{64}",
+    r"shp(?:at|ca|pa|ss)_[a-fA-F0-9]{32}",
+    r"SG\.[A-Za-z0-9_-]{22}\.[A-Za-z0-9_-]{43,}",
+    r"eyJ(?<![A-Za-z0-9_-]eyJ)[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{8,}+\.[A-Za-z0-9_-]{16,}",  # a signed web token
 )
+# Neither a port, as in http://host:80?to=a@b.org, nor a placeholder such as ${PASSWORD} or *** is a password.
+_URL_PASSWORD = (
+    r"(://[\w.%+~@-]{0,200}+:)(?!\d{1,5}[?#,;)|&]|(?:\$\w+|\$\(\w+\)|%s|%\(\w+\)s|\*+|\.+)@)"
+    r"[A-Za-z0-9._~%!$&()*+,;=:@#?^|-]{1,500}(?=@[\w\[${<])"
+)
+_AZURE_KEY = r"(AccountKey=)[A-Za-z0-9+/]{40,}=*"
 # An AWS secret has no prefix: only the name beside it gives it away.
 _AWS_SECRET = r"((?:ccess_?[Kk]ey|CCESS_KEY)[\"']?[ \t]*[:=][ \t]*[\"']?)[A-Za-z0-9/+]{40}(?![A-Za-z0-9/+])"
 
@@ -47,7 +75,7 @@ class Redactor:
         # Longest first, or a key that starts with another would leave its tail behind.
         self._values = sorted((value for value in values if len(value) >= SHORTEST_SECRET), key=len, reverse=True)
         self._shapes = [re.compile(shape) for shape in _SHAPES]
-        self._aws_secret = re.compile(_AWS_SECRET)
+        self._after_a_lead = [re.compile(shape) for shape in (_AWS_SECRET, _AZURE_KEY, _URL_PASSWORD)]
 
     def __call__(self, text: str) -> str:
         clean = text
@@ -55,7 +83,8 @@ class Redactor:
             clean = clean.replace(value, _mark(value))
         for shape in self._shapes:
             clean = shape.sub(lambda match: _mark(match[0]), clean)
-        clean = self._aws_secret.sub(lambda match: match[1] + MARKER, clean)
+        for shape in self._after_a_lead:
+            clean = shape.sub(lambda match: match[1] + MARKER, clean)
         return text if clean == text else clean  # an untouched Text stays translatable
 
 

@@ -42,6 +42,7 @@ _SOURCE = """
 """
 _MANIFESTS = ("env", "env.json", "env.yml", "env.yaml", "env.toml")  # a program, or a list of packages
 
+PRIVATE_FOLDER = ".private"
 HISTORY = ".git .hg .svn .jj"
 _DEPENDENCIES = """
     node_modules bower_components vendor .venv venv site-packages __pycache__ .tox .nox .mypy_cache .pytest_cache
@@ -50,6 +51,7 @@ _DEPENDENCIES = """
 
 _OUTSIDE = "it is outside the project. Give a path from the project's root, such as README.md."
 _PRIVATE = "files like it may hold keys, and are never shown. Look in the code or the documentation instead."
+_CONFIDED = "it holds what the person keeps private. Go on without it."
 _INTERNAL = "it holds version history or run records, not the project's content. Use list_files to see what is open."
 _DEPENDENCY = "it holds installed or generated files. Read the project's manifest or the library's documentation."
 _IGNORED = "the project's ignore rules cover it. Use list_files to see what is open."
@@ -58,6 +60,7 @@ _HIDDEN = "it is part of the map. Use open_ticket to read a ticket."
 _FOR_THE_PERSON = {
     _OUTSIDE: Text("it leads outside the project"),
     _PRIVATE: Text("files like it may hold keys"),
+    _CONFIDED: Text("what is in a .private folder stays private"),
     _INTERNAL: Text("it holds version history or run records"),
     _DEPENDENCY: Text("it holds installed or generated files"),
     _IGNORED: Text("an ignore file covers it"),
@@ -161,6 +164,8 @@ class Fence:
         """Why this entry is closed, given that its folder is open."""
         folded = _folded(parts)
         name = folded[-1].rstrip(". ")  # Windows opens ".git." as ".git"
+        if name == PRIVATE_FOLDER:
+            return _CONFIDED
         if may_hold_keys(name, is_folder) or folded in self._linked_keys:
             return _PRIVATE
         if self._history.match(name) or name == SPARE or folded in self._records:
@@ -273,6 +278,29 @@ def place_at(project: Path, written: Path, led_to: Path | None = None) -> Place:
     return place._replace(root=path, git_excludes=git_exclude_files(path))
 
 
+def why_withheld(project: Path, written: Path) -> str:
+    """Why a file that was handed over, perhaps by a wildcard, is not sent unasked. Empty if nothing is against it."""
+    written, path = Path(os.path.abspath(written)), Path(os.path.realpath(written))
+    try:
+        for form in (written, path):
+            require_no_private_step(form, beyond=project)
+        if (parts := _inside(project, path)) and _folded(parts) in _linked_keys(project):
+            return _FOR_THE_PERSON[_PRIVATE]
+        return _FOR_THE_PERSON[_IGNORED] if InheritedRules(path, written).close_all else ""
+    except PathClosed as refused:
+        return refused.why
+    except OSError:
+        return _FOR_THE_PERSON[_UNREADABLE_RULES]
+
+
+def private_folders(top: Path) -> Iterator[Path]:
+    """Every one below `top`, as it resolves, even among dependencies."""
+    for folder, names, _ in os.walk(top):
+        private = [name for name in names if fold(name) == PRIVATE_FOLDER]
+        yield from (Path(folder, name).resolve() for name in private)
+        names[:] = [name for name in names if name not in (*private, *HISTORY.split())]
+
+
 def name_from(project: Path, path: Path) -> str:
     """Such as ../billing/api.py. A citation of it works in a colleague's checkout too."""
     return Path(os.path.relpath(path, project)).as_posix()
@@ -291,6 +319,8 @@ def require_no_private_step(path: Path, beyond: Path) -> None:
     for step in (path, *path.parents):
         name = fold(step.name).rstrip(". ")
         if not beyond.is_relative_to(step):
+            if name == PRIVATE_FOLDER:
+                raise closed(str(path), _CONFIDED)
             if may_hold_keys(name, os.path.isdir(step)):
                 raise closed(str(path), _PRIVATE)
             if _any_of(HISTORY).match(name):

@@ -133,7 +133,7 @@ class _Running:
 
     def _why(self, error: ToolRefused) -> str:
         why = error.message
-        return why if isinstance(why, Text) else shorten(one_line(self._redact(why)), 300)
+        return self._redact(why) if isinstance(why, Text) else shorten(one_line(self._redact(why)), 300)
 
 
 class Connection:

@@ -30,6 +30,11 @@ SELDOM_ENTERED = {
     *(".venv", ".tox", ".nox", ".cache", ".next", ".nuxt", ".gradle", ".terraform", ".yarn", ".pnpm-store"),
 }
 FOREIGN_MARKS = {".git", "pyvenv.cfg", "CACHEDIR.TAG"}  # another checkout, an environment, a cache
+SITE_MARKS = (  # beside docs/ or in it
+    *("mkdocs.y*ml", "docs/mkdocs.y*ml", "docs/conf.py", "docs/source/conf.py", "_config.y*ml", "docs/_config.y*ml"),
+    *("docusaurus.config.*", "docs/docusaurus.config.*", "website/docusaurus.config.*"),
+    *(".vitepress", "docs/.vitepress"),
+)
 MAX_DEPTH = 8
 SNIFFED_BYTES = 256 * 1024
 
@@ -74,12 +79,53 @@ def plan(root: Path, name: str, layout: str | None, package: str | None = None) 
         raise UsageError(Text("There is no layout “{name}”. Choose frontmatter, bullets or plain.", name=layout))
     options = [(home, kind) for home, kind in _homes_in_use(root) if package in (None, package_of(root, home))]
     options += [(posixpath.join(package or "", default.home), default) for default in LAYOUTS.values()]
-    paths = [(_path_in(root, home, name, kind), kind) for home, kind in options]
-    begun = [(path, kind) for path, kind in paths if os.path.exists(root / places.unfinished(path))]
+    usual = [(_path_in(root, home, name, kind), kind) for home, kind in options]
+    paths = [(_path_in(root, unpublished(root, home), name, kind), kind) for home, kind in options]
+    begun = [(path, kind) for path, kind in (*paths, *usual) if os.path.exists(root / places.unfinished(path))]
     for path, kind in (*begun, *paths):
         if layout in (None, kind.name) and _can_hold(root, path, name):
             return MarkdownTracker(root, _real(root, root / path) or path, kind)
     raise UsageError(Text("There is no room in this project for a map called “{name}”. Try another name.", name=name))
+
+
+def unpublished(root: Path, home: str) -> str:
+    """That folder of efforts, or .wayfinder if it is in a docs/ from which a site is built."""
+    steps = home.split("/")
+    if "docs" not in steps:
+        return home
+    package = "/".join(steps[: steps.index("docs")])
+    published = any(any((root / package).glob(mark)) for mark in SITE_MARKS)
+    return posixpath.join(package, ".wayfinder") if published else home
+
+
+def plan_in(root: Path, name: str, layout: str | None, folder: Path) -> MarkdownTracker:
+    """A map is known by its folder's name, so in a folder of another name it gets one of its own."""
+    name, kind = folder_name(name), LAYOUTS[layout or "frontmatter"]
+    if (home := _real(root, folder)) is None:
+        raise UsageError(Text("{path} is outside the project. Use -C to work on another one.", path=str(folder)))
+    for path in (f"{home}/{kind.map_file}", _path_in(root, home, name, kind)):
+        path = posixpath.normpath(path)
+        if _can_hold(root, path, name) and _is_reached(root, path) and not os.path.lexists(root / path):
+            return MarkdownTracker(root, path, kind)
+    raise UsageError(Text("A map in {path} would not be found again by its name. Give another --dir.", path=home))
+
+
+def planned_at(root: Path, name: str, layout: str | None, path: str) -> MarkdownTracker | None:
+    """The map that was to be written at this path, if one can be."""
+    kinds = [kind for kind in LAYOUTS.values() if layout in (None, kind.name) and path.endswith(f"/{kind.map_file}")]
+    return MarkdownTracker(root, path, kinds[0]) if kinds and _can_hold(root, path, name) else None
+
+
+def _is_reached(root: Path, path: str) -> bool:
+    """Whether the search for maps would come to it."""
+    folder = ""
+    for step in path.split("/")[:-1]:
+        if not _is_entered(folder, step) or (root / folder / step).is_file():
+            return False
+        folder = posixpath.join(folder, step)
+        if not is_home(folder) and any(os.path.lexists(root / folder / mark) for mark in FOREIGN_MARKS):
+            return False
+    return True
 
 
 def package_at(root: Path, here: Path) -> str:
@@ -105,7 +151,7 @@ def _walk(root: Path, folder: str, in_effort: bool = False) -> Iterator[str]:
 
 
 def _is_entered(folder: str, name: str) -> bool:
-    skipped = name in NEVER_ENTERED or (name in SELDOM_ENTERED and not is_home(folder))
+    skipped = name in NEVER_ENTERED or name == ".private" or (name in SELDOM_ENTERED and not is_home(folder))
     return not skipped and folder.count("/") < MAX_DEPTH
 
 
