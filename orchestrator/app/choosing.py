@@ -87,9 +87,11 @@ async def _new_or_near(session: Session, github: GitHub) -> Tracker | None:
 def _planned(session: Session, name: str, layout: str | None) -> MarkdownTracker:
     """A map that is being charted keeps its place, from whichever folder it is resumed."""
     root, usual = session.root, find.plan(session.root, name, layout, "")
-    begun = (find.plan(root, name, layout, package_of(root, key)) for key in maps_with(root, usual.effort, CHART))
-    elsewhere = (find.planned_at(root, usual.effort, layout, key) for key in maps_with(root, usual.effort, CHART))
-    return next((tracker for tracker in (*begun, *elsewhere) if tracker and being_charted(session, tracker)), usual)
+    keys = list(maps_with(root, usual.effort, CHART))
+    homes = [find.plan(root, name, layout, package_of(root, key)) for key in keys]
+    elsewhere = (find.planned_at(root, usual.effort, layout, key) for key in keys)
+    begun = (*(home for home in homes if home.key in keys), *filter(None, elsewhere), *homes)
+    return next((tracker for tracker in begun if being_charted(session, tracker)), usual)
 
 
 def _asked_folder(session: Session) -> Path | None:

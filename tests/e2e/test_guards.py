@@ -67,7 +67,8 @@ def test_a_new_map_stays_out_of_a_published_site(project, mark):
 def test_dir_holds_through_a_pause_and_the_effort_is_found_by_name(project):
     project.cli("chart", "plan", "--idea", "Plots", "--plain", "--dir", "team/ideas")
     project.cli("chart", "plan", "--plain", input=ONES)
-    assert find.locate(project.root, "plan", project.root).path == "team/ideas/plan/map.md"
+    assert find.locate(project.root, "plan", project.root).path == "team/ideas/wayfinder/plan/map.md"
+    assert find.plan_in(project.root, "shed", None, project.root / "a").path == "a/shed/map.md"
     assert find.plan_in(project.root, "shed", None, project.root / "a/shed").path == "a/shed/map.md"
     for folder in ("..", "node_modules/a", "README.md", ".private"):
         with pytest.raises(UsageError):

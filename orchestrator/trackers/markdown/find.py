@@ -103,7 +103,8 @@ def plan_in(root: Path, name: str, layout: str | None, folder: Path) -> Markdown
     name, kind = folder_name(name), LAYOUTS[layout or "frontmatter"]
     if (home := _real(root, folder)) is None:
         raise UsageError(Text("{path} is outside the project. Use -C to work on another one.", path=str(folder)))
-    for path in (f"{home}/{kind.map_file}", _path_in(root, home, name, kind)):
+    homes = (home, f"{home}/wayfinder")  # a name as common as "plan" counts only in a folder of efforts
+    for path in (f"{home}/{kind.map_file}", *(_path_in(root, each, name, kind) for each in homes)):
         path = posixpath.normpath(path)
         if _can_hold(root, path, name) and _is_reached(root, path) and not os.path.lexists(root / path):
             return MarkdownTracker(root, path, kind)
