@@ -80,7 +80,11 @@ async def _draft(session: Session, to_edit: list[Draft]) -> bool:
         handing, change = Handing(services, session.args.intent or "", written), ""
         while True:
             text = render_handoff(
-                export.page(), map, await handing.draft(change), unfinished_interviews(services.records), written
+                export.page(),
+                map,
+                await handing.draft(change),
+                unfinished_interviews(services.records, handing.lang),
+                written,
             )
             draft = Draft(export, session.settings.redact(text))
             if not session.screen.plain:
@@ -110,7 +114,11 @@ def _edit(draft: Draft) -> bool:
     while True:
         before = draft.text
         draft.point_out()
-        editing = edit_outside(before, editor, "handoff.md") if editor else edit_built_in(before, sensitive, lang)
+        editing = (
+            edit_outside(before, editor, "handoff.md", must_save=False)
+            if editor
+            else edit_built_in(before, sensitive, lang)
+        )
         edited = stopping.run(editing)
         if not edited or not edited.strip():
             return draft.export.cancel()

@@ -16,10 +16,11 @@ from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.limits import LARGEST_DOCUMENT, require_short, require_small
 from orchestrator.domain.map import language_of
+from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.exports.files import Export
-from orchestrator.exports.questions.asks import asks
+from orchestrator.exports.questions.asks import Ask, asks
 from orchestrator.exports.questions.document import questionnaire
 from orchestrator.exports.questions.recording import Recorder
 from orchestrator.exports.questions.returned import Returned
@@ -40,11 +41,33 @@ async def write(session: Session) -> bool:
     if not (wanted := asks(export.map)):
         session.screen.emit(Notice(Text("Nothing waits on anybody, so there is nothing to ask.")))
         return True
-    if not (await export.may_write() and export.write(questionnaire(export.page(), export.map, wanted))):
+    if not await export.may_write():
         return False
+    aim, assumptions = await _accepted(export, wanted)
+    export.write(questionnaire(export.page(), export.map, wanted, aim=aim, assumptions=assumptions))
     back = command("questions --read FILE", export.map.effort)
     session.screen.emit(Notice(Text("When it comes back: {command}", command=back)))
     return True
+
+
+async def _accepted(export: Export, wanted: list[Ask]) -> tuple[bool, bool]:
+    """Whether the readers may see the aim, and the assumptions."""
+    session, map = export.session, export.map
+    if session.person is None:
+        why = Text("It holds neither the destination nor the assumptions. To add them, use a terminal or --plain.")
+        session.screen.emit(Notice(why))
+        return False, False
+    assumed = [Text("Until we hear from you, we assume: {text}", text=ask.assumed) for ask in wanted if ask.assumed]
+    choices = {Text("No, only the questions"): (False, False), Text("Yes, all of it"): (True, True)}
+    if assumed:
+        choices |= {Text("Only the title and the aim"): (True, False), Text("Only the assumptions"): (False, True)}
+    body = (
+        Text("Questions about: {title}", title=map.title or map.effort),
+        Text("The aim: {text}", text=map.destination),
+        *assumed,
+    )
+    prompt = Prompt(Text("May the people you ask see this too?"), tuple(Option(label) for label in choices), body=body)
+    return list(choices.values())[(await session.ask(prompt, export.tracker)).option - 1]
 
 
 async def read(session: Session) -> bool:

@@ -17,11 +17,11 @@ from orchestrator.domain.prompt import Answer
 from orchestrator.domain.text import Text
 from orchestrator.exports.files import Export, review
 from orchestrator.exports.slices.cut import AcceptedCut, Slice, accepted_cut, in_build_order, slice_faults, spec_digest
-from orchestrator.exports.slices.document import Source, cut_as_markdown, limits_in, outline, read_cut
+from orchestrator.exports.slices.document import Source, as_told_in, cut_as_markdown, limits_in, outline, read_cut
 from orchestrator.exports.slices.outlets import Outlet, from_root, outlet_for
 from orchestrator.exports.spec.document import requirements_in
-from orchestrator.exports.spec.premises import is_behind, is_overturned, revisions
-from orchestrator.exports.states import SLICES, SPEC
+from orchestrator.exports.spec.premises import SCREENED, is_behind, is_overturned, revisions
+from orchestrator.exports.states import EXTERNAL_SPEC, SLICES, SPEC
 from orchestrator.frontends.next_steps import command
 from orchestrator.ports import Notice
 from orchestrator.trackers.document import Document, conflicts_in
@@ -34,7 +34,10 @@ def main(args: Namespace) -> int:
 async def cut(session: Session) -> bool:
     export = Export(session, existing(session.args), SLICES)
     path, text = _spec(session, export)
-    source = Source(export.map, path, requirements_in(text), limits_in(text))
+    screened = SCREENED in text or path.name == EXTERNAL_SPEC
+    source = Source(
+        as_told_in(text, export.map) if screened else export.map, path, requirements_in(text), limits_in(text), screened
+    )
     outlet, folder = outlet_for(export), session.root / export.tracker.folder
     if not await outlet.may_write():
         return False
@@ -59,13 +62,15 @@ async def _agree(export: Export, spec: str, source: Source, outlet: Outlet, earl
     if earlier and earlier.is_of(spec) and not slice_faults(earlier.slices, requirements):
         proposed = in_build_order(earlier.slices)
         session.screen.emit(Notice(Text("The spec is unchanged, so this is the cut that you accepted.")))
-    elif earlier and earlier.revisions == revisions(export.map):  # or else a title may hold an overturned answer
+    elif (
+        earlier and not source.screened and earlier.revisions == revisions(export.map)
+    ):  # or else a title may hold an overturned answer
         titles = [piece.title for piece in earlier.slices]
     async with session.services(export.tracker) as services:
         from orchestrator.exports.slices.drafting import Slicing
 
         await services.tracker.read()
-        slicing, drafted = Slicing(services, spec, requirements, titles), None
+        slicing, drafted = Slicing(services, spec, requirements, titles, screened=source.screened), None
         if not proposed:
             proposed = drafted = await slicing.cut()
         while True:

@@ -45,7 +45,18 @@ HUSHED = (
 PHONE = r"\+?\d(?:[ -]?\d){8,}"
 
 
+def holds_any(text: str, phrases: Iterable[str]) -> bool:
+    return any(fold(words) in fold(text) for words in phrases if words.strip())
+
+
+def figures(text: str) -> set[str]:
+    """Numbers long enough to be recognised elsewhere, without their separators."""
+    found = (number.replace(",", "") for number in re.findall(r"(?<![R\d])\d+(?:,\d{3})*(?:\.\d+)?", text))
+    return {number for number in found if len(number) > 2}
+
+
 def may_be_private(text: str, flagged: Iterable[str]) -> bool:
     """`flagged` are words or whole requirements that a model pointed at."""
-    marked = any(fold(words) in fold(text) for words in flagged if words.strip())
-    return marked or bool(sensitive(text) or re.search(f"{MONEY}|{TOPICS}|{HUSHED}|{PHONE}", fold(text)))
+    return holds_any(text, flagged) or bool(
+        sensitive(text) or re.search(f"{MONEY}|{TOPICS}|{HUSHED}|{PHONE}", fold(text))
+    )

@@ -34,7 +34,7 @@ def blank(project):
         Assume("01-the-reserve.md", "It is 500."),
         Wait("02-the-gate.md", Waiting("the locksmith's quote")),
     )
-    assert ask(project).returncode == 0
+    assert ask(project, "--plain", input="2\n").returncode == 0
     return project.read(FILE)
 
 

@@ -29,6 +29,13 @@ class PrivateFolder:
             path.touch(0o600)
             append_whole(path, f"\n{text}\n".encode(errors="replace"))
 
+    def write(self, name: str, text: str) -> str:
+        """Returns its path from the project's root."""
+        path = self._prepared(name)
+        with writing(path):
+            replace_file(path, text.encode(errors="replace"))
+        return (self._folder / name).as_posix()
+
     def _prepared(self, name: str) -> Path:
         folder = self._root / self._folder
         if any(path.is_symlink() for path in (folder, folder / name, folder / ".gitignore")):

@@ -103,7 +103,7 @@ class Replies:
         body = [Text("**Asked:** {text}", text=reply.asked)]
         options = [replace(ACCEPT, consequence=Text("The ticket opens again, since it has more to settle.")), LEAVE]
         if reply.assumed:
-            body.append(Text("**They were told that we assume:** {text}", text=reply.assumed))
+            body.append(Text("**Assumed meanwhile:** {text}", text=reply.assumed))
             options.append(CONFIRM)
         if reply.typed:
             body.append(Text("**They wrote this, which names an option:** {text}", text=reply.typed))

@@ -8,7 +8,6 @@ from orchestrator.domain.changes import Change, Remark
 from orchestrator.domain.decision import Exchange, label, paragraphs
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.memory import TicketMemory, identity
-from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.interview.record import Record
 from orchestrator.engine.services import Services
 from orchestrator.entries import Supplied
@@ -46,6 +45,7 @@ def follow_rewording(services: Services, ref: str) -> None:
         replace(TicketMemory.of(journal), identity=identity(map, map.find(ref)), reported=False).save(journal)
 
 
-def unfinished_interviews(records: Records) -> dict[str, list[Exchange]]:
+def unfinished_interviews(records: Records, lang: str) -> dict[str, str]:
+    """The statements recorded so far in each, and none of the person's other words."""
     threads = (thread for thread in records.threads() if SET_ASIDE not in thread)
-    return {thread: given for thread in threads if (given := exchanges_in(records.journal(thread).entries))}
+    return {thread: text for thread in threads if (text := Record.of(records.journal(thread).entries).written(lang))}

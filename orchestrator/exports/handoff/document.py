@@ -9,11 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from orchestrator.domain.authority import queued
-from orchestrator.domain.decision import Exchange
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import unlinked
 from orchestrator.domain.text import Text, one_line
-from orchestrator.exports.page import Page, list_what_is_open, standing_rules
+from orchestrator.exports.page import Page, list_what_is_open, plain, standing_rules
 from orchestrator.frontends.next_steps import command
 
 
@@ -25,9 +24,7 @@ class Handoff:
     reasons: tuple[tuple[str, str], ...]  # a ticket's ref, and why it went as it did
 
 
-def render_handoff(
-    page: Page, map: Map, draft: Handoff, unfinished: Mapping[str, Sequence[Exchange]], written: Sequence[str]
-) -> str:
+def render_handoff(page: Page, map: Map, draft: Handoff, unfinished: Mapping[str, str], written: Sequence[str]) -> str:
     page.heading(1, Text("Handoff: {title}", title=map.title or map.effort))
     page.heading(2, Text("What the project is"))
     page.prose(draft.project)
@@ -46,7 +43,7 @@ def render_handoff(
     return page.text()
 
 
-def _where_it_stands(page: Page, map: Map, unfinished: Mapping[str, Sequence[Exchange]]) -> None:
+def _where_it_stands(page: Page, map: Map, unfinished: Mapping[str, str]) -> None:
     if not map.location:
         page.prose(Text("The map is still being charted."))
     else:
@@ -63,11 +60,10 @@ def _where_it_stands(page: Page, map: Map, unfinished: Mapping[str, Sequence[Exc
     page.items(standing_rules(map), Text("From the map itself, word for word"))
     page.items((unlinked(entry) for entry in map.out_of_scope), Text("Out of scope"))
     list_what_is_open(page, map)
-    for ref, given in unfinished.items():
+    for ref, recorded in unfinished.items():
         what = map.by_ref[ref].title if ref in map.by_ref else map.effort
-        page.items(
-            (f"{e.question} — {e.answer}" for e in given), Text("Answered but not yet confirmed: {what}", what=what)
-        )
+        page.prose(f"**{page.say(Text('Answered but not yet confirmed: {what}', what=what))}**")
+        page.prose(plain(map, recorded))
 
 
 def with_front_matter(body: str, fields: Mapping[str, object]) -> str:

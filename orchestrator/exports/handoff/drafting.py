@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from orchestrator.assets import phrase
-from orchestrator.domain.decision import paragraphs, transcript
+from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, described, tagged
@@ -59,14 +59,14 @@ class Handing(Drafting):
         return paragraphs(
             briefing.setting(self.lang),
             await briefing.project(self.services),
-            tagged("idea", ChartMemory.of(records.journal(CHART)).idea),
+            tagged("confirmed_destination", "" if map.location else ChartMemory.of(records.journal(CHART)).destination),
             briefing.clipped(briefing.index(map), map.location, ROOM),
             *self._resolutions(),
             tagged("open_tickets", bullets(still_open)),
             tagged("can_start_now", bullets(ticket.title for ticket in map.frontier[:50])),
             *(
-                tagged("unfinished", transcript(given, "en"), ref=ref)
-                for ref, given in unfinished_interviews(records).items()
+                tagged("unfinished", recorded, ref=ref)
+                for ref, recorded in unfinished_interviews(records, self.lang).items()
             ),
             tagged("already_written", bullets(self.written)),
             tagged("intent", self.intent),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import count
 from string import ascii_uppercase
 
@@ -14,19 +15,21 @@ CLOSING = Text("That is all. Thank you for your help.")
 ALL_FITS = Text("It all fits")
 
 
-def questionnaire(page: Page, map: Map, asks: list[Ask]) -> str:
-    """Each section can be sent by itself."""
+def questionnaire(page: Page, map: Map, asks: list[Ask], *, aim: bool, assumptions: bool) -> str:
+    """Each section can be sent by itself. The map's title goes with its aim."""
     title, numbers = plain(map, map.title or map.effort), count(1)
-    page.heading(1, Text("Questions about: {title}", title=title))
+    page.heading(1, Text("Questions about: {title}", title=title) if aim else Text("Some questions"))
     for theirs in by_person(asks):
         page.heading(2, Text("For {who}", who=theirs[0].who) if theirs[0].who else Text("For whoever can help"))
-        page.prose(Text("We are planning “{title}”, and need your help.", title=title))
-        if map.destination:
+        page.prose(
+            Text("We are planning “{title}”, and need your help.", title=title) if aim else Text("We need your help.")
+        )
+        if aim and map.destination:
             page.prose(Text("The aim: {text}", text=plain(map, map.destination)))
         page.prose(Text("Please write under each question. If you do not know, say so or leave it blank."))
         page.prose(Text("Your name:"))
         for ask in theirs:
-            _question(page, next(numbers), ask)
+            _question(page, next(numbers), ask if assumptions else replace(ask, assumed=""))
         page.prose(CLOSING)
     return page.text()
 

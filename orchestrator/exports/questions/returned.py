@@ -123,7 +123,11 @@ class Returned:
             self._by_title[_key(ask.title)].append(ask)
             self._by_opening[opening[:OPENING]].append((opening, ask))
         # All that the questionnaire may have said, which tells its words from the person's.
-        ours = "\n".join(questionnaire(Page(Path(), Path(), lang), map, asks) for lang in LANGUAGES)
+        ours = "\n".join(
+            questionnaire(Page(Path(), Path(), lang), map, asks, aim=aim, assumptions=True)
+            for lang in LANGUAGES
+            for aim in (True, False)
+        )
         self._ours, self._our_lines = _key(ours), {_key(line) for line in ours.split("\n")}
         self._blocks: list[_Block] = []
         self._unused: list[Line] = []

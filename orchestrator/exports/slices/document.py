@@ -25,6 +25,7 @@ class Source(NamedTuple):
     spec: Path
     requirements: Mapping[str, tuple[str, str]]
     limits: Sequence[str] = ()  # the ids of those that bind every slice
+    screened: bool = False  # for outsiders
 
 
 def limits_in(spec: str) -> list[str]:
@@ -55,6 +56,19 @@ class WebPage(Page):
                 return self.say(title)
             location = self.address + quote(path)
         return super().link(title, location)
+
+
+def as_told_in(spec: str, whole: Map) -> Map:
+    """As much of the map as a spec for outsiders shows: its title, and what is out of scope."""
+    names = {translate(Text("Out of scope"), lang) for lang in ("en", "zh")}
+    headings, out_of_scope = list[str](), list[str]()
+    for block in blocks(spec.replace("\r\n", "\n")):
+        if block.kind is Kind.HEADING:
+            headings.append(block.text)
+        elif block.kind is Kind.ITEM and headings and headings[-1] in names:
+            out_of_scope.append(block.text)
+    title = headings[0] if headings else Text("Requirements")
+    return Map(whole.effort, title=title, out_of_scope=tuple(out_of_scope))
 
 
 def render_slices(page: Page, source: Source, slices: Sequence[Slice]) -> str:

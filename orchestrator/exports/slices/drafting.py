@@ -11,7 +11,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation import briefing
-from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Move, Shape, Title, about
+from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Lookup, Move, Shape, Title, about
 from orchestrator.engine.services import Services
 from orchestrator.exports.drafting import Drafting
 from orchestrator.exports.slices import cut as rules
@@ -40,11 +40,20 @@ class Slicing(Drafting):
     step = "slice"
 
     def __init__(
-        self, services: Services, spec: str, requirements: Collection[str], earlier: Sequence[str] = ()
+        self,
+        services: Services,
+        spec: str,
+        requirements: Collection[str],
+        earlier: Sequence[str] = (),
+        *,
+        screened: bool = False,
     ) -> None:
         super().__init__(services, Text("Cutting the spec"))
         self.spec, self.requirements, self.earlier = spec, requirements, earlier
-        self.first_request = ""
+        self.first_request, self.screened = "", screened
+
+    def lookups(self) -> Sequence[Lookup]:
+        return () if self.screened else super().lookups()  # the project holds what was left out
 
     def moves(self) -> Sequence[Move]:
         return [
@@ -54,7 +63,7 @@ class Slicing(Drafting):
         ]
 
     async def opening(self) -> str:
-        project = await briefing.project(self.services)
+        project = "" if self.screened else await briefing.project(self.services)
         earlier = briefing.tagged("earlier_titles", "\n".join(self.earlier))
         return paragraphs(
             briefing.setting(self.lang), project, briefing.tagged("spec", self.spec), earlier, self.first_request

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from textwrap import dedent
 
@@ -16,7 +16,7 @@ from orchestrator.domain.authority import in_doubt, queued
 from orchestrator.domain.decision import CHINESE, listed, paragraphs
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map, ProposalKind
-from orchestrator.domain.markdown import Kind, as_item, blocks, spans, unlinked
+from orchestrator.domain.markdown import Kind, as_item, blocks, spans, uncommented, unlinked
 from orchestrator.domain.statements import Whose
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
@@ -30,6 +30,7 @@ REQUIREMENT_ID = re.compile(r"\**([RN]\d+)\b[*:.]*")  # in format 1, the ids of 
 EVIDENCE = {f"[{word}] ": mark for mark in ("found", "verified", "cited", "assumed") for word in (mark, CHINESE[mark])}
 INLINE_SOURCES = " ← "  # format 1 put a requirement's links after it; they are now listed at the end
 DEFAULT, PARTLY, ASSUMED, DOUBTED = Text("default"), Text("partly default"), Text("assumed"), Text("under review")
+FURTHER = Text("Further requirements")  # for those whose own heading is left out
 MEANINGS = {
     DEFAULT: Text("*default*: proposed during planning, and accepted by the owner."),
     PARTLY: Text("*partly default*: some of it is the owner's own, and some was proposed."),
@@ -43,7 +44,7 @@ class SpecPage:
     page: Page
     map: Map
     spec: Spec
-    external: bool = False  # with no link into the map
+    external: bool = False  # without our marks, comments and links into the map
     keep: Callable[[str], bool] = lambda text: True  # asked about every piece of text that is not our own
 
     def __post_init__(self) -> None:
@@ -51,30 +52,40 @@ class SpecPage:
         self._doubted = in_doubt(p for p in queued(map) if not p.old) | {t.ref for t, _ in owed_rechecks(map)}
         self._illustrated: set[object] = set()
         self._kept = [r for r in spec.requirements if self.keep(r.text)]
-        ordered = [r for subject in (LIMITS, *spec.subjects) for r in self._kept if r.subject == subject]
+        self._hidden = {s for r in spec.requirements for s in r.sources} - {s for r in self._kept for s in r.sources}
+        self._hidden_titles = {map.by_ref[source.ref].title for source in self._hidden if source.ref != NOTES}
+        used = {r.subject for r in self._kept}
+        self._subjects = [subject for subject in spec.subjects if subject in used and self._may_name(subject)]
+        if unnamed := used.intersection(spec.subjects).difference(self._subjects):
+            self._kept = [replace(r, subject=FURTHER) if r.subject in unnamed else r for r in self._kept]
+            self._subjects.append(FURTHER)
+        ordered = [r for subject in (LIMITS, *self._subjects) for r in self._kept if r.subject == subject]
         self._ids = {r: f"R{number}" for number, r in enumerate(ordered, 1)}
 
     def render(self) -> str:
         page, map, spec = self.page, self.map, self.spec
         title = map.title or map.effort
+        title = title if self.keep(title) else translate(Text("Requirements"), page.lang)
         partial = map.fog or self._doubted or any(t.status is not Status.WAITING for t in map.unfinished)
         page.heading(1, Text("Partial spec: {title}", title=title) if partial else Text("Spec: {title}", title=title))
         page.prose(Text("Written on {date}.", date=date.today().isoformat()))
-        page.prose(" ".join(translate(notice, page.lang) for notice in self.fallbacks()))
+        if not self.external:
+            page.prose(" ".join(translate(notice, page.lang) for notice in self.fallbacks()))
         for heading, text in ((Text("Problem"), spec.problem), (Text("Goal"), spec.goal)):
-            lines = unlinked(text).split("\n")
-            written = ("\n".join(lines[block.start : block.end]) for block in blocks(unlinked(text)))
+            lines = self._bare(text).split("\n")
+            written = ("\n".join(lines[block.start : block.end]) for block in blocks(self._bare(text)))
             if parts := list(filter(self.keep, written)):
                 page.heading(2, heading)
                 page.prose(paragraphs(*parts))
-        self._explain_marks()
+        if not self.external:
+            self._explain_marks()
         self._subject(LIMITS, Text("Hard limits"))
         page.items(filter(self.keep, self._estimates()), Text("Planning estimates, which are not quotes"))
         page.heading(2, Text("Still open"))
         page.blocks.append("\n".join(self._open()).rstrip() or page.say(Text("Nothing.")))
-        for subject in spec.subjects:
+        for subject in self._subjects:
             self._subject(subject, subject)
-        self._section(Text("Out of scope"), filter(self.keep, (unlinked(entry) for entry in map.out_of_scope)))
+        self._section(Text("Out of scope"), filter(self.keep, (self._bare(entry) for entry in map.out_of_scope)))
         self._subject(REASONS, Text("Reasons and rejected options, which are not requirements"), self._reasons())
         self._subject(CONTEXT, Text("Background"), (f"- {page.say(finding)}" for finding in self._findings()))
         self._section(Text("Names and terms"), filter(self.keep, self._names()))
@@ -91,6 +102,17 @@ class SpecPage:
             yield Text("The model gave no wording that could be confirmed, so every requirement is as it was recorded.")
         elif ids:
             yield Text("Kept as recorded, since the model's wording could not be confirmed: {ids}.", ids=", ".join(ids))
+
+    def marks(self) -> list[str]:
+        marked = ((id, self._mark(requirement)) for requirement, id in self._ids.items())
+        return [f"{id}: {translate(mark, self.page.lang)}" for id, mark in marked if mark]
+
+    def _bare(self, text: str) -> str:
+        return unlinked(uncommented(text) if self.external else text)
+
+    def _may_name(self, title: str) -> bool:
+        """The title of a ticket says what a statement that was left out of it is about."""
+        return not any(title == t or title.startswith(f"{t}: ") for t in self._hidden_titles) and self.keep(title)
 
     def _section(self, heading: str, items: Iterable[str]) -> None:
         if lines := list(items):
@@ -122,16 +144,16 @@ class SpecPage:
             self.page.blocks.append("\n".join(items).rstrip())
 
     def _item(self, requirement: Requirement) -> str:
-        line = one_line(unlinked(translate(requirement.text, self.page.lang)))
+        line = one_line(self._bare(translate(requirement.text, self.page.lang)))
         line = f"**{self._ids[requirement]}** {line}" if requirement in self._ids else self.page.say(line)
-        if mark := self._mark(requirement):
+        if not self.external and (mark := self._mark(requirement)):
             line += f" *({translate(mark, self.page.lang)})*"
         below = list(self._illustrations(requirement))
         return as_item("\n\n".join([line, *below])) + ("\n" if below else "")
 
     def _reasons(self) -> Iterator[str]:
         """A reason is not shown without the requirement that it explains, which it would give away."""
-        hidden = {s for r in self.spec.requirements for s in r.sources} - {s for r in self._kept for s in r.sources}
+        hidden = self._hidden
         hidden_refs = {source.ref for source in hidden}
         for reason in reasons_of(self.map):
             if reason.source in hidden if reason.source else reason.ref in hidden_refs:
@@ -139,13 +161,16 @@ class SpecPage:
             title = (
                 translate(Text("Notes"), self.page.lang) if reason.ref == NOTES else self.map.by_ref[reason.ref].title
             )
-            about = ", ".join(id for r, id in self._ids.items() if reason.source in r.sources) or f"“{title}”"
+            about = ", ".join(id for r, id in self._ids.items() if reason.source in r.sources)
+            if not about and not self._may_name(title):
+                continue
+            about = about or f"“{title}”"
             lead = (
                 Text("**Rejected for {about}:**", about=about)
                 if reason.rejected
                 else Text("**Why {about}:**", about=about)
             )
-            text = self.page.body(unlinked(reason.text))
+            text = self.page.body(self._bare(reason.text))
             if text and self.keep(text):
                 gap = " " if blocks(text)[0].kind is Kind.PARAGRAPH else "\n\n"
                 yield as_item(self.page.say(lead) + gap + text)
@@ -155,7 +180,7 @@ class SpecPage:
         for source in requirement.sources:
             if source.block and source not in self._illustrated and self.keep(source.block):
                 self._illustrated.add(source)
-                yield unlinked(source.block)
+                yield self._bare(source.block)
             if source.ref not in self._illustrated and not self.external and source.ref != NOTES:
                 self._illustrated.add(source.ref)
                 yield from self._prototype(self.map.by_ref[source.ref])
@@ -170,14 +195,14 @@ class SpecPage:
                 yield self.page.say(Text("The chosen prototype: {link}", link=link))
 
     def _estimates(self) -> Iterator[str]:
-        """None against a limit that was left out, which it would give away."""
-        stating = {source: r for r in self.spec.requirements for source in r.sources}
+        """None with a limit or a share that was left out, which it would give away."""
+        stating = {source: r for r in (*self.spec.requirements, *self._kept) for source in r.sources}
         amounts = [(amount, r) for source, r in stating.items() for amount in source.amounts]
         for total in totals(amount for amount, _ in amounts):
             related = [(amount, r) for amount, r in amounts if amount.counts_towards(total)]
-            limit = [r for amount, r in related if amount.is_limit][-1]
-            if not total.used or limit not in self._kept:
+            if not total.used or any(amount.counts_towards(total) for s in self._hidden for amount in s.amounts):
                 continue
+            limit = [r for amount, r in related if amount.is_limit][-1]
             shares = defaultdict[str, float](float)
             for amount, requirement in related:
                 if not amount.is_limit and requirement in self._ids:
@@ -230,7 +255,8 @@ class SpecPage:
             if proposal.kind is ProposalKind.CONFLICT
         ]
         later += [Text("For the owner to settle: {what}", what=question) for question in self.spec.unclear]
-        later += [self._recheck(decision, cause) for decision, cause in owed_rechecks(self.map)]
+        if not self.external:
+            later += [self._recheck(decision, cause) for decision, cause in owed_rechecks(self.map)]
         yield from (f"- {say(text)}" for text in filter(self.keep, (translate(text, lang) for text in later)))
 
     def _recheck(self, decision: Ticket, cause: Ticket) -> Text:
@@ -259,12 +285,14 @@ class SpecPage:
             prefix = next((mark for mark in EVIDENCE if ticket.gist.startswith(mark)), "")
             unsure = EVIDENCE.get(prefix) == Whose.ASSUMED
             gist = ticket.gist.removeprefix(prefix) or shorten(ticket.answer, 300)
-            about = f"{ticket.title} — " if self.external else ""  # otherwise the link says it
+            about = (
+                f"{ticket.title} — " if self.external and self._may_name(ticket.title) else ""
+            )  # otherwise the link says it
             text = unlinked(self.spec.background.get(ticket.ref) or about + gist)
             if self.keep(text):
                 link = "" if self.external else f" ({self.page.link(ticket.title, ticket.location)})"
                 mark = DOUBTED if ticket.ref in self._doubted else ASSUMED if unsure else ""
-                yield text + (f" *({translate(mark, self.page.lang)})*" if mark else "") + link
+                yield text + (f" *({translate(mark, self.page.lang)})*" if mark and not self.external else "") + link
 
     def _names(self) -> Iterator[str]:
         terms = dict(

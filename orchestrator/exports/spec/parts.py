@@ -44,6 +44,11 @@ class Spec:
     unclear: Sequence[str] = ()  # questions about whom or what a decision means
     opening_unconfirmed: bool = False  # the problem or the goal fell back to the map's own words
 
+    @property
+    def flagged(self) -> list[str]:
+        """Words and whole requirements that the model holds to be private."""
+        return [*self.private, *(requirement.text for requirement in self.requirements if requirement.private)]
+
 
 def assembled(map: Map, brief: str) -> Spec:
     """The decisions as they are written, under their tickets' titles."""

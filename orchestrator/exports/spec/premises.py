@@ -8,6 +8,7 @@ from orchestrator.domain.ticket import Status
 from orchestrator.exports.spec.sources import owed_rechecks
 
 PREMISES = "<!-- wayfinder premises "
+SCREENED = "<!-- wayfinder screened -->"  # in a spec for outsiders: nothing made from it may draw on the map
 
 
 def revisions(map: Map) -> str:

@@ -76,18 +76,23 @@ async def edit_built_in(draft: str, warnings: Callable[[str], Sequence[str]], la
         return None
 
 
-async def edit_outside(draft: str, editor: str, name: str = "draft.md", *, keyboard: bool = True) -> str | None:
+async def edit_outside(
+    draft: str, editor: str, name: str = "draft.md", *, keyboard: bool = True, must_save: bool = True
+) -> str | None:
     """The draft is on disk only while the editor runs, in a private folder that takes any swap file with it."""
     with tempfile.TemporaryDirectory(prefix="wayfinder-") as folder:
         file = Path(folder, name)
         file.write_text(draft, encoding="utf-8", errors="replace")
+        earlier = file.stat().st_mtime - 10  # so that a save shows, however coarse the clock
+        os.utime(file, (earlier, earlier))
+        untouched = file.stat().st_mtime_ns
         try:
             code = await _call([*_command(editor), str(file)], keyboard)
         except (OSError, ValueError) as error:
             raise WayfinderError(
                 Text("Could not start the editor “{editor}”. Nothing was written.", editor=editor)
             ) from error
-        if code != 0 or not file.is_file():
+        if code != 0 or not file.is_file() or (must_save and file.stat().st_mtime_ns == untouched):
             return None
         require_small(data := read_regular(file, LARGEST_DOCUMENT + 1), file.name)
         return decode(data, file.name).text

@@ -18,6 +18,7 @@ STEPS = {
     "spec": exports.spec,
     "outline": exports.outline,
     "spec_check": exports.check,
+    "spec_screen": exports.screen,
     "slice": exports.cut,
     "handoff": exports.handoff,
     "privacy": interviews.privacy,

@@ -38,6 +38,14 @@ def check(seen, fails=lambda text: False):
     return [call("give_verdicts", verdicts=verdicts)]
 
 
+def screen(seen):
+    """It cannot judge meaning, so it goes by a few words."""
+    pieces = re.findall(r'(?s)<piece id="(\w+)">\n(.*?)\n</piece>', seen.opening)
+    words = r"(?i)budget|ceiling|if pushed|colleague|confidential|[£$€]\d|预算"
+    verdicts = [{"id": id, "sensitive": bool(re.search(words, text))} for id, text in pieces]
+    return [call("screen_pieces", verdicts=verdicts)]
+
+
 def cut(seen):
     ids = list(dict.fromkeys(re.findall(r"(?m)^[-*+] +\*\*(R\d+)\*\*", seen.tag("spec"))))
     count = min(len(ids), max(3, len(ids) // 100))
@@ -70,7 +78,10 @@ def handoff(seen):
     return [
         call(
             "draft_handoff",
-            project=brief(seen.tag("destination") or seen.tag("idea"), 1000),
+            project=brief(
+                seen.tag("destination") or seen.tag("confirmed_destination") or say("Being charted.", "尚在规划。"),
+                1000,
+            ),
             next_steps=steps[:8],
             pitfalls=[pitfall],
             key_decisions=[

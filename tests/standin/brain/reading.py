@@ -10,6 +10,7 @@ STEP_BY_TOOL = {
     "write_requirements": "spec",
     "write_outline": "outline",
     "give_verdicts": "spec_check",
+    "screen_pieces": "spec_screen",
     "propose_slices": "slice",
     "draft_handoff": "handoff",
     "respond": "grilling",
