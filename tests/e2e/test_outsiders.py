@@ -25,7 +25,7 @@ def tender(project):
     text = project.read(project.map.location)
     project.write(
         project.map.location,
-        "# A gate for 90,000\n\n<!-- wayfinder format=2 readers=outsiders -->\n" + text.partition("\n")[2],
+        "# A gate for 90,000\n\n<!-- wayfinder format=1 readers=outsiders -->\n" + text.partition("\n")[2],
     )
     return project
 
