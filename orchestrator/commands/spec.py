@@ -14,8 +14,8 @@ from orchestrator.domain.markdown import unlinked
 from orchestrator.domain.privacy import may_be_private
 from orchestrator.domain.text import Text
 from orchestrator.exports.files import Export
+from orchestrator.exports.outsiders import Judge, OutsideSpec
 from orchestrator.exports.spec.document import SpecPage
-from orchestrator.exports.spec.outsiders import Judge, OutsideSpec
 from orchestrator.exports.spec.parts import Spec, assembled
 from orchestrator.exports.spec.premises import SCREENED, premises
 from orchestrator.exports.spec.sources import owed_rechecks, sources_of
