@@ -255,11 +255,13 @@ def test_powerpoint_reads_as_it_looks(tmp_path):
     assert lines_of(file) == ["~~40~~ 10^(6)", "closed | [merged with left] | 30", "[hidden, left out]"]
 
 
-@pytest.mark.parametrize("text", ["The fee is £40 – or €45 – at the café.\n", RULE["zh"]])
+@pytest.mark.parametrize("text", ["The fee is £40 – or €45 – at the café.\n", RULE["zh"], "£40 at the café… "])
 @pytest.mark.parametrize("times", [1, 6, 3000])
-def test_a_stray_byte_spoils_only_itself(tmp_path, text, times):
+def test_a_stray_byte_garbles_nothing(tmp_path, text, times):
     (tmp_path / "a.md").write_bytes(text.encode() * times + b"it\x92s due")
-    assert handed_over(tmp_path / "a.md") == [text * times + "it\ufffds due"]
+    with pytest.raises(WayfinderError, match="encoding"):
+        handed_over(tmp_path / "a.md")
+    assert f"1\t{text.strip()[:20]}" in ProjectFiles(tmp_path, Redactor()).read_file("a.md", 1)
 
 
 def test_an_empty_file_is_text(tmp_path):
@@ -267,6 +269,7 @@ def test_an_empty_file_is_text(tmp_path):
     assert handed_over(tmp_path / "a.md") == [""]
 
 
-def test_a_windows_1252_file_shows_where_it_could_not_be_read(tmp_path):
-    (tmp_path / "a.md").write_bytes("Café fee: £30".encode("cp1252"))
-    assert handed_over(tmp_path / "a.md") == ["Caf\ufffd fee: \ufffd30"]
+def test_a_windows_1252_file_is_read(tmp_path):
+    text = "The café opens at nine. Members pay £40 a year, and it’s due in March. We don’t take cheques.\n"
+    (tmp_path / "a.md").write_bytes(text.encode("cp1252"))
+    assert handed_over(tmp_path / "a.md") == [text]

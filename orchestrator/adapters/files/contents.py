@@ -33,6 +33,7 @@ CAUSES = {
     "slow": Text("it takes too long to read. Save the part that matters as a file of its own"),
     "format": Text("its format is not read. Save it as .docx, .xlsx, .pptx or PDF"),
     "binary": Text("it is not a text file, nor a PDF, Word, Excel or PowerPoint file. If it is text, save it as UTF-8"),
+    "encoding": Text("its encoding cannot be told, or it mixes two. Save it as UTF-8"),
     "library": Text("the library for its format is missing. Install wayfinder again"),
 }
 
@@ -40,11 +41,7 @@ LARGEST_FILE = 4_000_000  # bytes; the rest of a larger text file is out of reac
 LONGEST_LINE = 2_000  # characters that read_file shows of one line
 LINE_CUT = " [line cut]"  # what it shows in place of the rest
 _START = 4096  # bytes that tell whether a file is text at all
-# No code page of single bytes: any bytes fit those, so a UTF-8 file with one stray byte would be taken for one.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"),
-    *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
-)
+_SURE = 0.04  # chardet gives a UTF-8 file with one stray byte some other encoding, at a confidence under this
 
 
 class Unreadable(OSError):
@@ -112,17 +109,22 @@ def whole_text(path: Path) -> str:
             passage = "".join(f"{text}\n" for _, text in lines)
             passages.append(f"[{place}]\n{passage}" if place else passage)
         return "\n".join(passages)
-    if is_binary(path) or (text := as_text(read_regular(path, LARGEST_FILE))) is None:
-        raise _not_text(path)
+    try:
+        if is_binary(path) or (text := as_text(read_regular(path, LARGEST_FILE), "strict")) is None:
+            raise _not_text(path)
+    except UnicodeDecodeError:
+        raise Unreadable("encoding") from None
     return _with_line_feeds(text)
 
 
-def as_text(data: bytes) -> str | None:
-    """A byte that does not fit the encoding becomes U+FFFD. None if it is not text."""
+def as_text(data: bytes, errors: str = "replace") -> str | None:
+    """None if it is not text."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8")
-    text = data.decode(found["encoding"] or "utf-8", "replace")  # it names none for a log with colours
+    found = chardet.detect(
+        data, max_bytes=len(data) + 1, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB
+    )
+    text = data.decode((found["confidence"] >= _SURE and found["encoding"]) or "utf-8", errors)
     return None if "\0" in text else text
 
 
