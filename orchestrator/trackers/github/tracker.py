@@ -26,6 +26,7 @@ from orchestrator.trackers.github.remote import Remote, fitting
 from orchestrator.trackers.github.repository import UNFINISHED, Listed, Repository, listed, maps_in, named
 from orchestrator.trackers.github.writer import Writer
 from orchestrator.trackers.mapbody import MapBody
+from orchestrator.trackers.sites import unpublished
 from orchestrator.trackers.validation import require_same_map
 
 HOME = "docs/wayfinder"
@@ -35,7 +36,8 @@ class GitHubTracker:
     def __init__(self, root: Path, repository: Repository, listed: Listed) -> None:
         self.root, self.repository, self._listed = root, repository, listed
         self.effort = listed.effort
-        self.folder = posixpath.join(HOME, listed.effort)
+        folders = [posixpath.join(home, listed.effort) for home in (unpublished(root, HOME), HOME)]
+        self.folder = next((folder for folder in folders if (root / folder).is_dir()), folders[0])
         own = f"/{fold(listed.effort)}" if listed.named else f"#{listed.number}"
         self.key = f"github:{repository.name.lower()}{own}"
         self._source = Source(repository, listed.number)

@@ -20,6 +20,7 @@ from orchestrator.trackers.mapbody import MapBody
 from orchestrator.trackers.markdown import places
 from orchestrator.trackers.markdown.places import LAYOUTS, MAP_FILES, Layout, effort_name, is_home, own_name
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
+from orchestrator.trackers.sites import unpublished
 from orchestrator.trackers.words import map_role
 
 # An effort may have one of these names, so they are entered inside a folder of efforts.
@@ -30,11 +31,6 @@ SELDOM_ENTERED = {
     *(".venv", ".tox", ".nox", ".cache", ".next", ".nuxt", ".gradle", ".terraform", ".yarn", ".pnpm-store"),
 }
 FOREIGN_MARKS = {".git", "pyvenv.cfg", "CACHEDIR.TAG"}  # another checkout, an environment, a cache
-SITE_MARKS = (  # beside docs/ or in it
-    *("mkdocs.y*ml", "docs/mkdocs.y*ml", "docs/conf.py", "docs/source/conf.py", "_config.y*ml", "docs/_config.y*ml"),
-    *("docusaurus.config.*", "docs/docusaurus.config.*", "website/docusaurus.config.*"),
-    *(".vitepress", "docs/.vitepress"),
-)
 MAX_DEPTH = 8
 SNIFFED_BYTES = 256 * 1024
 
@@ -86,16 +82,6 @@ def plan(root: Path, name: str, layout: str | None, package: str | None = None) 
         if layout in (None, kind.name) and _can_hold(root, path, name):
             return MarkdownTracker(root, _real(root, root / path) or path, kind)
     raise UsageError(Text("There is no room in this project for a map called “{name}”. Try another name.", name=name))
-
-
-def unpublished(root: Path, home: str) -> str:
-    """That folder of efforts, or .wayfinder if it is in a docs/ from which a site is built."""
-    steps = home.split("/")
-    if "docs" not in steps:
-        return home
-    package = "/".join(steps[: steps.index("docs")])
-    published = any(any((root / package).glob(mark)) for mark in SITE_MARKS)
-    return posixpath.join(package, ".wayfinder") if published else home
 
 
 def plan_in(root: Path, name: str, layout: str | None, folder: Path) -> MarkdownTracker:
