@@ -25,6 +25,7 @@ from orchestrator.ports import Notice
 from orchestrator.run_folders import common_folder
 from orchestrator.trackers.markdown import find
 from orchestrator.trackers.markdown.places import TICKET_FOLDERS
+from orchestrator.trackers.sites import unpublished
 
 
 def main(args: Namespace) -> int:
@@ -120,7 +121,7 @@ def _folders(root: Path) -> Iterator[Finding]:
     maps = [root / tracker.folder for tracker in find.discover(root)]
     within = [folder / name for folder in maps for name in ("", *sorted(TICKET_FOLDERS), "research", "prototypes")]
     homes = [folder.relative_to(root).as_posix() for folder in within if folder.is_dir()] or [
-        find.unpublished(root, "docs/wayfinder")
+        unpublished(root, "docs/wayfinder")
     ]
     for name in dict.fromkeys((common_folder(root).parent.name, *homes)):
         nearest = next(folder for folder in (root / name, *(root / name).parents) if folder.exists())
