@@ -11,6 +11,7 @@ from typing import Literal, Protocol
 from orchestrator.domain.changes import Change, MapDraft
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.statements import Statement
 from orchestrator.domain.ticket import Ticket
 from orchestrator.entries import Entry
 from orchestrator.entries import Json as Json
@@ -42,6 +43,9 @@ class Tracker(Protocol):
 
     def apply(self, *changes: Change) -> None:
         """Makes the changes, in order, to the map as it is now."""
+
+    def erase(self, where: str, statement: Statement) -> list[str]:
+        """Takes it out of a ticket or the notes, and out of all history. Returns what the person is to be told."""
 
     def finish_writes(self) -> None:
         """Completes any change of ours that reached a ticket but not the map."""
@@ -198,6 +202,9 @@ class Branches(Protocol):
 
     def push(self, branch: str) -> None:
         """Raises GitFailed."""
+
+    def holding(self, text: str) -> list[str]:
+        """Sentences for the person on where git has this text already."""
 
 
 @dataclass(frozen=True)

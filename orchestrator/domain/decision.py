@@ -19,6 +19,7 @@ CHINESE = {
     "Kept for later": "留待以后",
     "Also said": "另外提到",
     "Brief": "缘起",
+    "Kept private": "已私下保存",
     "Confirmed while charting": "绘制地图时确认的内容",
     "page": "页码",
     "sheet": "工作表",

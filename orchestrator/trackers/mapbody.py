@@ -107,7 +107,7 @@ class MapBody:
             if any(entry.live and entry not in left_out for entry in entries):
                 skipped = {at for entry in left_out for at in entry.lines}
                 text = read_block(self.document, (at for at in section.body if at not in skipped))
-                yield f"**{section.name}**\n\n{text}"
+                yield f"### {section.name}\n\n{text}"
 
     def live(self, role: str) -> tuple[str, ...]:
         return tuple(entry.text for entry in self.entries(role) if entry.live)

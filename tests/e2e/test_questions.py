@@ -117,9 +117,6 @@ def test_words_beside_a_heading_or_an_option_are_shown(project, blank):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda text: filled(text, " 620", " B").replace("[ ] A", "[x] A"), "more than one option"),
-        (lambda text: filled(text, " 620", " 1"), "option A or the figure 1"),
-        (lambda text: filled(text, " 620", " D"), "no option D"),
         (lambda text: filled(text, " 620", "") + "\n## Dogs\nAnswer: none", "which question “none”"),
         (lambda text: "1. 620\n2. A", "none of this effort's questions"),
     ],
@@ -127,6 +124,22 @@ def test_words_beside_a_heading_or_an_option_are_shown(project, blank):
 def test_an_ambiguous_file_changes_nothing_and_says_why(project, blank, change, cause):
     done = read(project, change(blank))
     assert done.returncode == 1 and cause in done.stderr and not project.map.resolved
+
+
+@pytest.mark.parametrize(
+    ("change", "kept"),
+    [
+        (lambda text: filled(text, " 620", " A or B"), "A or B"),
+        (lambda text: filled(text, " 620", " B").replace("[ ] A", "[x] A"), "[x] A. A keypad"),
+        (lambda text: filled(text, " 620", " 1"), "1"),
+        (lambda text: filled(text, " 620", "\n# of keys is 2"), "# of keys is 2"),
+        (lambda text: filled(text, " 620", " A\nThanks,\nbut only if the AGM agrees."), "only if the AGM agrees."),
+        (lambda text: "Only if it costs under £200.\n\n" + quoted(filled(text, " 620", " A")), "under £200"),
+    ],
+)
+def test_whatever_is_no_plain_tick_is_kept_whole_for_the_person(project, blank, change, kept):
+    assert read(project, change(blank), keys=None).returncode == 3 and not project.map.resolved
+    assert kept in project.ticket("gate").remarks and "620" in project.ticket("reserve").remarks
 
 
 def test_an_answer_to_a_ticket_closed_meanwhile_is_kept_and_overrules_nothing(project, blank):

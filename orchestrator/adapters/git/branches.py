@@ -73,6 +73,18 @@ class GitBranches:
             time.sleep(0.05 * attempt)
         return self._place(kind, stem, tree, title)
 
+    def holding(self, text: str) -> list[str]:
+        line, told = max(text.splitlines(), key=len).rstrip(".。"), list[str]()
+        commits, pushed = (self._git.ask("log", refs, "--format=%h", f"-S{line}") for refs in ("--all", "--remotes"))
+        if commits:
+            names = ", ".join(commits.split())
+            told.append(Text("Git still has it in these commits, until you rewrite them: {commits}", commits=names))
+        if pushed:
+            told.append(Text("Some of those have been pushed, so others may have it."))
+        if self._git.ask("grep", "--cached", "-lF", "-e", line):
+            told.append(Text("It is still in what is staged. Add the changed files again before you commit."))
+        return told
+
     def push(self, branch: str) -> None:
         """Sends this one ref. It replaces only an earlier commit of ours that this clone can vouch for."""
         commit = self._own(branch).commit

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -29,7 +30,9 @@ async def make_private(flow: Flow, where: str, statement: Statement) -> None:
     """Of one that is on the map. It is saved first, so that a crash cannot lose it."""
     services = flow.services
     keep_private(services, [statement], flow.lang)
-    for told in await services.tracker.call(lambda real: real.erase(where, statement)):
+    erased = await services.tracker.call(lambda real: real.erase(where, statement))
+    in_git = await asyncio.to_thread(services.branches.holding, statement.text)
+    for told in (*erased, *(in_git or [Text("It is in no commit.")])):
         services.emit(Notice(told, "warning"))
     await services.tracker.read()
     flow.accept_own_changes()

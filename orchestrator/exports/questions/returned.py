@@ -10,13 +10,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from string import ascii_uppercase
 
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import Kind, blocks
+from orchestrator.domain.quotations import words
 from orchestrator.domain.text import Text, fold, one_line, shorten, without_controls
 from orchestrator.exports.page import Page, plain
 from orchestrator.exports.questions.asks import Ask, ask_of
@@ -85,6 +86,7 @@ class _Block:
     before: list[Line] = field(default_factory=list)
     label: Line | None = None
     after: list[Line] = field(default_factory=list)
+    signed_off: bool = False  # what follows is a signature, or else a postscript, which belongs to the answer
 
 
 def _key(text: str) -> str:
@@ -137,6 +139,11 @@ class Returned:
         if len(self.replies) == 1 and not self.replies[0].text:
             self._take_the_mail(lines)
         self.unused = sorted({line for line in self._unused if not self._is_ours(line)}, key=lambda line: line.number)
+        above = takewhile(lambda line: not _key(line.text) or (line in self.unused and line.text[0] != "#"), lines)
+        if condition := _joined([line for line in above if not _is_courtesy(line)]):  # it may qualify any reply
+            self.replies = [
+                replace(r, text=f"{r.text}\n\n{condition}", picked=False) if r.text else r for r in self.replies
+            ]
 
     def _take_the_mail(self, lines: list[Line]) -> None:
         """What is written above or below a single quoted question answers it."""
@@ -204,8 +211,20 @@ class Returned:
                 block.after.append(Line(line.number, label[1], line.depth))
             elif _key(line.text) in self._closings:
                 block, name = None, ""
+            elif (
+                block
+                and block.label
+                and END.fullmatch(line.text)
+                and _key(line.text)
+                and not ORIGINAL.fullmatch(line.text)
+            ):
+                block.signed_off = True
+            elif block and block.label and line.text.startswith("# ") and not _joined(block.after):
+                block.after.append(line)  # as in "# of accounts is 2"
             elif HEADING.match(line.text) or (block and block.label and END.fullmatch(line.text)):
                 block = None
+                self._unused.append(line)
+            elif block and block.signed_off and _is_courtesy(line):
                 self._unused.append(line)
             else:
                 (self._unused if not block else block.after if block.label else block.before).append(line)
@@ -246,7 +265,7 @@ class Returned:
         current = block.asked == ask.marker[1] if block.asked else same_card or "Waited for" not in ask.ticket.remarks
         as_now = not told or (ask.assumed and _key(ask.assumed) in shown)
         assumed = one_line(told if told and not as_now else ask.assumed)
-        text, picked, typed = _spelled_out(_joined([*own, *block.after]), options, ticked, number)
+        text, picked, typed = _spelled_out(_joined([*own, *block.after]), options, ticked)
         self._unused += telling if as_now else ()  # it is shown if somebody wrote into it
         return Reply(ask, text, picked, typed, block.name, current, assumed)
 
@@ -261,10 +280,10 @@ class Returned:
             if line.depth < quoting:
                 own.append(line)
             elif option := OPTION.fullmatch(line.text):
-                among_options, words = True, _key(option["text"])
+                among_options, worded = True, _key(option["text"])
                 mark = fold(option["box"] or option["sign"] or "").strip(" _☐\ufe0f")
                 # Any other words beside a box may take the tick back, unless it is an earlier card's option.
-                untouched = (words in offered and "?" not in fold(option["text"])) or option["text"] in ask.options
+                untouched = (worded in offered and "?" not in fold(option["text"])) or option["text"] in ask.options
                 untouched = untouched or f"- {option['text']}\n" in f"{ask.ticket.remarks}\n{ask.ticket.question}\n"
                 if untouched:
                     options[option["letter"]] = option["text"]
@@ -325,6 +344,12 @@ def _is_preamble(line: Line) -> bool:
     return not line.depth and bool(not line.text or courtesy or HEADER.match(line.text))
 
 
+def _is_courtesy(line: Line) -> bool:
+    """A mail's headers, greeting, sign-off or signature."""
+    is_frame = _is_preamble(line) or ORIGINAL.fullmatch(line.text) or SIGN_OFF.fullmatch(line.text)
+    return bool(is_frame or line.depth or len(words(line.text)) < 3)
+
+
 def _message(lines: list[Line], who: str) -> list[Line]:
     """A mail's own words: after its greeting, and before its sign-off or what it quotes."""
     own: list[Line] = []
@@ -338,24 +363,20 @@ def _message(lines: list[Line], who: str) -> list[Line]:
     return own
 
 
-def _spelled_out(text: str, options: dict[str, str], ticked: list[str], line: int) -> tuple[str, bool, str]:
+def _spelled_out(text: str, options: dict[str, str], ticked: list[str]) -> tuple[str, bool, str]:
     """A reply's `text`, `picked` and `typed`: an option's words stand in place of its tick, letter or number."""
     chosen, rest, by_number = list(ticked), text, False
     pick = PICK.fullmatch(text)
     is_list = re.match(r"1[.)].*\n+2[.)]", text)
-    if options and pick and not is_list and (letter := _letter(pick[1], options, line, bool(pick[2]))):
+    if options and pick and not is_list and (letter := _letter(pick[1], options)):
         chosen, rest, by_number = [*chosen, letter], (pick[2] or "").strip(), pick[1].isdigit()
     elif options and re.fullmatch(r"(?i)[a-z](?:\s*(?:,|and|or|&|\+|/|和|或|、)\s*[a-z])+\.?", text):
         chosen, rest = [*chosen, *re.findall(r"(?<![A-Z])[A-Z](?![A-Z])", text.upper())], ""
     else:
         chosen += [letter for letter, option in options.items() if not ticked and fold(option) == fold(text)]
     if len(set(chosen)) > 1:
-        why = Text(
-            "Line {line}: more than one option is picked ({letters}). Leave one, or say it in words.",
-            line=line,
-            letters=", ".join(sorted(set(chosen))),
-        )
-        raise BrokenRule(why)
+        boxes = (f"[x] {letter}. {options[letter]}" for letter in ticked if letter in options)
+        return "\n".join([*boxes, text]).strip(), False, ""
     if not chosen or chosen[0] not in options:
         return text, False, ""
     option = one_line(options[chosen[0]])
@@ -365,21 +386,9 @@ def _spelled_out(text: str, options: dict[str, str], ticked: list[str], line: in
     return option + between + rest, False, "" if rest == text else text
 
 
-def _letter(token: str, options: dict[str, str], line: int, goes_on: bool) -> str:
-    """Nothing if the token is a figure or a word, and no option."""
+def _letter(token: str, options: dict[str, str]) -> str:
+    """Nothing if the token is a word, or a figure that another option holds."""
     token = fold(token).upper()
-    if not token.isdigit():
-        if token not in options and token not in "YN" and not goes_on:
-            raise BrokenRule(Text("Line {line}: there is no option {letter}.", line=line, letter=token))
-        return token if token in options else ""
-    letter = dict(enumerate(ascii_uppercase, 1)).get(int(token), "")
+    letter = dict(enumerate(ascii_uppercase, 1)).get(int(token), "") if token.isdigit() else token
     holding = [other for other, text in options.items() if token in re.findall(r"\d+(?:[.,]\d+)*", text)]
-    if letter in options and holding and letter not in holding:
-        why = Text(
-            "Line {line}: “{number}” may mean option {letter} or the figure {number}. Put the option's letter.",
-            line=line,
-            number=token,
-            letter=letter,
-        )
-        raise BrokenRule(why)
-    return letter if letter in options else ""
+    return letter if letter in options and (not holding or letter in holding) else ""

@@ -196,6 +196,7 @@ async def write_outline(services: Services) -> tuple[Spec, list[str]]:
         return Spec(problem, goal, (), (), opening_unconfirmed=True), []
     summaries = [outline.problem, outline.goal, *(finding.text for finding in outline.background), *outline.unclear]
     summaries += [text for matter in outline.open for text in (matter.question, matter.meanwhile, matter.who)]
+    summaries += [f"{name.name}: {name.meaning}" for name in outline.names]
     try:
         failed = await check_summaries(services, material, summaries)
     except MODEL_FAILURES as error:
@@ -210,7 +211,7 @@ async def write_outline(services: Services) -> tuple[Spec, list[str]]:
         meanwhile={m.ticket: m.meanwhile for m in outline.open if m.meanwhile not in failed},
         owed_by={m.ticket: m.who for m in outline.open if m.who not in failed},
         background={f.ticket: f.text for f in outline.background if f.text not in failed},
-        names={name.name: name.meaning for name in outline.names},
+        names={n.name: n.meaning for n in outline.names if f"{n.name}: {n.meaning}" not in failed},
         private=outline.private,
         unclear=[question for question in outline.unclear if question not in failed],
         opening_unconfirmed=outline.problem in failed or outline.goal in failed,

@@ -50,6 +50,8 @@ class Source:
         first = next(iter(blocks(self.text)), None)
         if first and first.kind not in (Kind.PARAGRAPH, Kind.HTML):
             return "", self.text
+        if first and "\n " in first.text:  # an indented schema, whose line breaks carry meaning
+            return "", f"```\n{self.text}\n```"
         return (first.text, "\n".join(self.text.split("\n")[first.end :])) if first else (self.text, "")
 
 

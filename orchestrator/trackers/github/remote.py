@@ -129,6 +129,16 @@ class Remote:
         self.api.write("PATCH", _comment_path(issue, old), {"body": new.body})
         issue.comments = [new if comment.id == old.id else comment for comment in issue.comments]
 
+    def reword(self, issue: Issue, change: Callable[[str], str]) -> None:
+        """The issue's body, and each comment of ours with the facts in its marker."""
+        if (body := change(issue.body)) != issue.body:
+            self.edit(issue, body=body)
+        for comment in issue.comments:
+            _, facts, text = split_marker(comment.body)
+            changed = {name: change(fact) if isinstance(fact, str) else fact for name, fact in facts.items()}
+            if facts and (changed, change(text)) != (facts, text):
+                self.api.write("PATCH", _comment_path(issue, comment), {"body": marker(changed) + change(text)})
+
     def erase(self, issue: Issue, records: Sequence[Record]) -> None:
         for gone in (comment for record in records for comment in record.comments):
             self._delete(_comment_path(issue, gone))

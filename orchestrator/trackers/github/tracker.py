@@ -5,17 +5,20 @@ from __future__ import annotations
 import posixpath
 import threading
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from orchestrator.domain.changes import Change, MapDraft, Release
 from orchestrator.domain.errors import NoSuchEffort, WayfinderError
-from orchestrator.domain.map import Map, Problem
+from orchestrator.domain.map import NOTES_TARGET, Map, Problem
+from orchestrator.domain.statements import Statement
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status
 from orchestrator.trackers import files
 from orchestrator.trackers.brief import Brief
 from orchestrator.trackers.content import clean_line, href
 from orchestrator.trackers.document import Document
+from orchestrator.trackers.erasing import Erasure
 from orchestrator.trackers.files import folder_name
 from orchestrator.trackers.github.adding import Addition
 from orchestrator.trackers.github.bodies import MapIssue, new_text
@@ -103,6 +106,22 @@ class GitHubTracker:
     def apply(self, *changes: Change) -> None:
         with self._turn:
             self._writer(only_releases=all(isinstance(change, Release) for change in changes)).apply(changes)
+
+    def erase(self, where: str, statement: Statement) -> list[str]:
+        with self._turn:
+            erasure = Erasure(self.load(), where, statement)
+            self.apply(*erasure.withdrawals)
+            snapshot, remote = self._snapshot(), Remote(self.repository)
+            for ref, issue in {NOTES_TARGET: snapshot.map, **snapshot.tickets}.items():
+                remote.reword(issue, partial(erasure.scrub, is_its_place=ref == where))
+        with files.locked(self.root, self.effort, self.key):
+            told = erasure.scrub_files(self.root, self.folder, {self.brief_path(): NOTES_TARGET})
+        kept = Text(
+            "GitHub still has it in the edit history of {url}, and may have sent it in notifications. "
+            "Delete those revisions there.",
+            url=snapshot.tickets.get(where, snapshot.map).url,
+        )
+        return [*told, kept]
 
     def finish_writes(self) -> None:
         with self._turn:

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.domain.map import Map, Problem
+from orchestrator.domain.map import NOTES_TARGET, Map, Problem
 from orchestrator.domain.ticket import Status
 from orchestrator.trackers import files
 from orchestrator.trackers.content import href
@@ -22,6 +22,7 @@ from orchestrator.trackers.markdown.source import Source
 
 if TYPE_CHECKING:
     from orchestrator.domain.changes import Change, MapDraft
+    from orchestrator.domain.statements import Statement
 
 
 class MarkdownTracker:
@@ -61,6 +62,15 @@ class MarkdownTracker:
         with self._writing():
             for batch in batches(changes, self.load().by_ref if changes else ()):
                 Writer(self._source).apply(batch)
+
+    def erase(self, where: str, statement: Statement) -> list[str]:
+        from orchestrator.trackers.erasing import Erasure
+
+        erasure = Erasure(map := self.load(), where, statement)
+        self.apply(*erasure.withdrawals)
+        places = {self.path: NOTES_TARGET, self.brief_path(): NOTES_TARGET, **{t.location: t.ref for t in map.tickets}}
+        with self._writing():
+            return erasure.scrub_files(self.root, self.folder, places)
 
     def finish_writes(self) -> None:
         from orchestrator.trackers.markdown.writer import Writer
