@@ -45,7 +45,7 @@ class Erasure:
             if own.intersection(words(ticket.gist)):
                 gist = self._emptied or gist_of_answer(rest)
                 self._swaps = {ticket.gist: gist, checksum(ticket.gist): checksum(gist)}
-            lines = f"{ticket.superseded}\n{ticket.transcript}".splitlines()
+            lines = f"{ticket.superseded}\n{ticket.transcript}".replace("**Gist:** ", "").splitlines()
             self._history = [line for line in lines if own.intersection(words(line)) and line[:1] not in "#<"]
 
     def scrub(self, text: str, is_its_place: bool = False) -> str:

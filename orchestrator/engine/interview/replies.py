@@ -140,7 +140,7 @@ class Replies:
         if ticket.type is TicketType.GRILLING:
             self._restore_record(ticket)
             keep_supplied(self.records, ticket, _after(lead, text), self.lang)
-        fact = one_line(f"{reply.asked} {lead} → {text}")
+        fact = one_line(f"{reply.asked} {lead} →") + ("\n\n" if "\n" in text else " ") + text
         remark = Remark(ticket.ref, f"**{label('Supplied by', self.lang)} {reply.by}:** {fact}")
         await self.tracker.apply(remark, Resume(ticket.ref), *self._withdrawals(ticket))
         said = Text(
