@@ -90,6 +90,7 @@ class Answered(TypedDict):
     answer: Json  # an Answer's fields
     card_id: NotRequired[str]
     verbatim: NotRequired[str]  # a digest of the command or path that the card asked about
+    sorted: NotRequired[bool]  # it replaces that card's earlier answer, less what was private
 
 
 @final

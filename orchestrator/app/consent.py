@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,13 +67,21 @@ def fingerprint_of(file: Path, *contents: str) -> str:
 
 
 def is_trusted(file: Path, fingerprint: str) -> bool:
-    """Whether this user accepted it, or made it: git can tell that the file is not one of the repository's."""
-    if os.path.isfile(_record(fingerprint)):
-        return True
-    try:
-        return is_checkout(file.parent) and not Git(file.parent).run("ls-files", "--", f":(icase){file.name}")
-    except GitFailed:
-        return False
+    """Whether this user accepted it, or made it: git can tell that the file is not one of the repository's.
+
+    One that has been held back stays so, since `git init` in a download does not make its files the user's own.
+    """
+    accepted = _record(fingerprint)
+    doubted = accepted.parent.with_name("held-back") / fingerprint
+    if os.path.isfile(accepted) or os.path.isfile(doubted):
+        return os.path.isfile(accepted)
+    with suppress(GitFailed):
+        if is_checkout(file.parent) and not Git(file.parent).run("ls-files", "--", f":(icase){file.name}"):
+            return True
+    with suppress(OSError):
+        doubted.parent.mkdir(parents=True, exist_ok=True)
+        doubted.touch()
+    return False
 
 
 def _record(fingerprint: str) -> Path:

@@ -76,6 +76,8 @@ class Session:
             settings.model, settings.research_model, user_name(root), checkout_name(root),
             settings.parallel, settings.web, settings.push, settings.lang or "", **options,
         )  # fmt: skip
+        for endpoint in other_endpoints(settings):
+            emit(Notice(endpoint))
         await self._imported()
         if (last := last_provider(root, tracker.effort)) not in ("", settings.provider):
             self.warn(
@@ -177,8 +179,6 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
             chosen = load_settings(root, **vars(args) | choices)
         if calls_a_model:
             chosen.require_model()
-            for line in other_endpoints(chosen):
-                screen.emit(Notice(line))
         heavy = (PROVIDERS[chosen.provider].module, *HEAVY) if calls_a_model else ()
         importing = threading.Thread(target=_import, args=(heavy,), daemon=True)
         # It starts once the first screen is drawn, which it would otherwise slow down.

@@ -16,6 +16,7 @@ from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.limits import LARGEST_DOCUMENT, require_short, require_small
 from orchestrator.domain.map import language_of
+from orchestrator.domain.privacy import is_hushed, may_be_private
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.async_tracker import AsyncTracker
@@ -43,11 +44,29 @@ async def write(session: Session) -> bool:
         return True
     if not await export.may_write():
         return False
+    if not await _may_be_sent(export, wanted):
+        return False
     aim, assumptions = await _accepted(export, wanted)
     export.write(questionnaire(export.page(), export.map, wanted, aim=aim, assumptions=assumptions))
     back = command("questions --read FILE", export.map.effort)
     session.screen.emit(Notice(Text("When it comes back: {command}", command=back)))
     return True
+
+
+async def _may_be_sent(export: Export, wanted: list[Ask]) -> bool:
+    """A ticket was written for the owner's own people, and may say more than its question needs."""
+    session, for_outsiders = export.session, export.map.readers == "outsiders"
+    texts = (text for ask in wanted for text in (ask.title, ask.question, ask.obstacle, ask.needed, *ask.proposed))
+    doubtful = [
+        text for text in dict.fromkeys(texts) if is_hushed(text) or (for_outsiders and may_be_private(text, ()))
+    ]
+    question = Text("These might be private. May the people you ask see them?")
+    prompt = Prompt(question, (Option(Text("No, write nothing")), Option(Text("Yes"))), lines=tuple(doubtful))
+    if not doubtful or (session.person and (await session.ask(prompt, export.tracker)).option == 2):
+        return True
+    why = Text("Nothing was written. Reword this in its ticket, or allow it with --plain: {text}", text=doubtful[0])
+    session.warn(why)
+    return False
 
 
 async def _accepted(export: Export, wanted: list[Ask]) -> tuple[bool, bool]:

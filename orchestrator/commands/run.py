@@ -84,6 +84,9 @@ async def run(session: Session) -> bool:
 async def _may_send(session: Session, name: str) -> bool:
     """`--from notes/*` takes in files that the person never thought of."""
     path = folder_of(session.args) / name
+    if os.path.isdir(path) and len(session.args.documents) > 1:
+        session.warn(Text("Left out {path}: {why}.", path=name, why=Text("it is a folder")))
+        return False
     if not os.path.exists(path) or not (why := why_withheld(session.root, path)):
         return True
     if session.person and path.is_file():

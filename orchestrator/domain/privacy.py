@@ -60,3 +60,8 @@ def may_be_private(text: str, flagged: Iterable[str]) -> bool:
     return holds_any(text, flagged) or bool(
         sensitive(text) or re.search(f"{MONEY}|{TOPICS}|{HUSHED}|{PHONE}", fold(text))
     )
+
+
+def is_hushed(text: str) -> bool:
+    """Whether it says of itself that it is not for everybody."""
+    return bool(re.search(HUSHED, fold(text).replace("know", "")))  # what nobody knows is the usual question

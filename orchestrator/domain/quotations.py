@@ -85,6 +85,15 @@ def typed_sentences(typed: str) -> list[str]:
     return [part.strip() for part in parts if words(part)]
 
 
+def without_sentences(typed: str, quotations: Iterable[str]) -> str:
+    """Less each sentence that one of the quotations touches."""
+    parts = [part for quotation in quotations for piece in _pieces(quotation) for part in typed_sentences(piece)]
+    for sentence in typed_sentences(typed) if parts else ():
+        if any(quotes(part, sentence) or quotes(sentence, part) for part in parts):
+            typed = typed.replace(sentence, "")
+    return typed.strip()
+
+
 def unquoted(typed: str, quotations: Iterable[str]) -> list[str]:
     """The sentences with a clause, or a few words on end, that no quotation takes up."""
     every = words(typed)

@@ -59,9 +59,10 @@ _SHAPES = (
 )
 # Neither a port, as in http://host:80?to=a@b.org, nor a placeholder such as ${PASSWORD} or *** is a password.
 _URL_PASSWORD = (
-    r"(://[\w.%+~@-]{0,200}+:)(?!\d{1,5}[?#,;)|&]|(?:\$\w+|\$\(\w+\)|%s|%\(\w+\)s|\*+|\.+)@)"
-    r"[A-Za-z0-9._~%!$&()*+,;=:@#?^|-]{1,500}(?=@[\w\[${<])"
+    r"(://[\w.%+~@-]{0,200}+:)(?!\[redacted|\d{1,5}[/?#,;)|&\"'<\]]|(?:\$\w+|\$\(\w+\)|%s|%\(\w+\)s|\*+|\.+)@)"
+    r"[^\s\"`<>{}\\\u3000-\u303f\uff00-\uffef]{1,500}?(?=@[\w\[${<][^\s@/,;\"'`)]*+(?!@))"
 )
+_QUERY_PASSWORD = r"([?&;](?:[Pp]assword|[Pp]wd)=)(?![$<{%*\[])[^\s&;\"'`<>)]{4,500}(?<![.,])"
 _AZURE_KEY = r"(AccountKey=)[A-Za-z0-9+/]{40,}=*"
 # An AWS secret has no prefix: only the name beside it gives it away.
 _AWS_SECRET = r"((?:ccess_?[Kk]ey|CCESS_KEY)[\"']?[ \t]*[:=][ \t]*[\"']?)[A-Za-z0-9/+]{40}(?![A-Za-z0-9/+])"
@@ -75,7 +76,7 @@ class Redactor:
         # Longest first, or a key that starts with another would leave its tail behind.
         self._values = sorted((value for value in values if len(value) >= SHORTEST_SECRET), key=len, reverse=True)
         self._shapes = [re.compile(shape) for shape in _SHAPES]
-        self._after_a_lead = [re.compile(shape) for shape in (_AWS_SECRET, _AZURE_KEY, _URL_PASSWORD)]
+        self._after_a_lead = [re.compile(shape) for shape in (_AWS_SECRET, _AZURE_KEY, _URL_PASSWORD, _QUERY_PASSWORD)]
 
     def __call__(self, text: str) -> str:
         clean = text

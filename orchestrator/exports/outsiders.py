@@ -55,6 +55,8 @@ class OutsideSpec:
     async def screened_by_hand(self) -> str | None:
         """Everything is in unless the person leaves it out. None if they cancel."""
         judged = await self._judge(list(self._pieces), ()) if self._judge else []
+        if self._map.readers == "outsiders" and (sensitive := self._doubtful(judged)):  # as without the flag
+            await self._leave_out_chosen(sensitive)
         self._theirs = set(map(_key, self._doubtful(judged)))
         self._session.screen.emit(Passage(self._text))
         while True:

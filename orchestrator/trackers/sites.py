@@ -6,9 +6,10 @@ import posixpath
 from pathlib import Path
 
 SITE_MARKS = (  # beside docs/ or in it
-    *("mkdocs.y*ml", "docs/mkdocs.y*ml", "docs/conf.py", "docs/source/conf.py", "_config.y*ml", "docs/_config.y*ml"),
+    *("mkdocs.y*ml", "docs/mkdocs.y*ml", "docs/conf.py", "_config.y*ml", "docs/_config.y*ml"),
     *("docusaurus.config.*", "docs/docusaurus.config.*", "website/docusaurus.config.*"),
-    *(".vitepress", "docs/.vitepress"),
+    *(".vitepress", "docs/.vitepress", "docs/*/.vitepress", "docs/*/conf.py", "config/mkdocs.y*ml"),
+    *("docs/CNAME", "docs/Gemfile", "docs/.nojekyll"),
 )
 
 

@@ -273,3 +273,17 @@ def test_a_windows_1252_file_is_read(tmp_path):
     text = "The café opens at nine. Members pay £40 a year, and it’s due in March. We don’t take cheques.\n"
     (tmp_path / "a.md").write_bytes(text.encode("cp1252"))
     assert handed_over(tmp_path / "a.md") == [text]
+
+
+def test_a_pdf_shows_what_is_struck_and_what_is_a_power(tmp_path):
+    drawn = (
+        b"BT /F 10 Tf 50 700 Td (Rent 4045 for 10) Tj /F 7 Tf 4 Ts (6) Tj /F 10 Tf 0 Ts ( seeds) Tj ET "
+        b"80 702.5 12 0.6 re f 50 698.5 24 0.6 re f"
+    )
+    font = b"<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Courier >> >> >>"
+    (tmp_path / "a.pdf").write_bytes(
+        b"%PDF-1.4\n1 0 obj << /Type /Catalog /Pages 2 0 R >> endobj\n2 0 obj << /Kids [3 0 R] /Count 1 >> endobj\n"
+        b"3 0 obj << /Type /Page /Parent 2 0 R /Contents 4 0 R /Resources " + font + b" >> endobj\n"
+        b"4 0 obj << >> stream\n" + drawn + b"\nendstream endobj\ntrailer << /Root 1 0 R >>"
+    )
+    assert read_document(tmp_path / "a.pdf") == [["page 1", "Rent ~~40~~45 for 10^(6) seeds"]]

@@ -16,6 +16,15 @@ BEGIN, END = "-----BEGIN RSA PRIVATE" + " KEY-----", "-----END RSA PRIVATE" + " 
         (f"a\n{BEGIN}\n{'A' * 64}\nBB==\n{END}\nb", "a\n[redacted]\n\n\n\nb"),
         (f'"{BEGIN}\\n{"A" * 64}\\n{END}\\n"', '"[redacted]\\n"'),
         (f"{BEGIN}\n{'A' * 64}\nThe rest.", "[redacted]\n\nThe rest."),
+        (
+            "postgres://club:k9/Zx+'[ä@8@db.example/plots, a@b.org",
+            "postgres://club:[redacted]@db.example/plots, a@b.org",
+        ),
+        (
+            "jdbc:pg://db.example/x?user=a&password=hunter2hunter2.",
+            "jdbc:pg://db.example/x?user=a&password=[redacted].",
+        ),
+        ("http://localhost:8080/@me and https://host:443/a?b=c@d.org",) * 2,
         ("my-own-key and my-own-key-longer", "[redacted] and [redacted]"),
     ],
 )

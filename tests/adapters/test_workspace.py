@@ -175,8 +175,15 @@ def test_a_legacy_code_page_is_read_and_searched(tmp_path, codec, text):
         ("shift_jis", "返金の期限は十四日です"),
     ],
 )
-def test_a_lone_comment_too_short_to_tell_its_encoding_shows_as_unreadable(tmp_path, codec, comment):
+def test_a_lone_comment_too_short_to_tell_its_encoding_does_not_hide_the_code(tmp_path, codec, comment):
     code = "def refund(order, days):\n    return order.total if days < 14 else 0\n" * 80
     write(tmp_path, {"a.py": f"{code}# {comment}\n{code}".encode(codec)})
     read = workspace(tmp_path).read_file("a.py")
-    assert "\ufffd" in read and read.count("def refund") == 160
+    assert read.count("def refund") == 160
+
+
+def test_a_stray_byte_spoils_only_itself(tmp_path):
+    write(
+        tmp_path, {"a.md": "The hall is let by the hour for £40, paid at the café.\n".encode() * 40 + b"it\x92s due.\n"}
+    )
+    assert workspace(tmp_path).read_file("a.md").count("£40, paid at the café") == 40

@@ -1,6 +1,7 @@
 """What a cloned .env, a wildcard or a published docs/ could give away."""
 
 import json
+import subprocess
 
 import pytest
 
@@ -37,6 +38,13 @@ def test_without_git_a_change_to_the_file_or_its_prices_asks_again(tmp_path):
         assert load_settings(tmp_path).budget == 900
         (tmp_path / name).write_text((tmp_path / name).read_text() + "# changed\n")
     assert load_settings(tmp_path).budget == 20
+
+
+def test_git_init_does_not_make_a_downloaded_dotenv_the_users_own(tmp_path):
+    (tmp_path / ".env").write_text("WAYFINDER_BUDGET=9999\n")
+    assert load_settings(tmp_path).unaccepted
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    assert load_settings(tmp_path).unaccepted
 
 
 def test_an_untracked_dotenv_is_the_users_own(project):

@@ -1,13 +1,16 @@
 """A key, a password and private statements go through a whole effort and every export, and reach nothing shared."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
-from orchestrator.domain.changes import Amend, MapDraft, Resolution, Resolve
+from orchestrator.domain.changes import Amend, MapDraft, Resolution, Resolve, Wait
 from orchestrator.domain.statements import statements_in
+from orchestrator.domain.ticket import Mode, Waiting
 from tests.e2e.test_github import hub, succeeds  # noqa: F401
-from tests.project import ONES, draft
+from tests.project import ONES, Person, agreeable, draft
+from tests.standin.brain.shapes import name_destination
 
 KEY, PASSWORD = "sk-ant-" + "q" * 30, "hunter2hunter2"
 LATE = "The treasurer owes the club 4,217."
@@ -73,3 +76,47 @@ def test_its_earlier_wordings_its_gist_and_an_old_transcript_go_too(project, hub
     ticket, shared = tracker.load().by_ref[ref], everything_shared(project, hub)
     assert (ticket.answer, ticket.gist, ticket.hand_gist) == ("- A keypad. (chosen) ^bbbb", "A keypad.", "")
     assert re.findall(r".{0,80}(?:warden|unwell).{0,40}", shared) == [] and not tracker.load().problems
+
+
+SECRET = "Off the record: we can pay 55,555."
+
+
+def test_the_idea_is_seen_before_it_is_shared_and_can_be_taken_back(project, hub):  # noqa: F811
+    idea = f"Buy a gate. Bob leaves in May. {SECRET}"
+    project.on(chart=lambda seen: name_destination("A gate.") if seen.last == "ask" else None)
+    told = succeeds(project.cli("chart", "plan", "--plain", "--idea", idea, input=ONES))
+    assert "- Buy a gate. Bob leaves in May.\n" in told and "55,555" not in everything_shared(project, hub)
+    project.git("reset", "-q")
+    typed = "/park Dave may be fired.\n/private Dave may be fired.\n/private Bob leaves in May.\n"
+    project.cli("run", "plan", "--plain", "--ticket", "Who is it for", input=typed)
+    assert re.findall("Bob leaves|Dave", everything_shared(project, hub)) == []
+
+
+def test_what_is_like_a_private_statement_or_holds_it_is_named(project):
+    project.chart(draft("Rent"), notes="- The ceiling is 77,000, as Carol agreed. (said)")
+    project.write("out/spec.md", "We stop at 77,000.")
+    project.run(Person("/private We stop at 77,000."))
+    assert "/private The ceiling is 77,000, as Carol agreed." in project.said and "out/spec.md" in project.said
+
+
+@pytest.mark.parametrize("kind", ["waiting", "research", "prototype", "task"])
+def test_private_words_at_any_card_reach_no_file_and_no_model_with_the_network(project, hub, kind):  # noqa: F811
+    project.chart(
+        draft("Fee", "research" if kind == "waiting" else kind, mode=None if kind == "waiting" else Mode.HITL)
+    )
+    if kind == "waiting":
+        project.tracker.apply(Wait("01-fee.md", Waiting("the bank")))
+    assert project.run(agreeable(SECRET, f"Make it blue. {SECRET}"))
+    assert "55,555" not in everything_shared(project, hub)
+    assert "55,555" in project.read("docs/wayfinder/plan/.private/notes.md")
+    heard = " ".join(seen.said for seen in project.seen() if seen.step in ("research", "task"))
+    assert "55,555" not in heard and ("Make it blue." in heard or kind == "prototype")
+
+
+def test_a_ticket_that_says_too_much_is_not_sent_unseen(project):
+    project.chart(replace(draft("Price"), question="We can go to 90,000 if pushed. What is the price?"))
+    project.tracker.apply(Wait("01-price.md", Waiting("a vendor", who="a vendor")))
+    for flags in (), ("--plain",):
+        assert project.cli("questions", "plan", *flags, input=ONES).returncode == 3
+    assert not list(project.root.rglob("questions.md"))
+    succeeds(project.cli("questions", "plan", "--plain", input="2\n1\n"))

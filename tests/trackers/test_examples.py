@@ -44,7 +44,7 @@ def test_a_further_section_is_a_decision_less_its_tickets_and_struck_lines(tmp_p
         "\n## Superseded\n\n- No loans\n\n## Risks\n\nNone."
     )
     tracker = by_hand(tmp_path, {"01-a.md": "# A\n\nType: task\n"}, out_of_scope=sections)
-    assert tracker.load().decisions == ("**Rules**\n\nNever lend:\n\n- blades",)
+    assert tracker.load().decisions == ("### Rules\n\nNever lend:\n\n- blades",)
 
 
 @pytest.mark.parametrize(

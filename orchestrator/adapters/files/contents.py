@@ -41,7 +41,7 @@ LARGEST_FILE = 4_000_000  # bytes; the rest of a larger text file is out of reac
 LONGEST_LINE = 2_000  # characters that read_file shows of one line
 LINE_CUT = " [line cut]"  # what it shows in place of the rest
 _START = 4096  # bytes that tell whether a file is text at all
-_SURE = 0.04  # chardet gives a UTF-8 file with one stray byte some other encoding, at a confidence under this
+_SURE = 0.04  # below this confidence, chardet's answer is mostly wrong
 
 
 class Unreadable(OSError):
@@ -124,8 +124,15 @@ def as_text(data: bytes, errors: str = "replace") -> str | None:
     found = chardet.detect(
         data, max_bytes=len(data) + 1, prefer_superset=True, encoding_era=chardet.EncodingEra.MODERN_WEB
     )
-    text = data.decode((found["confidence"] >= _SURE and found["encoding"]) or "utf-8", errors)
+    sure = found["confidence"] >= _SURE and not _is_mostly_utf8(data)
+    text = data.decode((sure and found["encoding"]) or "utf-8-sig", errors)
     return None if "\0" in text else text
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """One stray byte makes chardet rule UTF-8 out, and every other letter would be garbled."""
+    text = data.decode(errors="replace")
+    return text.count("\ufffd") * 2 < len(text) - len(text.encode("ascii", "ignore"))
 
 
 def is_binary(path: Path) -> bool:

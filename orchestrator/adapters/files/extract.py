@@ -48,11 +48,41 @@ def _pdf(data: bytes) -> Passages:
         locked = error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY)
         raise Refused("encrypted" if locked else "damaged") from error
     for number, page in enumerate(pdf, 1):
-        text = re.sub("[\x02\ufffe]", "-", page.get_textpage().get_text_range())  # a hyphen that ended a line
+        text = re.sub("[\x02\ufffe]", "-", _page_text(page))  # a hyphen that ended a line
         # Fonts give ligatures, and radicals for the characters that look like them. No search would find those.
         text = re.sub("[\u2f00-\u2fd5\ufb00-\ufb06]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
         yield f"page {number}", text.strip() or (_SCANNED if any(True for _ in page.get_objects()) else "")
         page.close()
+
+
+def _page_text(page: Any) -> str:
+    """A PDF has no styles: a strike is a thin line drawn over letters, and a power is a figure set higher."""
+    from pypdfium2 import raw
+
+    letters = page.get_textpage()
+    text = str(letters.get_text_range())
+    drawn = (path.get_bounds() for path in page.get_objects([raw.FPDF_PAGEOBJ_PATH], max_depth=1))
+    rules = [box for box in drawn if box[3] - box[1] < 3 < box[2] - box[0] and letters.get_text_bounded(*box).strip()]
+
+    def box_of(at: int) -> Any:
+        return letters.get_charbox(max(raw.FPDFText_GetCharIndexFromTextIndex(letters, at), 0), loose=True)
+
+    def is_struck(at: int) -> bool:
+        left, bottom, right, top = box_of(at)
+        band = (bottom + (top - bottom) * 0.3, bottom + (top - bottom) * 0.65)
+        return any(r[0] < (left + right) / 2 < r[2] and band[0] < (r[1] + r[3]) / 2 < band[1] for r in rules)
+
+    raised: set[int] = set()
+    for at in (found.start() for found in re.finditer(r"(?<=[\w)-])[\d-]", text)):
+        (_, bottom, _, _), (_, base, _, height) = box_of(at), box_of(at - 1)
+        if 0.2 < (bottom - base) / (height - base or 1) < 0.8 or (at - 1 in raised and abs(bottom - base) < 0.1):
+            raised.add(at)
+    if not rules and not raised:
+        return text
+    return _marked(
+        _Run(letter, bool(rules) and letter not in "\r\n" and is_struck(at), "superscript" if at in raised else None)
+        for at, letter in enumerate(text)
+    )
 
 
 class _Run(NamedTuple):
@@ -84,7 +114,7 @@ def _word(data: bytes) -> Passages:
     """A Word file stores no pages, so the place is the heading above. Tracked changes read as if accepted."""
     import mammoth.docx
 
-    place = "beginning"
+    place, counts = "beginning", list[int]()
     for block in mammoth.docx.read(_prepared(data)).value.children:
         text, style = _words(block).strip(), getattr(block, "style_name", None) or ""
         if getattr(block, "style_id", None) == _PART:
@@ -92,8 +122,15 @@ def _word(data: bytes) -> Passages:
         elif text and (heading := re.fullmatch(r"(?i)heading (\d)", style)):
             place = f"section {text[:80]}"
             yield place, f"{'#' * int(heading[1])} {text}"
+        elif text and (numbering := getattr(block, "numbering", None)):
+            level = int(numbering.level_index)
+            counts = [*counts, *[0] * 9][: level + 1]
+            counts[level] += numbering.is_ordered
+            yield place, "  " * level + (f"{counts[level]}. " if numbering.is_ordered else "- ") + text
+            continue
         else:
-            yield place, f"- {text}" if text and getattr(block, "numbering", None) else text
+            yield place, text
+        counts = [] if text else counts
 
 
 def _words(element: Any) -> str:
@@ -197,6 +234,8 @@ def _apply_styles(body: Any, styles: Any) -> None:
                 run.get_or_add_rPr().get_or_add_strike().val = True
             if "vertAlign" in on:
                 run.get_or_add_rPr().get_or_add_vertAlign().val = _value(look["vertAlign"])
+            elif "position" in on and not _value(look["position"]).startswith("-") and run.text.isdigit():
+                run.get_or_add_rPr().get_or_add_vertAlign().val = "superscript"
             if "rFonts" in on:
                 for text in run.iterfind("{*}t"):
                     text.text = _signs(text.text or "", _value(look["rFonts"], "ascii"))
@@ -258,7 +297,8 @@ def _excel(data: bytes) -> Passages:
         for number, cells in sorted(rows.items()):
             cells |= dict.fromkeys(hidden & cells.keys(), _HIDDEN)
             if text := _row([cells.get(column, "") for column in range(1, max(cells) + 1)]):
-                yield place, f"row {number}: {_HIDDEN if sheet.row_dimensions[number].hidden else text}"
+                size = sheet.row_dimensions[number]
+                yield place, f"row {number}: {_HIDDEN if size.hidden or size.height == 0 else text}"
 
 
 def _cell(cell: Any) -> str:

@@ -83,6 +83,8 @@ class GitBranches:
             told.append(Text("Some of those have been pushed, so others may have it."))
         if self._git.ask("grep", "--cached", "-lF", "-e", line):
             told.append(Text("It is still in what is staged. Add the changed files again before you commit."))
+        if files := self._git.ask("grep", "--untracked", "-lF", "-e", line):
+            told.append(Text("These files still hold it: {names}", names=", ".join(files.splitlines())))
         return told
 
     def push(self, branch: str) -> None:

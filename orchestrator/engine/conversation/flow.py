@@ -28,6 +28,7 @@ class Flow(ABC):
     skills: tuple[str, ...] = ()
     interviews = False  # it puts cards to the person
     knows_private = False  # never with the web, MCP servers or commands
+    sorts_words = False  # it can tell by itself which of the person's words are private
     max_turns = 12  # model calls between two inputs of the person's
     max_tokens = 400_000
 

@@ -105,7 +105,10 @@ class Turn:
         return self._journal.entries[self.start :]
 
     def _answers(self, key: str) -> list[Answered]:
-        return [entry for entry in self._since if entry["kind"] == "answer" and entry["key"] == key]
+        """A card whose answer was all private counts as unanswered."""
+        given = (entry for entry in self._since if entry["kind"] == "answer" and entry["key"] == key)
+        by_card = {entry.get("card_id", place): entry for place, entry in enumerate(given)}
+        return [entry for entry in by_card.values() if any(entry["answer"].values())]
 
     def _results(self, key: str) -> list[Any]:
         return [entry["result"] for entry in self._since if entry["kind"] == "done" and entry["key"] == key]

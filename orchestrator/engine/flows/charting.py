@@ -78,7 +78,7 @@ class Charting(Flow):
     step = "chart"
     skills = ("grilling", "domain-modeling")
     interviews = True
-    knows_private = True
+    knows_private = sorts_words = True
     max_turns = 20
 
     def __init__(self, services: Services) -> None:
@@ -247,6 +247,8 @@ class Charting(Flow):
             for w in proposal.waiting
         }
         lines = map_text.outline(draft, [note.text for note in notes], dict(waits))
+        if idea := record_of(self).without_private(self.memory.idea):
+            lines[Text("**Your idea, as the shared brief will hold it**")] = [idea]
         prompt = self._confirmation(
             proposal, Text("Start with this map?"), map_text.preview(lines, self.memory.shown), Text("Yes")
         )

@@ -32,7 +32,7 @@ class Grilling(TicketFlow):
     step = "grilling"
     skills: tuple[str, ...] = ("grilling", "domain-modeling")
     interviews = True
-    knows_private = True
+    knows_private = sorts_words = True
 
     def moves(self) -> Sequence[Move]:
         return [Move("respond", Respond, self._respond, self._faults, lambda reply: reply_warnings(self, reply))]

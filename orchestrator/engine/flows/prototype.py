@@ -53,6 +53,7 @@ class PrototypeMemory(TicketMemory):
 class Prototype(Grilling):
     step = "prototype"
     skills = ()
+    sorts_words = False  # a change that is asked for goes straight into the next variants
 
     @property
     def memory(self) -> PrototypeMemory:

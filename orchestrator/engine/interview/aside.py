@@ -38,7 +38,7 @@ class AsideMemory(Memory):
 class Aside(Flow):
     step = "aside"
     interviews = True
-    knows_private = True
+    knows_private = sorts_words = True
 
     def __init__(self, services: Services, label: str = "") -> None:
         super().__init__(services, ASIDE, label or Text("A change"))

@@ -38,6 +38,7 @@ from orchestrator.engine.interview.offering import offer_paths, offer_saved
 from orchestrator.engine.interview.private import say_in_private
 from orchestrator.engine.interview.requests import look_up, put_to_wait
 from orchestrator.engine.interview.revision import require_revisable
+from orchestrator.engine.interview.sorting import sort_saved
 from orchestrator.entries import Noted
 from orchestrator.ports import Card, Journal, Notice, Overview, Passage, TicketShown
 
@@ -99,6 +100,8 @@ class Interviewer:
         return await self.ask(card, flow.journal)
 
     async def follow_up(self) -> None:
+        if not self.flow.sorts_words:
+            await sort_saved(self.services, self.flow.journal)
         await offer_saved(self.services, self.flow.journal)
 
     async def ask(self, card: Card, journal: Journal) -> Answer:

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from orchestrator.domain.amending import NOTES
-from orchestrator.domain.quotations import quotes, share
+from orchestrator.domain.privacy import figures
+from orchestrator.domain.quotations import quotes, share, words
 from orchestrator.domain.statements import Statement, Whose, placed_in, written
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.conversation.flow import Flow
@@ -31,11 +32,19 @@ async def make_private(flow: Flow, where: str, statement: Statement) -> None:
     services = flow.services
     keep_private(services, [statement], flow.lang)
     erased = await services.tracker.call(lambda real: real.erase(where, statement))
-    in_git = await asyncio.to_thread(services.branches.holding, statement.text)
-    for told in (*erased, *(in_git or [Text("It is in no commit.")])):
+    for told in erased:
         services.emit(Notice(told, "warning"))
     await services.tracker.read()
     flow.accept_own_changes()
+    if not await _tell_who_has_it(services, statement.text):
+        services.emit(Notice(Text("It is in no commit.")))
+
+
+async def _tell_who_has_it(services: Services, text: str) -> bool:
+    held = await asyncio.to_thread(services.branches.holding, text)
+    for told in held:
+        services.emit(Notice(told, "warning"))
+    return bool(held)
 
 
 async def say_in_private(flow: Flow, text: str) -> None:
@@ -48,7 +57,11 @@ async def say_in_private(flow: Flow, text: str) -> None:
         return quotes(text, statement.text) and share(statement.text, text) >= 0.5
 
     places = {NOTES: map.notes, **{t.ref: t.answer if t.closed else t.remarks for t in map.tickets}}
-    shared = [(where, p.statement) for where, held in places.items() for p in placed_in(held) if is_meant(p.statement)]
+    stated = [(where, placed.statement) for where, held in places.items() for placed in placed_in(held)]
+    shared = [(where, statement) for where, statement in stated if is_meant(statement)]
+    loose = (services.tracker.brief, *map.fog, *map.out_of_scope, *(f"{t.question}\n{t.remarks}" for t in map.tickets))
+    if not shared and len(words(text)) > 1 and any(quotes(text, held) for held in loose):
+        shared = [(NOTES, Statement(text, Whose.SAID))]
     withdrawn = []
     for thread in {*services.records.threads(), flow.thread}:
         journal = flow.journal if thread == flow.thread else services.records.journal(thread)
@@ -59,6 +72,13 @@ async def say_in_private(flow: Flow, text: str) -> None:
         await make_private(flow, where, statement)
     if not shared and not withdrawn:
         keep_private(services, [Statement(text, Whose.SAID)], flow.lang)
+        await _tell_who_has_it(services, text)
+    if not map.location:  # it may be a part of the idea
+        flow.journal.append(Done(kind="done", key=WITHDRAWN, result=[text]))
+    for _, near in stated:
+        if not is_meant(near) and (figures(text) & figures(near.text) or share(text, near.text) >= 0.8):
+            why = Text("Still shared, and like it. To make it private too: /private {statement}", statement=near.text)
+            services.emit(Notice(why, "warning"))
 
 
 def _withdraw(flow: Flow, thread: str, journal: Journal, statements: list[Statement]) -> None:

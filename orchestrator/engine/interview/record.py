@@ -4,9 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from orchestrator.domain.decision import Exchange, paragraphs, section
-from orchestrator.domain.quotations import figures, is_quoted, share, typed_sentences, unquoted, words
+from orchestrator.domain.quotations import (
+    figures,
+    is_quoted,
+    share,
+    typed_sentences,
+    unquoted,
+    without_sentences,
+    words,
+)
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import fold
 from orchestrator.engine.conversation.turn import exchanges_in
@@ -87,21 +96,24 @@ class Record:
         return list(dict.fromkeys(part for e in self.exchanges if e.typed for part in unquoted(e.answer, used)))
 
     def without_private(self, typed: str) -> str:
-        """Less each sentence that has something private in it."""
-        private = [part for quote in self.private for part in typed_sentences(quote)]
-        for sentence in typed_sentences(typed) if private else ():
-            if any(is_quoted(part, sentence) or is_quoted(sentence, part) for part in private):
-                typed = typed.replace(sentence, "")
-        return typed.strip()
+        return without_sentences(typed, self.private)
 
     def behind(self, statement: Statement) -> str:
         """The question and the words that a statement came from: whole sentences, if all of them was recorded."""
         given = next((e for e in reversed(self.exchanges) if e.typed and is_quoted(statement.quote, e.answer)), None)
         if given is None:
             return ""
-        around = [sentence for sentence in typed_sentences(given.answer) if is_quoted(statement.quote, sentence)]
-        whole = around and not unquoted(around[0], (recorded.quote for recorded in self.statements.values()))
-        return f"{given.question} → {self.without_private(around[0]) if whole else statement.quote}"
+        before, found, after = self._all_recorded.partition(statement.quote)
+        around = before.rpartition("\0")[2] + found + after.partition("\0")[0] if found else statement.quote
+        return f"{given.question} → {around}"
+
+    @cached_property
+    def _all_recorded(self) -> str:
+        """The sentences of which nothing was skipped or is private, with a null between them."""
+        quotations = [statement.quote for statement in self.statements.values()]
+        typed = paragraphs(*(self.without_private(given.answer) for given in self.exchanges if given.typed))
+        skipped = set(unquoted(typed, quotations))
+        return "\0".join(sentence for sentence in typed_sentences(typed) if sentence not in skipped)
 
     @property
     def agreed_terms(self) -> dict[str, str]:

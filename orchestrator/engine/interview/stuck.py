@@ -23,6 +23,7 @@ from orchestrator.engine.interview.aside import Aside, ask, card_text, choose
 from orchestrator.engine.interview.offering import offer_paths
 from orchestrator.engine.interview.requests import assumption_prompt
 from orchestrator.engine.interview.saved_answers import keep_supplied
+from orchestrator.engine.interview.sorting import shareable
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
@@ -56,10 +57,13 @@ class Assuming(Flow):
         return paragraphs(background, briefing.described(self.waiting))
 
 
-async def _stated(services: Services, prompt: Prompt, *refs: str) -> Answer:
-    """An option, or words to be taken as they are. A question is answered."""
-    while (answer := await ask(services, prompt)).text.endswith(("?", "？")):
-        await Aside(services, prompt.about).hear(card_text(prompt), answer.text, refs)
+async def _stated(services: Services, prompt: Prompt) -> Answer:
+    """An option, or words to be taken as they are, less what is private. A question is answered."""
+    while not (answer := await ask(services, prompt)).option and not (answer.bare_yes or answer.bare_no):
+        if answer.text.endswith(("?", "？")):
+            await Aside(services, prompt.about).hear(card_text(prompt), answer.text, ())
+        elif text := await shareable(services, answer.text):
+            return replace(answer, text=text)
         prompt = replace(prompt, body=())
     return answer
 

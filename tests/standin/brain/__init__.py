@@ -22,6 +22,7 @@ STEPS = {
     "slice": exports.cut,
     "handoff": exports.handoff,
     "privacy": interviews.privacy,
+    "sorting": interviews.sorting,
     "support": tickets.support,
     "explain": tickets.explain,
 }

@@ -89,3 +89,11 @@ def privacy(seen):
             "report_leaks", leaks=[text for text in inside("to_share", seen.opening) if any(p in text for p in private)]
         )
     ]
+
+
+def off_the_record(typed):
+    return re.findall(r"(?:Off the record|私下说).*", typed)
+
+
+def sorting(seen):
+    return [call("set_aside", quotes=off_the_record(seen.tag("typed")))]

@@ -3,14 +3,15 @@
 import re
 import zlib
 
-from tests.standin.brain.interviews import is_a_question, taken_in
+from tests.standin.brain.interviews import is_a_question, off_the_record, taken_in
 from tests.standin.brain.reading import brief
-from tests.standin.brain.shapes import ask, card, fog_change, name_destination, propose_map, ticket, update_map
+from tests.standin.brain.shapes import ask, card, fog_change, name_destination, propose_map, said, ticket, update_map
 from tests.standin.replies import call
 
 
 def chart(seen):
-    say, idea = seen.say, brief(seen.tag("idea") or seen.tag("document"), 120)
+    idea, private = seen.tag("idea") or seen.tag("document"), off_the_record(seen.tag("idea"))
+    say, idea = seen.say, brief(idea.replace("".join(private[:1]), "") or idea, 120)
     asked_for = [brief(request, 200) for request in seen.requests]
     if not seen.calls:
         return [call("list_files", path=".")]
@@ -18,9 +19,8 @@ def chart(seen):
         if is_a_question(seen) and seen.last == "ask":
             return ask(stay=True, **taken_in(seen))
         if not seen.count("ask") and not seen.wrapped:
-            return ask(
-                card("open", say(f"What hurts today: {idea}?", f"现在最头疼的是什么：{idea}？")), **taken_in(seen)
-            )
+            heard = taken_in(seen) | ({"private": [said(words) for words in private]} if private else {})
+            return ask(card("open", say(f"What hurts today: {idea}?", f"现在最头疼的是什么：{idea}？")), **heard)
         destination = say(f"A written plan for: {idea}", f"一份书面方案：{idea}")
         readers = "outsiders" if "vendor" in seen.tag("idea").lower() else "insiders"
         return name_destination(" ".join([destination, *asked_for[-1:]]), readers, **taken_in(seen))

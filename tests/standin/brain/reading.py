@@ -19,6 +19,7 @@ STEP_BY_TOOL = {
     "report": "research",
     "explain": "explain",
     "report_leaks": "privacy",
+    "set_aside": "sorting",
     "judge_support": "support",
 }
 STEP_BY_HEADING = {"Your step: the closing review": "review", "Your step: act on": "aside"}
