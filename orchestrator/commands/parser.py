@@ -118,7 +118,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _new_ticket(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("title", metavar="TITLE")
-    types = ("grilling", "ask-me", "research", "prototype", "task")
+    types = ("grilling", "ask-me", "research", "prototype", "task", "design")
     parser.add_argument("--type", type=str.lower, choices=types, default="grilling", help="the type (grilling)")
     parser.add_argument("--question", metavar="Q", required=True, help="the question; - reads standard input")
     parser.add_argument("--mode", type=str.lower, choices=("hitl", "afk"), help="whether it needs a person")

@@ -35,7 +35,7 @@ from orchestrator.frontends.terminal.ticket import show_ticket
 
 def add(args: Namespace) -> int:
     type = TicketType.GRILLING if args.type == "ask-me" else TicketType(args.type)
-    mode = Mode(args.mode) if args.mode else None
+    mode = Mode(args.mode) if args.mode else Mode.AFK if type is TicketType.DESIGN else None
     if type is TicketType.GRILLING and mode is Mode.AFK:
         raise UsageError(Text("A grilling ticket always needs a person, so it cannot have --mode afk."))
     title, question = given(args, args.title, "TITLE").strip(), prose(args, args.question, "--question")

@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from orchestrator.domain.changes import Rewrite, TicketDraft
-from orchestrator.domain.graph import find_cycle
+from orchestrator.domain.graph import dependents, find_cycle
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import fold
+from orchestrator.domain.ticket import Status
 
 
 def title_faults(map: Map, title: str) -> list[str]:
@@ -43,3 +44,14 @@ def new_cycle(map: Map, drafts: Sequence[TicketDraft], rewrites: Sequence[Rewrit
     edges |= {draft.key: draft.blocked_by for draft in drafts}
     edges |= {change.ref: change.blocked_by for change in rewrites if change.blocked_by is not None}
     return find_cycle(edges)
+
+
+def before_designs(map: Map, refs: Sequence[str]) -> list[Rewrite]:
+    """A design that has yet to start waits for these new tickets too, unless they rest on it."""
+    new = [ref for ref in refs if not map.by_ref[ref].is_design]
+    wirings = []
+    for design in (t for t in map.unfinished if t.is_design and t.status is Status.OPEN and new):
+        later = {ticket.ref for ticket in dependents(map, design.ref)}
+        if wanted := [ref for ref in new if ref not in later and ref not in design.blocked_by]:
+            wirings.append(Rewrite(design.ref, blocked_by=(*design.blocked_by, *wanted)))
+    return wirings

@@ -50,7 +50,11 @@ def _statements(notes: str) -> Iterator[tuple[str, str, bool]]:
     """What introduces each, its words, and whether the person has confirmed it."""
     for lead, paragraph in _paragraphs(re.sub(_SET_ASIDE, "…", notes)):
         marked = next(iter(statements_in(f"- {one_line(paragraph)}")), None)
-        yield lead, marked.text if marked else paragraph, not marked or marked.whose not in (Whose.FOUND, Whose.ASSUMED)
+        yield (
+            lead,
+            marked.text if marked else paragraph,
+            not marked or marked.whose not in (Whose.FOUND, Whose.ASSUMED, Whose.RISK),
+        )
 
 
 def _has_grant(text: str) -> bool:

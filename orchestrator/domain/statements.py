@@ -30,6 +30,7 @@ class Whose(StrEnum):
     AMENDED = "amended default"  # one of those, of which the person has changed a part
     FOUND = "found"
     ASSUMED = "assumed"
+    RISK = "risk"  # nobody has decided it, and it may go wrong
 
 
 _LETTERS = "bcdfghjkmnpqrstvwxz"  # no vowels, so that an id is never a word

@@ -16,6 +16,7 @@ class TicketType(StrEnum):
     RESEARCH = "research"
     PROTOTYPE = "prototype"
     TASK = "task"
+    DESIGN = "design"
 
 
 class Mode(StrEnum):
@@ -103,6 +104,15 @@ class Ticket:
     @property
     def closed(self) -> bool:
         return self.status.closed
+
+    @property
+    def is_design(self) -> bool:
+        """One that works itself out. Without `mode: afk`, a ticket of that type is the person's, like an interview."""
+        return self.type is TicketType.DESIGN and self.mode is Mode.AFK
+
+    @property
+    def is_interview(self) -> bool:
+        return self.type in (TicketType.GRILLING, TicketType.DESIGN) and self.mode is Mode.HITL
 
     @property
     def runs_alone(self) -> bool:

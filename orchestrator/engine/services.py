@@ -29,6 +29,7 @@ from orchestrator.ports import (
 PROMPTS = "prompts"  # the thread that counts them
 OPENED = "opened"  # the thread that records what the model may read beyond the project
 CARDS = "cards"  # the thread that keeps the answers given outside any conversation
+HELPER = " (helper) "  # in the thread of a conversation that serves a ticket, after that ticket's ref
 DEPTHS = {"quick": 15, "normal": 35, "deep": 70}
 
 
@@ -92,6 +93,7 @@ class Services:
     emit: Emit
     person: Person | None  # None when unattended
     server_tools: Sequence[ServerTool] = ()  # for research
+    finishing: bool = False  # after /finish, the person is asked nothing
     whole_rounds: bool = False  # the person's preference, switched by /round
 
     def __post_init__(self) -> None:

@@ -106,6 +106,7 @@ TYPES = _table(
     research="research, 研究, 调研",
     prototype="prototype, 原型",
     task="task, 任务",
+    design="design, 设计",
 )
 BUILD_TYPES = {"build", "feature", "implementation", "implement", "execute", "execution", "bug", "refactor", "slice"}
 DECISION_TYPES = {"decision", "question", "discussion", "interview", "investigation", "spike", "决策", "决定", "问题"}

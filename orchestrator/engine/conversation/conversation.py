@@ -148,7 +148,7 @@ class Conversation:
             raise self._give_up(Text("The model did not finish within its limit of turns and tokens."))
         request = Request(
             flow.model, header["system"], header["tools"], history.messages,
-            flow.thread, flow.label, history.must_call, flow.attended,
+            flow.ticket.ref if flow.ticket else flow.thread, flow.label, history.must_call, flow.attended,
         )  # fmt: skip
         try:
             reply = await flow.services.model.send(request)

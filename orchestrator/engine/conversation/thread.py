@@ -51,9 +51,9 @@ async def handle(state: State, runtime: Runtime[Conversation]) -> State:
         return replace(state, card=needed.card)
     if isinstance(result, Finish):
         return State(outcome=result)
-    if turn.heard_the_person:  # they may have edited the map while they thought
+    if turn.heard_the_person or result.new_step:  # they may have edited the map while they thought
         await conversation.flow.services.tracker.refresh()
-    conversation.tell(result, from_person=turn.heard_the_person)
+    conversation.tell(result, from_person=turn.heard_the_person or result.new_step)
     return State(outcome=result.leave)
 
 

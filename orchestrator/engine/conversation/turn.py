@@ -45,6 +45,7 @@ class Tell:
     text: str
     memory: Memory | None = None  # saved with the message, so that a crash keeps both or neither
     leave: Leave | None = None  # the model reads the message only when the conversation is taken up again
+    new_step: bool = False  # the limits on turns and repairs start again, as they do when the person speaks
     refused: bool = False  # the person turned down the changes that the model proposed
 
 

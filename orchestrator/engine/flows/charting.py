@@ -15,12 +15,14 @@ from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.quotations import is_quoted, too_short
 from orchestrator.domain.statements import Statement, Whose, written
 from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import TicketType, Waiting
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
+from orchestrator.engine.conversation.history import History
 from orchestrator.engine.conversation.lookups import project_lookups
 from orchestrator.engine.conversation.tools import ONE_LINE, Key, Line, Lookup, Move, Prose, Shape, Title, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
@@ -35,7 +37,7 @@ from orchestrator.engine.interview.listening import (
     record_of,
     so_far,
 )
-from orchestrator.engine.interview.reply import Ask, Heard
+from orchestrator.engine.interview.reply import Ask, Heard, Said
 from orchestrator.engine.interview.rounds import (
     CHANGE,
     Round,
@@ -64,6 +66,7 @@ class Owed(Shape):
 class ProposeMap(Heard):
     title: Title
     notes: Annotated[list[Line], few(6)] = []
+    facts: Annotated[list[Said], few(6)] = []
     tickets: Annotated[list[NewTicket], few(24), Field(min_length=1)]
     waiting: list[Owed] = []
     fog: Annotated[list[Line], few(8)] = []
@@ -210,7 +213,12 @@ class Charting(Flow):
 
     def _draft(self, proposal: ProposeMap, proposed_notes: list[Statement]) -> MapDraft:
         memory, record, lang = self.memory, record_of(self), self.lang
-        notes = [*record.decided, *(Statement(note, Whose.SAID) for note in memory.notes), *proposed_notes]
+        notes = [
+            *record.decided,
+            *(Statement(note, Whose.SAID) for note in memory.notes),
+            *proposed_notes,
+            *record.doubts,
+        ]
         titles = {fold(ticket.title) for ticket in proposal.tickets}
         asked = {shorten(text, 100): text for text in memory.research if fold(shorten(text, 100)) not in titles}
         research = (
@@ -241,6 +249,10 @@ class Charting(Flow):
             return skipped
         known = {fold(statement.text) for statement in record_of(self).decided}
         notes += [Statement(note, Whose.DEFAULT) for note in proposal.notes if fold(note) not in known]
+        read = [str(block.get("content") or block.get("text")) for block in History(self.journal.entries).blocks]
+        for fact in proposal.facts:
+            was_read = not too_short(fact.quote) and any(is_quoted(fact.quote, text) for text in read)
+            notes.append(Statement(fact.text, Whose.FOUND if was_read else Whose.ASSUMED))
         draft = self._draft(proposal, notes)
         waits = {
             w.key: Text("waits for {who}; assumed meanwhile: {text}", who=w.who, text=w.assume)

@@ -62,7 +62,7 @@ class FinishMemory(Memory):
 
 def _interviews(map: Map) -> list[Ticket]:
     unanswered = (t for t in map.tickets if t.status is Status.OPEN and not t.unconfirmed)
-    return [t for t in unanswered if t.type is TicketType.GRILLING and t.sound]
+    return [t for t in unanswered if t.is_interview and t.sound]
 
 
 def _wording(ticket: Ticket) -> str:

@@ -13,7 +13,7 @@ from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.text import Text, fold, one_line
-from orchestrator.domain.ticket import TicketType
+from orchestrator.domain.ticket import Mode, TicketType
 from orchestrator.engine.conversation.briefing import bullets
 
 HEADINGS = ("Destination", "Notes", "Tickets", "Not yet specified", "Out of scope")
@@ -21,6 +21,7 @@ KINDS = {
     TicketType.RESEARCH: Text("looked up for you"),
     TicketType.PROTOTYPE: Text("rough variants to choose from"),
     TicketType.TASK: Text("legwork"),
+    TicketType.DESIGN: Text("worked out and reviewed for you"),
 }
 
 
@@ -106,6 +107,7 @@ def _ticket(title: str, body: str, keys: dict[str, str], draft: MapDraft) -> Tic
     if kind not in list(TicketType):
         raise BrokenRule(Text("“{name}” is not one of: {known}", name=kind, known=", ".join(TicketType)))
     key, after = keys[fold(title)], tuple(keys.get(value, value) for name, value in fields if name == "after")
-    mode = next((ticket.mode for ticket in draft.tickets if (ticket.key, ticket.type) == (key, kind)), None)
+    usual = Mode.AFK if kind == TicketType.DESIGN else None
+    mode = next((ticket.mode for ticket in draft.tickets if (ticket.key, ticket.type) == (key, kind)), usual)
     question = re.sub(field, "", body).strip() or one_line(title)
     return TicketDraft(key, one_line(title), question, TicketType(kind), mode, after)

@@ -22,20 +22,24 @@ class NewTicket(Shape):
     title: Title
     question: Prose
     type: Annotated[TicketType, ANY_CASE]
-    blocked_by: Annotated[list[Name], few(8)] = []
+    blocked_by: Annotated[list[Name], few(24)] = []
     unblocks: Annotated[list[Name], few(8)] = []
     needs_person: bool = True
 
+    @property
+    def runs_alone(self) -> bool:
+        return self.type is TicketType.DESIGN or (self.type is TicketType.TASK and not self.needs_person)
+
 
 def drafts_of(tickets: Sequence[NewTicket]) -> tuple[TicketDraft, ...]:
-    """Only a task's mode is the model's to propose: nothing else may be taken away from the person."""
+    """A design runs alone, and a task may. Nothing else may be taken away from the person."""
     return tuple(
         TicketDraft(
             ticket.key,
             ticket.title,
             ticket.question,
             ticket.type,
-            Mode.AFK if ticket.type is TicketType.TASK and not ticket.needs_person else None,
+            Mode.AFK if ticket.runs_alone else None,
             tuple(dict.fromkeys([*ticket.blocked_by, *(t.key for t in tickets if ticket.key in t.unblocks)])),
             tuple(re.findall(r"\[\[([^\[\]\s]+)\]\]", ticket.question)),
         )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
@@ -17,23 +16,15 @@ from orchestrator.domain.statements import Whose
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.conversation.briefing import bullets
-from orchestrator.engine.conversation.evidence import gathered, supported
+from orchestrator.engine.conversation.evidence import supported
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.lookups import server_lookup
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, about, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.flows.claims import Claim, bad_citations, honest, marked_claims, marks
 from orchestrator.engine.flows.publishing import publish
 from orchestrator.engine.interview.rounds import CHANGE, confirm, confirmation
 from orchestrator.engine.services import Services
-
-CITE_MARKUP = re.compile(r"</?(?:\w+:)?cite\b[^>]*>")  # the API's citation markup can leak into tool input
-
-
-class Claim(Shape):
-    statement: Annotated[str, Field(min_length=1), about(600)]
-    source: Annotated[str, Field(max_length=500)] = ""
-    line: int = 0
-    quote: MaybeLine = ""
 
 
 class Report(Shape):
@@ -69,35 +60,16 @@ class Research(TicketFlow):
 
     def moves(self) -> Sequence[Move]:
         return [
-            Move("report", Report, self._report, warnings=self._bad_citations),
+            Move("report", Report, self._report, warnings=lambda report: bad_citations(self, report.claims)),
             Move("not_found", NotFound, self._not_found),
         ]
 
-    def _honest(self, *prose: str) -> list[str]:
-        evidence = gathered(self.journal)
-        return [evidence.honest(CITE_MARKUP.sub("", text), self.lang) for text in prose]
-
-    def _marks(self, claims: list[Claim]) -> list[tuple[Mark, str]]:
-        evidence = gathered(self.journal)
-        return [evidence.mark(claim.source, claim.line, CITE_MARKUP.sub("", claim.quote)) for claim in claims]
-
-    def _bad_citations(self, report: Report) -> list[str]:
-        marks = enumerate(self._marks(report.claims), 1)
-        return [phrase("bad_citation", number=number, fault=fault) for number, (_, fault) in marks if fault]
-
     def _listed(self, claims: list[Claim]) -> str:
-        lines, evidence = [], gathered(self.journal)
-        statements = self._honest(*(claim.statement for claim in claims))
-        for claim, statement, (mark, fault) in zip(claims, statements, self._marks(claims), strict=True):
-            place = evidence.cite(claim.source, claim.line, self.lang, CITE_MARKUP.sub("", claim.quote))
-            quote = f" “{claim.quote}”" if mark is Mark.VERIFIED else ""
-            source = f" ({fault})" if fault else f" — {place}{quote}" if claim.source else ""
-            lines.append(f"[{label(mark, self.lang)}] {statement}{source}")
-        return CITE_MARKUP.sub("", section("Claims", lines, self.lang))
+        return paragraphs(f"**{label('Claims', self.lang)}**", marked_claims(self, claims)) if claims else ""
 
     def _shown(self, claims: list[Claim]) -> str:
         """What the subagent really saw: each checked quotation, and for a source with none, what it took from it."""
-        marked = zip(claims, self._marks(claims), strict=True)
+        marked = zip(claims, marks(self, claims), strict=True)
         return bullets(
             f"{claim.source}: {claim.quote if mark is Mark.VERIFIED else claim.statement}"
             for claim, (mark, _) in marked
@@ -105,15 +77,15 @@ class Research(TicketFlow):
         )
 
     async def _report(self, report: Report, turn: Turn) -> Tell | Finish:
-        unknowns = section("Still unknown", self._honest(*report.unknowns), self.lang)
-        summary, gist = self._honest(report.answer, report.gist)
+        unknowns = section("Still unknown", honest(self, *report.unknowns), self.lang)
+        summary, gist = honest(self, report.answer, report.gist)
         findings = paragraphs(f"# {self.ticket.title}", summary, self._listed(report.claims), unknowns) + "\n"
         if self.ticket.mode is Mode.HITL:
             prompt = confirmation(self, Text("Record these findings?"), (findings,), Text("Record it"), CHANGE)
             if isinstance(reply := confirm(self, turn, prompt), Tell):
                 return reply
         branch = await publish(self, "research", {"findings.md": findings})
-        counts = Counter(mark for mark, _ in self._marks(report.claims))
+        counts = Counter(mark for mark, _ in marks(self, report.claims))
         tally = ", ".join(f"{counts[mark]} {label(mark, self.lang)}" for mark in Mark if counts[mark])
         unsure = not await turn.once("supported", lambda: supported(self, {gist: self._shown(report.claims)}))
         gist = f"[{label(Whose.ASSUMED if unsure else Whose.FOUND, self.lang)}] {gist}"  # the map is all that most see

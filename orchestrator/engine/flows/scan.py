@@ -8,9 +8,11 @@ from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 from orchestrator.assets import phrase
+from orchestrator.domain import design
 from orchestrator.domain.amending import NOTES, statement_at
 from orchestrator.domain.authority import nothing_can_move, open_fog, owed
 from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.doubts import unknowns
 from orchestrator.domain.drafts import title_faults
 from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.statements import statements_in
@@ -61,6 +63,18 @@ class Conflict(Shape):
     gist: MaybeLine = ""
 
 
+class UnknownHome(Shape):
+    number: int
+    home: Annotated[Literal["ticket", "fog", "assumption", "risk", "settled"], ANY_CASE]
+    text: MaybeLine = ""
+
+
+class DesignVerdict(Shape):
+    ticket: Name
+    holds: bool
+    reason: Line
+
+
 class UpdateMap(Shape):
     new_tickets: Annotated[list[NewTicket], few(12)] = []
     changes: Annotated[list[TicketChange], few(30)] = []
@@ -69,6 +83,8 @@ class UpdateMap(Shape):
     conflicts: Annotated[list[Conflict], few(5)] = []
     edges: list[Edge] = []
     assumptions_hold: list[Name] = []
+    unknowns: list[UnknownHome] = []
+    designs: list[DesignVerdict] = []
     destination: MaybeLine = ""
     note: MaybeLine = ""
 
@@ -79,15 +95,18 @@ class ScanMemory(Memory):
     answers: dict[str, str] = field(default_factory=dict)  # a digest of each, since one may be amended meanwhile
     fog: Sequence[str] = ()
     destination: str = ""
+    unknowns: Sequence[Sequence[str]] = ()  # each after its ticket's ref
+    designs: Sequence[str] = ()  # under which something has changed
+    premises: Sequence[str] = ()  # of those, as the scan saw them
     last: bool = False  # nothing else could move
 
 
 class Scan(Flow):
     step = "scan"
 
-    def __init__(self, services: Services, finishing: bool = False) -> None:
+    def __init__(self, services: Services) -> None:
         super().__init__(services, SCAN, Text("Re-scanning the map"))
-        self.finishing = finishing
+        self.finishing = services.finishing
 
     @property
     def memory(self) -> ScanMemory:
@@ -117,6 +136,9 @@ class Scan(Flow):
             fog=map.fog,
             destination=map.destination,
             last=nothing_can_move(map),
+            unknowns=[(ref, text) for ref in covers for text in unknowns(map.by_ref[ref])],
+            designs=[ticket.ref for ticket in design.in_doubt(map)],
+            premises=sorted(design.premises(map)) if design.in_doubt(map) else (),
         ).save(self.journal)
         raised = (
             phrase("refused" if p.refused else "queued", kind=p.kind, about=" ".join((p.target, p.other, p.text)))
@@ -139,11 +161,22 @@ class Scan(Flow):
             tagged("already_raised", bullets(raised)),
             *(described(ticket, "new_resolution") for ticket in new),
             *(tagged("typed", self._typed(ticket), ref=ticket.ref) for ticket in new),
+            tagged("unknowns", "\n".join(f"{n}. {text}" for n, (_, text) in enumerate(self.memory.unknowns, 1))),
+            *[await self._in_doubt(ticket) for ticket in design.in_doubt(map)],
             phrase("scan_resolutions") if covers else "",
             phrase("scan_new_destination") if map.destination_changed else "",
             phrase("scan_destination") if covers and not map.unfinished and not self._will_be_reviewed else "",
             phrase("scan_no_more") if self.finishing or map.reviewed or self.services.prompts_left <= 0 else "",
             phrase("scan_fog") if map.fog and self.memory.last and not self.finishing else "",
+        )
+
+    async def _in_doubt(self, ticket: Ticket) -> str:
+        report = await self.services.tracker.call(lambda real: real.findings(ticket.ref))
+        known, now = design.known_to(ticket) or set(), design.premises(self.services.tracker.map)
+        new = tagged("new_or_changed", bullets(statement.text for id, statement in now.items() if id not in known))
+        gone = phrase("premises_gone", count=len(known - now.keys())) if known - now.keys() else ""
+        return tagged(
+            "design_to_check", paragraphs(briefing.clipped(report, ticket.location), new, gone), ref=ticket.ref
         )
 
     def _typed(self, ticket: Ticket) -> str:
@@ -160,6 +193,8 @@ class Scan(Flow):
     def _warnings(self, update: UpdateMap) -> list[str]:
         map = self.services.tracker.map
         fragments = [warning for c in update.conflicts for warning in fragment_warnings(map, c.first, c.id, c.text)]
+        homeless = set(range(1, len(self.memory.unknowns) + 1)) - {unknown.number for unknown in update.unknowns}
+        fragments += [phrase("unknowns_passed_over", numbers=sorted(homeless))] if homeless else []
         return [*self._fog_passed_over(update), *fragments]
 
     def _faults(self, update: UpdateMap) -> list[str]:
@@ -168,6 +203,7 @@ class Scan(Flow):
         faults = ticket_faults(map, update.new_tickets, for_fog)
         faults += [fault for change in update.changes for fault in _change_faults(map, change)]
         faults += [fault for change in update.fog for fault in self._fog_faults(map, update, change)]
+        faults += [fault for unknown in update.unknowns for fault in self._unknown_faults(map, update, unknown)]
         faults += [fault for conflict in update.conflicts for fault in _conflict_faults(map, conflict)]
         faults += [
             f"“{ref}” is not the ref of a ticket."
@@ -178,6 +214,14 @@ class Scan(Flow):
         for listed in ([change.ticket for change in update.changes], [change.patch for change in update.fog]):
             faults += [f"{name} has more than one change. Give one." for name, n in Counter(listed).items() if n > 1]
         return faults
+
+    def _unknown_faults(self, map: Map, update: UpdateMap, unknown: UnknownHome) -> list[str]:
+        if not 0 < unknown.number <= len(self.memory.unknowns):
+            return [f"There is no unknown {unknown.number}."]
+        tickets = {ticket.key for ticket in update.new_tickets} | {ticket.ref for ticket in map.unfinished}
+        if unknown.home == "ticket" and unknown.text not in tickets:
+            return [f"Unknown {unknown.number} needs the key or ref of an open ticket in `text`."]
+        return [] if unknown.text or unknown.home == "risk" else [f"Unknown {unknown.number} needs `text`."]
 
     def _fog_passed_over(self, update: UpdateMap) -> list[str]:
         if self.memory.covers or update.new_tickets or not self.memory.last or self.finishing:
@@ -213,6 +257,8 @@ def _conflict_faults(map: Map, conflict: Conflict) -> list[str]:
     decided, first, second = {ticket.ref for ticket in map.resolved}, conflict.first, conflict.second
     if first == second or (second and second not in decided) or not (first in decided or (first == NOTES and second)):
         return ["A conflict must name the refs of two different resolved tickets; `first` may be `notes`."]
+    if any(map.by_ref[ref].is_design for ref in (first, second) if ref in map.by_ref):
+        return [phrase("design_is_revised")]
     if (conflict.id or first == NOTES) and not statement_at(map, first, conflict.id):
         return [no_such_statement(map, first, conflict.id)]
     return [] if second or conflict.id or conflict.text else ["A conflict with what was typed needs `id` or `text`."]

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from orchestrator.domain.amending import statement_at
 from orchestrator.domain.authority import authorise, propose
-from orchestrator.domain.changes import Assume, Change, Dismiss, EditFog, Propose, Rewrite, TicketDraft
-from orchestrator.domain.decision import paragraphs
+from orchestrator.domain.changes import Assume, Change, Dismiss, EditFog, Propose, Remark, Rewrite, TicketDraft
+from orchestrator.domain.decision import paragraphs, section
+from orchestrator.domain.doubts import FOLLOWED_UP
 from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.redaction import Redact
+from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import Status
 from orchestrator.engine.flows.new_tickets import drafts_of, rewiring
@@ -90,10 +92,23 @@ def rechecks(map: Map, update: UpdateMap, covers: Collection[str]) -> Iterator[C
     """What went ahead on an assumption goes before the person, unless the scan has vouched for it or raised it."""
     raised = {ref for conflict in update.conflicts for ref in (conflict.first, conflict.second)}
     for fact in (ticket for ticket in map.resolved if ticket.ref in covers and ticket.assumption):
-        resting = (t for t in map.resolved if fact.ref in t.blocked_by and t.ref not in raised)
+        resting = (t for t in map.resolved if fact.ref in t.blocked_by and t.ref not in raised and not t.is_design)
         if fact.ref not in update.assumptions_hold:
             yield from (Propose(Proposal(ProposalKind.RECHECK, ticket.ref, other=fact.ref)) for ticket in resting)
         yield Assume(fact.ref, "")
+
+
+def homes(map: Map, update: UpdateMap, unknowns: Sequence[Sequence[str]], lang: str) -> Iterator[Change]:
+    """An unknown that is given no other home stays in its ticket, from where the spec lists it as a risk."""
+    titles = {t.ref: t.title for t in map.tickets} | {ticket.key: ticket.title for ticket in update.new_tickets}
+    for home in (home for home in update.unknowns if home.home != "risk"):
+        ref, unknown = unknowns[home.number - 1]
+        if home.home == "fog":
+            yield EditFog(add=(home.text,))
+        assumed = Statement(home.text, Whose.ASSUMED).item(lang) if home.home == "assumption" else ""
+        went = titles.get(home.text, home.text) if home.home == "ticket" else home.text
+        if ref in map.by_ref:
+            yield Remark(ref, paragraphs(assumed, section(FOLLOWED_UP, [f"{unknown} → {went}"], lang)))
 
 
 def _to_fog(map: Map, patch: str, change: FogChange, attended: bool) -> list[Change]:

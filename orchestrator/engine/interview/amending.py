@@ -35,6 +35,8 @@ def amendment_faults(map: Map, reply: Respond) -> list[str]:
     for change in reply.amend:
         if amending.text_at(map, change.where) is None:
             faults.append(phrase("nowhere_to_amend", where=change.where))
+        elif change.where in map.by_ref and map.by_ref[change.where].is_design:
+            faults.append(phrase("design_is_revised"))
         elif (change.id or change.where == DESTINATION) and not statement_at(map, change.where, change.id):
             faults.append(no_such_statement(map, change.where, change.id))
         elif change.private and (change.where == DESTINATION or not change.id):

@@ -21,6 +21,7 @@ from orchestrator.engine.interview.reply import Ask, Heard, Question, Respond, R
 from orchestrator.ports import Json, Notice
 
 FOR_THE_REVIEW = 4  # prompts that are kept back for the closing review
+FOR_A_DESIGN = 0.25  # and the share of them all that is kept back for its questions and its page
 
 
 def record_of(flow: Flow) -> Record:
@@ -83,7 +84,10 @@ def _taken(flow: Flow, heard: Heard) -> Json:
     keep_private(flow.services, [Statement(s.text, reason=s.reason) for s in heard.private], flow.lang)
     _show_back(flow, heard, [statement for _, statement in noted], [*(s.text for s in retracted), *dropped])
     return {
-        "add": [(source, asdict(statement)) for source, statement in (*kept, *noted)],
+        "add": [
+            (source, asdict(statement))
+            for source, statement in (*kept, *noted, *(("doubt", d.statement) for d in heard.doubts))
+        ],
         "retract": heard.retract,
         "used": used,
         "private": [said.quote or said.text for said in heard.private],
@@ -129,6 +133,9 @@ def _show_back(flow: Flow, heard: Heard, noted: Sequence[Statement], gone: Seque
     amended = [change.text for change in heard.amend] if isinstance(heard, Respond) else []
     replacements = [*coming, *amended, *(said.text for said in heard.private), *(statement.text for statement in noted)]
     lines = [Text("Noted: {statement}", statement=statement.shown) for statement in noted]
+    for doubt in heard.doubts:
+        risk, assumed = Text("Listed as a risk: {text}", text=doubt.text), Text("Assumed: {text}", text=doubt.text)
+        lines.append(risk if doubt.kind == "risk" else assumed)
     lost = (text for text in gone if not any(share(text, other) >= 0.5 for other in replacements))
     lines += [Text("Not kept: {statement}", statement=text) for text in lost]
     typed = "\n".join(exchange.answer for exchange in flow.exchanges if exchange.typed)
@@ -167,9 +174,11 @@ def record_for_model(flow: Flow) -> str:
     pace = phrase("pace", used=services.pace.used, allowed=services.prompts_allowed)
     if flow.ticket:
         asked = len(record.exchanges)
-        fair = round((remaining + asked - (0 if map.reviewed else FOR_THE_REVIEW)) / (others + 1) - 0.2)
+        designs = services.prompts_allowed * FOR_A_DESIGN if any(t.is_design for t in map.unfinished) else 0
+        kept_back = 0 if map.reviewed else FOR_THE_REVIEW + designs
+        fair = round((remaining + asked - kept_back) / (others + 1) - 0.2)
         pace += " " + phrase(
-            "pace_of_a_ticket", others=others, cards=max(1, min(fair, 4) if others else fair), asked=asked
+            "pace_of_a_ticket", others=others, cards=max(2, min(fair, 4) if others else fair), asked=asked
         )
     recorded = (
         f"{number}. {within_limit(s.text)} ({'; '.join(filter(None, (s.whose, s.tally)))})"

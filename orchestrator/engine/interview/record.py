@@ -27,6 +27,7 @@ RECORD = "record"  # what the model took from an answer
 DEALT_WITH = "dealt with"  # words that asked for a change, once that is made or refused
 SHOWN_BACK = "shown back"  # words that the model skipped, once the person has said what to do with them
 WITHDRAWN = "withdrawn"  # the texts of statements that the person has made private
+UNDECIDED = (Whose.RISK, Whose.ASSUMED)
 
 
 @dataclass
@@ -123,7 +124,11 @@ class Record:
     @property
     def decided(self) -> list[Statement]:
         definitions = {f"{term}: {meaning}" for term, meaning in self.terms.items()}
-        return [statement for statement in self.statements.values() if statement.text not in definitions]
+        return [s for s in self.statements.values() if s.text not in definitions and s.whose not in UNDECIDED]
+
+    @property
+    def doubts(self) -> list[Statement]:
+        return [statement for statement in self.statements.values() if statement.whose in UNDECIDED]
 
     def written(self, lang: str, *more: Statement) -> str:
         decided = {fold(statement.text) for statement in self.decided}
@@ -132,7 +137,7 @@ class Record:
         passed_over = (line["text"] for lines in settled for line in lines if fold(line["text"]) not in decided)
         rejected = (text for text in passed_over if text not in self.private)
         return paragraphs(
-            written([*self.decided, *more], lang),
+            written([*self.decided, *more, *self.doubts], lang),
             section("Why", dict.fromkeys(self.reasons), lang),
             section("Rejected", dict.fromkeys(rejected), lang),
             section("Terms for the glossary", (f"{t}: {meaning}" for t, meaning in self.agreed_terms.items()), lang),

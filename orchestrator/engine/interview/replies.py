@@ -18,7 +18,7 @@ from orchestrator.domain.prompt import Answer, Option, Prompt
 from orchestrator.domain.quotations import typed_sentences
 from orchestrator.domain.statements import Statement, Whose, recorded_so_far, was_begun, written
 from orchestrator.domain.text import Text, fold, one_line, shorten
-from orchestrator.domain.ticket import LONGEST_GIST, Ticket, TicketType
+from orchestrator.domain.ticket import LONGEST_GIST, Ticket
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.interview.saved_answers import has_begun, keep_supplied
 from orchestrator.entries import Supplied
@@ -137,7 +137,7 @@ class Replies:
 
     async def _resume(self, reply: Proposal, lead: str, text: str) -> None:
         ticket = self._ticket(reply)
-        if ticket.type is TicketType.GRILLING:
+        if ticket.is_interview:
             self._restore_record(ticket)
             keep_supplied(self.records, ticket, _after(lead, text), self.lang)
         fact = one_line(f"{reply.asked} {lead} →") + ("\n\n" if "\n" in text else " ") + text

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from string import ascii_lowercase
 from typing import Annotated, Literal
 
@@ -13,6 +14,7 @@ from orchestrator.domain.markdown import as_item
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, fold
+from orchestrator.domain.ticket import TicketType
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, Markdown, MaybeLine, Shape, about, few
 
 NOTHING, UNKNOWN = "nothing to add", "does not know"  # how an open card was answered by number
@@ -33,6 +35,7 @@ class Question(Shape):
     kind: Annotated[Literal["open", "proposal", "choice"], ANY_CASE]
     question: Short
     detail: MaybeLine = ""
+    exhibit: Annotated[str, about(900)] = ""
     lines: Annotated[list[Rule], few(5), Field(max_length=len(ascii_lowercase))] = []
     recommended: int = 0
     asks_for_a_number: bool = False
@@ -53,6 +56,9 @@ class Question(Shape):
         return self.recommended if self.kind == "choice" else 1
 
     def prompt(self, about: str) -> Prompt:
+        return replace(self._prompt(about), body=(self.exhibit,) if self.exhibit else ())
+
+    def _prompt(self, about: str) -> Prompt:
         if self.kind == "open":
             if self.asks_for_a_number:  # where "1" is an answer, and so cannot be an option
                 return Prompt(self.question, (), about, why=self.detail, free_text=Text("Type your answer"))
@@ -67,7 +73,7 @@ class Question(Shape):
             (Option(Text("That fits")),),
             about,
             why=self.detail,
-            lines=tuple(line.shown for line in self.lines),
+            lines=tuple(" — ".join(filter(None, (line.shown, line.consequence))) for line in self.lines),
             free_text=Text("or say what is different in your case"),
             confirmation=True,
             editable="".join(as_item(line.text) + "\n" for line in self.lines),
@@ -105,6 +111,7 @@ def as_a_round(questions: Sequence[Question], about: str) -> Prompt:
         options = (f"{n}. {o.label} {o.consequence}".strip() for n, o in enumerate(card.options, 1))
         body += [
             f"**({place}) {question.question}** {question.detail}",
+            question.exhibit,
             "\n".join([*map(as_item, card.lines), *options]),
         ]
     sample = " ".join(str(question.expected) for question in questions)
@@ -128,11 +135,21 @@ class Said(Shape):
     tally: MaybeLine = ""
 
 
+class Doubt(Shape):
+    text: Annotated[str, Field(min_length=1), about(400), ONE_LINE]
+    kind: Annotated[Literal["risk", "assumption"], ANY_CASE]
+
+    @property
+    def statement(self) -> Statement:
+        return Statement(self.text, Whose.RISK if self.kind == "risk" else Whose.ASSUMED)
+
+
 class Heard(Shape):
     say: Annotated[str, about(700)] = ""
     keep: list[Quotation] = []
     record: list[Said] = []
     private: list[Said] = []
+    doubts: list[Doubt] = []
     retract: list[int] = []
     asides: list[Quotation] = []
 
@@ -161,8 +178,18 @@ class Correction(Shape):
     private: bool = False
 
 
+WAITED_FOR = {
+    "look_up": TicketType.RESEARCH,
+    "try": TicketType.RESEARCH,
+    "prototype": TicketType.PROTOTYPE,
+    "task": TicketType.TASK,
+}
+
+
 class TicketRequest(Shape):
-    action: Annotated[Literal["add", "drop", "look_up", "wait", "rule_out"], ANY_CASE]
+    action: Annotated[
+        Literal["add", "drop", "look_up", "try", "prototype", "task", "wait", "rule_out", "revise"], ANY_CASE
+    ]
     ticket: Annotated[str, about(100), ONE_LINE] = ""
     question: Annotated[str, about(1500)] = ""
     who: MaybeLine = ""
@@ -172,7 +199,7 @@ class TicketRequest(Shape):
     @property
     def leaves(self) -> bool:
         """Whether the interview stops here for now."""
-        return self.action == "look_up" or (self.action == "wait" and not self.ticket)
+        return self.action in WAITED_FOR or (self.action == "wait" and not self.ticket)
 
 
 class Term(Shape):

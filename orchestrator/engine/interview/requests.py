@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from orchestrator.assets import phrase
-from orchestrator.domain.changes import AddTickets, Assume, Rewrite, RuleOut, TicketDraft, Wait
-from orchestrator.domain.decision import Exchange, paragraphs
-from orchestrator.domain.drafts import new_cycle
+from orchestrator.domain.changes import AddTickets, Assume, Remark, Rewrite, RuleOut, TicketDraft, Wait
+from orchestrator.domain.decision import Exchange, label, paragraphs
+from orchestrator.domain.drafts import before_designs, new_cycle
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, fold, shorten
@@ -16,7 +16,8 @@ from orchestrator.domain.ticket import Status, Ticket, TicketType, Waiting
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Leave, Tell, Turn
 from orchestrator.engine.interview.listening import record_for_model, report, source_of
-from orchestrator.engine.interview.reply import Respond, TicketRequest
+from orchestrator.engine.interview.reply import WAITED_FOR, Respond, TicketRequest
+from orchestrator.engine.interview.revision import reopen
 from orchestrator.engine.interview.saved_answers import answers_kept
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
@@ -31,6 +32,10 @@ def request_faults(flow: Flow, reply: Respond) -> list[str]:
             faults += (
                 [] if theirs else ["Only the person rules things out: `rule_out` needs `question` and their `quote`."]
             )
+        elif request.action == "revise":
+            named_design = flow.services.tracker.map.by_ref.get(request.ticket)
+            if not (named_design and named_design.is_design and request.question):
+                faults.append("`revise` needs the ref of a design in `ticket`, and what must change in `question`.")
         elif request.action == "wait" and request.ticket in flow.services.tracker.map.by_ref:
             pass
         elif request.action != "drop" and not (request.question and (request.ticket or itself)):
@@ -53,7 +58,8 @@ def free_title(map: Map, title: str, type: TicketType) -> str:
 async def add_ticket(services: Services, title: str, question: str, type: TicketType = TicketType.GRILLING) -> Ticket:
     title = free_title(await services.tracker.read(), title, type)
     if not named(services.tracker.map, title):
-        await services.tracker.apply(AddTickets((TicketDraft("new", title, question, type),)))
+        map = await services.tracker.apply(AddTickets((TicketDraft("new", title, question, type),)))
+        await services.tracker.apply(*before_designs(map, [t.ref for t in map.tickets if fold(t.title) == fold(title)]))
     return named(services.tracker.map, title) or services.tracker.map.find(title)
 
 
@@ -65,11 +71,14 @@ async def rest_on(flow: Flow, ref: str) -> None:
         await flow.services.tracker.apply(*([] if new_cycle(map, (), [wiring]) else [wiring]))
 
 
-async def look_up(flow: Flow, title: str, question: str) -> str:
-    """The interview goes on when the findings are in, with them before it."""
-    research = await add_ticket(flow.services, shorten(title, 100), question, TicketType.RESEARCH)
+async def look_up(flow: Flow, title: str, question: str, type: TicketType = TicketType.RESEARCH) -> str:
+    """The interview goes on when that ticket is resolved, with its answer before it."""
+    research = await add_ticket(flow.services, shorten(title, 100), question, type)
     await rest_on(flow, research.ref)
-    flow.services.emit(Notice(Text("Looking it up: {ticket}", ticket=research.link)))
+    told = Text("Looking it up: {ticket}", ticket=research.link)
+    flow.services.emit(
+        Notice(told if type is TicketType.RESEARCH else Text("New ticket: {ticket}", ticket=research.link))
+    )
     return research.ref
 
 
@@ -96,8 +105,14 @@ async def carry_out(flow: Flow, turn: Turn, reply: Respond) -> Tell | list[str]:
             await turn.once(key, partial(_add, flow, request))
         elif request.action == "rule_out":
             await turn.once(key, partial(_rule_out, flow, request))
-        elif request.action == "look_up":
-            await turn.once(key, partial(look_up, flow, request.ticket, request.question))
+        elif request.action == "revise":
+            await turn.once(key, partial(_revise, flow, request))
+            told.append(phrase("design_reopened"))
+        elif request.action in WAITED_FOR:
+            question = paragraphs(
+                request.question, label("Settle it by experiment.", flow.lang) if request.action == "try" else ""
+            )
+            await turn.once(key, partial(look_up, flow, request.ticket, question, WAITED_FOR[request.action]))
             leave = Leave(come_back=True)
         elif request.action == "wait":
             waits = await turn.once(key, partial(_wait, flow, request))
@@ -115,6 +130,17 @@ async def _add(flow: Flow, request: TicketRequest) -> str:
     ticket = await add_ticket(flow.services, request.ticket, request.question)
     flow.services.emit(Notice(Text("New ticket: {ticket}", ticket=ticket.link)))
     return ticket.ref
+
+
+async def _revise(flow: Flow, request: TicketRequest) -> bool:
+    services, ticket = flow.services, flow.services.tracker.map.find(request.ticket)
+    if ticket.closed:
+        await reopen(services, ticket, request.question)
+    else:
+        await services.tracker.apply(Remark(ticket.ref, request.question))
+    services.emit(Notice(Text("For the design: {change}", change=request.question)))
+    flow.accept_own_changes()
+    return True
 
 
 async def _rule_out(flow: Flow, request: TicketRequest) -> bool:

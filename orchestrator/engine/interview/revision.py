@@ -13,6 +13,7 @@ from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.services import Services
+from orchestrator.entries import Noted
 from orchestrator.ports import Notice, Records, Tracker
 
 
@@ -42,7 +43,10 @@ def write_reopening(tracker: Tracker, records: Records, ref: str, reason: str = 
     """The rechecks are queued first, so that no crash can reopen a decision and forget what rests on it."""
     records.archive(ref)  # or a conversation left by a crash would replay the old answer
     map = tracker.load()
-    resting = (other for other in dependents(map, ref) if other.status is Status.RESOLVED)
+    if (ticket := map.find(ref)).is_design and ticket.closed:  # it is revised, and not begun anew
+        finished = {"revising": tracker.findings(ref), "page": ticket.answer, "gist": ticket.gist}
+        records.journal(ref).append(Noted(kind="note", notes=finished))
+    resting = (other for other in dependents(map, ref) if other.status is Status.RESOLVED and not other.is_design)
     rechecks = (Propose(Proposal(ProposalKind.RECHECK, other.ref, other=ref)) for other in resting)
     remark = f"{REOPENED} {datetime.now(UTC).isoformat(timespec='seconds')} {reason}"
     tracker.apply(*rechecks, Reopen(ref), Remark(ref, remark.strip()), *then)

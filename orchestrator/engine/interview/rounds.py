@@ -25,7 +25,20 @@ EDITED = "edited"
 def card_faults(flow: Flow, ask: Ask) -> list[str]:
     if ask.stay and not ask.cards and not flow.memory.pending:
         return [phrase("no_card_to_stay")]
-    return [fault for card in ask.cards for fault in card.faults()] + amount_faults(flow, ask.tallies)
+    faults = [fault for card in ask.cards for fault in card.faults()] + amount_faults(flow, ask.tallies)
+    return faults or _over_the_limit(flow, ask)
+
+
+def _over_the_limit(flow: Flow, ask: Ask) -> list[str]:
+    """One key must not accept a plan that breaks a limit: that is a choice of its own, with a way out."""
+    amounts = [amount for said in ask.record for amount in amounts_in(said.tally)]
+    for card in (card for card in ask.cards if card.kind == "proposal" and not ask.retract):
+        added = [amount for line in card.lines for amount in amounts_in(line.tally)]
+        amounts += added
+        for total in running_totals(flow, amounts) if added else ():
+            if total.used > total.limit and any(a.value > 0 and a.counts_towards(total) for a in added):
+                return [phrase("breaks_a_limit", question=card.question, name=total.name)]
+    return []
 
 
 def card_warnings(ask: Ask) -> list[str]:

@@ -56,6 +56,6 @@ async def offer_skipped_as_notes(flow: Flow, turn: Turn, earlier: str = "") -> T
     """Ends a conversation that has no ticket to hold them."""
     if isinstance(recorded := offer_skipped(flow, turn, earlier), Tell):
         return recorded
-    if recorded:
-        await write_amendments(flow.services, [Amendment(NOTES, "", statement) for statement in recorded])
+    if notes := [*recorded, *record_of(flow).doubts]:
+        await write_amendments(flow.services, [Amendment(NOTES, "", statement) for statement in notes])
     return Finish()

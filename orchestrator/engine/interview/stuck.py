@@ -13,7 +13,7 @@ from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.map import ProposalKind
 from orchestrator.domain.prompt import Answer, Option, Prompt
 from orchestrator.domain.text import Text, one_line, shorten
-from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket, TicketType, Waiting
+from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket, Waiting
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow
@@ -134,13 +134,13 @@ async def offer_ticket(services: Services, ticket: Ticket, chosen: Answer | None
         await tracker.apply(Dismiss(ticket.ref, Status.OUT_OF_SCOPE, reason))
     elif answer.option != Way.LEAVE:
         supplied = f"**{label('Supplied by', services.lang)} {user}:** {answer.text}"
-        if answer.text and ticket.type is TicketType.GRILLING:
+        if answer.text and ticket.is_interview:
             keep_supplied(services.records, ticket, answer.text, services.lang)
-        is_shared = answer.text and ticket.type is not TicketType.GRILLING  # an interview records them itself
+        is_shared = answer.text and not ticket.is_interview  # an interview records them itself
         await tracker.apply(*([Remark(ticket.ref, supplied)] if is_shared else []), Resume(ticket.ref))
         if is_shared:
             services.emit(Notice(Text("Noted: {statement}", statement=answer.text)))
-        if ticket.type is not TicketType.GRILLING:  # an interview offers them when it resumes
+        if not ticket.is_interview:  # an interview offers them when it resumes
             await offer_paths(services, answer.text)
     return Way(answer.option or Way.SUPPLY)
 

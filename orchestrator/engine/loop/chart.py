@@ -10,6 +10,7 @@ from langgraph.runtime import Runtime
 from orchestrator.domain.authority import stale
 from orchestrator.domain.changes import Assume, Release, Resume, SetDepth, SetLanguage, Wait, Withdraw
 from orchestrator.domain.claims import is_own, require_available
+from orchestrator.domain.drafts import before_designs
 from orchestrator.domain.execution import notes_permit_execution, objection_in
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket, TicketType
@@ -63,7 +64,10 @@ async def _chart(state: State, workers: Workers) -> State:
     if draft := finish.draft:
         replace(flow.memory, accepted=True).save(flow.journal)
         await services.tracker.create(draft)
-        for ticket in (await services.tracker.read()).unfinished:
+        map = await services.tracker.read()
+        if sum(ticket.is_design for ticket in map.tickets) == 1:  # several each wait for what the model named
+            await services.tracker.apply(*before_designs(map, list(map.by_ref)))
+        for ticket in map.unfinished:
             if waiting := finish.waits.get(ticket.title):
                 await services.tracker.apply(Wait(ticket.ref, waiting), Assume(ticket.ref, waiting.suggestion))
         services.emit(Notice(Text("Wrote the map: {path}", path=services.tracker.map.location), "good"))

@@ -16,6 +16,7 @@ from orchestrator.domain.ticket import Claim, Mode, Ticket
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import Finish
+from orchestrator.engine.design.page import offer_page
 from orchestrator.engine.flows.finishing import finish
 from orchestrator.engine.flows.grilling import ClosingReview, Grilling, is_closing_review
 from orchestrator.engine.interview import proposals, stuck
@@ -81,6 +82,8 @@ async def _review(services: Services, job: Job) -> Way | None:
             return await stuck.offer_written_answer(services, ticket)
         case Errand.REVISE, Ticket() as ticket:
             await proposals.revise(services, ticket)
+        case Errand.PAGE, Ticket() as ticket:
+            return Way.LEAVE if await offer_page(services, ticket) else None
         case Errand.DEPTH, _:
             await proposals.offer_to_finish(services)
         case Errand.FINISH, _:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from langgraph.graph import END, START, StateGraph
 
+from orchestrator.engine.design.designer import Design
 from orchestrator.engine.flows.grilling import Grilling
 from orchestrator.engine.flows.prototype import Prototype
 from orchestrator.engine.flows.research import Research
@@ -15,14 +16,14 @@ from orchestrator.engine.loop.rescan import rescan
 from orchestrator.engine.loop.state import State, Workers
 from orchestrator.engine.loop.write import write_resolution
 
-BRANCHES = ["grilling", "research", "prototype", "task", "review"]
+BRANCHES = ["grilling", "research", "prototype", "task", "design", "review"]
 
 
 def build() -> StateGraph[State, Workers]:
     graph = StateGraph(State, context_schema=Workers)
     for node in (chart, pick, review, wait, write_resolution, rescan):
         graph.add_node(node)
-    for flow in (Grilling, Research, Prototype, Task):
+    for flow in (Grilling, Research, Prototype, Task, Design):
         graph.add_node(flow.step, start_threads(flow))
 
     graph.add_edge(START, "chart")

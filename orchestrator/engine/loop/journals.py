@@ -15,7 +15,7 @@ from orchestrator.engine.flows.scan import SCAN
 from orchestrator.engine.interview.aside import ASIDE, ask
 from orchestrator.engine.interview.saved_answers import SET_ASIDE, follow_rewording, has_begun
 from orchestrator.engine.loop.state import State
-from orchestrator.engine.services import CARDS, OPENED, PROMPTS, Services
+from orchestrator.engine.services import CARDS, HELPER, OPENED, PROMPTS, Services
 from orchestrator.ports import Notice, Records
 
 
@@ -68,9 +68,8 @@ async def offer_old_answers(services: Services, ticket: Ticket) -> None:
 
 
 def _tickets(records: Records) -> list[str]:
-    return [
-        thread for thread in records.threads() if thread not in (CHART, SCAN, ASIDE, FINISH, PROMPTS, OPENED, CARDS)
-    ]
+    others = (CHART, SCAN, ASIDE, FINISH, PROMPTS, OPENED, CARDS)
+    return [thread for thread in records.threads() if thread not in others and HELPER not in thread]
 
 
 def _loosened(services: Services, thread: str, new_map: bool) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from langgraph.runtime import Runtime
 
 from orchestrator.domain.authority import due, open_fog, startable
+from orchestrator.domain.design import is_accepted
 from orchestrator.domain.map import Proposal
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
 from orchestrator.engine.flows.grilling import is_closing_review, start_closing_review
@@ -26,25 +27,28 @@ async def pick(state: State, runtime: Runtime[Workers]) -> State:
     if state.paused or scan_is_due(state, services):
         return state
     state = _Picker(state, runtime.context).choose()
-    if state.running or not _about_to_end(state, services):
+    if state.running:
         return state
+    if not _about_to_end(state, services):
+        return _Picker(state, runtime.context).at_the_end()
     await start_closing_review(services)
     return _Picker(replace(state, only=None), runtime.context).choose()  # also after the one ticket of --once
 
 
+def _review_is_owed(services: Services) -> bool:
+    """In an attended run on an effort with a brief."""
+    wanted = services.person and services.tracker.brief and not services.options.chart_only
+    return bool(wanted) and not services.tracker.map.reviewed and not services.finishing
+
+
 def _about_to_end(state: State, services: Services) -> bool:
-    """An attended run on an effort with a brief, where all is decided but what waits for other people."""
+    """All is decided but what waits for other people, or only a design can start, which should know all first."""
     map = services.tracker.map
-    wanted = (
-        services.person
-        and services.tracker.brief
-        and not map.reviewed
-        and not services.options.chart_only
-        and not state.finishing
-    )
-    return (
-        bool(wanted) and all(t.status is Status.WAITING for t in map.unfinished) and state.stuck_fog.issuperset(map.fog)
-    )
+    if not _review_is_owed(services):
+        return False
+    if state.only is None and any(ticket.is_design for ticket in startable(map, state.skipped)):
+        return True
+    return all(t.status is Status.WAITING for t in map.unfinished) and state.stuck_fog.issuperset(map.fog)
 
 
 @dataclass
@@ -62,14 +66,15 @@ class _Picker:
         self.tickets = [t for t in tickets if t not in self.answered]
 
     def choose(self) -> State:
-        present = self.services.person and self.state.only is None and not self.state.finishing
+        present = self.services.person and self.state.only is None and not self.services.finishing
         free = present and not self.state.having(Role.ATTENDED, Role.REVIEW)
         if free:
             self._for_the_person()
         if not self.state.stalled:
             self._alone()
         self._prepare_ahead()
-        if free and not self.state.running:
+        held = _review_is_owed(self.services) and any(ticket.is_design for ticket in self.tickets)
+        if free and not self.state.running and not held:
             self._offer_what_is_stuck()
         return self.state
 
@@ -125,10 +130,27 @@ class _Picker:
         for ticket in self.tickets:
             if len(self.state.having(Role.ALONE, Role.BUILDING)) >= self.options.parallel:
                 break
+            if ticket.is_design and self._design_must_wait(ticket):
+                continue
             if not self._needs_person(ticket):
                 self._take(ticket, Role.ALONE)
             elif self._must_be_built(ticket):
                 self._take(ticket, Role.BUILDING)
+
+    def _design_must_wait(self, ticket: Ticket) -> bool:
+        """For the closing review, and for another design, with which it is then read together."""
+        running = [job.subject for job in self.state.running if isinstance(job.subject, Ticket)]
+        if any(other.is_design or is_closing_review(other) for other in running):
+            return True
+        return _review_is_owed(self.services) and ticket.ref != self.state.named and not self.options.once
+
+    def at_the_end(self) -> State:
+        """With nothing running, the owner sees the page of each design that they have yet to accept."""
+        if self.services.person and self.state.only is None and not self.options.once:
+            seen = self.state.offered | self.state.skipped
+            if pages := [t for t in self.map.resolved if t.is_design and t.ref not in seen and not is_accepted(t)]:
+                self._review(pages[0], Errand.PAGE)
+        return self.state
 
     def _prepare_ahead(self) -> None:
         """One interview ahead, once the person has shown that they are staying. A renamed one would look new."""
@@ -137,7 +159,7 @@ class _Picker:
             return
         if not self.state.answered or not current or self.state.having(Role.PREPARING) or self.options.once:
             return
-        upcoming = (t for t in self.tickets if t.type is TicketType.GRILLING and t.ref not in self.workers.busy)
+        upcoming = (t for t in self.tickets if t.is_interview and t.ref not in self.workers.busy)
         if (ticket := next(upcoming, None)) and ticket.ref not in self.state.prepared:
             self._take(ticket, Role.PREPARING)
 

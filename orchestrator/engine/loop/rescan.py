@@ -8,16 +8,20 @@ from dataclasses import replace
 
 from langgraph.runtime import Runtime
 
+from orchestrator.domain import design
 from orchestrator.domain.authority import due, nothing_can_move, open_fog, owed, startable
-from orchestrator.domain.changes import AddTickets, Change, Dismiss, MarkScanned, Propose, Rewrite
+from orchestrator.domain.changes import AddTickets, Change, Dismiss, MarkScanned, Propose, Remark, Rewrite
+from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.drafts import before_designs
 from orchestrator.domain.errors import BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
 from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, digest
-from orchestrator.domain.ticket import Status, TicketType
+from orchestrator.domain.ticket import Status
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.history import History
 from orchestrator.engine.flows import scan_changes
-from orchestrator.engine.flows.scan import SCAN, Scan, UpdateMap
+from orchestrator.engine.flows.scan import SCAN, Scan, ScanMemory, UpdateMap
+from orchestrator.engine.interview.revision import reopen
 from orchestrator.engine.interview.saved_answers import has_begun
 from orchestrator.engine.loop.state import Job, Role, State, Worker, Workers
 from orchestrator.engine.loop.write import failed
@@ -45,7 +49,8 @@ def scan_is_due(state: State, services: Services) -> bool:
 
 
 def _owing(map: Map) -> frozenset[str]:
-    return frozenset([*owed(map), map.destination] if map.destination_changed else owed(map))
+    designs = (f"{ticket.ref} {sorted(design.premises(map))}" for ticket in design.in_doubt(map))
+    return frozenset([*owed(map), *designs, *([map.destination] if map.destination_changed else [])])
 
 
 def _has_work(state: State, services: Services) -> bool:
@@ -58,7 +63,7 @@ def _has_work(state: State, services: Services) -> bool:
         and state.only is None
         and state.unscannable is None
         and not decided_first
-        and not state.finishing
+        and not services.finishing
     )
     return at_the_end and not state.stuck_fog.issuperset(open_fog(map))
 
@@ -66,14 +71,16 @@ def _has_work(state: State, services: Services) -> bool:
 def _can_wait(state: State, services: Services, owing: frozenset[str]) -> bool:
     """A few fresh interviews share one scan while the person has another to go on with, and nothing waits for them."""
     map = services.tracker.map
-    fresh = {
-        ref
-        for ref in state.resolved
-        if (t := map.by_ref.get(ref)) and t.type is TicketType.GRILLING and not t.superseded
-    }
-    if not services.person or state.only is not None or state.finishing or not owing <= fresh or len(owing) >= TOGETHER:
+    fresh = {ref for ref in state.resolved if (t := map.by_ref.get(ref)) and t.is_interview and not t.superseded}
+    if (
+        not services.person
+        or state.only is not None
+        or services.finishing
+        or not owing <= fresh
+        or len(owing) >= TOGETHER
+    ):
         return False
-    more = state.having(Role.ATTENDED) or any(t.type is TicketType.GRILLING for t in startable(map, state.skipped))
+    more = state.having(Role.ATTENDED) or any(t.is_interview for t in startable(map, state.skipped))
     awaited = any(map.by_ref[ref].assumption for ref in owing) or any(owing & set(t.blocked_by) for t in map.unfinished)
     return bool(more) and not awaited
 
@@ -87,7 +94,7 @@ async def _scan(state: State, services: Services, worker: Worker) -> UpdateMap |
         services.records.archive(SCAN)
         if not _has_work(state, services):
             return None
-    worker.flow = Scan(services, state.finishing)
+    worker.flow = Scan(services)
     update: UpdateMap = await Conversation(worker.flow).conclude()
     return update
 
@@ -121,6 +128,7 @@ async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) 
     added = scan_changes.additions(before, update)
     drafts = tuple(scan_changes.with_hidden_text(draft, update, scan.patches, tracker.redact) for draft in added)
     map = await tracker.apply(*([AddTickets(drafts)] if drafts else []))
+    map = await tracker.apply(*before_designs(map, [ref for ref in map.by_ref if ref not in before.by_ref]))
     to_tickets = list(scan_changes.to_tickets(map, update, _protected(workers, update)))
     state = await _withdraw(state, workers, to_tickets)
     now = {ref: digest(map.by_ref[ref].answer) for ref in memory.covers if ref in map.by_ref}
@@ -128,7 +136,11 @@ async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) 
         tuple(ref for ref in now if memory.answers.get(ref, now[ref]) == now[ref]), memory.destination
     )
     to_the_map = scan_changes.to_the_map(map, update, scan.patches, bool(workers.services.person))
-    after = await tracker.apply(*to_tickets, *to_the_map, *scan_changes.rechecks(map, update, scanned.refs), scanned)
+    await _check_designs(workers.services, memory, update)
+    homes = scan_changes.homes(map, update, memory.unknowns, scan.lang)
+    after = await tracker.apply(
+        *to_tickets, *to_the_map, *homes, *scan_changes.rechecks(map, update, scanned.refs), scanned
+    )
     workers.services.records.archive(SCAN)
     _announce(workers.services, before, after, to_tickets)
     stuck = [scan.patches[fog.patch] for fog in update.fog if fog.action == "stuck"] if memory.covers else after.fog
@@ -139,6 +151,17 @@ async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) 
         stuck_fog=state.stuck_fog.union(stuck if memory.last and not drafts else ()),
         unprompted=state.unprompted + len(drafts),
     )
+
+
+async def _check_designs(services: Services, memory: ScanMemory, update: UpdateMap) -> None:
+    """A design under which something has changed is revised, unless the scan vouches for it."""
+    verdicts = {verdict.ticket: verdict for verdict in update.designs}
+    for ticket in (ticket for ticket in services.tracker.map.resolved if ticket.ref in memory.designs):
+        if (verdict := verdicts.get(ticket.ref)) and verdict.holds:
+            holds = f"**{label('Still holds', services.lang)}:** {verdict.reason}"
+            await services.tracker.apply(Remark(ticket.ref, paragraphs(holds, design.rests_on(memory.premises))))
+        else:
+            await reopen(services, ticket, verdict.reason if verdict else "")
 
 
 def _protected(workers: Workers, update: UpdateMap) -> set[str]:

@@ -13,7 +13,7 @@ from typing import Any
 from orchestrator.domain.changes import Release
 from orchestrator.domain.errors import NoSuchTicket
 from orchestrator.domain.map import Proposal
-from orchestrator.domain.ticket import Ticket
+from orchestrator.domain.ticket import Ticket, TicketType
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.services import Services
 from orchestrator.stopping import uninterrupted
@@ -39,6 +39,7 @@ class Errand(Enum):
     REVISE = auto()
     DEPTH = auto()  # the time that they meant to give is spent
     FINISH = auto()
+    PAGE = auto()  # a finished design, for its owner
     ASIDE = auto()  # a side conversation that a pause cut short
 
 
@@ -60,7 +61,9 @@ class Job:
     @property
     def branch(self) -> str:
         """The node that starts it."""
-        return self.subject.type if isinstance(self.subject, Ticket) and self.role is not Role.REVIEW else REVIEW
+        if not isinstance(self.subject, Ticket) or self.role is Role.REVIEW:
+            return REVIEW
+        return TicketType.GRILLING if self.subject.is_interview else self.subject.type
 
 
 @dataclass(frozen=True)
@@ -73,10 +76,9 @@ class State:
     resuming: frozenset[str] = frozenset()  # interviews that were on the screen when a run ended
     only: frozenset[str] | None = None  # when set, no other ticket starts
     skipped: frozenset[str] = frozenset()  # tickets and patches not to be picked again
-    offered: frozenset[str] = frozenset()  # waiting tickets for which an assumption has been offered
+    offered: frozenset[str] = frozenset()  # waiting tickets whose assumption, and designs whose page, was offered
     overruled: frozenset[str] = frozenset()  # tickets to work on although they hold an answer
     was_waiting: frozenset[str] = frozenset()  # when the run began
-    finishing: bool = False  # after /finish, the person is asked nothing
     depth_offered: bool = False
     prepared: frozenset[str] = frozenset()
     supervised: frozenset[str] = frozenset()  # AFK tasks to retry with the person there to approve

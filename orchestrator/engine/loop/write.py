@@ -41,7 +41,8 @@ async def write(state: State, workers: Workers, job: Job) -> State:
         if job.errand is Errand.REVISE and not services.tracker.map.find(job.about).closed:
             return replace(state, named=job.about, skipped=state.skipped - {job.about})
         if job.role is Role.REVIEW:
-            return replace(state, finishing=state.finishing or job.errand is Errand.FINISH, answered=True, unprompted=0)
+            services.finishing |= job.errand is Errand.FINISH
+            return replace(state, answered=True, unprompted=0)
         if job.role is Role.ALONE:  # it stopped at a question, left from when it had a person
             return replace(state, supervised=state.supervised | {job.key})
         return replace(state, prepared=state.prepared | {job.key})
@@ -96,7 +97,12 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
     services.records.archive(job.key)
     if services.options.once and (job.role is Role.ATTENDED or job.key == state.named):
         state = replace(state, did_one=resolution is not None, only=frozenset())
-    return replace(state, prepared=state.prepared - {job.key}, named="" if state.named == job.key else state.named)
+    return replace(
+        state,
+        prepared=state.prepared - {job.key},
+        named="" if state.named == job.key else state.named,
+        offered=state.offered - {job.key},
+    )
 
 
 async def _after_leaving(state: State, services: Services, job: Job, leave: Leave) -> State:
@@ -132,6 +138,8 @@ async def _changed(state: State, services: Services, job: Job) -> State:
 
 def _unstuck(state: State, job: Job, way: Way) -> State:
     key, state = job.about, replace(state, answered=True, unprompted=0)
+    if job.errand is Errand.PAGE:
+        return replace(state, offered=state.offered | {key})
     if way is Way.LEAVE:
         return replace(state, skipped=state.skipped | {key})
     if job.errand is Errand.ANSWERED:

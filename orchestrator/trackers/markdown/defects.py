@@ -54,7 +54,7 @@ def _in_fields(ticket: Ticket, file: TicketFile) -> Iterator[Problem]:
     if file.unknown_type and not file.is_build:
         word = shorten(file.unknown_type, 60)
         message = Text("{ticket} has the unknown type “{word}”, and is read as grilling.", ticket=link, word=word)
-        remedy = Text("Write grilling, research, prototype or task.")
+        remedy = Text("Write grilling, research, prototype, task or design.")
         yield problem("unknown-type", ticket, message, remedy, file.line_of("type" if file.value("type") else "label"))
     if not ticket.closed and file.answered and file.has_metadata:
         message = Text("{ticket} has an answer, but is not closed.", ticket=link)

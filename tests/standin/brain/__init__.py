@@ -1,6 +1,6 @@
 """The stand-in's default replies. They carry any idea or map to its end, and depend only on the request."""
 
-from tests.standin.brain import exports, interviews, planning, tickets
+from tests.standin.brain import designs, exports, interviews, planning, tickets
 from tests.standin.brain.reading import Seen
 from tests.standin.replies import text
 
@@ -23,6 +23,9 @@ STEPS = {
     "handoff": exports.handoff,
     "privacy": interviews.privacy,
     "sorting": interviews.sorting,
+    "design": designs.design,
+    "design_review": designs.review,
+    "design_edit": designs.edit,
     "support": tickets.support,
     "explain": tickets.explain,
 }

@@ -67,6 +67,11 @@ def aside(seen):
         return respond(tickets=[request("wait", ref, "What is it?", who="them", **said_so)])
     where = re.search(r'<concerns ref="([^"]*)"[^\n]*status="resolved"', seen.opening)
     words = " ".join(seen.typed[-1].split())
+    if design := re.search('<concerns ref="([^"]*)" type="design"', seen.opening):
+        return respond(
+            record=[said(brief(words, 380), words)],
+            tickets=[request("revise", design[1], brief(words, 380), quote=words)],
+        )
     return respond(amend=[correction(where[1] if where else "notes", "", brief(words, 380), words)])
 
 

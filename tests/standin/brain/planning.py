@@ -34,6 +34,7 @@ def chart(seen):
             question=say("Given [[have]] and [[who]], what is in?", "根据 [[have]] 和 [[who]]，哪些要做？"),
             blocked_by=["have", "who"],
         ),
+        ticket("how", say("How will it work?", "具体怎么做？"), "design"),
         title=brief(idea, 60),
         notes=[say("Keep it small.", "尽量做小。")],
         **taken_in(seen),
@@ -52,4 +53,7 @@ def scan(seen):
             title += f" ({zlib.crc32((number + seen.said).encode(errors='replace')) % 10_000})"
         titles.add(title.lower())
         new.append(ticket(f"fog{number}", title, question=f"{title} {brief(patch, 600)}".replace("[[", "[")))
-    return update_map(new_tickets=new, fog=[fog_change(int(n), "graduated", [f"fog{n}"]) for n, _ in patches])
+    risks = [{"number": int(n), "home": "risk", "text": ""} for n in re.findall(r"(?m)^(\d+)\. ", seen.tag("unknowns"))]
+    return update_map(
+        new_tickets=new, unknowns=risks, fog=[fog_change(int(n), "graduated", [f"fog{n}"]) for n, _ in patches]
+    )

@@ -20,6 +20,9 @@ STEP_BY_TOOL = {
     "explain": "explain",
     "report_leaks": "privacy",
     "set_aside": "sorting",
+    "write_design": "design",
+    "report_findings": "design_review",
+    "make_readable": "design_edit",
     "judge_support": "support",
 }
 STEP_BY_HEADING = {"Your step: the closing review": "review", "Your step: act on": "aside"}

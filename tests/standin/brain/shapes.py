@@ -9,7 +9,7 @@ def rules(lines):
 
 
 def card(kind, question, lines=(), **fields):
-    usual = {"detail": "", "asks_for_a_number": False, "recommended": int(kind == "choice")}
+    usual = {"detail": "", "exhibit": "", "asks_for_a_number": False, "recommended": int(kind == "choice")}
     return {"kind": kind, "question": question, "lines": rules(lines), **usual, **fields}
 
 
@@ -23,7 +23,7 @@ def said(text, quote=None, tally="", reason=""):
 
 def heard(record=(), **fields):
     """Strings in `record` are the person's very words."""
-    lists = {name: [] for name in ("keep", "private", "retract", "asides")}
+    lists = {name: [] for name in ("keep", "private", "doubts", "retract", "asides")}
     return {"say": "", **lists, "record": [said(s) if isinstance(s, str) else s for s in record], **fields}
 
 
@@ -94,7 +94,14 @@ def ticket(key, title, type="grilling", **fields):
 
 
 def propose_map(*tickets, title="A plan", notes=(), fog=(), out_of_scope=(), waiting=(), **fields):
-    lists = {"notes": notes, "tickets": tickets, "fog": fog, "out_of_scope": out_of_scope, "waiting": waiting}
+    lists = {
+        "notes": notes,
+        "facts": fields.pop("facts", ()),
+        "tickets": tickets,
+        "fog": fog,
+        "out_of_scope": out_of_scope,
+        "waiting": waiting,
+    }
     return [
         call(
             "propose_map",
@@ -115,7 +122,18 @@ def fog_change(patch, action, tickets=(), text=""):
 
 def update_map(**fields):
     lists = {
-        name: [] for name in ("new_tickets", "changes", "fog", "new_fog", "conflicts", "edges", "assumptions_hold")
+        name: []
+        for name in (
+            "new_tickets",
+            "changes",
+            "fog",
+            "new_fog",
+            "conflicts",
+            "edges",
+            "assumptions_hold",
+            "unknowns",
+            "designs",
+        )
     }
     return [call("update_map", **{**lists, "destination": "", "note": "", **fields})]
 

@@ -1,0 +1,1 @@
+"""A design ticket: outline, try, write, review, settle, make readable."""

@@ -1,0 +1,228 @@
+"""The designer's conversation. Its moves are the steps, and a review or the last edit runs between two of them.
+
+outline --> write_design --> (review) --> settle --> (make readable) --> resolved
+                                ^------------'
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Annotated
+
+from pydantic import Field
+
+from orchestrator.assets import phrase
+from orchestrator.domain import design
+from orchestrator.domain.changes import Resolution, Resolve
+from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.design import Part
+from orchestrator.domain.statements import Statement, Whose
+from orchestrator.domain.text import Text
+from orchestrator.engine.conversation import briefing
+from orchestrator.engine.conversation.briefing import bullets, tagged
+from orchestrator.engine.conversation.conversation import Conversation
+from orchestrator.engine.conversation.flow import TicketFlow
+from orchestrator.engine.conversation.tools import Line, Move, Prose, Shape, Title, few
+from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
+from orchestrator.engine.design.draft import Draft, SectionText
+from orchestrator.engine.design.editing import Editor, Readable
+from orchestrator.engine.design.homes import Home, Need, home_faults, log, need_faults, raise_tickets
+from orchestrator.engine.design.review import ROOM, other_designs, review
+from orchestrator.engine.flows.claims import Claim, bad_citations, marked_claims
+from orchestrator.engine.flows.publishing import publish
+from orchestrator.engine.interview.reply import Doubt
+from orchestrator.engine.services import HELPER
+from orchestrator.ports import Json, Notice
+
+ROUNDS = {"quick": 1, "normal": 3, "deep": 4}  # of review
+WAITS = {"quick": 1, "normal": 2, "deep": 3}  # stops for the person or for research
+
+
+class Approach(Shape):
+    name: Title
+    sketch: Prose
+
+
+class Outline(Shape):
+    approaches: Annotated[list[Approach], Field(min_length=2, max_length=3)]
+    choice: Prose
+    to_try: Annotated[list[Line], few(5)] = []
+    needs: Annotated[list[Need], few(4)] = []
+
+
+class WriteDesign(Shape):
+    sections: list[SectionText]
+    claims: Annotated[list[Claim], few(15)] = []
+    doubts: Annotated[list[Doubt], few(8)] = []
+
+
+class Settle(Shape):
+    homes: list[Home] = []
+    sections: list[SectionText] = []
+    claims: Annotated[list[Claim], few(15)] = []
+    doubts: Annotated[list[Doubt], few(8)] = []
+    doubts_gone: list[int] = []
+    needs: Annotated[list[Need], few(5)] = []
+
+
+class Design(TicketFlow):
+    step = "design"
+    knows_private = True
+    max_turns = 24  # in each step
+    max_tokens = 600_000
+
+    @property
+    def memory(self) -> Draft:
+        return Draft.of(self.journal)
+
+    def moves(self) -> Sequence[Move]:
+        return [
+            Move("outline", Outline, self._outline, lambda outline: self._need_faults(outline.needs)),
+            Move("write_design", WriteDesign, self._write, _missing_parts, lambda w: bad_citations(self, w.claims)),
+            Move("settle", Settle, self._settle, self._settle_faults, lambda s: bad_citations(self, s.claims)),
+        ]
+
+    @property
+    def _next_move(self) -> str:
+        draft = self.memory
+        return "settle" if draft.sections else "write_design" if draft.outline else "outline"
+
+    def premature(self) -> dict[str, str]:
+        others = {"outline", "write_design", "settle"} - {self._next_move}
+        return dict.fromkeys(others, phrase("design_step_first", move=self._next_move))
+
+    async def set_up(self) -> None:
+        await super().set_up()
+        self.memory.reopened().save(self.journal)
+        steps = {"outline": Text("weighing approaches"), "write_design": Text("trying it out and writing")}
+        self._report(steps.get(self._next_move, Text("revising")))
+        if self.services.person:
+            why = Text("This takes some minutes, and needs nobody. You can leave with Ctrl-C; `run --afk` goes on.")
+            self.services.emit(Notice(why))
+
+    async def opening(self) -> str:
+        services, draft = self.services, self.memory
+        replace(draft, premises=sorted(design.premises(services.tracker.map))).save(self.journal)
+        return paragraphs(
+            await briefing.for_an_interview(services, "", (), self.thread, ROOM),
+            await other_designs(self),
+            briefing.described(services.tracker.map.find(self.thread)),
+            tagged("outline", draft.outline),
+            tagged("design", draft.shown(Part.MEASURED, Part.REVIEW)),
+            draft.findings_shown(),
+            phrase(f"design_{self._next_move}"),
+            self._limits(draft),
+        )
+
+    def _report(self, step: str) -> None:
+        self.services.emit(Notice(Text("Designing {ticket}: {step}", ticket=self.label, step=step)))
+
+    def _may_wait(self, draft: Draft) -> bool:
+        return draft.waits < WAITS[self.services.depth] and not self.services.finishing
+
+    def _limits(self, draft: Draft) -> str:
+        return "" if self._may_wait(draft) else phrase("design_may_not_wait")
+
+    def _need_faults(self, needs: Sequence[Need]) -> list[str]:
+        if needs and not self._may_wait(self.memory):
+            return [phrase("design_may_not_wait")]
+        if self.memory.revising and any(need.of == "other design" for need in needs):
+            return [phrase("design_may_not_reopen")]
+        return need_faults(self, needs)
+
+    def _settle_faults(self, settle: Settle) -> list[str]:
+        faults = home_faults(self.memory.findings, settle.homes, settle.needs, bool(settle.sections))
+        return faults + self._need_faults(settle.needs)
+
+    def _fixed(self, turn: Turn, key: str, draft: Draft) -> Draft:
+        """Saves the draft as it was the first time that the move came here, since a replay starts from a later one."""
+        (kept := replace(self.memory, **turn.fixed(key, asdict(draft)))).save(self.journal)
+        return kept
+
+    async def _waits(self, turn: Turn, needs: Sequence[Need]) -> bool:
+        return bool(needs) and await turn.once("raised", lambda: raise_tickets(self, needs))
+
+    async def _outline(self, outline: Outline, turn: Turn) -> Tell:
+        sketches = (f"{approach.name}: {approach.sketch}" for approach in outline.approaches)
+        text = paragraphs(bullets(sketches), outline.choice, tagged("to_try", bullets(outline.to_try)))
+        draft = self.memory
+        draft = self._fixed(turn, "outlined", replace(draft, outline=text, waits=draft.waits + bool(outline.needs)))
+        if await self._waits(turn, outline.needs):
+            return Tell(phrase("design_write_design"), leave=Leave(come_back=True), new_step=True)
+        self._report(Text("trying it out and writing"))
+        return Tell(paragraphs(phrase("design_write_design"), self._limits(draft)), new_step=True)
+
+    def _changed(self, draft: Draft, move: WriteDesign | Settle) -> Draft:
+        changes = [text.section for text in move.sections if text.section not in draft.parts]
+        draft = draft.with_sections(changes).with_more(Part.MEASURED, marked_claims(self, move.claims))
+        doubts = [*draft.doubts, *(asdict(doubt.statement) for doubt in move.doubts)]
+        unreviewed = dict.fromkeys([*draft.unreviewed, *(change.heading or change.part for change in changes)])
+        return replace(draft, doubts=doubts, unreviewed=list(unreviewed))
+
+    async def _write(self, written: WriteDesign, turn: Turn) -> Tell | Finish:
+        return await self._review(turn, self._fixed(turn, "written", self._changed(self.memory, written)))
+
+    async def _settle(self, settle: Settle, turn: Turn) -> Tell | Finish:
+        if not turn.done("settled"):
+            turn.fixed("was serious", any(finding["serious"] for finding in self.memory.findings))
+        draft = self._fixed(turn, "settled", self.memory if turn.done("settled") else self._settled(settle))
+        if await self._waits(turn, settle.needs):
+            await self._keep_draft(draft)
+            return Tell(phrase("design_settle"), leave=Leave(come_back=True), new_step=True)
+        only_polished = settle.homes and not turn.done("was serious")
+        if draft.unreviewed and not only_polished and draft.rounds < ROUNDS[self.services.depth]:
+            return await self._review(turn, draft)
+        return await self._finish(turn, draft)
+
+    def _settled(self, settle: Settle) -> Draft:
+        draft = self.memory
+        risks = [asdict(Statement(home.note, Whose.RISK)) for home in settle.homes if home.home == "risk"]
+        doubts = [doubt for number, doubt in enumerate(draft.doubts, 1) if number not in settle.doubts_gone]
+        draft = draft.with_more(Part.REVIEW, log(draft.findings, settle.homes, self.lang))
+        draft = replace(draft, findings=[], doubts=[*doubts, *risks], waits=draft.waits + bool(settle.needs))
+        return self._changed(draft, settle)
+
+    async def _review(self, turn: Turn, draft: Draft) -> Tell | Finish:
+        async def read() -> list[Json]:
+            self._report(Text("independent review, round {number}", number=draft.rounds + 1))
+            return await review(self, draft)
+
+        findings = await turn.once("findings", read)
+        draft = self._fixed(turn, "reviewed", replace(draft, findings=findings, unreviewed=[], rounds=draft.rounds + 1))
+        if not findings:
+            return await self._finish(turn, draft)
+        self._report(Text("settling what the reviewers found ({count})", count=len(findings)))
+        return Tell(paragraphs(draft.findings_shown(), phrase("design_findings"), self._limits(draft)), new_step=True)
+
+    async def _keep_draft(self, draft: Draft) -> None:
+        """So that the person can read it while it waits for them."""
+        text = design.report(self.ticket.title, draft.parts, self.lang)
+        path = await self.services.tracker.call(lambda real: real.store(f"drafts/{self.ticket.stem}.md", text))
+        self.services.emit(Notice(Text("The design so far: {path}", path=path)))
+
+    async def _readable(self, draft: Draft) -> Json:
+        if draft.revising and not draft.rounds and not draft.unreviewed:  # the change left it as it was
+            return asdict(replace(draft, page=design.page_in(draft.page)))
+        self._report(Text("making it readable"))
+        editor = Editor(self, draft)
+        readable: Readable = await Conversation(editor).conclude()
+        return asdict(replace(draft.with_sections(editor.kept(readable)), page=readable.page, gist=readable.gist))
+
+    async def _finish(self, turn: Turn, draft: Draft) -> Finish:
+        draft, records = Draft(**await turn.once("readable", lambda: self._readable(draft))), self.services.records
+        if draft.unreviewed:
+            late = f"- {label('Changed after the last review', self.lang)}: {'; '.join(draft.unreviewed)}"
+            draft = draft.with_more(Part.REVIEW, late)
+        report = design.report(self.ticket.title, draft.parts, self.lang)
+        answer = design.answer(draft.page, draft.stated_doubts, draft.premises, self.lang)
+        branch = await publish(self, "design", {"design.md": report})
+        for thread in (thread for thread in records.threads() if thread.startswith(self.thread + HELPER)):
+            records.archive(thread)
+        resolution = Resolution(paragraphs(answer, branch), draft.gist, self.model, "designed", "", report)
+        return Finish((Resolve(self.thread, resolution),))
+
+
+def _missing_parts(written: WriteDesign) -> list[str]:
+    parts = {section.part for section in written.sections if section.text}
+    return [f"No section has the part `{part}`." for part in ("design", "order", "checks") if part not in parts]

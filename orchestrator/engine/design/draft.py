@@ -1,0 +1,84 @@
+"""A design while it is being worked out. The ticket's journal holds it, so any step can start from a fresh context."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Annotated, Literal, Self
+
+from orchestrator.domain import design
+from orchestrator.domain.design import Part, Section
+from orchestrator.domain.statements import Statement, Whose, statements_in
+from orchestrator.engine.conversation.briefing import bullets, tagged
+from orchestrator.engine.conversation.memory import TicketMemory
+from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Shape
+from orchestrator.ports import Json
+
+PARTS = {"design": Part.DESIGN, "order": Part.ORDER, "checks": Part.CHECKS}
+
+
+class SectionText(Shape):
+    part: Annotated[Literal["design", "order", "checks"], ANY_CASE]
+    heading: Annotated[str, ONE_LINE]
+    text: str
+
+    @property
+    def section(self) -> Section:
+        return Section(PARTS[self.part], self.heading.lstrip("# "), self.text)
+
+
+@dataclass(frozen=True)
+class Draft(TicketMemory):
+    outline: str = ""
+    sections: Sequence[Json] = ()
+    doubts: Sequence[Json] = ()  # risks and assumptions, as statements
+    findings: Sequence[Json] = ()  # of the last review, until each has a home
+    unreviewed: Sequence[str] = ()  # the headings of the sections that no reviewer has read as they are
+    rounds: int = 0
+    waits: int = 0  # how often it has stopped for the person or for research
+    premises: Sequence[str] = ()  # as the designer was shown them
+    revising: str = ""  # the report of a finished design that was reopened
+    page: str = ""  # and its answer
+    gist: str = ""
+
+    @property
+    def parts(self) -> list[Section]:
+        return [Section(**fields) for fields in self.sections]
+
+    @property
+    def stated_doubts(self) -> list[Statement]:
+        return [Statement(**fields) for fields in self.doubts]
+
+    def reopened(self) -> Self:
+        """Takes up the finished design, if this is a revision that has yet to begin."""
+        if self.sections or not self.revising:
+            return self
+        doubts = [asdict(s) for s in statements_in(self.page) if s.whose in (Whose.RISK, Whose.ASSUMED)]
+        return replace(self, sections=list(map(asdict, design.sections_in(self.revising))), doubts=doubts)
+
+    def with_sections(self, changes: Iterable[Section]) -> Self:
+        return replace(self, sections=list(map(asdict, design.edited(self.parts, changes))))
+
+    def with_more(self, part: Part, text: str, heading: str = "") -> Self:
+        """For the parts that code writes, which only grow."""
+        old = next((s.text for s in self.parts if (s.part, s.heading) == (part, heading)), "")
+        return self if text in old else self.with_sections([Section(part, heading, f"{old}\n{text}".strip())])
+
+    def shown(self, *more: Part) -> str:
+        """For a model: the designer's sections, the risks, and those parts that code writes which are asked for."""
+        names = {part: name for name, part in PARTS.items()}
+        own = (
+            tagged("section", s.text, part=names[Part(s.part)], heading=s.heading)
+            for s in self.parts
+            if s.part in names
+        )
+        doubts = "\n".join(f"{n}. ({s.whose}) {s.text}" for n, s in enumerate(self.stated_doubts, 1))
+        ours = (tagged(part.name.lower(), design.text_of(self.parts, part)) for part in more)
+        return "\n\n".join(filter(None, (*own, tagged("doubts", doubts), *ours)))
+
+    def findings_shown(self) -> str:
+        return "\n".join(
+            tagged("finding", bullets(f"{name}: {finding[name]}" for name in ("what", "case", "remedy", "settled_by")),
+                   number=str(number), by=finding["by"], weight="serious" if finding["serious"] else "minor")
+            for number, finding in enumerate(self.findings, 1)
+        )  # fmt: skip
