@@ -105,7 +105,11 @@ def test_an_attended_effort_ends_with_the_page_which_can_be_corrected(project):
         )
     )
     assert project.run(person, idea="Bill the plots")
-    assert person.asked[-2:] == ["Is this the plan?"] * 2 and "Each request is checked" in shown(person)
+    assert person.asked[-3:] == [
+        "Is this the plan?",
+        "Change this?",
+        "Is this the plan?",
+    ] and "Each request is checked" in shown(person)
     steps = [seen.step for seen in project.seen()]
     assert steps.index("review") < steps.index("design") and "You can leave" in project.said
     how = project.ticket("How will it work?")
