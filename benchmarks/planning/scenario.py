@@ -27,7 +27,8 @@ class Scenario:
     absent: str
     requirements: list[str]
     reversal: Reversal
-    snapshot: str = ""  # a commit of this repository, to plan in
+    commit: str = ""  # of the code to plan in
+    repository: str = ""  # its address, unless it is this one
 
     def prompt(self, name: str, **more: str) -> str:
         template = Template((HERE / "prompts" / f"{name}.md").read_text(encoding="utf-8"))
