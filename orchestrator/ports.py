@@ -218,6 +218,19 @@ class Shell(Protocol):
         """Within limits of time and output, with no shell and no keys."""
 
 
+class Laboratory(Protocol):
+    """Runs a model's scripts in copies of the project, one for each conversation that works on a ticket."""
+
+    @property
+    def has_sandbox(self) -> bool:
+        """Without one, a script runs with all the person's rights."""
+
+    async def run(self, ticket: str, worker: str, script: str, online: bool) -> Ran:
+        """Raises ToolRefused."""
+
+    async def discard(self, ticket: str) -> None: ...
+
+
 class Guard(Protocol):
     def confine(self, command: Sequence[str], prefix: Sequence[str]) -> list[str]:
         """The words that start it in the sandbox, if there is one. Blocks, and raises NeedsApproval."""

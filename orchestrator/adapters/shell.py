@@ -29,7 +29,8 @@ class Subprocesses:
     def __init__(self, redact: Callable[[str], str], seconds: float = 120) -> None:
         self._redact, self._seconds = redact, seconds
 
-    async def run(self, command: Sequence[str], folder: Path) -> Ran:
+    async def run(self, command: Sequence[str], folder: Path, excess: Callable[[int], str] | None = None) -> Ran:
+        """`excess` is given the process's id while it runs, and names what it is using too much of."""
         try:
             process = await start_group(
                 command,
@@ -43,11 +44,16 @@ class Subprocesses:
         except (OSError, ValueError) as error:
             return Ran(f"could not start: {getattr(error, 'strerror', error)}", "")
         kept = bytearray()
+        watchers = [asyncio.ensure_future(_follow(process, kept))]
+        watchers += [asyncio.ensure_future(_watch(process, excess))] if excess else []
         try:
-            ending = await asyncio.wait_for(_follow(process, kept), self._seconds)
-        except TimeoutError:
-            ending = f"stopped after {self._seconds:g} s"
+            done, _ = await asyncio.wait(watchers, timeout=self._seconds, return_when="FIRST_COMPLETED")
+            ending = done.pop().result() if done else f"stopped after {self._seconds:g} s"
         finally:
+            signal_group(process, "SIGKILL")
+            for watcher in watchers:
+                watcher.cancel()
+            await asyncio.wait(watchers)
             await _stop(process)
         output = self._redact(kept.decode(errors="replace")).encode(errors="replace")
         cut = "\n[Cut: the output was longer.]" if len(kept) > OUTPUT_LIMIT else ""
@@ -86,6 +92,12 @@ async def _follow(process: Process, kept: bytearray) -> str:
         if (total := total + len(chunk)) > FLOOD:
             return "stopped for printing too much"
     return f"exit code {await process.wait()}"
+
+
+async def _watch(process: Process, excess: Callable[[int], str]) -> str:
+    while not (what := await asyncio.to_thread(excess, process.pid)):
+        await asyncio.sleep(0.05)
+    return f"stopped at its limit of {what}"
 
 
 async def _stop(process: Process) -> None:

@@ -126,9 +126,13 @@ class _Heard:
     person: Person
     screen: Screen
     redact: Redactor
+    _turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # background work may have a question too
+    _last: str = ""
 
     async def ask(self, card: Card, *, again: bool = False) -> Typed:
-        typed = await self.person.ask(card, again=again)
+        async with self._turn:
+            again, self._last = again and self._last == card.id, card.id
+            typed = await self.person.ask(card, again=again)
         return Typed(typed.card_id, self._cleaned(typed.text, card.prompt))
 
     def _cleaned(self, typed: str, prompt: Prompt) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from orchestrator.adapters.command_guard import CommandGuard
 from orchestrator.adapters.files.context import ProjectContext
 from orchestrator.adapters.files.private import PrivateFolder
 from orchestrator.adapters.files.workspace import ProjectFiles
@@ -20,11 +19,14 @@ from orchestrator.adapters.models.catalog import Models, load_models
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import PROVIDERS
 from orchestrator.adapters.project import is_checkout, user_name
+from orchestrator.adapters.sandbox.experiments import Bounds, Experiments
+from orchestrator.adapters.sandbox.guard import CommandGuard
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.app.settings import Settings
 from orchestrator.engine.async_tracker import AsyncTracker
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Emit, Model, Notice, Person, Records, Tracker
+from orchestrator.run_folders import run_folder
 from orchestrator.trackers.markdown import find
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 from orchestrator.trackers.sharing import SharedClaims
@@ -61,6 +63,7 @@ def wire(
         branches=GitBranches(root, effort, map_key, has_namesake),
         shell=Subprocesses(redact),
         guard=CommandGuard(root, files.fences),
+        laboratory=Experiments(root, run_folder(root, effort), files.fences, redact, Bounds()),
         task_checkout=partial(Worktree, root, effort, map_key, redact),
         records=records,
         private=PrivateFolder(root, tracker.folder),

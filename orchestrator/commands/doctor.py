@@ -12,7 +12,7 @@ from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Finding
 from orchestrator.adapters.project import is_checkout
-from orchestrator.adapters.sandbox import find_sandbox
+from orchestrator.adapters.sandbox.commands import find_sandbox
 from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.endpoints import other_endpoints
 from orchestrator.app.first_run import available_providers

@@ -166,6 +166,11 @@ def _working(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--parallel", metavar="N", help="tickets running alone at once (8)")
     parser.add_argument("--add-dir", metavar="DIR", action="append", help="a further folder that the model may read")
     parser.add_argument("--no-web", action="store_true", default=None, help="no web search or fetch")
+    parser.add_argument(
+        "--experiments",
+        choices=("off", "offline", "online"),
+        help="whether models may run code in a sandboxed copy, and with the network (offline)",
+    )
     parser.add_argument("--mcp-config", metavar="FILE", help="MCP servers for research, in the mcpServers form")
     parser.add_argument(
         "--allow-tool", metavar="NAME", nargs="+", action=_Several, help="offer these MCP tools, though not read-only"

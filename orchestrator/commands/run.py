@@ -74,6 +74,7 @@ async def run(session: Session) -> bool:
         chart_only=args.command == "chart",
         allowed_commands=allowed,
         allow_execution=args.allow_execution,
+        experiments=args.experiments or "",
     ) as services:
         from orchestrator.engine.loop.run import work
 

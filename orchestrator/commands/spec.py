@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from dataclasses import replace
 from functools import partial
 
 from orchestrator.app.efforts import existing
@@ -52,6 +53,7 @@ def _is_for_outsiders(export: Export) -> bool:
 
 async def _write(export: Export, map: Map, written: Spec, judge: Judge | None) -> bool:
     session = export.session
+    written = replace(written, designs={t.ref: export.tracker.findings(t.ref) for t in map.resolved if t.is_design})
     for clash in (proposal for proposal in queued(map) if proposal.kind is ProposalKind.CONFLICT):
         settle = command("run", map.effort)
         session.warn(Text("Listed as open: {clash} To settle it: {command}", clash=clash.reason, command=settle))

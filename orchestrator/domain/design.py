@@ -23,6 +23,7 @@ class Part(StrEnum):
     CHECKS = "Checks that prove it"
     MEASURED = "What was measured"
     REVIEW = "What the reviewers found"
+    EXPERIMENTS = "Experiments"
 
 
 RISKS, ACCEPTED = "Risks and assumptions", "Accepted by"

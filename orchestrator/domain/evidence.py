@@ -10,12 +10,15 @@ from enum import StrEnum
 
 from orchestrator.domain.decision import CHINESE, label
 from orchestrator.domain.quotations import quotes, too_short
+from orchestrator.domain.text import digest
 
 URL = re.compile(r"https?://[!#-&*-;=?-Z_a-z~]*[\w/]", re.ASCII)
+EXPERIMENT = "experiment"  # the tool's name, and the source of a claim that rests on it
 SERVER_TOOL = "mcp__"  # starts the name of every tool of an MCP server
 
 
 class Mark(StrEnum):
+    MEASURED = "measured"  # the quotation is in the output of a script that was run
     VERIFIED = "verified"  # the quotation is at that place in a file or page that was read
     CITED = "cited"  # the page was among the results, or the picture was shown, but no words were checked
     ASSUMED = "assumed"
@@ -37,6 +40,25 @@ class _Result:
     text: str
 
 
+@dataclass(frozen=True)
+class Experiment:
+    script: str
+    output: str  # after a line that says how it ended
+
+    @property
+    def name(self) -> str:
+        return digest(self.script + self.output)[:4]
+
+    def printed(self, quote: str) -> bool:
+        lines = map(str.strip, self.output.splitlines())
+        return bool(quote.strip()) and quote.strip() in lines if too_short(quote) else quotes(quote, self.output)
+
+    def written(self, lang: str) -> str:
+        fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", self.script + self.output)))
+        blocks = (f"{fence}{kind}\n{text}\n{fence}" for kind, text in (("sh", self.script), ("text", self.output)))
+        return "\n\n".join([f"**{label('Experiment', lang)} {self.name}**", *blocks])
+
+
 @dataclass
 class Evidence:
     files: dict[str, dict[int, str]] = field(default_factory=dict)
@@ -44,6 +66,7 @@ class Evidence:
     pictures: set[str] = field(default_factory=set)
     places: dict[tuple[str, int], str] = field(default_factory=dict)  # of a document's lines, such as "page 3"
     results: list[_Result] = field(default_factory=list)
+    experiments: list[Experiment] = field(default_factory=list)
 
     def saw_line(self, path: str, number: int, text: str, place: str = "") -> None:
         self.files.setdefault(_path(path), {})[number] = text
@@ -51,6 +74,8 @@ class Evidence:
 
     def cite(self, source: str, line: int, lang: str, quote: str = "") -> str:
         """Where a person finds it. A document's line numbers are ours alone, so its page, sheet or slide is given."""
+        if measured := self._experiment_behind(source, quote):
+            return f"{label('Experiment', lang)} {measured.name}"
         if (tool := self._tool_behind(source, quote)) and not tool.endswith(source):
             return f"<{source}> (`{tool}`)" if "://" in source else f"`{source}` (`{tool}`)"
         if "://" in source:
@@ -78,6 +103,9 @@ class Evidence:
     def _is_a_result(self, source: str) -> bool:
         return _path(source) not in self.files and any(_page(source) in result.names for result in self.results)
 
+    def _experiment_behind(self, source: str, quote: str) -> Experiment | None:
+        return next((e for e in reversed(self.experiments) if source == EXPERIMENT and e.printed(quote)), None)
+
     def _tool_behind(self, source: str, quote: str) -> str:
         """The server's tool that gave these words, if one did. An echo of the model's own input shows nothing."""
         fitting = (r for r in self.results if _page(source) in r.names and not quotes(quote, r.asked))
@@ -87,6 +115,10 @@ class Evidence:
         """The mark, and what is wrong with the citation, if anything."""
         if not source.strip():
             return Mark.ASSUMED, ""
+        if self._experiment_behind(source, quote):
+            return Mark.MEASURED, ""
+        if source == EXPERIMENT:
+            return Mark.ASSUMED, "the quotation is not in the output of an experiment"
         if self._tool_behind(source, quote):
             return Mark.VERIFIED, ""
         if self._is_a_result(source):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from orchestrator.ports import (
     Emit,
     Guard,
     Journal,
+    Laboratory,
     Model,
     Person,
     Private,
@@ -74,6 +76,7 @@ class Options:
     chart_only: bool = False
     allowed_commands: tuple[tuple[str, ...], ...] = ()
     allow_execution: bool = False
+    experiments: str = ""  # off, offline or online; with none of them, the person is asked about the network
 
 
 @dataclass
@@ -87,6 +90,7 @@ class Services:
     branches: Branches
     shell: Shell
     guard: Guard
+    laboratory: Laboratory
     task_checkout: Callable[[str], TaskCheckout]  # for a ticket's stem
     records: Records
     private: Private
@@ -98,6 +102,9 @@ class Services:
 
     def __post_init__(self) -> None:
         self.pace = Pace(self.records)
+        self.may_go_online: bool | None = None  # of experiments, once the person has said
+        self.asking_for_network = asyncio.Lock()
+        self.told_of_no_sandbox = False
         self.told_closed: set[str] = set()  # paths that the person knows the model cannot read
 
     @property

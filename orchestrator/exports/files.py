@@ -133,5 +133,5 @@ def review(question: str, *body: str) -> Prompt:
 
 def page_of(tracker: Tracker, map: Map, lang: str) -> str:
     # Each look-up checks the whole map for changes, so only the tickets that produce reports are asked about.
-    findings = {t.ref: tracker.findings(t.ref) for t in map.resolved if t.type is TicketType.RESEARCH}
+    findings = {t.ref: tracker.findings(t.ref) for t in map.resolved if t.type is TicketType.RESEARCH or t.is_design}
     return page(map, findings, lang)

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from orchestrator.adapters.command_guard import CommandGuard
 from orchestrator.adapters.files.workspace import ProjectFiles
-from orchestrator.adapters.sandbox import MOST_HIDDEN, View, find_sandbox, seatbelt
+from orchestrator.adapters.sandbox.commands import MOST_HIDDEN, View, find_sandbox, seatbelt
+from orchestrator.adapters.sandbox.guard import CommandGuard
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.domain.errors import NeedsApproval
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from orchestrator.adapters.files.workspace import ProjectFiles
-from orchestrator.adapters.sandbox import view_for
+from orchestrator.adapters.sandbox.commands import view_for
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.errors import ToolRefused, UsageError
 from orchestrator.domain.redaction import Redactor

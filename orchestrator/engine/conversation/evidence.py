@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import StepFailed
-from orchestrator.domain.evidence import SERVER_TOOL, Evidence
+from orchestrator.domain.evidence import EXPERIMENT, SERVER_TOOL, Evidence, Experiment
 from orchestrator.domain.pictures import pictures_in
 from orchestrator.engine.conversation.briefing import tagged
 from orchestrator.engine.conversation.conversation import Conversation
@@ -37,11 +37,15 @@ def gathered(journal: Journal) -> Evidence:
             for above, number, text in re.findall(r"(?m)^(?:\[(.*)\]\n)? *(\d+)\t(.*)$", str(content)):
                 place = above or place
                 evidence.saw_line(paths[block["tool_use_id"]], int(number), text, place)
-        elif block["type"] == "tool_use" and block["name"].startswith(SERVER_TOOL):
+        elif block["type"] == "tool_use" and block["name"].startswith((SERVER_TOOL, EXPERIMENT)):
             asked[block["id"]] = block
         elif block["type"] == "tool_result" and block["tool_use_id"] in asked and not block.get("is_error"):
             call = asked[block["tool_use_id"]]
-            evidence.saw_result(call["name"], call["input"], str(content).rpartition("</result>")[0])
+            text = str(content).rpartition("</result>")[0]
+            if call["name"] == EXPERIMENT:
+                evidence.experiments.append(Experiment(call["input"]["script"], text.partition("\n")[2].strip()))
+            else:
+                evidence.saw_result(call["name"], call["input"], text)
         elif block["type"] == "web_search_tool_result" and isinstance(content, list):
             for hit in content:
                 evidence.saw_page(hit["url"])

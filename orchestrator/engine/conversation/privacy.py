@@ -80,6 +80,16 @@ async def screen(flow: Flow, move: Json, turn: Turn) -> Tell | None:
     return None if turn.ask(VERDICT, prompt).option == 2 else back
 
 
+async def is_safe(flow: Flow, text: str) -> bool:
+    """For a text that cannot be written again. With no verdict, it is not."""
+    if not flow.knows_private or not (known := unmarked(flow.services.private.notes()).strip()):
+        return True
+    try:
+        return not (await Conversation(PrivacyCheck(flow, known, [text])).conclude()).leaks
+    except StepFailed:
+        return False
+
+
 def _went_back(flow: Flow, turn: Turn) -> bool:
     """Whether the move before this one leaked too."""
     earlier = (e for e in reversed(flow.journal.entries[: turn.start]) if e["kind"] in ("done", "answer"))

@@ -23,13 +23,14 @@ from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import TicketFlow
-from orchestrator.engine.conversation.tools import Line, Move, Prose, Shape, Title, few
+from orchestrator.engine.conversation.tools import Line, Lookup, Move, Prose, Shape, Title, few
 from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
 from orchestrator.engine.design.draft import Draft, SectionText
 from orchestrator.engine.design.editing import Editor, Readable
 from orchestrator.engine.design.homes import Home, Need, home_faults, log, need_faults, raise_tickets
 from orchestrator.engine.design.review import ROOM, other_designs, review
 from orchestrator.engine.flows.claims import Claim, bad_citations, marked_claims
+from orchestrator.engine.flows.experiments import experiment_lookups, experiments_run
 from orchestrator.engine.flows.publishing import publish
 from orchestrator.engine.interview.reply import Doubt
 from orchestrator.engine.services import HELPER
@@ -75,6 +76,9 @@ class Design(TicketFlow):
     @property
     def memory(self) -> Draft:
         return Draft.of(self.journal)
+
+    def lookups(self) -> Sequence[Lookup]:
+        return [*super().lookups(), *experiment_lookups(self)]
 
     def moves(self) -> Sequence[Move]:
         return [
@@ -161,12 +165,17 @@ class Design(TicketFlow):
         return replace(draft, doubts=doubts, unreviewed=list(unreviewed))
 
     async def _write(self, written: WriteDesign, turn: Turn) -> Tell | Finish:
-        return await self._review(turn, self._fixed(turn, "written", self._changed(self.memory, written)))
+        draft = self._changed(self.memory, written).with_experiments(await self._experiments(turn))
+        return await self._review(turn, self._fixed(turn, "written", draft))
+
+    async def _experiments(self, turn: Turn) -> list[str]:
+        return await turn.once("experiments", lambda: experiments_run(self))
 
     async def _settle(self, settle: Settle, turn: Turn) -> Tell | Finish:
         if not turn.done("settled"):
             turn.fixed("was serious", any(finding["serious"] for finding in self.memory.findings))
-        draft = self._fixed(turn, "settled", self.memory if turn.done("settled") else self._settled(settle))
+        draft = self.memory if turn.done("settled") else self._settled(settle)
+        draft = self._fixed(turn, "settled", draft.with_experiments(await self._experiments(turn)))
         if await self._waits(turn, settle.needs):
             await self._keep_draft(draft)
             return Tell(phrase("design_settle"), leave=Leave(come_back=True), new_step=True)
@@ -184,11 +193,12 @@ class Design(TicketFlow):
         return self._changed(draft, settle)
 
     async def _review(self, turn: Turn, draft: Draft) -> Tell | Finish:
-        async def read() -> list[Json]:
+        async def read() -> Json:
             self._report(Text("independent review, round {number}", number=draft.rounds + 1))
             return await review(self, draft)
 
-        findings = await turn.once("findings", read)
+        found = await turn.once("findings", read)
+        findings, draft = found["findings"], draft.with_experiments(found["experiments"])
         draft = self._fixed(turn, "reviewed", replace(draft, findings=findings, unreviewed=[], rounds=draft.rounds + 1))
         if not findings:
             return await self._finish(turn, draft)

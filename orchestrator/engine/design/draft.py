@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import reduce
 from typing import Annotated, Literal, Self
 
 from orchestrator.domain import design
@@ -62,7 +63,10 @@ class Draft(TicketMemory):
     def with_more(self, part: Part, text: str, heading: str = "") -> Self:
         """For the parts that code writes, which only grow."""
         old = next((s.text for s in self.parts if (s.part, s.heading) == (part, heading)), "")
-        return self if text in old else self.with_sections([Section(part, heading, f"{old}\n{text}".strip())])
+        return self if text.strip() in old else self.with_sections([Section(part, heading, f"{old}\n{text}".strip())])
+
+    def with_experiments(self, written: Iterable[str]) -> Self:
+        return reduce(lambda draft, text: draft.with_more(Part.EXPERIMENTS, f"\n{text}"), written, self)
 
     def shown(self, *more: Part) -> str:
         """For a model: the designer's sections, the risks, and those parts that code writes which are asked for."""

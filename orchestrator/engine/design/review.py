@@ -21,8 +21,9 @@ from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import Flow, TicketFlow
-from orchestrator.engine.conversation.tools import ANY_CASE, Move, Shape, few
+from orchestrator.engine.conversation.tools import ANY_CASE, Lookup, Move, Shape, few
 from orchestrator.engine.design.draft import Draft
+from orchestrator.engine.flows.experiments import experiment_lookups, experiments_run
 from orchestrator.engine.services import HELPER
 from orchestrator.ports import Json
 
@@ -58,6 +59,9 @@ class Reviewer(Flow):
         super().__init__(work.services, thread, work.label)
         self.ticket, self.draft, self.role = work.ticket, draft, role
 
+    def lookups(self) -> Sequence[Lookup]:
+        return [*super().lookups(), *experiment_lookups(self)]
+
     def moves(self) -> Sequence[Move]:
         return [Move("report_findings", Findings)]
 
@@ -80,6 +84,7 @@ class Reviewer(Flow):
 class Round:
     roles: Sequence[str]
     findings: Annotated[list[Json], operator.add] = field(default_factory=list)
+    experiments: Annotated[list[str], operator.add] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -94,8 +99,10 @@ async def _fan_out(state: Round) -> list[Send]:
 
 async def reviewer(state: Round, runtime: Runtime[UnderReview]) -> Json:
     [role] = state.roles
-    report: Findings = await Conversation(Reviewer(runtime.context.work, runtime.context.draft, role)).conclude()
-    return {"findings": [{**finding.model_dump(), "by": role} for finding in report.findings]}
+    flow = Reviewer(runtime.context.work, runtime.context.draft, role)
+    report: Findings = await Conversation(flow).conclude()
+    findings = [{**finding.model_dump(), "by": role} for finding in report.findings]
+    return {"findings": findings, "experiments": await experiments_run(flow) if findings else []}
 
 
 @cache
@@ -105,12 +112,13 @@ def graph() -> CompiledStateGraph[Round, UnderReview]:
     return builder.add_conditional_edges(START, _fan_out, ["reviewer"]).compile(checkpointer=False)
 
 
-async def review(work: TicketFlow, draft: Draft) -> list[Json]:
-    """The findings, the serious ones first. Size is set by the first draft, so only that meets the simplifier."""
+async def review(work: TicketFlow, draft: Draft) -> Json:
+    """The findings, the serious ones first, and the experiments behind them."""
     roles = ["builder", "failure_hunter"]
-    if not draft.rounds and not draft.revising:
+    if not draft.rounds and not draft.revising:  # the size is set by the first draft
         roles.append("simplifier")
     if not draft.rounds and any(ticket.is_design for ticket in work.services.tracker.map.resolved):
         roles.append("joiner")
     ended = await graph().ainvoke(Round(roles), context=UnderReview(work, draft))
-    return sorted(ended["findings"], key=lambda finding: (not finding["serious"], roles.index(finding["by"])))
+    findings = sorted(ended["findings"], key=lambda finding: (not finding["serious"], roles.index(finding["by"])))
+    return {"findings": findings, "experiments": ended["experiments"]}

@@ -47,7 +47,7 @@ def marked_claims(flow: Flow, claims: Sequence[Claim]) -> str:
     statements = honest(flow, *(" ".join(claim.statement.split()) for claim in claims))
     for claim, statement, (mark, fault) in zip(claims, statements, marks(flow, claims), strict=True):
         place = evidence.cite(claim.source, claim.line, flow.lang, CITE_MARKUP.sub("", claim.quote))
-        quote = f" “{claim.quote}”" if mark is Mark.VERIFIED else ""
+        quote = f" “{claim.quote}”" if mark in (Mark.VERIFIED, Mark.MEASURED) else ""
         source = f" ({fault})" if fault else f" — {place}{quote}" if claim.source else ""
         lines.append(f"[{label(mark, flow.lang)}] {statement}{source}")
     return CITE_MARKUP.sub("", bullets(lines))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
@@ -19,19 +19,32 @@ from orchestrator.engine.conversation.briefing import bullets
 from orchestrator.engine.conversation.evidence import supported
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.lookups import server_lookup
-from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, about, few
+from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.claims import Claim, bad_citations, honest, marked_claims, marks
+from orchestrator.engine.flows.experiments import experiment_lookups, experiments_run
 from orchestrator.engine.flows.publishing import publish
 from orchestrator.engine.interview.rounds import CHANGE, confirm, confirmation
 from orchestrator.engine.services import Services
 
 
+class Room(NamedTuple):
+    turns: int
+    characters: int  # of the answer
+
+
+ROOMS = {"quick": Room(15, 2000), "normal": Room(30, 5000), "deep": Room(60, 10_000)}
+
+
 class Report(Shape):
-    answer: Annotated[str, Field(min_length=1), about(2000)]
+    answer: Annotated[str, Field(min_length=1)]
     gist: Gist
     claims: Annotated[list[Claim], few(25), Field(min_length=1)]
     unknowns: Annotated[list[Line], few(8)] = []
+
+
+class SearchOn(Shape):
+    missing: Line
 
 
 class NotFound(Shape):
@@ -45,18 +58,25 @@ class NotFound(Shape):
 class Research(TicketFlow):
     step = "research"
     skills = ("research",)
-    max_turns = 25
 
     def __init__(self, services: Services, ticket: Ticket) -> None:
         super().__init__(services, ticket)
         self.model = services.options.research_model
         self.web = services.options.web
+        self.room = ROOMS[services.depth]
+        self.max_turns, self.max_tokens = self.room.turns, self.room.turns * 16_000
 
     def lookups(self) -> Sequence[Lookup]:
-        return [*super().lookups(), *map(server_lookup, self.services.server_tools)]
+        async def search_on(_: SearchOn) -> str:
+            return phrase("search_on")
+
+        # A call's searches stay few, since its worst case is set aside from the budget. Each turn brings new ones.
+        more = [Lookup("search_on", SearchOn, search_on)] if self.web else []
+        return [*super().lookups(), *experiment_lookups(self), *more, *map(server_lookup, self.services.server_tools)]
 
     async def opening(self) -> str:
-        return paragraphs(phrase("server_tools") if self.services.server_tools else "", await super().opening())
+        room = phrase("research_room", turns=self.room.turns, characters=self.room.characters)
+        return paragraphs(phrase("server_tools") if self.services.server_tools else "", room, await super().opening())
 
     def moves(self) -> Sequence[Move]:
         return [
@@ -71,7 +91,7 @@ class Research(TicketFlow):
         """What the subagent really saw: each checked quotation, and for a source with none, what it took from it."""
         marked = zip(claims, marks(self, claims), strict=True)
         return bullets(
-            f"{claim.source}: {claim.quote if mark is Mark.VERIFIED else claim.statement}"
+            f"{claim.source}: {claim.quote if mark in (Mark.VERIFIED, Mark.MEASURED) else claim.statement}"
             for claim, (mark, _) in marked
             if mark is not Mark.ASSUMED
         )
@@ -84,6 +104,8 @@ class Research(TicketFlow):
             prompt = confirmation(self, Text("Record these findings?"), (findings,), Text("Record it"), CHANGE)
             if isinstance(reply := confirm(self, turn, prompt), Tell):
                 return reply
+        if experiments := await experiments_run(self):
+            findings += "\n" + paragraphs(f"## {label('Experiments', self.lang)}", *experiments) + "\n"
         branch = await publish(self, "research", {"findings.md": findings})
         counts = Counter(mark for mark, _ in marks(self, report.claims))
         tally = ", ".join(f"{counts[mark]} {label(mark, self.lang)}" for mark in Mark if counts[mark])

@@ -95,6 +95,7 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
         workers.busy[job.key].claimed = map.find(job.key).status is Status.CLAIMED
         state = _announce(state, services, job, finish.changes)
     services.records.archive(job.key)
+    await services.laboratory.discard(job.key)
     if services.options.once and (job.role is Role.ATTENDED or job.key == state.named):
         state = replace(state, did_one=resolution is not None, only=frozenset())
     return replace(

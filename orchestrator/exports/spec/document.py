@@ -10,10 +10,12 @@ from dataclasses import dataclass, replace
 from datetime import date
 from textwrap import dedent
 
+from orchestrator.domain import design
 from orchestrator.domain.amending import NOTES
 from orchestrator.domain.amounts import in_figures, totals
 from orchestrator.domain.authority import in_doubt, queued
-from orchestrator.domain.decision import CHINESE, listed, paragraphs
+from orchestrator.domain.decision import CHINESE, label, listed, paragraphs
+from orchestrator.domain.doubts import doubts
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.markdown import Kind, as_item, blocks, spans, uncommented, unlinked
@@ -21,6 +23,7 @@ from orchestrator.domain.statements import Whose
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.exports.page import Page, plain
+from orchestrator.exports.spec.designs import Designs
 from orchestrator.exports.spec.parts import CONTEXT, LIMITS, REASONS, Requirement, Spec
 from orchestrator.exports.spec.sources import is_finding, live_decisions, owed_rechecks, reasons_of
 from orchestrator.frontends.messages import translate
@@ -71,27 +74,53 @@ class SpecPage:
         page.prose(Text("Written on {date}.", date=date.today().isoformat()))
         if not self.external:
             page.prose(" ".join(translate(notice, page.lang) for notice in self.fallbacks()))
-        for heading, text in ((Text("Problem"), spec.problem), (Text("Goal"), spec.goal)):
-            lines = self._bare(text).split("\n")
-            written = ("\n".join(lines[block.start : block.end]) for block in blocks(self._bare(text)))
-            if parts := list(filter(self.keep, written)):
-                page.heading(2, heading)
-                page.prose(paragraphs(*parts))
-        if not self.external:
-            self._explain_marks()
+        designs = Designs(page, map, spec.designs, self.external, self.keep)
+        designs.owners_page()
+        self._opening()
         self._subject(LIMITS, Text("Hard limits"))
         page.items(filter(self.keep, self._estimates()), Text("Planning estimates, which are not quotes"))
-        page.heading(2, Text("Still open"))
-        page.blocks.append("\n".join(self._open()).rstrip() or page.say(Text("Nothing.")))
+        if not spec.designs:  # or else the owner's page has the reader's first attention
+            self._open_and_uncertain()
         for subject in self._subjects:
             self._subject(subject, subject)
         self._section(Text("Out of scope"), filter(self.keep, (self._bare(entry) for entry in map.out_of_scope)))
+        if spec.designs:
+            designs.parts()
+            self._open_and_uncertain()
         self._subject(REASONS, Text("Reasons and rejected options, which are not requirements"), self._reasons())
         self._subject(CONTEXT, Text("Background"), (f"- {page.say(finding)}" for finding in self._findings()))
         self._section(Text("Names and terms"), filter(self.keep, self._names()))
         if not self.external:
             self._section(Text("Where each requirement was decided"), self._origins())
         return page.text()
+
+    def _opening(self) -> None:
+        for heading, text in ((Text("Problem"), self.spec.problem), (Text("Goal"), self.spec.goal)):
+            lines = self._bare(text).split("\n")
+            written = ("\n".join(lines[block.start : block.end]) for block in blocks(self._bare(text)))
+            if parts := list(filter(self.keep, written)):
+                self.page.heading(2, heading)
+                self.page.prose(paragraphs(*parts))
+        if not self.external:
+            self._explain_marks()
+
+    def _open_and_uncertain(self) -> None:
+        page, uncertain = self.page, list(self._uncertain())
+        nothing = Text("No question, but see the risks and assumptions below.") if uncertain else Text("Nothing.")
+        page.heading(2, Text("Still open"))
+        page.blocks.append("\n".join(self._open()).rstrip() or page.say(nothing))
+        self._section(label(design.RISKS, page.lang), uncertain)
+
+    def _uncertain(self) -> Iterator[str]:
+        """An assumption that is a requirement is named by its id."""
+        ids = {source.text: id for requirement, id in self._ids.items() for source in requirement.sources}
+        every = doubts(self.map)
+        for doubt in every:
+            text = translate(Text("Assumed: {text}", text=doubt.text), self.page.lang)
+            if doubt.text not in ids and self.keep(text := self._bare(doubt.text if doubt.is_risk else text)):
+                yield text
+        if assumed := list(dict.fromkeys(ids[doubt.text] for doubt in every if doubt.text in ids)):
+            yield Text("Assumed, and confirmed by nobody: {ids}.", ids=", ".join(assumed))
 
     def fallbacks(self) -> Iterator[Text]:
         """Says where the model's wording could not be used."""
@@ -255,6 +284,10 @@ class SpecPage:
             if proposal.kind is ProposalKind.CONFLICT
         ]
         later += [Text("For the owner to settle: {what}", what=question) for question in self.spec.unclear]
+        later += [
+            Text("“{title}” was designed before a later change, and has yet to be checked against it.", title=t.title)
+            for t in design.in_doubt(self.map)
+        ]
         if not self.external:
             later += [self._recheck(decision, cause) for decision, cause in owed_rechecks(self.map)]
         yield from (f"- {say(text)}" for text in filter(self.keep, (translate(text, lang) for text in later)))
@@ -271,6 +304,8 @@ class SpecPage:
         if waiting := ticket.waiting:
             who = self.spec.owed_by.get(ticket.ref) or waiting.who or waiting.obstacle
             return Text("**Waiting for:** {text}", text=who.rstrip(".。") + ".")
+        if ticket.is_design:
+            return Text("**To be designed.**")
         return Text("**To be looked up.**") if ticket.mode is Mode.AFK else Text("**For the owner to decide.**")
 
     def _unaffected(self, ticket: Ticket) -> str:
@@ -316,9 +351,20 @@ class SpecPage:
         )
 
 
+def _items_outside_designs(text: str) -> Iterator[str]:
+    """A design may number things of its own, or begin a line with a requirement's id."""
+    theirs = {label(part, lang) for part in design.Part for lang in ("en", "zh")}
+    lines, is_design = text.split("\n"), False
+    for block in blocks(text):
+        if block.kind is Kind.HEADING and lines[block.start].startswith("## "):
+            is_design = block.text in theirs
+        elif block.kind in LISTED and not (is_design and REQUIREMENT_ID.match(block.text)):
+            yield block.text
+
+
 def requirements_in(text: str) -> dict[str, tuple[str, str]]:
     """Each requirement's text, with any table, list or code under it, and its links to decisions, by id."""
-    items = [block.text for block in blocks(text.replace("\r\n", "\n")) if block.kind in LISTED]
+    items = list(_items_outside_designs(text.replace("\r\n", "\n")))
     origins: dict[str, list[str]] = {}
     for link, _, ids in (item.rpartition(": ") for item in items):
         if any(span.kind == "link" and span.start == 0 for span in spans(link)):

@@ -42,6 +42,7 @@ class Spec:
     names: Mapping[str, str] = field(default_factory=dict)  # people and terms that a stranger would not know
     private: Sequence[str] = ()  # words by which the other parts that may be private are known
     unclear: Sequence[str] = ()  # questions about whom or what a decision means
+    designs: Mapping[str, str] = field(default_factory=dict)  # each one's report, by its ref
     opening_unconfirmed: bool = False  # the problem or the goal fell back to the map's own words
 
     @property

@@ -18,6 +18,7 @@ from orchestrator.domain.decision import (
     heading_of,
     live_remarks,
 )
+from orchestrator.domain.design import NOTHING_FURTHER
 from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.markdown import Kind, blocks, live
 from orchestrator.domain.statements import Placed, Statement, Whose, placed_in, statements_in
@@ -68,9 +69,9 @@ def is_finding(ticket: Ticket) -> bool:
 
 
 def live_decisions(map: Map) -> list[Ticket]:
-    """Not one that is struck through in the map, nor a closing review that found nothing."""
-    nothing = ("Nothing further", CHINESE["Nothing further"])
-    return [t for t in map.resolved if (t.answer or (t.gist and not t.superseded)) and t.answer not in nothing]
+    """Not one that is struck through in the map, nor a closing review that found nothing, nor a design."""
+    live_ones = (t for t in map.resolved if t.answer or (t.gist and not t.superseded))
+    return [ticket for ticket in live_ones if ticket.answer not in NOTHING_FURTHER and not ticket.is_design]
 
 
 def owed_rechecks(map: Map) -> list[tuple[Ticket, Ticket]]:
@@ -88,7 +89,7 @@ def sources_of(map: Map) -> list[Source]:
     for ticket in map.tickets:
         if ticket.ref in decided and not is_finding(ticket):
             found += _sources_in(ticket.ref, ticket.answer) or [Source(ticket.ref, ticket.gist or ticket.title)]
-        elif ticket.ref in decided or not ticket.closed:
+        elif ticket.ref in decided or not (ticket.closed or ticket.is_design):
             stated = statements_in(live(ticket.answer if ticket.closed else live_remarks(ticket.remarks)))
             found += dict.fromkeys(
                 _source(ticket.ref, s) for s in stated if s.whose not in (Whose.FOUND, Whose.ASSUMED)
@@ -96,6 +97,7 @@ def sources_of(map: Map) -> list[Source]:
         if ticket.ref in decided and ticket.answer and ticket.hand_gist:
             found.append(Source(ticket.ref, ticket.hand_gist, heading=Text("as edited on the map")))
     clashes = [p for p in queued(map) if p.kind is ProposalKind.CONFLICT and p.old]
+    found = [source for source in found if source.whose != Whose.RISK]
     settled = (s for s in found if not any(s.ref == p.target and fold(p.old) in fold(s.text) for p in clashes))
     return [replace(source, id=f"s{number}") for number, source in enumerate(settled, 1)]
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from orchestrator.adapters.files.fence import Fences, name_from
 from orchestrator.adapters.git.runner import Git
-from orchestrator.adapters.sandbox import (
+from orchestrator.adapters.sandbox.commands import (
     MOST_HIDDEN,
     Sandbox,
     closed_entries,
