@@ -13,12 +13,12 @@ from pathlib import Path
 import anthropic
 
 from benchmarks.planning.endpoints import Chat, Endpoint, relayed
-from benchmarks.planning.play import CHECKOUT, RunFailed, play, write_spec
-from benchmarks.planning.record import record_of
-from benchmarks.planning.report import details, spec_table, table
+from benchmarks.planning.play import CHECKOUT, RunFailed, create, play, write_spec
+from benchmarks.planning.report import details, figures, judged, table
 from benchmarks.planning.scenario import Scenario, bundled, load
-from benchmarks.planning.scoring import Score, T, read_cold, score
+from benchmarks.planning.scoring import JUDGES, Opinion, judge, score
 from benchmarks.rig import isolate
+from orchestrator.adapters.spending import read_spending
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.domain.errors import WayfinderError
 
@@ -36,10 +36,11 @@ def parse(words: list[str] | None) -> tuple[argparse.Namespace, list[Scenario]]:
     add("--budget", default="50", metavar="USD", help="the planner's cap for each scenario on a key (50)")
     add("--model", default=Settings.model, help="plays the person and scores (%(default)s)")
     add("--score-only", action="store_true", help="score the finished runs in --out again")
-    add("--spec-only", action="store_true", help="write and score the specs of the finished runs in --out again")
+    add("--rival", type=Path, metavar="PATH", help="a document to judge beside ours, or a folder of SCENARIO.md")
+    add("--clones", type=Path, default=CHECKOUT / "runs/clones", metavar="DIR", help="the scenarios' repositories")
     args = parser.parse_args(words)
-    if (finished := args.score_only or args.spec_only) and not args.out:
-        parser.error("--score-only and --spec-only need --out")
+    if (finished := args.score_only) and not args.out:
+        parser.error("--score-only needs --out")
     args.out = (args.out or CHECKOUT / "runs/planning" / time.strftime("%Y%m%d-%H%M%S")).resolve()
     every = [name for name in known if not finished or (args.out / name).exists()]
     scenarios = {}
@@ -54,6 +55,8 @@ def parse(words: list[str] | None) -> tuple[argparse.Namespace, list[Scenario]]:
     if not scenarios:
         parser.error(f"{args.out} holds no run")
     for folder in (args.out / name for name in scenarios):
+        if args.rival and not rival_of(args, folder.name).is_file():
+            parser.error(f"there is no {rival_of(args, folder.name)}")
         if finished and not (folder / "run.json").exists():
             parser.error(f"{folder} holds no finished run")
         if not finished and (folder / "project").exists():
@@ -61,38 +64,39 @@ def parse(words: list[str] | None) -> tuple[argparse.Namespace, list[Scenario]]:
     return args, list(scenarios.values())
 
 
+def rival_of(args: argparse.Namespace, name: str) -> Path:
+    return args.rival / f"{name}.md" if args.rival.is_dir() else args.rival
+
+
 def measure(scenario: Scenario, args: argparse.Namespace, api: Endpoint | None) -> str:
-    def endpoint(role: str) -> AbstractContextManager[Endpoint]:
-        return nullcontext(api) if api else relayed(args.relay / scenario.name / role)
+    def endpoint(*roles: str) -> AbstractContextManager[Endpoint]:
+        return nullcontext(api) if api else relayed(*(args.relay / scenario.name / role for role in roles))
 
-    out = args.out / scenario.name
-    # The judges' folders are opened first, so that whoever answers them is told if the run fails.
-    with endpoint("scorer") as scorer, endpoint("reader") as reader:
-        if not args.score_only:
-            flags = ["--budget", args.budget if api else RELAY_BUDGET, *(["--depth", args.depth] if args.depth else [])]
-            with endpoint("planner") as planner:
-                if not args.spec_only:
-                    with endpoint("person") as person:
-                        play(scenario, out, planner, Chat(person, args.model, scenario.prompt("person")), flags)
-                write_spec(scenario, out, planner)
-        record, transcript = record_of(out / "project", scenario.effort), (out / "transcript.md").read_text("utf-8")
-        (out / "record.md").write_text(record, encoding="utf-8")
-        if not args.spec_only:
-            _save(out / "score.json", score(scenario, transcript, record, scorer, args.model))
-        spec = (out / "spec.md").read_text(encoding="utf-8")
-        in_spec = _save(out / "spec-score.json", score(scenario, transcript, spec, scorer, args.model))
-        reading = _save(out / "spec-reading.json", read_cold(scenario, spec, reader, args.model))
-    scored = Score.model_validate_json((out / "score.json").read_bytes())
-    figures = table(scenario, json.loads((out / "run.json").read_bytes()), scored) + spec_table(
-        scored, in_spec, reading
-    )
-    (out / "report.md").write_text(figures + details(scenario, scored), encoding="utf-8")
-    return figures
+    def ask_judge(part: str) -> dict[str, Opinion]:
+        with endpoint(part) as to:
+            return judge(scenario, part, documents, code, to, args.model)
 
-
-def _save(path: Path, judged: T) -> T:
-    path.write_text(judged.model_dump_json(indent=1), encoding="utf-8")
-    return judged
+    out, code = args.out / scenario.name, args.out / scenario.name / "code"
+    if not args.score_only:
+        for folder in (code, out / "project"):  # the judges read the code without our map in it
+            create(folder, scenario, args.clones.resolve())
+        flags = ["--budget", args.budget if api else RELAY_BUDGET, *(["--depth", args.depth] if args.depth else [])]
+        with endpoint("planner", "reviewer") as planner:
+            with endpoint("person") as person:
+                play(scenario, out, planner, Chat(person, args.model, scenario.prompt("person")), flags)
+            write_spec(scenario, out, planner)
+    documents = {"ours": (out / "spec.md").read_text(encoding="utf-8")}
+    if args.rival:
+        documents["rival"] = rival_of(args, scenario.name).read_text(encoding="utf-8")
+    with ThreadPoolExecutor() as pool:
+        judging = pool.map(ask_judge, JUDGES)
+        with endpoint("scorer") as scorer:
+            scored = score(scenario, (out / "transcript.md").read_text("utf-8"), documents["ours"], scorer, args.model)
+        opinions = dict(zip(JUDGES, judging, strict=True))
+    run, usd = json.loads((out / "run.json").read_bytes()), read_spending(out / "project", scenario.effort).usd
+    shown = table(scenario, run, [*judged(opinions), *figures(scenario, run, scored, usd)])
+    (out / "report.md").write_text(shown + details(scenario, scored, opinions), encoding="utf-8")
+    return shown
 
 
 def main(words: list[str] | None = None) -> int:

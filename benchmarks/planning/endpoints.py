@@ -1,13 +1,14 @@
 """Where each role's requests go: the user's API, or a stand-in that relays them through a folder."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import anthropic
 
+from tests.standin.brain.reading import Seen
 from tests.standin.relay import Relay
 from tests.standin.server import StandIn
 
@@ -27,8 +28,13 @@ class Endpoint:
 
 
 @contextmanager
-def relayed(folder: Path) -> Iterator[Endpoint]:
-    with Relay(folder) as relay, StandIn(relay) as server:
+def relayed(folder: Path, reviews: Path | None = None) -> Iterator[Endpoint]:
+    """A design's reviewers must not have seen its author's conversation, so their requests have a folder apart."""
+    with (
+        Relay(folder) as relay,
+        Relay(reviews) if reviews else nullcontext(relay) as apart,
+        StandIn(lambda request: (apart if Seen(request).step == "design_review" else relay)(request)) as server,
+    ):
         yield Endpoint("dummy-key-for-tests", server.url, RELAY_SILENCE)
 
 

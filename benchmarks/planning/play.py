@@ -10,7 +10,6 @@ from pathlib import Path
 from benchmarks.planning.endpoints import Chat, Endpoint
 from benchmarks.planning.scenario import Scenario
 from benchmarks.planning.transcript import PROMPT, Turn, without_echo, written
-from orchestrator.run_folders import SPEND_FILE, run_folder
 
 CHECKOUT = Path(__file__).parents[2]
 MOST_PROMPTS = 150  # then the input ends, which pauses a run that would never stop
@@ -21,9 +20,8 @@ class RunFailed(Exception):
 
 
 def play(scenario: Scenario, out: Path, planner: Endpoint, person: Chat, flags: list[str]) -> None:
-    """Leaves project/, transcript.md and run.json in `out`."""
+    """Plans in `out`/project, and leaves transcript.md and run.json beside it."""
     project = out / "project"
-    _create(project, scenario.snapshot)
     # Started in the checkout, because Python would import a snapshot's package in place of ours.
     command = [sys.executable, "-m", "orchestrator", "-C", str(project), "run", scenario.effort, "--plain", "--no-web"]
     command += ["--idea", scenario.idea, *flags]
@@ -35,9 +33,7 @@ def play(scenario: Scenario, out: Path, planner: Endpoint, person: Chat, flags: 
         except BaseException:
             process.kill()
             raise
-    spent = run_folder(project, scenario.effort) / SPEND_FILE
-    calls = len(spent.read_bytes().splitlines()) if spent.exists() else 0
-    run = {"exit": process.returncode, "calls": calls, "flags": flags, "turns": [asdict(turn) for turn in turns]}
+    run = {"exit": process.returncode, "flags": flags, "turns": [asdict(turn) for turn in turns]}
     (out / "run.json").write_text(json.dumps(run, indent=1, ensure_ascii=False), encoding="utf-8")
     if process.returncode not in (0, 3):
         raise RunFailed(f"The program ended with {process.returncode}. See {out / 'transcript.md'}.")
@@ -45,7 +41,7 @@ def play(scenario: Scenario, out: Path, planner: Endpoint, person: Chat, flags: 
 
 def write_spec(scenario: Scenario, out: Path, planner: Endpoint) -> str:
     """Unattended, so a clash that it finds is listed as open."""
-    spec = out / "spec.md"
+    (spec := out / "spec.md").unlink(missing_ok=True)
     command = [sys.executable, "-m", "orchestrator", "-C", str(out / "project"), "spec", scenario.effort, "--afk"]
     done = subprocess.run(
         [*command, "--out", str(spec)],
@@ -81,11 +77,16 @@ def _converse(process: subprocess.Popen[str], person: Chat, transcript: Path) ->
     return turns
 
 
-def _create(project: Path, snapshot: str) -> None:
+def create(project: Path, scenario: Scenario, clones: Path) -> None:
+    """The scenario's code as one commit. A repository is cloned unless `clones` has it."""
     project.mkdir(parents=True)
-    if snapshot:
-        archive = _run(CHECKOUT, "git", "archive", snapshot, "--", ".", ":!tests", ":!benchmarks")
-        _run(project, "tar", "-x", given=archive)
+    source, paths = CHECKOUT, ["--", ".", ":!tests", ":!benchmarks"]
+    if scenario.repository:
+        source, paths = clones / scenario.repository.rpartition("/")[2], []
+        if not source.exists():
+            _run(project, "git", "clone", "-q", scenario.repository, str(source))
+    if scenario.commit:
+        _run(project, "tar", "-x", given=_run(source, "git", "archive", scenario.commit, *paths))
     _run(project, "git", "init", "-q")
     _run(project, "git", "config", "user.name", "Planner")
     _run(project, "git", "config", "user.email", "planner@example.com")

@@ -6,6 +6,7 @@ from pathlib import Path
 from string import Template
 
 HERE = Path(__file__).parent
+MAIN = 6  # the first requirements, which the builder's judge is told
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Scenario:
     def prompt(self, name: str, **more: str) -> str:
         template = Template((HERE / "prompts" / f"{name}.md").read_text(encoding="utf-8"))
         numbered = "\n".join(f"{number}. {text}" for number, text in enumerate(self.requirements, 1))
-        derived = {"requirements": numbered, "reversed": self.reversal.requirement}
+        main = "\n".join(numbered.split("\n")[:MAIN])
+        derived = {"requirements": numbered, "main": main, "reversed": self.reversal.requirement}
         return template.substitute(vars(self) | vars(self.reversal) | derived | more)
 
 

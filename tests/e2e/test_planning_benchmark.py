@@ -9,11 +9,10 @@ import pytest
 
 from benchmarks.planning.__main__ import main
 from benchmarks.planning.endpoints import Chat, relayed
-from benchmarks.planning.record import record_of
 from benchmarks.planning.scenario import bundled, load
 from benchmarks.planning.transcript import Turn, prompts, reading, without_echo
-from tests.project import agreeable, draft
 from tests.standin import answer
+from tests.standin.brain.reading import inside
 from tests.standin.relay import Relay
 from tests.standin.replies import call, text
 from tests.standin.server import StandIn
@@ -29,11 +28,8 @@ def verdicts(count, missed):
 
 def test_a_whole_run_is_counted_scored_and_scored_again(tmp_path, monkeypatch, capsys):
     scenario = load(bundled()["1-reunion"])
-    scores, screens, planned = (
-        [verdicts(23, ()), verdicts(24, (2, 5)), verdicts(24, (2, 7)), *[verdicts(24, ())] * 2],
-        [],
-        [],
-    )
+    scores, screens, planned = [verdicts(23, ()), verdicts(24, (2, 5)), verdicts(24, ())], [], []
+    (rival := tmp_path / "chat.md").write_text("Hire a hall.")
 
     def roles(request):
         if request.get("system") == scenario.prompt("person"):
@@ -41,13 +37,19 @@ def test_a_whole_run_is_counted_scored_and_scored_again(tmp_path, monkeypatch, c
             return [text("1")]
         if request.get("system") == scenario.prompt("scorer"):
             return scores.pop(0)
-        if request.get("system") == scenario.prompt("reader"):
-            return [call("score", contradictions=[], chatter=["Ugh."], unexplained=[], could_quote="Yes.")]
+        if str(request.get("system")).startswith("You judge"):
+            shown = inside("document", request["messages"][0]["content"])
+            opinions = [
+                {"number": n, "serious_defects": ["Vague.", "Dear."] if is_rival else [], "score": 4 if is_rival else 7}
+                for n, is_rival in enumerate((text == "Hire a hall." for text in shown), 1)
+            ]
+            assert "<!--" not in "".join(shown)
+            return [call("score", documents=[opinion | {"remarks": ""} for opinion in opinions])]
         planned.append(json.dumps(request, ensure_ascii=False))
 
     with StandIn(roles) as server:
         monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
-        assert main(["reunion", "--out", str(tmp_path)]) == 0
+        assert main(["reunion", "--out", str(tmp_path), "--rival", str(rival)]) == 0
         first = capsys.readouterr().out
         assert main(["--score-only", "--out", str(tmp_path)]) == 0
     assert server.rejections == []
@@ -57,19 +59,12 @@ def test_a_whole_run_is_counted_scored_and_scored_again(tmp_path, monkeypatch, c
     assert run["exit"] == 0 and len(screens) > 3 and "Answer: 1" not in "".join(screens)
     for row in (f"Prompts | {len(screens)} |", f"words | {words:,} |", "of 24 | 22 | at least 23 | MISSED"):
         assert row in first
-    assert f"Model calls | {len(planned) - 4} |" in first and "repeated | 1 | at most 0 | MISSED" in first
-    assert "lost in the spec | 1 |" in first and "Chatter in the spec | 1 |" in first
+    assert "repeated | 1 | at most 0 | MISSED" in first
+    for part in ("owner", "builder"):
+        assert f"{part}'s score (the rival: 4) | 7 | at least 8 | MISSED" in first
+        assert f"{part} (the rival: 2) | 0 | at most 1 | met" in first
     assert "of 24 | 24 | at least 23 | met" in capsys.readouterr().out
     assert not any(hidden in request for hidden in scenario.requirements for request in planned)
-
-
-def test_the_record_holds_live_answers_and_no_history(project):
-    project.chart(draft("Rent"))
-    project.run(agreeable())
-    ticket = project.ticket("Rent")
-    project.write(ticket.location, project.read(ticket.location) + "\n## Superseded\n\n> Nine groats.\n")
-    record = record_of(project.root, "plan")
-    assert ticket.answer in record and "groats" not in record
 
 
 def test_reading_leaves_out_only_the_echo():

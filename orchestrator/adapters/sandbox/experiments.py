@@ -172,7 +172,7 @@ def sandbox_works() -> bool:
         top = Path(name).resolve()
         (copy := top / "room" / "copy").mkdir(parents=True)
         (top / "closed").write_text("closed")
-        trial = [*launcher(Room(copy, top / "project")), "/bin/sh", "-c", 'echo open > a; cat a "$0"', top / "closed"]
+        trial = [*launcher(Room(copy, top / "project")), "/bin/sh", "-c", 'echo open > a; cat a "$0"', f"{top}/closed"]
         done = subprocess.run(trial, cwd=copy, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
         return done.stdout == b"open\n"
     return False
