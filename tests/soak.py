@@ -20,7 +20,7 @@ from tests.providers import environment
 from tests.standin.brain import answer
 from tests.standin.brain.shapes import ticket
 
-TICKETS = 8  # the stand-in's four and its fog, a prototype, a task and the closing review
+TICKETS = 9  # the stand-in's five and its fog, a prototype, a task and the closing review
 LONGEST_LIFE = 0.6  # seconds; a whole effort takes a few
 FAULT_RATE = 0.3
 CARDS = ("1. Nothing to add", "1. That fits", "1. Start small")  # the first option of each kind
@@ -84,7 +84,7 @@ class Effort:
         assert all(project.read(map.location).count(f"/{ticket.ref})") == 1 for ticket in map.tickets)
         assert len(project.git("branch", "--list", "research/*", "prototype/*").split()) == 3
         files = [file.name for file in (project.root / "docs").rglob("*") if file.is_file()]
-        assert len(files) == 1 + TICKETS + 1 + 2 + 2, files  # the map, tickets, brief, reports and variants
+        assert len(files) == 1 + TICKETS + 1 + 3 + 2, files  # the map, tickets, brief, reports and variants
         kept = "\n".join([map.notes, project.tracker.brief(), *(ticket.answer for ticket in map.tickets)])
         assert [word for word in self.acknowledged if word not in kept] == []
         for number, exchange in enumerate(project.server.log):

@@ -11,7 +11,7 @@ from orchestrator import stopping
 from orchestrator.adapters.checkout_name import checkout_name
 from orchestrator.adapters.git.runner import Git
 from orchestrator.adapters.journal.folder import RunFolder
-from orchestrator.adapters.models.replay import ReplayedModel, load_recording
+from orchestrator.adapters.models.replay import ReplayedLaboratory, ReplayedModel, load_recording
 from orchestrator.app.arguments import screen_for
 from orchestrator.app.wiring import wire
 from orchestrator.domain.errors import GitFailed
@@ -37,20 +37,22 @@ def main(args: Namespace) -> int:
     )
     screen.emit(Notice(replay))
     screen.show([Line(Text("It works in a temporary project, which stays: {path}", path=str(root)), wrap=False)])
-    screen.emit(Passage(recording["idea"], Text("A loose idea, in a climbing gym's repository")))
+    screen.emit(Passage(recording["idea"], Text("A loose idea, in a bookshop's repository")))
     from orchestrator.engine.loop.run import work
 
     records = RunFolder(root, tracker.effort, tracker.key, str)
     save_idea(records, recording["idea"], {}, "")
     options = Options("replay", "replay", "demo", checkout_name(root), web=False)
-    model, person = ReplayedModel(recording["replies"], pace), ReplayedPerson(screen, recording["answers"], pace)
-    cleared = stopping.run(work(wire(root, options, tracker, model, records, str, screen.emit, person)))
+    model, person = ReplayedModel(recording["conversations"], pace), ReplayedPerson(screen, recording["answers"], pace)
+    services = wire(root, options, tracker, model, records, str, screen.emit, person)
+    services.laboratory = ReplayedLaboratory(recording["outputs"])
+    cleared = stopping.run(work(services))
     drawn = root / tracker.store("map.html", sealed(page_of(tracker, tracker.load(), screen.lang)))
     screen.emit(Passage(replay))
     pointers = (
         Text("The map: {path}", path=str(root / tracker.path)),
         Text("Its page, for a browser: {path}", path=str(drawn)),
-        Text("One decision in full: {command}", command=_command(root, "show", tracker.effort, "1")),
+        Text("The design in full: {command}", command=_command(root, "show", tracker.effort, "3")),
         Text("Your own idea: {command}", command=_command(Path("PROJECT"), "run", "NAME")),
     )
     screen.show(Line(line, wrap=False) for line in pointers)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import socket
 import sys
 from dataclasses import replace
@@ -72,7 +73,8 @@ def test_only_the_interpreter_is_shown_of_a_folder_on_the_path(root, monkeypatch
     (tools / "ruby").write_text("#!/bin/sh\necho ruby here")
     (tools / "ruby").chmod(0o755)
     (tools / "notes.txt").write_text("closed")
-    monkeypatch.setenv("PATH", f"{tools}:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{tools}:{tools.parent}")
+    (tools.parent / "bwrap").symlink_to(shutil.which("bwrap", path=os.defpath))
     assert run(root, f"ruby; cat {tools}/notes.txt 2>/dev/null").output == "ruby here\n"
 
 

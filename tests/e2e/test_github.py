@@ -54,9 +54,9 @@ def succeeds(done):
 def test_an_idea_becomes_a_cleared_map_which_another_clone_exports_and_revises(project, hub, tmp_path):
     succeeds(project.cli("run", *CHART, "--tracker", "github", input=ONES))
     map, *tickets = hub.repo.issues.values()
-    assert (map.children, [ticket.state for ticket in tickets]) == (tickets, ["closed"] * 6)
+    assert (map.children, [ticket.state for ticket in tickets]) == (tickets, ["closed"] * 7)
     assert all(ticket.url in map.body for ticket in tickets) and kept_locally(project) == ["brief.md"]
-    assert all(label.startswith("wayfinder:") for label in hub.repo.labels) and "#7" not in hub.github.references
+    assert all(label.startswith("wayfinder:") for label in hub.repo.labels) and "#9" not in hub.github.references
     assert "Removed research/plan/" in succeeds(project.cli("clean", "plan"))
 
     clone = Project(tmp_path / "clone")
@@ -69,6 +69,7 @@ def test_an_idea_becomes_a_cleared_map_which_another_clone_exports_and_revises(p
         succeeds(clone.cli("spec", map.url))
         succeeds(clone.cli("view", "plan"))
         assert tickets[2].url in clone.read("docs/wayfinder/plan/spec.md")
+        assert "wayfinder:design" in tickets[4].labels and "```mermaid" in clone.read("docs/wayfinder/plan/spec.md")
         assert tickets[2].title in clone.read("docs/wayfinder/plan/map.html")
         succeeds(clone.cli("revise", "plan", "first version", "--plain", input="1\n"))
         assert not clone.status()["cleared"]

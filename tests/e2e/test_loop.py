@@ -28,9 +28,9 @@ def theirs(project):
 def assert_cleared_by_way_of_the_fog(project):
     status = project.status()
     assert status["cleared"] and status["fog"] == [] and status["map"] == "docs/wayfinder/plan/map.md"
-    assert [ticket["status"] for ticket in status["tickets"]] == ["resolved"] * 6
-    assert "looked after" in status["tickets"][4]["title"] and status["tickets"][5]["title"] == "Closing review"
-    assert not any(ticket["scan_owed"] for ticket in status["tickets"])
+    assert [ticket["status"] for ticket in status["tickets"]] == ["resolved"] * 7
+    assert "looked after" in status["tickets"][5]["title"] and status["tickets"][6]["title"] == "Closing review"
+    assert not any(ticket["scan_owed"] for ticket in status["tickets"]) and status["tickets"][4]["type"] == "design"
 
 
 def test_an_idea_becomes_a_cleared_map_in_line_mode(project):
@@ -64,7 +64,7 @@ def test_an_idea_becomes_a_cleared_map_in_a_terminal(project):
         interview = ("How far should", "How it is run", "What is particular")
         terminal.wait_for("or type or paste the idea")
         terminal.answer("Charge the plot holders")
-        for question in (*charting, *interview * 3, "Who or what have we left out?"):
+        for question in (*charting, *interview * 3, "Who or what have we left out?", "Is this the plan?"):
             terminal.wait_for(question)
             terminal.wait_for("Type 1")
             terminal.answer("1")

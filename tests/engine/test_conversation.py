@@ -41,9 +41,10 @@ def test_skills_named_in_notes_are_loaded_from_the_project_or_from_ours(project)
 
 def test_a_subagent_has_read_only_tools_and_cannot_start_another(project):
     project.chart(draft("Rates", "research"))
-    assert project.run()
+    assert project.run(experiments="off")
     assert set(project.seen("research")[0].tools) == {
-        *("list_files", "search", "read_file", "open_ticket", "web_search", "web_fetch", "report", "not_found")
+        *("list_files", "search", "read_file", "open_ticket", "web_search", "web_fetch", "report", "not_found"),
+        "search_on",
     }
 
 
@@ -74,7 +75,7 @@ def test_a_subagent_has_a_limit_on_turns(project):
     project.chart(draft("Rates", "research"))
     project.on(research=lambda seen: [call("search", pattern=f"rent {len(seen.calls)}")])
     assert not project.run()
-    assert len(project.server.requests) == 28 and "limit of turns" in project.said
+    assert len(project.server.requests) == 33 and "limit of turns" in project.said
 
 
 def test_a_full_context_starts_afresh_with_the_answers(project):
@@ -111,7 +112,8 @@ def test_every_message_to_the_model_exists_and_is_used():
     source = "".join(file.read_text(encoding="utf-8") for file in (CHECKOUT / "orchestrator").rglob("*.py"))
     messages = set(assets.table("messages"))
     assert set(re.findall(r'phrase\(\s*"(\w+)"', source)) <= messages
-    assert {name for name in messages if f'"{name}"' not in source} == {f"chart_{depth}" for depth in DEPTHS}
+    composed = {name for name in messages if f'"{name}"' not in source and not name.startswith("review_as_")}
+    assert composed == {"design_outline", *(f"chart_{depth}" for depth in DEPTHS)}
     assert [name for name in assets.table("tools") if name != "tools" and f"class {name}(" not in source] == []
 
 

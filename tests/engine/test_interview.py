@@ -134,13 +134,13 @@ def test_a_statement_taken_back_within_the_interview_is_gone(project):
 def test_a_card_shows_the_running_total_across_decisions(project):
     project.cli("add", "plan", "Gate", "--question", "Which gate?")
     decide(project, "Gate", "- A keypad. (chosen; budget +600)")
-    meter = {"text": "Each plot gets a meter.", "consequence": "", "tally": "Budget +£450"}
+    meter = {"text": "Each plot gets a meter.", "consequence": "", "tally": "Budget +£250"}
     script(project, respond(card("proposal", "Water", [meter]), "size"))
     person = agreeable()
     assert project.run(person)
-    assert [p.footer for p in person.prompts[:2]] == [("With this, budget: about £1,050 of £900, which is over",), ()]
-    assert person.prompts[0].lines == ("Each plot gets a meter. (Budget: ~£450)",)
-    assert "budget: £1,050 of £900" in project.seen("grilling")[1].result
+    assert [p.footer for p in person.prompts[:2]] == [("With this, budget: about £850 of £900",), ()]
+    assert person.prompts[0].lines == ("Each plot gets a meter. (Budget: ~£250)",)
+    assert "budget: £850 of £900" in project.seen("grilling")[1].result
 
 
 def test_the_total_on_a_choice_names_the_option_that_it_counts(project):

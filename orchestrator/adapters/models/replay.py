@@ -1,14 +1,13 @@
-"""A Model that plays back demo.json."""
+"""A Model and a Laboratory that play back demo.json."""
 
 from __future__ import annotations
 
 import asyncio
 import json
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from orchestrator.ports import Json, Reply, Request, ToolSpec
+from orchestrator.ports import Json, Ran, Reply, Request, ToolSpec
 
 
 def load_recording() -> Json:
@@ -17,8 +16,8 @@ def load_recording() -> Json:
 
 
 class ReplayedModel:
-    def __init__(self, replies: dict[str, list[Json]], pace: float) -> None:
-        self._replies, self._pace = replies, pace
+    def __init__(self, conversations: list[Json], pace: float) -> None:
+        self._conversations, self._pace = conversations, pace
 
     def dialect(self, model: str) -> str:
         return "replay"
@@ -35,10 +34,22 @@ class ReplayedModel:
         )
 
     def _conversation(self, request: Request) -> list[Json]:
-        """A ticket's goes by its number. Timing decides what a scan covers, so one that clears fog goes by that."""
-        opening = request.messages[0]["content"][0]["text"]
-        covered = re.findall(r'<new_resolution ref="(\d+)', opening) if "<fog>" in opening else []
-        names = [*(f"scan {number}" for number in covered), request.account.partition("-")[0]]
-        if opening.startswith("<claim"):
-            names = ["support"]
-        return next(self._replies[name] for name in names if name in self._replies)
+        """The first whose words are all in the request, since timing decides the order of the calls."""
+        opening = "".join([*request.system, request.messages[0]["content"][0]["text"]])
+        replies: list[Json] = next(c["replies"] for c in self._conversations if all(w in opening for w in c["when"]))
+        return replies
+
+
+class ReplayedLaboratory:
+    """So that the demo needs no sandbox."""
+
+    has_sandbox = True
+
+    def __init__(self, outputs: dict[str, str]) -> None:
+        self._outputs = outputs
+
+    async def run(self, ticket: str, worker: str, script: str, online: bool) -> Ran:
+        return Ran("exit code 0", self._outputs[script])
+
+    async def discard(self, ticket: str) -> None:
+        """It made no copy."""

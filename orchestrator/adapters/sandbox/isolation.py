@@ -53,7 +53,8 @@ def programs(online: bool) -> list[Path]:
 
 def launcher(room: Room) -> list[str]:
     """The words to put before a command."""
-    return _seatbelt(room) if sys.platform == "darwin" else _bubblewrap(room)
+    path = f"PATH={os.environ.get('PATH', '')}:{os.defpath}"  # most of the person's own folders are not shown
+    return [*(_seatbelt(room) if sys.platform == "darwin" else _bubblewrap(room)), "/usr/bin/env", path]
 
 
 def _bubblewrap(room: Room) -> list[str]:

@@ -18,7 +18,7 @@ from orchestrator.domain.changes import Resolution, Resolve
 from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.design import Part
 from orchestrator.domain.statements import Statement, Whose
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, shorten
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.conversation import Conversation
@@ -29,7 +29,7 @@ from orchestrator.engine.design.draft import Draft, SectionText
 from orchestrator.engine.design.editing import Editor, Readable
 from orchestrator.engine.design.homes import Home, Need, home_faults, log, need_faults, raise_tickets
 from orchestrator.engine.design.review import ROOM, other_designs, review
-from orchestrator.engine.flows.claims import Claim, bad_citations, marked_claims
+from orchestrator.engine.flows.claims import Claim, announce_measured, bad_citations, marked_claims
 from orchestrator.engine.flows.experiments import experiment_lookups, experiments_run
 from orchestrator.engine.flows.publishing import publish
 from orchestrator.engine.interview.reply import Doubt
@@ -120,7 +120,7 @@ class Design(TicketFlow):
         )
 
     def _report(self, step: str) -> None:
-        self.services.emit(Notice(Text("Designing {ticket}: {step}", ticket=self.label, step=step)))
+        self.services.emit(Notice(Text("{ticket}: {step}", ticket=self.label, step=step)))
 
     def _may_wait(self, draft: Draft) -> bool:
         return draft.waits < WAITS[self.services.depth] and not self.services.finishing
@@ -165,6 +165,8 @@ class Design(TicketFlow):
         return replace(draft, doubts=doubts, unreviewed=list(unreviewed))
 
     async def _write(self, written: WriteDesign, turn: Turn) -> Tell | Finish:
+        if not turn.done("written"):
+            announce_measured(self, written.claims)
         draft = self._changed(self.memory, written).with_experiments(await self._experiments(turn))
         return await self._review(turn, self._fixed(turn, "written", draft))
 
@@ -202,7 +204,8 @@ class Design(TicketFlow):
         draft = self._fixed(turn, "reviewed", replace(draft, findings=findings, unreviewed=[], rounds=draft.rounds + 1))
         if not findings:
             return await self._finish(turn, draft)
-        self._report(Text("settling what the reviewers found ({count})", count=len(findings)))
+        gravest = shorten(findings[0]["what"], 160)
+        self._report(Text("settling what the reviewers found ({count}): {what}", count=len(findings), what=gravest))
         return Tell(paragraphs(draft.findings_shown(), phrase("design_findings"), self._limits(draft)), new_step=True)
 
     async def _keep_draft(self, draft: Draft) -> None:

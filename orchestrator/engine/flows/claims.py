@@ -11,10 +11,12 @@ from pydantic import Field
 from orchestrator.assets import phrase
 from orchestrator.domain.decision import label
 from orchestrator.domain.evidence import Mark
+from orchestrator.domain.text import Text
 from orchestrator.engine.conversation.briefing import bullets
 from orchestrator.engine.conversation.evidence import gathered
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.tools import MaybeLine, Shape, about
+from orchestrator.ports import Notice
 
 CITE_MARKUP = re.compile(r"</?(?:\w+:)?cite\b[^>]*>")  # the API's citation markup can leak into tool input
 
@@ -51,3 +53,10 @@ def marked_claims(flow: Flow, claims: Sequence[Claim]) -> str:
         source = f" ({fault})" if fault else f" — {place}{quote}" if claim.source else ""
         lines.append(f"[{label(mark, flow.lang)}] {statement}{source}")
     return CITE_MARKUP.sub("", bullets(lines))
+
+
+def announce_measured(flow: Flow, claims: Sequence[Claim]) -> None:
+    """What an experiment has shown is worth a line, even while the person is busy with something else."""
+    measured = [claim for claim, (mark, _) in zip(claims, marks(flow, claims), strict=True) if mark is Mark.MEASURED]
+    if measured:
+        flow.services.emit(Notice(Text("Measured by experiment: {claim}", claim=measured[0].statement)))

@@ -21,7 +21,7 @@ from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.lookups import server_lookup
 from orchestrator.engine.conversation.tools import Gist, Line, Lookup, MaybeLine, Move, Prose, Shape, few
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
-from orchestrator.engine.flows.claims import Claim, bad_citations, honest, marked_claims, marks
+from orchestrator.engine.flows.claims import Claim, announce_measured, bad_citations, honest, marked_claims, marks
 from orchestrator.engine.flows.experiments import experiment_lookups, experiments_run
 from orchestrator.engine.flows.publishing import publish
 from orchestrator.engine.interview.rounds import CHANGE, confirm, confirmation
@@ -106,6 +106,7 @@ class Research(TicketFlow):
                 return reply
         if experiments := await experiments_run(self):
             findings += "\n" + paragraphs(f"## {label('Experiments', self.lang)}", *experiments) + "\n"
+        announce_measured(self, report.claims)
         branch = await publish(self, "research", {"findings.md": findings})
         counts = Counter(mark for mark, _ in marks(self, report.claims))
         tally = ", ".join(f"{counts[mark]} {label(mark, self.lang)}" for mark in Mark if counts[mark])

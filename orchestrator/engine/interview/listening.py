@@ -9,7 +9,7 @@ from orchestrator.assets import phrase
 from orchestrator.domain.amounts import Amount, Total, amount_of, in_figures, parts_of, totals
 from orchestrator.domain.decision import ALSO_SAID, Exchange, listed, paragraphs
 from orchestrator.domain.prompt import Answer
-from orchestrator.domain.quotations import is_quoted, share, typed_sentences
+from orchestrator.domain.quotations import figures, is_quoted, share, typed_sentences
 from orchestrator.domain.statements import Statement, Whose, statements_in
 from orchestrator.domain.text import Text, fold, remembered
 from orchestrator.engine.conversation.briefing import bullets, tagged, within_limit
@@ -146,8 +146,9 @@ def _show_back(flow: Flow, heard: Heard, noted: Sequence[Statement], gone: Seque
 
 
 def _is_plainly_chatter(words: str, heard: Heard) -> bool:
-    """A bare yes, or a question that is about to be answered."""
-    return Answer(text=words).bare_yes or (words.endswith(("?", "？")) and bool(heard.say))
+    """A bare yes, a few words that keep lines of the card, or a question that is about to be answered."""
+    keeps_lines = bool(heard.keep) and len(words) <= 20 and not figures(words)
+    return Answer(text=words).bare_yes or keeps_lines or (words.endswith(("?", "？")) and bool(heard.say))
 
 
 def running_totals(flow: Flow, more: Iterable[Amount] = ()) -> list[Total]:

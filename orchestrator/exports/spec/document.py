@@ -78,8 +78,8 @@ class SpecPage:
         designs.owners_page()
         self._opening()
         self._subject(LIMITS, Text("Hard limits"))
-        page.items(filter(self.keep, self._estimates()), Text("Planning estimates, which are not quotes"))
-        if not spec.designs:  # or else the owner's page has the reader's first attention
+        if not spec.designs:  # a design has estimates of its own, and what is open follows it
+            page.items(filter(self.keep, self._estimates()), Text("Planning estimates, which are not quotes"))
             self._open_and_uncertain()
         for subject in self._subjects:
             self._subject(subject, subject)
