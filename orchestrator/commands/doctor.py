@@ -96,10 +96,12 @@ def _git(root: Path) -> Finding:
 
 def _sandbox() -> Finding:
     if sandbox := find_sandbox():
-        return True, Text("Commands that --allow-command covers run in a sandbox ({name}).", name=sandbox.name)
+        return True, Text(
+            "Experiments, and commands that --allow-command covers, run in a sandbox ({name}).", name=sandbox.name
+        )
     return None, Text(
-        "No sandbox works here (on Linux it is bubblewrap), so --allow-command covers only arguments that are known"
-        " to be harmless."
+        "No sandbox works here (on Linux it is bubblewrap), so each experiment needs your approval, and "
+        "--allow-command covers only arguments that are known to be harmless."
     )
 
 

@@ -7,7 +7,7 @@ from tests.e2e.test_github import succeeds
 from tests.engine.scripted import decide
 from tests.project import ONES, draft
 from tests.standin.brain.designs import section
-from tests.standin.brain.shapes import claim, report
+from tests.standin.brain.shapes import claim
 from tests.standin.replies import call
 
 SPEC = "docs/wayfinder/plan/spec.md"
@@ -58,7 +58,8 @@ def test_a_design_that_has_not_met_a_later_change_is_listed_as_open(project):
 def test_with_no_design_what_is_assumed_or_unknown_is_still_listed(project):
     project.chart(draft("Rent"), draft("Law", "research"))
     decide(project, "Rent", "- Rent is 40. (said)\n- Nobody minds. (assumed)")
-    project.on(research=lambda seen: report(claim("It is legal."), gist="It is legal", unknowns=["The by-laws."]))
+    found = {"answer": "Yes.", "gist": "It is legal", "claims": [claim("It is legal.")], "unknowns": ["The by-laws."]}
+    project.on(research=lambda seen: [call("report", **found)])
     assert project.run()
     succeeds(project.cli("spec", "plan", "--no-model"))
     risks = project.read(SPEC).partition("## Risks and assumptions")[2].partition("\n## ")[0]
