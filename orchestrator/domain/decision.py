@@ -37,6 +37,7 @@ CHINESE = {
     "Experiments": "实验记录",
     "measured": "实测",
     "Left out, since it may hold something private.": "可能含有私密内容，未收录。",
+    "Settled": "已了结",
     "Fixed": "已修正",
     "Asked": "已提问",
     "Risk": "列为风险",

@@ -7,7 +7,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from orchestrator.domain.decision import BESIDE_THE_DECISION, CHINESE, heading_of, label, live_remarks, paragraphs
+from orchestrator.domain.decision import (
+    BESIDE_THE_DECISION,
+    CHINESE,
+    heading_of,
+    label,
+    listed,
+    live_remarks,
+    paragraphs,
+)
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.statements import Statement, new_id, placed_in, with_blocks, written
@@ -102,11 +110,17 @@ def premises(map: Map) -> dict[str, Statement]:
     decided = (t.answer for t in map.resolved if not t.is_design and t.answer not in NOTHING_FURTHER)
     texts = (map.destination, map.notes, *decided, *(ticket.assumption for ticket in map.unfinished))
     placed = (p for text in texts for p in placed_in(text) if p.heading not in BESIDE_THE_DECISION)
-    return {new_id(p.statement.text): p.statement for p in placed}
+    unknown = (Statement(text) for ticket in map.resolved for text in listed("Still unknown", ticket.answer))
+    return {new_id(statement.text): statement for statement in (*(p.statement for p in placed), *unknown)}
 
 
 def rests_on(premises: Iterable[str]) -> str:
     return f"<!-- rests on: {' '.join(sorted(premises))} -->"
+
+
+def written_for(answer: str) -> set[str]:
+    """The premises that its designer was shown."""
+    return set(" ".join(_RESTS_ON.findall(answer)).split())
 
 
 def known_to(ticket: Ticket) -> set[str] | None:

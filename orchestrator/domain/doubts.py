@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from orchestrator.domain.decision import label, listed, live_remarks
+from orchestrator.domain.design import premises, written_for
 from orchestrator.domain.map import NOTES_TARGET, Map
-from orchestrator.domain.statements import Whose, statements_in
+from orchestrator.domain.statements import Statement, Whose, new_id, statements_in
 from orchestrator.domain.ticket import Ticket
 
 FOLLOWED_UP = "Followed up"  # a remark's list of the unknowns that have found another home, each before an arrow
@@ -26,12 +28,22 @@ def unknowns(ticket: Ticket) -> list[str]:
 
 
 def doubts(map: Map) -> list[Doubt]:
+    """A design takes over those that came before it: it lists each again, or says what settled it."""
     texts = {NOTES_TARGET: map.notes, **{t.ref: f"{t.answer}\n\n{live_remarks(t.remarks)}" for t in map.resolved}}
     stated = ((ref, statement) for ref, text in texts.items() for statement in statements_in(text))
     found = [Doubt(ref, s.text, s.whose == Whose.RISK) for ref, s in stated if s.whose in (Whose.RISK, Whose.ASSUMED)]
+    found += [Doubt(ticket.ref, text, True) for ticket in map.resolved for text in unknowns(ticket)]
+    designs = {ticket.ref: written_for(ticket.answer) for ticket in map.resolved if ticket.is_design}
+    taken_over = set[str]().union(*designs.values())
+    found = [doubt for doubt in found if doubt.ref in designs or new_id(doubt.text) not in taken_over]
     unproven = tuple(f"[{label(Whose.ASSUMED, lang)}] " for lang in ("en", "zh"))
-    for ticket in map.resolved:
-        if ticket.gist.startswith(unproven):
-            found.append(Doubt(ticket.ref, f"{ticket.title} — {ticket.gist.partition('] ')[2]}", False))
-        found += [Doubt(ticket.ref, text, True) for text in unknowns(ticket)]
+    unsure = (ticket for ticket in map.resolved if ticket.gist.startswith(unproven))
+    found += [Doubt(t.ref, f"{t.title} — {t.gist.partition('] ')[2]}", False) for t in unsure]
     return list(dict.fromkeys(found))
+
+
+def to_take_over(map: Map, known: Collection[str]) -> list[Statement]:
+    """For a designer who has been shown the `known` premises so far."""
+    new = premises(map).keys() - set(known)
+    theirs = (doubt for doubt in doubts(map) if new_id(doubt.text) in new)
+    return [Statement(doubt.text, Whose.RISK if doubt.is_risk else Whose.ASSUMED) for doubt in theirs]

@@ -104,6 +104,7 @@ class Services:
         self.pace = Pace(self.records)
         self.may_go_online: bool | None = None  # of experiments, once the person has said
         self.asking_for_network = asyncio.Lock()
+        self.page_shown: tuple[str, ...] = ()  # a design's, as the owner last saw it in this run
         self.told_of_no_sandbox = False
         self.told_closed: set[str] = set()  # paths that the person knows the model cannot read
 

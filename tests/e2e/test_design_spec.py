@@ -24,7 +24,7 @@ def designed(project):
         section("checks", "", "- It bills."),
     ]
     doubts = [{"text": "The bank may be late.", "kind": "risk"}]
-    written = [call("write_design", sections=sections, claims=[claim("It is quick.")], doubts=doubts)]
+    written = [call("write_design", sections=sections, claims=[claim("It is quick.")], doubts=doubts, doubts_gone=[])]
     project.on(design=lambda seen: written if seen.last == "outline" else None)
     assert project.run()
 

@@ -199,3 +199,16 @@ def test_what_is_said_in_passing_is_listed_and_a_broken_limit_is_never_one_key(p
     script(project, respond(card("proposal", "Water", [well])), respond(fork, doubts=[risk], gist="A well"))
     assert project.run(person := agreeable()) and person.asked == ["Water?"] and "| 1 | 2 |" in shown(person)
     assert "Listed as a risk: The pump may freeze." in project.said and doubts(project.map)[0].text == risk["text"]
+
+
+def test_a_design_takes_over_earlier_doubts_and_drops_none_without_a_reason(decided):
+    decided.tracker.apply(AddNote("- The pump may fail. (risk)\n- Nobody minds. (assumed)"))
+    gone = [{"doubt": 1, "why": "There is no pump."}]
+    edit = {"old": "Build the check.", "new": "Build the gate."}
+    decided.on(
+        design=lambda seen: settle("fixed", doubts_gone=gone, edits=[edit]) if seen.count("write_design") else None
+    )
+    assert decided.run()
+    assert [(doubt.ref, doubt.text) for doubt in doubts(decided.map)] == [(HOW, "Nobody minds.")]
+    report = decided.tracker.findings(HOW)
+    assert "The pump may fail. **Settled:** There is no pump." in report and "1. Build the gate." in report

@@ -16,7 +16,8 @@ from orchestrator.assets import phrase
 from orchestrator.domain import design
 from orchestrator.domain.changes import Resolution, Resolve
 from orchestrator.domain.decision import label, paragraphs
-from orchestrator.domain.design import Part
+from orchestrator.domain.design import Part, Section
+from orchestrator.domain.doubts import to_take_over
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, shorten
 from orchestrator.engine.conversation import briefing
@@ -25,7 +26,7 @@ from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.tools import Line, Lookup, Move, Prose, Shape, Title, few
 from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
-from orchestrator.engine.design.draft import Draft, SectionText
+from orchestrator.engine.design.draft import Draft, Edit, SectionText
 from orchestrator.engine.design.editing import Editor, Readable
 from orchestrator.engine.design.homes import Home, Need, home_faults, log, need_faults, raise_tickets
 from orchestrator.engine.design.review import ROOM, other_designs, review
@@ -52,18 +53,21 @@ class Outline(Shape):
     needs: Annotated[list[Need], few(4)] = []
 
 
+class Gone(Shape):
+    doubt: int
+    why: Line
+
+
 class WriteDesign(Shape):
-    sections: list[SectionText]
-    claims: Annotated[list[Claim], few(15)] = []
-    doubts: Annotated[list[Doubt], few(8)] = []
-
-
-class Settle(Shape):
-    homes: list[Home] = []
     sections: list[SectionText] = []
-    claims: Annotated[list[Claim], few(15)] = []
+    claims: Annotated[list[Claim], few(10)] = []
     doubts: Annotated[list[Doubt], few(8)] = []
-    doubts_gone: list[int] = []
+    doubts_gone: list[Gone] = []
+
+
+class Settle(WriteDesign):
+    homes: list[Home] = []
+    edits: list[Edit] = []
     needs: Annotated[list[Need], few(5)] = []
 
 
@@ -106,8 +110,9 @@ class Design(TicketFlow):
             self.services.emit(Notice(why))
 
     async def opening(self) -> str:
-        services, draft = self.services, self.memory
-        replace(draft, premises=sorted(design.premises(services.tracker.map))).save(self.journal)
+        services, draft, map = self.services, self.memory, self.services.tracker.map
+        doubts = [*draft.doubts, *(asdict(doubt) for doubt in to_take_over(map, draft.premises))]
+        (draft := replace(draft, doubts=doubts, premises=sorted(design.premises(map)))).save(self.journal)
         return paragraphs(
             await briefing.for_an_interview(services, "", (), self.thread, ROOM),
             await other_designs(self),
@@ -136,7 +141,11 @@ class Design(TicketFlow):
         return need_faults(self, needs)
 
     def _settle_faults(self, settle: Settle) -> list[str]:
-        faults = home_faults(self.memory.findings, settle.homes, settle.needs, bool(settle.sections))
+        faults = home_faults(self.memory.findings, settle.homes, settle.needs, bool(settle.sections or settle.edits))
+        try:
+            self.memory.edited(settle.edits)
+        except ValueError as error:
+            faults.append(str(error))
         return faults + self._need_faults(settle.needs)
 
     def _fixed(self, turn: Turn, key: str, draft: Draft) -> Draft:
@@ -157,12 +166,15 @@ class Design(TicketFlow):
         self._report(Text("trying it out and writing"))
         return Tell(paragraphs(phrase("design_write_design"), self._limits(draft)), new_step=True)
 
-    def _changed(self, draft: Draft, move: WriteDesign | Settle) -> Draft:
-        changes = [text.section for text in move.sections if text.section not in draft.parts]
+    def _changed(self, draft: Draft, move: WriteDesign, edited: Sequence[Section] = ()) -> Draft:
+        changes = [*edited, *(text.section for text in move.sections if text.section not in draft.parts)]
         draft = draft.with_sections(changes).with_more(Part.MEASURED, marked_claims(self, move.claims))
-        doubts = [*draft.doubts, *(asdict(doubt.statement) for doubt in move.doubts)]
+        why, settled = {gone.doubt: gone.why for gone in move.doubts_gone}, label("Settled", self.lang)
+        numbered = list(enumerate(draft.doubts, 1))
+        gone = bullets(f"{doubt['text']} **{settled}:** {why[n]}" for n, doubt in numbered if n in why)
+        doubts = [*(doubt for n, doubt in numbered if n not in why), *(asdict(new.statement) for new in move.doubts)]
         unreviewed = dict.fromkeys([*draft.unreviewed, *(change.heading or change.part for change in changes)])
-        return replace(draft, doubts=doubts, unreviewed=list(unreviewed))
+        return replace(draft.with_more(Part.REVIEW, gone), doubts=doubts, unreviewed=list(unreviewed))
 
     async def _write(self, written: WriteDesign, turn: Turn) -> Tell | Finish:
         if not turn.done("written"):
@@ -189,10 +201,9 @@ class Design(TicketFlow):
     def _settled(self, settle: Settle) -> Draft:
         draft = self.memory
         risks = [asdict(Statement(home.note, Whose.RISK)) for home in settle.homes if home.home == "risk"]
-        doubts = [doubt for number, doubt in enumerate(draft.doubts, 1) if number not in settle.doubts_gone]
         draft = draft.with_more(Part.REVIEW, log(draft.findings, settle.homes, self.lang))
-        draft = replace(draft, findings=[], doubts=[*doubts, *risks], waits=draft.waits + bool(settle.needs))
-        return self._changed(draft, settle)
+        draft = replace(draft, findings=[], doubts=[*draft.doubts, *risks], waits=draft.waits + bool(settle.needs))
+        return self._changed(draft, settle, draft.edited(settle.edits))
 
     async def _review(self, turn: Turn, draft: Draft) -> Tell | Finish:
         async def read() -> Json:
@@ -206,7 +217,8 @@ class Design(TicketFlow):
             return await self._finish(turn, draft)
         gravest = shorten(findings[0]["what"], 160)
         self._report(Text("settling what the reviewers found ({count}): {what}", count=len(findings), what=gravest))
-        return Tell(paragraphs(draft.findings_shown(), phrase("design_findings"), self._limits(draft)), new_step=True)
+        told = (draft.findings_shown(), draft.doubts_shown(), phrase("design_findings"), self._limits(draft))
+        return Tell(paragraphs(*told), new_step=True)
 
     async def _keep_draft(self, draft: Draft) -> None:
         """So that the person can read it while it waits for them."""

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, replace
 from functools import reduce
 from typing import Annotated, Literal, Self
 
+from pydantic import Field
+
 from orchestrator.domain import design
 from orchestrator.domain.design import Part, Section
 from orchestrator.domain.statements import Statement, Whose, statements_in
@@ -26,6 +28,11 @@ class SectionText(Shape):
     @property
     def section(self) -> Section:
         return Section(PARTS[self.part], self.heading.lstrip("# "), self.text)
+
+
+class Edit(Shape):
+    old: Annotated[str, Field(min_length=1)]
+    new: str
 
 
 @dataclass(frozen=True)
@@ -55,10 +62,20 @@ class Draft(TicketMemory):
         if self.sections or not self.revising:
             return self
         doubts = [asdict(s) for s in statements_in(self.page) if s.whose in (Whose.RISK, Whose.ASSUMED)]
-        return replace(self, sections=list(map(asdict, design.sections_in(self.revising))), doubts=doubts)
+        sections = list(map(asdict, design.sections_in(self.revising)))
+        return replace(self, sections=sections, doubts=doubts, premises=sorted(design.written_for(self.page)))
 
     def with_sections(self, changes: Iterable[Section]) -> Self:
         return replace(self, sections=list(map(asdict, design.edited(self.parts, changes))))
+
+    def edited(self, edits: Iterable[Edit]) -> list[Section]:
+        """The sections that change. Raises ValueError, for the model, unless each edit fits exactly one place."""
+        own = [section for section in self.parts if section.part in PARTS.values()]
+        for edit in edits:
+            if sum(section.text.count(edit.old) for section in own) != 1:
+                raise ValueError(f"The `old` text “{edit.old[:80]}” must occur exactly once in the design.")
+            own = [replace(section, text=section.text.replace(edit.old, edit.new)) for section in own]
+        return [section for section in own if section not in self.parts]
 
     def with_more(self, part: Part, text: str, heading: str = "") -> Self:
         """For the parts that code writes, which only grow."""
@@ -76,9 +93,11 @@ class Draft(TicketMemory):
             for s in self.parts
             if s.part in names
         )
-        doubts = "\n".join(f"{n}. ({s.whose}) {s.text}" for n, s in enumerate(self.stated_doubts, 1))
         ours = (tagged(part.name.lower(), design.text_of(self.parts, part)) for part in more)
-        return "\n\n".join(filter(None, (*own, tagged("doubts", doubts), *ours)))
+        return "\n\n".join(filter(None, (*own, self.doubts_shown(), *ours)))
+
+    def doubts_shown(self) -> str:
+        return tagged("doubts", "\n".join(f"{n}. ({s.whose}) {s.text}" for n, s in enumerate(self.stated_doubts, 1)))
 
     def findings_shown(self) -> str:
         return "\n".join(

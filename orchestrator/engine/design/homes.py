@@ -41,7 +41,7 @@ def home_faults(findings: Sequence[Json], homes: Sequence[Home], needs: Sequence
     faults += [f"There is no finding {number}." for number in counts]
     kinds = {home.home for home in homes}
     if "fixed" in kinds and not changed:
-        faults.append("A finding is `fixed` only by a change in `sections`.")
+        faults.append("A finding is `fixed` only by a change in `edits` or `sections`.")
     if "asked" in kinds and not needs:
         faults.append("A finding is `asked` only by an entry in `needs`.")
     return faults

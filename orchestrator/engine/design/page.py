@@ -5,28 +5,36 @@ from __future__ import annotations
 from orchestrator.domain import design
 from orchestrator.domain.changes import Remark
 from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.statements import statements_in, without_ids, written
+from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Ticket
+from orchestrator.engine.conversation.briefing import bullets
 from orchestrator.engine.interview.aside import choose
 from orchestrator.engine.services import Services
 from orchestrator.ports import Passage
 
 
-def _page(ticket: Ticket, lang: str) -> str:
-    risks = without_ids(written(statements_in(ticket.answer), lang))
-    return paragraphs(design.page_in(ticket.answer), risks and f"**{label(design.RISKS, lang)}**", risks)
+def _page(map: Map, ticket: Ticket, lang: str) -> tuple[str, ...]:
+    risks = bullets(statement.text for statement in statements_in(ticket.answer))
+    owed = ((other, other.waiting) for other in map.unfinished if other.waiting)
+    return (
+        paragraphs(design.page_in(ticket.answer), risks and f"**{label(design.RISKS, lang)}**", risks),
+        *(Text("“{title}” is waiting: {obstacle}", title=t.title, obstacle=waiting.obstacle) for t, waiting in owed),
+    )
 
 
 async def offer_page(services: Services, ticket: Ticket) -> bool:
     """Whether that is done with for this run. After a correction the design is revised, and the page comes again."""
-    page, lang = _page(ticket, services.lang), services.lang
+    page, lang = _page(services.tracker.map, ticket, services.lang), services.lang
     if services.finishing:
-        services.emit(Passage(page, ticket.title))
+        services.emit(Passage(page[0], ticket.title))
         return True
     options, hint = (Option(Text("Accept the plan")),), Text("or say what is wrong or missing")
-    prompt = Prompt(Text("Is this the plan?"), options, ticket.link, (page,), free_text=hint, confirmation=True)
+    body = (Text("The plan is as you saw it above."),) if services.page_shown == page else page
+    services.page_shown = page
+    prompt = Prompt(Text("Is this the plan?"), options, ticket.link, body, free_text=hint, confirmation=True)
     if accepted := await choose(services, prompt, ticket.ref) == 1:
         await services.tracker.apply(Remark(ticket.ref, f"**{label(design.ACCEPTED, lang)} {services.options.user}**"))
     return accepted

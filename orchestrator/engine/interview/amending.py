@@ -92,6 +92,8 @@ def _amendments(flow: Flow, changes: Sequence[Correction]) -> list[Amendment]:
 
 
 def _whose(flow: Flow, change: Correction, old: Statement) -> Whose:
+    if old.whose == Whose.RISK:
+        return Whose.RISK
     if any(fold(e.answer) == fold(change.text) for e in flow.exchanges if not e.typed and not e.lines):
         return Whose.CHOSEN
     if not (source := source_of(flow, change.text, change.quote, old.text)):
@@ -104,7 +106,9 @@ def preview(map: Map, amendments: Sequence[Amendment], lang: str) -> list[str]:
     shown = []
     for where, text in amending.after(map, amendments, lang).items():
         old, new = ([p.statement.shown for p in placed_in(t)] for t in (amending.text_at(map, where) or "", text))
-        lines = [Text("Was: {text}", text=statement) for statement in old if statement not in new]
+        gone = [statement for statement in old if statement not in new]
+        only_goes = set(new) <= set(old)
+        lines = [Text("Removed: {text}", text=s) if only_goes else Text("Was: {text}", text=s) for s in gone]
         lines += [Text("Now: {text}", text=statement) for statement in new if statement not in old]
         names = {NOTES: Text("Notes"), DESTINATION: Text("Destination")}
         shown.append(_stacked([Text("**{name}**", name=names.get(where) or map.by_ref[where].title), *lines]))

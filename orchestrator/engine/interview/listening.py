@@ -21,6 +21,7 @@ from orchestrator.engine.interview.reply import Ask, Heard, Question, Respond, R
 from orchestrator.ports import Json, Notice
 
 FOR_THE_REVIEW = 4  # prompts that are kept back for the closing review
+FOR_A_DESIGN = 0.25  # of them all: for its questions and its page, and because it settles how without asking
 FOR_A_DESIGN = 0.25  # and the share of them all that is kept back for its questions and its page
 
 
@@ -147,7 +148,7 @@ def _show_back(flow: Flow, heard: Heard, noted: Sequence[Statement], gone: Seque
 
 def _is_plainly_chatter(words: str, heard: Heard) -> bool:
     """A bare yes, a few words that keep lines of the card, or a question that is about to be answered."""
-    keeps_lines = bool(heard.keep) and len(words) <= 20 and not figures(words)
+    keeps_lines = bool(heard.keep) and len(words) <= 20 and figures(words) <= set(heard.keep)
     return Answer(text=words).bare_yes or keeps_lines or (words.endswith(("?", "？")) and bool(heard.say))
 
 
@@ -169,6 +170,8 @@ def record_for_model(flow: Flow) -> str:
     """The record, what the model has missed, the totals, and how much of the person's time is left."""
     record, services = record_of(flow), flow.services
     map, remaining = services.tracker.map, services.prompts_left
+    will_design = any(ticket.is_design for ticket in map.unfinished)
+    remaining -= round(services.prompts_allowed * FOR_A_DESIGN) if will_design else 0
     others = sum(
         ticket.mode == "hitl" and ticket.ref != flow.thread and not ticket.waiting for ticket in map.unfinished
     )
@@ -181,6 +184,8 @@ def record_for_model(flow: Flow) -> str:
         pace += " " + phrase(
             "pace_of_a_ticket", others=others, cards=max(2, min(fair, 4) if others else fair), asked=asked
         )
+    if will_design and flow.ticket:
+        pace += " " + phrase("a_design_follows")
     recorded = (
         f"{number}. {within_limit(s.text)} ({'; '.join(filter(None, (s.whose, s.tally)))})"
         for number, s in record.statements.items()

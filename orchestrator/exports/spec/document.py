@@ -54,8 +54,10 @@ class SpecPage:
         map, spec = self.map, self.spec
         self._doubted = in_doubt(p for p in queued(map) if not p.old) | {t.ref for t, _ in owed_rechecks(map)}
         self._illustrated: set[object] = set()
-        self._kept = [r for r in spec.requirements if self.keep(r.text)]
-        self._hidden = {s for r in spec.requirements for s in r.sources} - {s for r in self._kept for s in r.sources}
+        guesses = [r for r in spec.requirements if all(source.whose == Whose.ASSUMED for source in r.sources)]
+        shown = [r for r in spec.requirements if r.subject != CONTEXT or r not in guesses]
+        self._kept = [r for r in shown if self.keep(r.text)]  # assumed background is listed with the risks
+        self._hidden = {s for r in shown for s in r.sources} - {s for r in self._kept for s in r.sources}
         self._hidden_titles = {map.by_ref[source.ref].title for source in self._hidden if source.ref != NOTES}
         used = {r.subject for r in self._kept}
         self._subjects = [subject for subject in spec.subjects if subject in used and self._may_name(subject)]
@@ -77,6 +79,10 @@ class SpecPage:
         designs = Designs(page, map, spec.designs, self.external, self.keep)
         designs.owners_page()
         self._opening()
+        if spec.designs:  # the design has taken up the findings
+            self._subject(CONTEXT, Text("Background"))
+        if not self.external:
+            self._explain_marks()
         self._subject(LIMITS, Text("Hard limits"))
         if not spec.designs:  # a design has estimates of its own, and what is open follows it
             page.items(filter(self.keep, self._estimates()), Text("Planning estimates, which are not quotes"))
@@ -88,7 +94,8 @@ class SpecPage:
             designs.parts()
             self._open_and_uncertain()
         self._subject(REASONS, Text("Reasons and rejected options, which are not requirements"), self._reasons())
-        self._subject(CONTEXT, Text("Background"), (f"- {page.say(finding)}" for finding in self._findings()))
+        if not spec.designs:
+            self._subject(CONTEXT, Text("Background"), (f"- {page.say(finding)}" for finding in self._findings()))
         self._section(Text("Names and terms"), filter(self.keep, self._names()))
         if not self.external:
             self._section(Text("Where each requirement was decided"), self._origins())
@@ -101,8 +108,6 @@ class SpecPage:
             if parts := list(filter(self.keep, written)):
                 self.page.heading(2, heading)
                 self.page.prose(paragraphs(*parts))
-        if not self.external:
-            self._explain_marks()
 
     def _open_and_uncertain(self) -> None:
         page, uncertain = self.page, list(self._uncertain())

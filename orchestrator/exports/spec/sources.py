@@ -97,7 +97,8 @@ def sources_of(map: Map) -> list[Source]:
         if ticket.ref in decided and ticket.answer and ticket.hand_gist:
             found.append(Source(ticket.ref, ticket.hand_gist, heading=Text("as edited on the map")))
     clashes = [p for p in queued(map) if p.kind is ProposalKind.CONFLICT and p.old]
-    found = [source for source in found if source.whose != Whose.RISK]
+    designed = any(ticket.is_design for ticket in map.resolved)  # then it lists the assumptions, with the risks
+    found = [s for s in found if s.whose != Whose.RISK and not (designed and s.whose == Whose.ASSUMED)]
     settled = (s for s in found if not any(s.ref == p.target and fold(p.old) in fold(s.text) for p in clashes))
     return [replace(source, id=f"s{number}") for number, source in enumerate(settled, 1)]
 

@@ -17,7 +17,7 @@ def finding(what, serious=True):
 
 
 def settle(*homes, **fields):
-    lists = {name: [] for name in ("sections", "claims", "doubts", "doubts_gone", "needs")}
+    lists = {name: [] for name in ("sections", "claims", "doubts", "doubts_gone", "needs", "edits")}
     numbered = [{"finding": n, "home": home, "note": f"It is {home}."} for n, home in enumerate(homes, 1)]
     return [call("settle", **{**lists, "homes": numbered, **fields})]
 
@@ -46,7 +46,7 @@ def _draft(seen):
         section("order", "", say("1. Build the check.\n2. Build the record.", "1. 先做检查。\n2. 再做记录。")),
         section("checks", "", say("- A bad request leaves no record.", "- 错误的请求不留记录。")),
     ]
-    return [call("write_design", sections=sections, claims=[], doubts=[])]
+    return [call("write_design", sections=sections, claims=[], doubts=[], doubts_gone=[])]
 
 
 def design(seen):
