@@ -21,6 +21,7 @@ from benchmarks.rig import isolate
 from orchestrator.adapters.spending import read_spending
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.domain.errors import WayfinderError
+from orchestrator.trackers.markdown import find
 
 RELAY_BUDGET = "100000"  # nothing is paid, so nothing may stop the run
 
@@ -93,7 +94,8 @@ def measure(scenario: Scenario, args: argparse.Namespace, api: Endpoint | None) 
         with endpoint("scorer") as scorer:
             scored = score(scenario, (out / "transcript.md").read_text("utf-8"), documents["ours"], scorer, args.model)
         opinions = dict(zip(JUDGES, judging, strict=True))
-    run, usd = json.loads((out / "run.json").read_bytes()), read_spending(out / "project", scenario.effort).usd
+    run, [map] = json.loads((out / "run.json").read_bytes()), find.discover(out / "project")
+    usd = read_spending(out / "project", map.effort, map.key).usd
     shown = table(scenario, run, [*judged(opinions), *figures(scenario, run, scored, usd)])
     (out / "report.md").write_text(shown + details(scenario, scored, opinions), encoding="utf-8")
     return shown

@@ -59,7 +59,7 @@ def test_a_whole_run_is_counted_scored_and_scored_again(tmp_path, monkeypatch, c
     assert run["exit"] == 0 and len(screens) > 3 and "Answer: 1" not in "".join(screens)
     for row in (f"Prompts | {len(screens)} |", f"words | {words:,} |", "of 24 | 22 | at least 23 | MISSED"):
         assert row in first
-    assert "repeated | 1 | at most 0 | MISSED" in first
+    assert "dollars | 0." in first and "repeated | 1 | at most 0 | MISSED" in first
     for part in ("owner", "builder"):
         assert f"{part}'s score (the rival: 4) | 7 | at least 8 | MISSED" in first
         assert f"{part} (the rival: 2) | 0 | at most 1 | met" in first
