@@ -40,13 +40,14 @@ def play(scenario: Scenario, out: Path, planner: Endpoint, person: Chat, flags: 
 
 
 def write_spec(scenario: Scenario, out: Path, planner: Endpoint) -> str:
-    """Unattended, so a clash that it finds is listed as open."""
+    """It takes the first option at any prompt, as for the screening of a spec for outsiders."""
     (spec := out / "spec.md").unlink(missing_ok=True)
-    command = [sys.executable, "-m", "orchestrator", "-C", str(out / "project"), "spec", scenario.effort, "--afk"]
+    command = [sys.executable, "-m", "orchestrator", "-C", str(out / "project"), "spec", scenario.effort, "--plain"]
     done = subprocess.run(
         [*command, "--out", str(spec)],
         cwd=CHECKOUT,
         env=os.environ | planner.env,
+        input="1\n" * 20,
         capture_output=True,
         encoding="utf-8",
     )

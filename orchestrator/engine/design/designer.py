@@ -116,6 +116,7 @@ class Design(TicketFlow):
         return paragraphs(
             await briefing.for_an_interview(services, "", (), self.thread, ROOM),
             await other_designs(self),
+            phrase("design_for_outsiders") if map.readers == "outsiders" else "",
             briefing.described(services.tracker.map.find(self.thread)),
             tagged("outline", draft.outline),
             tagged("design", draft.shown(Part.MEASURED, Part.REVIEW)),
@@ -196,6 +197,9 @@ class Design(TicketFlow):
         only_polished = settle.homes and not turn.done("was serious")
         if draft.unreviewed and not only_polished and draft.rounds < ROUNDS[self.services.depth]:
             return await self._review(turn, draft)
+        if draft.unreviewed and not only_polished:
+            late = f"{label('Changed after the last review', self.lang)}: {'; '.join(draft.unreviewed)}"
+            draft = replace(draft, doubts=[*draft.doubts, asdict(Statement(late, Whose.RISK))])
         return await self._finish(turn, draft)
 
     def _settled(self, settle: Settle) -> Draft:
@@ -236,9 +240,6 @@ class Design(TicketFlow):
 
     async def _finish(self, turn: Turn, draft: Draft) -> Finish:
         draft, records = Draft(**await turn.once("readable", lambda: self._readable(draft))), self.services.records
-        if draft.unreviewed:
-            late = f"- {label('Changed after the last review', self.lang)}: {'; '.join(draft.unreviewed)}"
-            draft = draft.with_more(Part.REVIEW, late)
         report = design.report(self.ticket.title, draft.parts, self.lang)
         answer = design.answer(draft.page, draft.stated_doubts, draft.premises, self.lang)
         branch = await publish(self, "design", {"design.md": report})
