@@ -75,7 +75,7 @@ def test_reviews_end_when_the_depth_is_spent_and_say_what_nobody_read(decided, d
     when_settling(decided, *(settle("fixed", sections=[section("design", "Fix", f"Try {n}.")]) for n in range(9)))
     assert decided.run(depth=depth) and decided.tracker.findings(HOW).count("Still wrong.") <= rounds
     assert sum("**builder**" in seen.opening for seen in decided.seen("design_review")) == rounds
-    assert "Changed after the last review: Fix" in decided.tracker.findings(HOW)
+    assert "Changed after the last review: Fix" in [doubt.text for doubt in doubts(decided.map)]
 
 
 def test_the_owners_questions_are_one_interview_which_the_design_waits_for(decided):
