@@ -15,7 +15,7 @@ from langgraph.types import Send
 
 from orchestrator import assets
 from orchestrator.domain.decision import paragraphs
-from orchestrator.domain.design import Part
+from orchestrator.domain.design import Part, text_of
 from orchestrator.domain.text import digest
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
@@ -28,6 +28,7 @@ from orchestrator.engine.services import HELPER
 from orchestrator.ports import Json
 
 ROOM = 200_000  # characters of decisions: a design and its reviewers must see them all
+SCRIPTS = 30_000  # characters of the latest experiments
 
 
 class Finding(Shape):
@@ -68,6 +69,7 @@ class Reviewer(Flow):
     async def opening(self) -> str:
         assert self.ticket
         draft, is_first = self.draft, not self.draft.rounds and not self.draft.revising
+        tried = text_of(draft.parts, Part.EXPERIMENTS)
         return paragraphs(
             await briefing.for_an_interview(self.services, "", (), self.ticket.ref, ROOM),
             await other_designs(self),
@@ -76,6 +78,7 @@ class Reviewer(Flow):
             ""
             if is_first
             else paragraphs(tagged("changed", bullets(draft.unreviewed)), assets.phrase("review_changes")),
+            tagged("experiments", tried[-SCRIPTS:] if self.role == "failure_hunter" else ""),
             assets.phrase(f"review_as_{self.role}"),
         )
 
