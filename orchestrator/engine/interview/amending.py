@@ -13,7 +13,7 @@ from orchestrator.domain.changes import Change, Dismiss, SetBrief
 from orchestrator.domain.decision import BESIDE_THE_DECISION, paragraphs
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Answer
-from orchestrator.domain.quotations import figures, quotes
+from orchestrator.domain.quotations import figures, quotes, share
 from orchestrator.domain.statements import Statement, Whose, placed_in, with_ids
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status
@@ -92,8 +92,8 @@ def _amendments(flow: Flow, changes: Sequence[Correction]) -> list[Amendment]:
 
 
 def _whose(flow: Flow, change: Correction, old: Statement) -> Whose:
-    if old.whose == Whose.RISK:
-        return Whose.RISK
+    if old.whose == Whose.RISK or (old.whose == Whose.ASSUMED and share(change.text, old.text) >= 0.8):
+        return Whose(old.whose)  # a new figure in it confirms nothing
     if any(fold(e.answer) == fold(change.text) for e in flow.exchanges if not e.typed and not e.lines):
         return Whose.CHOSEN
     if not (source := source_of(flow, change.text, change.quote, old.text)):
