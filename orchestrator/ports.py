@@ -65,6 +65,11 @@ class Tracker(Protocol):
     def store(self, name: str, text: str) -> str:
         """Writes a file below `folder`, atomically and under the write lock. Returns its path from the root."""
 
+    def stored(self, name: str) -> str:
+        """Such a file's text, or nothing."""
+
+    def remove(self, name: str) -> None: ...
+
     def href(self, path: str, ref: str) -> str:
         """The link target that leads from a ticket's text to a path in the project."""
 

@@ -41,6 +41,9 @@ def _replace_answer(args: Namespace) -> int:
     gist, opened = gist_for(args, answer), OpenMap.open(args)
     ticket = opened.map.find(args.ticket)
     require_resolved(ticket)
+    if ticket.is_design and opened.tracker.findings(ticket.ref):
+        why = Text("{ticket} is a design, of which the answer is only a page. Use --change.", ticket=ticket.link)
+        raise UsageError(why)
     opened.reword(Amend(ticket.ref, answer, gist))
     opened.say(Text("Amended: {ticket} — {gist}", ticket=ticket.link, gist=gist))
     if gone := [old.text for old in statements_in(ticket.answer) if fold(old.text) not in fold(answer)]:

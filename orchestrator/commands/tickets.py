@@ -44,6 +44,8 @@ def add(args: Namespace) -> int:
     if twin := next((ticket for ticket in opened.map.tickets if fold(ticket.title) == fold(title)), None):
         raise BrokenRule(Text("{ticket} is on the map already, as {ref}.", ticket=twin.link, ref=twin.ref))
     blockers = tuple(dict.fromkeys(opened.map.find(name).ref for name in args.blocked_by or ()))
+    if type is TicketType.DESIGN and mode is Mode.AFK and not blockers:
+        blockers = tuple(ticket.ref for ticket in opened.map.unfinished if not ticket.is_design)
     opened.tracker.apply(AddTickets((TicketDraft("new", title, question, type, mode, blockers),)))
     added = next(ticket for ticket in opened.tracker.load().tickets if fold(ticket.title) == fold(title))
     opened.say(Text("New ticket: {ticket}", ticket=added.link))

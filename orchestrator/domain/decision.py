@@ -38,6 +38,8 @@ CHINESE = {
     "measured": "实测",
     "Left out, since it may hold something private.": "可能含有私密内容，未收录。",
     "Settled": "已了结",
+    "Risks to decide on": "待定夺的风险",
+    "Assumed": "假设",
     "Fixed": "已修正",
     "Asked": "已提问",
     "Risk": "列为风险",

@@ -36,6 +36,7 @@ class Part(StrEnum):
 
 RISKS, ACCEPTED = "Risks and assumptions", "Accepted by"
 NOTHING_FURTHER = ("Nothing further", CHINESE["Nothing further"])
+_ANSWER = "\n\n<!-- wayfinder: the gist and the page -->\n\n"
 _RESTS_ON = re.compile(r"<!-- rests on:([ a-z]*)-->")
 
 
@@ -92,13 +93,12 @@ def edited(sections: Sequence[Section], changes: Iterable[Section]) -> list[Sect
 
 def answer(page: str, doubts: Sequence[Statement], premises: Iterable[str], lang: str) -> str:
     risks = f"**{label(RISKS, lang)}**\n\n{written(doubts, lang)}" if doubts else ""
-    return paragraphs(below(2, page), risks, rests_on(premises))
+    return paragraphs(below(2, page), rests_on(premises), risks)
 
 
 def page_in(answer: str) -> str:
     """The owner's page, without the risks."""
-    ours = (b for b in blocks(answer) if heading_of(b) == RISKS or _RESTS_ON.fullmatch(b.text))
-    return "\n".join(answer.split("\n")[: next((block.start for block in ours), None)]).strip()
+    return _RESTS_ON.split(answer)[0].strip()
 
 
 def is_accepted(ticket: Ticket) -> bool:
@@ -134,3 +134,19 @@ def in_doubt(map: Map) -> list[Ticket]:
     finished = [ticket for ticket in map.resolved if ticket.is_design and not map.open_blockers(ticket)]
     now = premises(map).keys() if finished else set()
     return [ticket for ticket in finished if known_to(ticket) not in (None, now)]
+
+
+def draft_name(ticket: Ticket) -> str:
+    """The file beside the map that holds a design while it is open, so that any checkout can take it up."""
+    return f"drafts/{ticket.stem}.md"
+
+
+def draft_text(report: str, answer: str, gist: str) -> str:
+    return f"{report.rstrip()}{_ANSWER}{gist}\n\n{answer}\n"
+
+
+def in_draft(text: str) -> tuple[str, str, str]:
+    """The report, the answer and the gist."""
+    report, _, rest = text.partition(_ANSWER)
+    gist, _, answer = rest.partition("\n\n")
+    return report, answer, gist

@@ -20,6 +20,9 @@ class Doubt:
     text: str
     is_risk: bool  # or else it is assumed
 
+    def worded(self, lang: str) -> str:
+        return self.text if self.is_risk else f"{label('Assumed', lang)}: {self.text}"
+
 
 def unknowns(ticket: Ticket) -> list[str]:
     """Those that have not become a ticket, fog or an assumption, and so stand as risks."""
@@ -35,7 +38,13 @@ def doubts(map: Map) -> list[Doubt]:
     found += [Doubt(ticket.ref, text, True) for ticket in map.resolved for text in unknowns(ticket)]
     designs = {ticket.ref: written_for(ticket.answer) for ticket in map.resolved if ticket.is_design}
     taken_over = set[str]().union(*designs.values())
-    found = [doubt for doubt in found if doubt.ref in designs or new_id(doubt.text) not in taken_over]
+    standing = premises(map).keys() if designs else set()
+
+    def holds(doubt: Doubt) -> bool:
+        """A design's copy goes when the original is changed."""
+        return new_id(doubt.text) not in taken_over or (doubt.ref in designs and new_id(doubt.text) in standing)
+
+    found = list(filter(holds, found))
     unproven = tuple(f"[{label(Whose.ASSUMED, lang)}] " for lang in ("en", "zh"))
     unsure = (ticket for ticket in map.resolved if ticket.gist.startswith(unproven))
     found += [Doubt(t.ref, f"{t.title} — {t.gist.partition('] ')[2]}", False) for t in unsure]

@@ -96,6 +96,11 @@ def below(root: Path, folder: str, name: str) -> str:
     return path
 
 
+def text_below(root: Path, folder: str, name: str) -> str:
+    path = below(root, folder, name)
+    return decode(read_bytes(root / path, path), path).text.replace("\r\n", "\n") if (root / path).is_file() else ""
+
+
 def write(root: Path, path: str, data: bytes, expected: bytes | None = None) -> bool:
     """Replaces the file whole or not at all. False if it no longer holds what was `expected`."""
     if not inside(root / path, root):

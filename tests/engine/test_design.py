@@ -1,5 +1,6 @@
 """A design ticket works out how: it is outlined, written, reviewed, settled and made readable."""
 
+import shutil
 from threading import Barrier
 
 import pytest
@@ -212,3 +213,37 @@ def test_a_design_takes_over_earlier_doubts_and_drops_none_without_a_reason(deci
     assert [(doubt.ref, doubt.text) for doubt in doubts(decided.map)] == [(HOW, "Nobody minds.")]
     report = decided.tracker.findings(HOW)
     assert "The pump may fail. **Settled:** There is no pump." in report and "1. Build the gate." in report
+
+
+def test_a_reopened_design_is_taken_up_without_the_run_folder_and_leaves_no_draft(decided):
+    assert decided.run()
+    assert decided.cli("revise", "plan", "How", "--answer", "Use a spreadsheet.").returncode == 2
+    assert decided.cli("revise", "plan", "How", "--plain", input="1\n").returncode == 0
+    shutil.rmtree(decided.root / "runs")
+    decided.server.requests.clear()
+    assert decided.run() and "### After a crash" in decided.tracker.findings(HOW)
+    assert not any(seen.count("outline") for seen in decided.seen("design")) and not list(
+        decided.root.rglob("drafts/*")
+    )
+
+
+def test_a_serious_risk_that_only_the_owner_can_settle_is_an_open_ticket(decided):
+    theirs = finds(finding("It breaks the limit.") | {"settled_by": "owner"})
+    decided.on(design_review=lambda seen: theirs if "**builder**" in seen.opening else finds())
+    when_settling(decided, settle("risk"))
+    assert not decided.run() and "It breaks the limit." in decided.ticket("Risks to decide on").question
+
+
+def test_the_page_is_whole_and_the_editor_neither_drops_nor_adds(decided):
+    page = "X.\n\n**Risks and assumptions**\n\nSlow.\n\n**Cost**\n\n400 a month."
+    edits = [section("checks", "", "Test."), section("design", "Caching", "Add a cache.")]
+    decided.on(design_edit=lambda seen: [call("make_readable", page=page, gist="X", sections=edits)])
+    assert decided.run() and design.page_in(decided.ticket("How").answer) == page
+    assert "leaves no record" in (report := decided.tracker.findings(HOW)) and "cache" not in report
+
+
+def test_a_corrected_assumption_leaves_the_design_too(decided):
+    decided.tracker.apply(Amend("01-rent.md", "- Water is free. (assumed)", "Free"))
+    assert decided.run() and [doubt.ref for doubt in doubts(decided.map)] == [HOW]
+    decided.tracker.apply(Amend("01-rent.md", "- Water costs 10. (said)", "Ten"))
+    assert doubts(decided.map) == []

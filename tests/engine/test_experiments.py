@@ -7,6 +7,7 @@ from orchestrator.engine.loop.run import work
 from orchestrator.ports import Ran
 from tests.engine.scripted import decide
 from tests.project import Person, agreeable, draft
+from tests.standin.brain.designs import outline, section
 from tests.standin.brain.shapes import claim, report
 from tests.standin.replies import call
 
@@ -93,3 +94,13 @@ def test_research_has_room_by_depth(project):
         research=lambda seen: [call("search_on", missing=f"{len(seen.calls)}")] if len(seen.calls) < 40 else None
     )
     assert project.run(depth="deep") and "10000 characters" in project.seen("research")[0].opening
+
+
+def test_a_claims_quotation_is_checked_for_privacy(project):
+    project.chart(draft("How", "design", mode=Mode.AFK))
+    project.write("docs/wayfinder/plan/.private/notes.md", "- It took 42 ms. (said)\n")
+    parts = [section(part, "", "So.") for part in ("design", "order", "checks")]
+    claims = [claim("Quick.", "experiment", 0, "It took 42 ms.")]
+    replies = iter([outline(), [call("experiment", script="a")], [call("write_design", sections=parts, claims=claims)]])
+    project.on(design=lambda seen: next(replies, None))
+    assert run(project, Laboratory()) and "42 ms" not in project.tracker.findings("01-how.md")

@@ -14,11 +14,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from orchestrator.adapters.files.fence import INSTALLED, Fences, private_folders, why_withheld
+from orchestrator.adapters.files.fence import INSTALLED, PRIVATE_FOLDER, Fences, may_hold_keys, why_withheld
+from orchestrator.adapters.files.ignore import InheritedRules
 from orchestrator.adapters.sandbox.isolation import Room, launcher
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.domain.errors import PathClosed, ToolRefused
-from orchestrator.domain.text import digest
+from orchestrator.domain.text import digest, fold
 from orchestrator.ports import Ran
 from orchestrator.run_folders import make_run_folder
 
@@ -82,7 +83,7 @@ class Experiments:
             (folder / "partial").rename(copy)
         if folder not in self._rooms:
             installed = list(self._dependencies())
-            hidden = [private for path in installed for private in private_folders(path)]
+            hidden = [closed for path in installed for closed in _closed_among(path)]
             self._rooms[folder] = Room(copy, self._root, installed, hidden)
         room = replace(self._rooms[folder], online=online)
         if not self.has_sandbox:
@@ -134,6 +135,18 @@ class Experiments:
             return "memory"
         may_be_full = was_free - shutil.disk_usage(folder).free > bounds.disk // 2  # measuring it is slow
         return "disk" if may_be_full and _size(folder) > bounds.disk else ""
+
+
+def _closed_among(dependencies: Path) -> Iterator[Path]:
+    """Libraries have files with the names of keys, such as lists of certificates, and need them."""
+    listed = InheritedRules(dependencies, dependencies)
+    for place, folders, files in os.walk(dependencies):
+        for name in (*folders, *files):
+            path, is_folder = Path(place, name), name in folders
+            is_key = name.startswith(".") and may_hold_keys(fold(name), is_folder)
+            if not path.is_symlink() and (is_key or fold(name) == PRIVATE_FOLDER or listed.ignores(path, is_folder)):
+                yield path
+                folders[:] = [folder for folder in folders if folder != name]
 
 
 def _has_a_planted_link(words: list[str]) -> bool:

@@ -27,7 +27,7 @@ class Room:
     copy: Path  # the only place where writes last
     project: Path  # the copy appears here, since installed dependencies know the project by its path
     dependencies: Sequence[Path] = ()  # in the project
-    hidden: Sequence[Path] = ()  # folders within those
+    hidden: Sequence[Path] = ()  # within those
     online: bool = False
 
 
@@ -79,7 +79,10 @@ def _mounts(room: Room) -> Iterator[tuple[str, ...]]:
         if not path.is_relative_to(room.project):
             yield "--ro-bind", str(path.resolve()), str(path)
     yield from (("--ro-bind", str(path), str(path)) for path in room.dependencies)
-    yield from (("--tmpfs", str(path)) for path in room.hidden)
+    for path in room.hidden:
+        yield (
+            ("--tmpfs", str(path), "--remount-ro", str(path)) if path.is_dir() else ("--ro-bind", os.devnull, str(path))
+        )
 
 
 def _seatbelt(room: Room) -> list[str]:

@@ -47,7 +47,8 @@ class PrivacyCheck(Flow):
 
 def _texts(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
-        yield from (text for name, part in value.items() if name not in NEVER_SHARED for text in _texts(part))
+        shared = (part for name, part in value.items() if name not in NEVER_SHARED)
+        yield from _texts([*shared, [claim["quote"] for claim in value.get("claims", ())]])
     elif isinstance(value, list):
         yield from (text for part in value for text in _texts(part))
     elif isinstance(value, str) and value.strip():

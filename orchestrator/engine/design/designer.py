@@ -6,6 +6,7 @@ outline --> write_design --> (review) --> settle --> (make readable) --> resolve
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Annotated
@@ -19,7 +20,7 @@ from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.design import Part, Section
 from orchestrator.domain.doubts import to_take_over
 from orchestrator.domain.statements import Statement, Whose
-from orchestrator.domain.text import Text, shorten
+from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.conversation import Conversation
@@ -28,7 +29,7 @@ from orchestrator.engine.conversation.tools import Line, Lookup, Move, Prose, Sh
 from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
 from orchestrator.engine.design.draft import Draft, Edit, SectionText
 from orchestrator.engine.design.editing import Editor, Readable
-from orchestrator.engine.design.homes import Home, Need, home_faults, log, need_faults, raise_tickets
+from orchestrator.engine.design.homes import Home, Need, ask_after_all, home_faults, log, need_faults, raise_tickets
 from orchestrator.engine.design.review import ROOM, other_designs, review
 from orchestrator.engine.flows.claims import Claim, announce_measured, bad_citations, marked_claims
 from orchestrator.engine.flows.experiments import experiment_lookups, experiments_run
@@ -102,9 +103,10 @@ class Design(TicketFlow):
 
     async def set_up(self) -> None:
         await super().set_up()
-        self.memory.reopened().save(self.journal)
+        stored = await self.services.tracker.call(lambda real: real.stored(design.draft_name(self.ticket)))
+        self.memory.taking_up(stored).save(self.journal)
         steps = {"outline": Text("weighing approaches"), "write_design": Text("trying it out and writing")}
-        self._report(steps.get(self._next_move, Text("revising")))
+        self._report(steps.get(self._next_move, Text("going on with the draft")))
         if self.services.person:
             why = Text("This takes some minutes, and needs nobody. You can leave with Ctrl-C; `run --afk` goes on.")
             self.services.emit(Notice(why))
@@ -147,7 +149,7 @@ class Design(TicketFlow):
             self.memory.edited(settle.edits)
         except ValueError as error:
             faults.append(str(error))
-        return faults + self._need_faults(settle.needs)
+        return faults + _repeated_headings(settle) + self._need_faults(settle.needs)
 
     def _fixed(self, turn: Turn, key: str, draft: Draft) -> Draft:
         """Saves the draft as it was the first time that the move came here, since a replay starts from a later one."""
@@ -189,6 +191,7 @@ class Design(TicketFlow):
     async def _settle(self, settle: Settle, turn: Turn) -> Tell | Finish:
         if not turn.done("settled"):
             turn.fixed("was serious", any(finding["serious"] for finding in self.memory.findings))
+            await ask_after_all(self, self.memory.findings, settle.homes)
         draft = self.memory if turn.done("settled") else self._settled(settle)
         draft = self._fixed(turn, "settled", draft.with_experiments(await self._experiments(turn)))
         if await self._waits(turn, settle.needs):
@@ -224,15 +227,20 @@ class Design(TicketFlow):
         told = (draft.findings_shown(), draft.doubts_shown(), phrase("design_findings"), self._limits(draft))
         return Tell(paragraphs(*told), new_step=True)
 
+    def _written(self, draft: Draft) -> tuple[str, str]:
+        """The report and the answer."""
+        answer = design.answer(draft.page, draft.stated_doubts, draft.premises, self.lang)
+        return design.report(self.ticket.title, draft.parts, self.lang), answer
+
     async def _keep_draft(self, draft: Draft) -> None:
         """So that the person can read it while it waits for them."""
-        text = design.report(self.ticket.title, draft.parts, self.lang)
-        path = await self.services.tracker.call(lambda real: real.store(f"drafts/{self.ticket.stem}.md", text))
+        text = design.draft_text(*self._written(draft), draft.gist)
+        path = await self.services.tracker.call(lambda real: real.store(design.draft_name(self.ticket), text))
         self.services.emit(Notice(Text("The design so far: {path}", path=path)))
 
     async def _readable(self, draft: Draft) -> Json:
         if draft.revising and not draft.rounds and not draft.unreviewed:  # the change left it as it was
-            return asdict(replace(draft, page=design.page_in(draft.page)))
+            return asdict(draft)
         self._report(Text("making it readable"))
         editor = Editor(self, draft)
         readable: Readable = await Conversation(editor).conclude()
@@ -240,8 +248,7 @@ class Design(TicketFlow):
 
     async def _finish(self, turn: Turn, draft: Draft) -> Finish:
         draft, records = Draft(**await turn.once("readable", lambda: self._readable(draft))), self.services.records
-        report = design.report(self.ticket.title, draft.parts, self.lang)
-        answer = design.answer(draft.page, draft.stated_doubts, draft.premises, self.lang)
+        report, answer = self._written(draft)
         branch = await publish(self, "design", {"design.md": report})
         for thread in (thread for thread in records.threads() if thread.startswith(self.thread + HELPER)):
             records.archive(thread)
@@ -251,4 +258,10 @@ class Design(TicketFlow):
 
 def _missing_parts(written: WriteDesign) -> list[str]:
     parts = {section.part for section in written.sections if section.text}
-    return [f"No section has the part `{part}`." for part in ("design", "order", "checks") if part not in parts]
+    missing = [f"No section has the part `{part}`." for part in ("design", "order", "checks") if part not in parts]
+    return missing + _repeated_headings(written)
+
+
+def _repeated_headings(move: WriteDesign) -> list[str]:
+    named = Counter((text.part, fold(text.section.heading)) for text in move.sections)
+    return [f"Two sections of `{part}` have the heading “{name}”." for (part, name), n in named.items() if n > 1]

@@ -45,8 +45,8 @@ class Draft(TicketMemory):
     rounds: int = 0
     waits: int = 0  # how often it has stopped for the person or for research
     premises: Sequence[str] = ()  # as the designer was shown them
-    revising: str = ""  # the report of a finished design that was reopened
-    page: str = ""  # and its answer
+    revising: bool = False  # it began from a finished design
+    page: str = ""
     gist: str = ""
 
     @property
@@ -57,13 +57,20 @@ class Draft(TicketMemory):
     def stated_doubts(self) -> list[Statement]:
         return [Statement(**fields) for fields in self.doubts]
 
-    def reopened(self) -> Self:
-        """Takes up the finished design, if this is a revision that has yet to begin."""
-        if self.sections or not self.revising:
+    def taking_up(self, stored: str) -> Self:
+        """Unless the journal is further on."""
+        report, answer, gist = design.in_draft(stored)
+        if self.sections or not report.strip():
             return self
-        doubts = [asdict(s) for s in statements_in(self.page) if s.whose in (Whose.RISK, Whose.ASSUMED)]
-        sections = list(map(asdict, design.sections_in(self.revising)))
-        return replace(self, sections=sections, doubts=doubts, premises=sorted(design.written_for(self.page)))
+        return replace(
+            self,
+            sections=list(map(asdict, design.sections_in(report))),
+            doubts=[asdict(s) for s in statements_in(answer) if s.whose in (Whose.RISK, Whose.ASSUMED)],
+            premises=sorted(design.written_for(answer)),
+            revising=bool(gist),
+            page=design.page_in(answer),
+            gist=gist,
+        )
 
     def with_sections(self, changes: Iterable[Section]) -> Self:
         return replace(self, sections=list(map(asdict, design.edited(self.parts, changes))))

@@ -57,11 +57,13 @@ class Editor(Flow):
         ]
 
     def _keeps_all(self, edit: Section) -> bool:
-        """Every figure, table and block of code."""
+        """Every figure, table and block of code, and most of the length. Nobody would review a new section."""
         same = (s for s in self.draft.parts if (s.part, fold(s.heading)) == (edit.part, fold(edit.heading)))
         old = next((section.text for section in same), "")
         exhibits = [sum(block.kind in (Kind.TABLE, Kind.CODE) for block in blocks(text)) for text in (old, edit.text)]
-        return bool(edit.text) and figures(old) <= figures(edit.text) and exhibits[0] <= exhibits[1]
+        return (
+            0 < len(old) * 0.8 <= len(edit.text) and figures(old) <= figures(edit.text) and exhibits[0] <= exhibits[1]
+        )
 
     def kept(self, readable: Readable) -> list[Section]:
         """A section whose rewording would lose something stays as it was reviewed."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from orchestrator.assets import phrase
-from orchestrator.domain.changes import Assume, Wait
+from orchestrator.domain.changes import Assume, Rewrite, Wait
 from orchestrator.domain.decision import label
 from orchestrator.domain.markdown import as_item
 from orchestrator.domain.text import Text, shorten
@@ -89,3 +89,14 @@ async def raise_tickets(flow: TicketFlow, needs: Sequence[Need]) -> bool:
         await rest_on(flow, ticket.ref)
         services.emit(Notice(Text("New ticket: {ticket}", ticket=ticket.link)))
     return bool(raised)
+
+
+async def ask_after_all(flow: TicketFlow, findings: Sequence[Json], homes: Sequence[Home]) -> None:
+    """A serious matter that only the owner can settle is a question, whatever else it is. It follows the design."""
+    risks = ((findings[home.finding - 1], home.note) for home in homes if home.home == "risk")
+    if theirs := [f"{one['what']} {note}" for one, note in risks if one["serious"] and one["settled_by"] == "owner"]:
+        title = shorten(f"{label('Risks to decide on', flow.lang)}: {flow.ticket.title}", 100)
+        ticket = await add_ticket(flow.services, title, asked := "\n".join(map(as_item, theirs)))
+        if asked not in ticket.question:
+            await flow.services.tracker.apply(Rewrite(ticket.ref, question=f"{ticket.question}\n{asked}"))
+        flow.services.emit(Notice(Text("New ticket: {ticket}", ticket=ticket.link)))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from orchestrator.domain import design
 from orchestrator.domain.changes import Remark
 from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.doubts import doubts
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.briefing import bullets
@@ -17,7 +17,7 @@ from orchestrator.ports import Passage
 
 
 def _page(map: Map, ticket: Ticket, lang: str) -> tuple[str, ...]:
-    risks = bullets(statement.text for statement in statements_in(ticket.answer))
+    risks = bullets(doubt.worded(lang) for doubt in doubts(map) if doubt.ref == ticket.ref)
     owed = ((other, other.waiting) for other in map.unfinished if other.waiting)
     return (
         paragraphs(design.page_in(ticket.answer), risks and f"**{label(design.RISKS, lang)}**", risks),

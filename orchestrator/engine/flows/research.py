@@ -116,6 +116,6 @@ class Research(TicketFlow):
         return Finish((Resolve(self.ticket.ref, Resolution(answer, gist, self.model, "researched", "", findings)),))
 
     async def _not_found(self, report: NotFound, turn: Turn) -> Finish:
-        ref, partial = self.ticket.ref, self._listed(report.claims)
+        ref, partial = self.ticket.ref, paragraphs(self._listed(report.claims), *await experiments_run(self))
         waiting = Waiting(report.obstacle, report.tried, report.resume_when, suggestion=report.assume)
         return Finish((*([Remark(ref, partial)] if partial else []), Wait(ref, waiting)))

@@ -21,8 +21,7 @@ from orchestrator.engine.interview.reply import Ask, Heard, Question, Respond, R
 from orchestrator.ports import Json, Notice
 
 FOR_THE_REVIEW = 4  # prompts that are kept back for the closing review
-FOR_A_DESIGN = 0.25  # of them all: for its questions and its page, and because it settles how without asking
-FOR_A_DESIGN = 0.25  # and the share of them all that is kept back for its questions and its page
+FOR_A_DESIGN = 0.3  # of them all: for its questions and its page, and because it settles how without asking
 
 
 def record_of(flow: Flow) -> Record:
@@ -171,15 +170,14 @@ def record_for_model(flow: Flow) -> str:
     record, services = record_of(flow), flow.services
     map, remaining = services.tracker.map, services.prompts_left
     will_design = any(ticket.is_design for ticket in map.unfinished)
-    remaining -= round(services.prompts_allowed * FOR_A_DESIGN) if will_design else 0
+    remaining -= round(services.prompts_allowed * FOR_A_DESIGN) if will_design and not map.reviewed else 0
     others = sum(
         ticket.mode == "hitl" and ticket.ref != flow.thread and not ticket.waiting for ticket in map.unfinished
     )
     pace = phrase("pace", used=services.pace.used, allowed=services.prompts_allowed)
     if flow.ticket:
         asked = len(record.exchanges)
-        designs = services.prompts_allowed * FOR_A_DESIGN if any(t.is_design for t in map.unfinished) else 0
-        kept_back = 0 if map.reviewed else FOR_THE_REVIEW + designs
+        kept_back = 0 if map.reviewed else FOR_THE_REVIEW
         fair = round((remaining + asked - kept_back) / (others + 1) - 0.2)
         pace += " " + phrase(
             "pace_of_a_ticket", others=others, cards=max(2, min(fair, 4) if others else fair), asked=asked

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 
+from orchestrator.domain import design
 from orchestrator.domain.changes import Change, Propose, Remark, Reopen
 from orchestrator.domain.decision import REOPENED, listed
 from orchestrator.domain.errors import BrokenRule
@@ -13,7 +14,6 @@ from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.services import Services
-from orchestrator.entries import Noted
 from orchestrator.ports import Notice, Records, Tracker
 
 
@@ -44,8 +44,7 @@ def write_reopening(tracker: Tracker, records: Records, ref: str, reason: str = 
     records.archive(ref)  # or a conversation left by a crash would replay the old answer
     map = tracker.load()
     if (ticket := map.find(ref)).is_design and ticket.closed:  # it is revised, and not begun anew
-        finished = {"revising": tracker.findings(ref), "page": ticket.answer, "gist": ticket.gist}
-        records.journal(ref).append(Noted(kind="note", notes=finished))
+        tracker.store(design.draft_name(ticket), design.draft_text(tracker.findings(ref), ticket.answer, ticket.gist))
     resting = (other for other in dependents(map, ref) if other.status is Status.RESOLVED and not other.is_design)
     rechecks = (Propose(Proposal(ProposalKind.RECHECK, other.ref, other=ref)) for other in resting)
     remark = f"{REOPENED} {datetime.now(UTC).isoformat(timespec='seconds')} {reason}"

@@ -29,6 +29,7 @@ from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
 TOGETHER = 3
+REVISION = 9  # a design that a scan reopens counts as this many tickets towards a stall
 
 
 async def rescan(state: State, runtime: Runtime[Workers]) -> State:
@@ -143,13 +144,14 @@ async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) 
     )
     workers.services.records.archive(SCAN)
     _announce(workers.services, before, after, to_tickets)
+    redesigned = after.by_ref.keys() & set(memory.designs)
     stuck = [scan.patches[fog.patch] for fog in update.fog if fog.action == "stuck"] if memory.covers else after.fog
     return replace(
         state,
         failed={key: why for key, why in state.failed.items() if key != SCAN},
         unscannable=None,
         stuck_fog=state.stuck_fog.union(stuck if memory.last and not drafts else ()),
-        unprompted=state.unprompted + len(drafts),
+        unprompted=state.unprompted + len(drafts) + REVISION * sum(not after.by_ref[r].closed for r in redesigned),
     )
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from langgraph.runtime import Runtime
 
 from orchestrator.domain.changes import Change, Remark, Resolve, Wait
+from orchestrator.domain.design import draft_name
 from orchestrator.domain.errors import BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable, ToolRefused
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Mode, Status, Ticket, TicketType
@@ -44,6 +45,9 @@ async def write(state: State, workers: Workers, job: Job) -> State:
             services.finishing |= job.errand is Errand.FINISH
             return replace(state, answered=True, unprompted=0)
         if job.role is Role.ALONE:  # it stopped at a question, left from when it had a person
+            if not services.person:
+                link = services.tracker.map.find(job.key).link
+                services.emit(Notice(Text("{ticket} has a question for you. Run it attended.", ticket=link), "warning"))
             return replace(state, supervised=state.supervised | {job.key})
         return replace(state, prepared=state.prepared | {job.key})
     except Leave as leave:
@@ -96,6 +100,8 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
         state = _announce(state, services, job, finish.changes)
     services.records.archive(job.key)
     await services.laboratory.discard(job.key)
+    if flow.ticket.is_design:
+        await services.tracker.call(lambda real: real.remove(draft_name(flow.ticket)))
     if services.options.once and (job.role is Role.ATTENDED or job.key == state.named):
         state = replace(state, did_one=resolution is not None, only=frozenset())
     return replace(

@@ -121,8 +121,7 @@ class SpecPage:
         ids = {source.text: id for requirement, id in self._ids.items() for source in requirement.sources}
         every = doubts(self.map)
         for doubt in every:
-            text = translate(Text("Assumed: {text}", text=doubt.text), self.page.lang)
-            if doubt.text not in ids and self.keep(text := self._bare(doubt.text if doubt.is_risk else text)):
+            if doubt.text not in ids and self.keep(text := self._bare(doubt.worded(self.page.lang))):
                 yield text
         if assumed := list(dict.fromkeys(ids[doubt.text] for doubt in every if doubt.text in ids)):
             yield Text("Assumed, and confirmed by nobody: {ids}.", ids=", ".join(assumed))

@@ -156,6 +156,12 @@ class GitHubTracker:
             files.write(self.root, path, text.encode("utf-8", "replace"))
         return path
 
+    def stored(self, name: str) -> str:
+        return files.text_below(self.root, self.folder, name)
+
+    def remove(self, name: str) -> None:
+        (self.root / files.below(self.root, self.folder, name)).unlink(missing_ok=True)
+
     def href(self, path: str, ref: str) -> str:
         """It leads somewhere once the file is on the default branch."""
         return f"{self.repository.url}/blob/HEAD/{href(path)}"

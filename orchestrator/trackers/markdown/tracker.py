@@ -116,6 +116,12 @@ class MarkdownTracker:
             files.write(self.root, path, text.encode("utf-8", "replace"))
         return path
 
+    def stored(self, name: str) -> str:
+        return files.text_below(self.root, self.folder, name)
+
+    def remove(self, name: str) -> None:
+        (self.root / files.below(self.root, self.folder, name)).unlink(missing_ok=True)
+
     def href(self, path: str, ref: str) -> str:
         ticket = self.load().by_ref.get(ref)
         return href(posixpath.relpath(path, posixpath.dirname(ticket.location if ticket else self.path) or "."))
