@@ -18,10 +18,10 @@ from orchestrator.ports import Passage
 
 def _page(map: Map, ticket: Ticket, lang: str) -> tuple[str, ...]:
     risks = bullets(doubt.worded(lang) for doubt in doubts(map) if doubt.ref == ticket.ref)
-    owed = ((other, other.waiting) for other in map.unfinished if other.waiting)
+    owed = ((other.title, other.waiting.who) for other in map.unfinished if other.waiting and other.waiting.who)
     return (
         paragraphs(design.page_in(ticket.answer), risks and f"**{label(design.RISKS, lang)}**", risks),
-        *(Text("“{title}” is waiting: {obstacle}", title=t.title, obstacle=waiting.obstacle) for t, waiting in owed),
+        *(Text("“{title}” needs an answer from {who}.", title=title, who=who) for title, who in owed),
     )
 
 
