@@ -7,8 +7,10 @@ import pytest
 
 from orchestrator.domain import design
 from orchestrator.domain.changes import AddNote, AddTickets, Amend
+from orchestrator.domain.design import Part
 from orchestrator.domain.doubts import doubts
 from orchestrator.domain.ticket import Mode
+from orchestrator.engine.design.draft import Draft
 from tests.engine.scripted import ODD, decide, recorded, script, shown
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.designs import finding, need, outline, section, settle
@@ -247,3 +249,9 @@ def test_a_corrected_assumption_leaves_the_design_too(decided):
     assert decided.run() and [doubt.ref for doubt in doubts(decided.map)] == [HOW]
     decided.tracker.apply(Amend("01-rent.md", "- Water costs 10. (said)", "Ten"))
     assert doubts(decided.map) == []
+
+
+def test_a_claim_that_the_design_no_longer_bears_out_is_taken_back():
+    measured = "- [assumed] It costs 4,100 in all.\n- [assumed] The hall seats 50."
+    draft = Draft().with_more(Part.MEASURED, measured).without_claims(["It costs 4,100"])
+    assert [section.text for section in draft.parts] == ["- [assumed] The hall seats 50."]

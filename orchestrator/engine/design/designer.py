@@ -69,6 +69,7 @@ class WriteDesign(Shape):
 class Settle(WriteDesign):
     homes: list[Home] = []
     edits: list[Edit] = []
+    claims_gone: list[Line] = []
     needs: Annotated[list[Need], few(5)] = []
 
 
@@ -210,7 +211,7 @@ class Design(TicketFlow):
         risks = [asdict(Statement(home.note, Whose.RISK)) for home in settle.homes if home.home == "risk"]
         draft = draft.with_more(Part.REVIEW, log(draft.findings, settle.homes, self.lang))
         draft = replace(draft, findings=[], doubts=[*draft.doubts, *risks], waits=draft.waits + bool(settle.needs))
-        return self._changed(draft, settle, draft.edited(settle.edits))
+        return self._changed(draft.without_claims(settle.claims_gone), settle, draft.edited(settle.edits))
 
     async def _review(self, turn: Turn, draft: Draft) -> Tell | Finish:
         async def read() -> Json:

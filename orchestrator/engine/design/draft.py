@@ -11,7 +11,9 @@ from pydantic import Field
 
 from orchestrator.domain import design
 from orchestrator.domain.design import Part, Section
-from orchestrator.domain.statements import Statement, Whose, statements_in
+from orchestrator.domain.markdown import blocks
+from orchestrator.domain.quotations import quotes
+from orchestrator.domain.statements import Statement, Whose, statements_in, with_blocks
 from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.memory import TicketMemory
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Shape
@@ -88,6 +90,14 @@ class Draft(TicketMemory):
         """For the parts that code writes, which only grow."""
         old = next((s.text for s in self.parts if (s.part, s.heading) == (part, heading)), "")
         return self if text.strip() in old else self.with_sections([Section(part, heading, f"{old}\n{text}".strip())])
+
+    def without_claims(self, quotations: Sequence[str]) -> Self:
+        def pruned(text: str) -> str:
+            return with_blocks(
+                text, {b: "" for b in blocks(text) if any(quotes(words, b.text) for words in quotations)}
+            )
+
+        return self.with_sections(replace(s, text=pruned(s.text)) for s in self.parts if s.part == Part.MEASURED)
 
     def with_experiments(self, written: Iterable[str]) -> Self:
         return reduce(lambda draft, text: draft.with_more(Part.EXPERIMENTS, f"\n{text}"), written, self)

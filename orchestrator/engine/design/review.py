@@ -78,7 +78,7 @@ class Reviewer(Flow):
             ""
             if is_first
             else paragraphs(tagged("changed", bullets(draft.unreviewed)), assets.phrase("review_changes")),
-            tagged("experiments", tried[-SCRIPTS:] if self.role == "failure_hunter" else ""),
+            tagged("experiments", tried[-SCRIPTS:] if self.role in ("builder", "failure_hunter") else ""),
             assets.phrase(f"review_as_{self.role}"),
         )
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
@@ -250,6 +251,7 @@ class Charting(Flow):
         known = {fold(statement.text) for statement in record_of(self).decided}
         notes += [Statement(note, Whose.DEFAULT) for note in proposal.notes if fold(note) not in known]
         read = [str(block.get("content") or block.get("text")) for block in History(self.journal.entries).blocks]
+        read = [re.sub(r"(?m)^ *\d+\t", "", text) for text in read]  # a quotation may run over numbered lines
         for fact in proposal.facts:
             was_read = not too_short(fact.quote) and any(is_quoted(fact.quote, text) for text in read)
             notes.append(Statement(fact.text, Whose.FOUND if was_read else Whose.ASSUMED))

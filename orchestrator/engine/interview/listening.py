@@ -140,7 +140,7 @@ def _show_back(flow: Flow, heard: Heard, noted: Sequence[Statement], gone: Seque
     lines += [Text("Not kept: {statement}", statement=text) for text in lost]
     typed = "\n".join(exchange.answer for exchange in flow.exchanges if exchange.typed)
     if asides := [words for words in heard.asides if is_quoted(words, typed) and not _is_plainly_chatter(words, heard)]:
-        lines.append(Text("Taken as talk, not as a rule: {words}", words=" · ".join(asides)))
+        lines.append(Text("Heard, and no new rule made of it: {words}", words=" · ".join(asides)))
     for line in lines:
         flow.services.emit(Notice(line))
 

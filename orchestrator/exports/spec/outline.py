@@ -124,6 +124,7 @@ class Outlining(Flow):
             )
             for t in map.unfinished[:60]
         )
+        reasons = (f"{'Rejected' if r.rejected else 'Why'}: {r.text}" for r in reasons_of(map))
         raised = (p.reason for p in map.proposals if p.kind is ProposalKind.CONFLICT)
         self.material = paragraphs(
             await briefing.project(self.services),
@@ -132,7 +133,7 @@ class Outlining(Flow):
             sources,
             clipped(paragraphs(*findings), map.location, OUTLINE_CHARACTERS // 3),
             *still_open,
-            tagged("reasons", clipped(bullets(r.text for r in reasons_of(map)), map.location, OUTLINE_CHARACTERS // 3)),
+            tagged("reasons", clipped(bullets(reasons), map.location, OUTLINE_CHARACTERS // 3)),
             tagged("out_of_scope", bullets(map.out_of_scope)),
             tagged("already_raised", bullets(raised)),
         )
