@@ -20,7 +20,7 @@ from orchestrator.frontends.streams import usable_streams
 from orchestrator.stopping import endings_interrupt
 
 ERROR, USAGE, INTERRUPTED = 1, 2, 130
-TICKET_COMMANDS = ("add", "claim", "release", "resolve", "drop", "wait", "scanned", "show")
+TICKET_COMMANDS = ("add", "link", "claim", "release", "resolve", "drop", "wait", "scanned", "show")
 BRIEF = ("status", "check")  # these end before collecting garbage could pay, if the process is theirs alone
 
 

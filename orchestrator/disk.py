@@ -9,7 +9,8 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.encoding import decode
+from orchestrator.domain.errors import UnreadableMap, WayfinderError
 from orchestrator.domain.text import Text
 
 LARGEST_READ = 50_000_000  # bytes
@@ -85,3 +86,11 @@ def sync_folder(folder: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def text_of(path: Path) -> str | None:
+    """None if it is missing or cannot be read."""
+    try:
+        return decode(read_regular(path), path.name).text
+    except (OSError, ValueError, UnreadableMap):
+        return None

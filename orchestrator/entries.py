@@ -161,6 +161,7 @@ class Counted(TypedDict):
 
     kind: Literal["prompt"]
     own_words: bool
+    seen: NotRequired[list[str]]  # the resolutions that have come since the answer before
 
 
 Step = Opened | Sent | Replied | Moved  # what carries a conversation

@@ -10,6 +10,7 @@ from typing import Literal, Protocol
 
 from orchestrator.domain.changes import Change, MapDraft
 from orchestrator.domain.map import Map, Problem
+from orchestrator.domain.outlook import Outlook
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.statements import Statement
 from orchestrator.domain.ticket import Ticket
@@ -212,6 +213,14 @@ class Branches(Protocol):
         """Sentences for the person on where git has this text already."""
 
 
+class FileHistory(Protocol):
+    def commits(self, path: str) -> list[str]:
+        """Those that changed it, newest first."""
+
+    def text(self, commit: str, path: str) -> str | None:
+        """None if there was no such file."""
+
+
 @dataclass(frozen=True)
 class Ran:
     ending: str  # such as "exit code 0"
@@ -320,6 +329,7 @@ class Overview:
     map: Map
     at_start: bool = False  # a run is about to work it, so there is no next command to suggest
     at_end: bool = False  # a run has ended: only the count, what is left and one next step
+    outlook: Outlook = field(default_factory=Outlook)
 
 
 @dataclass(frozen=True)

@@ -78,19 +78,20 @@ class GitHub:
         """The efforts that this checkout has run on GitHub. Knowing them takes no request."""
         return {folder.name for folder in run_folders(self._root) if (folder / GITHUB_NOTE).exists()}
 
-    def repository(self, name: str = "") -> Repository:
-        """That of `origin`, unless another is named."""
+    def repository(self, name: str = "", patient: bool = True) -> Repository:
+        """That of `origin`, unless another is named. Without patience, each request is tried once."""
         if not (name := name or (self.origin.repository if self.origin else "")):
             text = Text("The remote “origin” is not on GitHub. For Enterprise, set GITHUB_API_URL and GITHUB_TOKEN.")
             raise UsageError(text)
         if not self._token:
             raise WayfinderError(Text("No usable GitHub token. Set GITHUB_TOKEN, or sign in with `gh auth login`."))
-        from orchestrator.app.rate_limit import RateLimitWait
+        from orchestrator.app.rate_limit import RateLimitWait, refuse_to_wait
         from orchestrator.trackers.github.api import Api, Waits
         from orchestrator.trackers.github.repository import Repository
 
         wait = RateLimitWait(self._args)
         waits = Waits(self._settings.github_pace, self._settings.first_backoff, wait.hold, wait.check)
+        waits = waits if patient else replace(waits, hold=refuse_to_wait, tries=1, timeout=GLANCE_SECONDS)
         return Repository(Api(self._api_url, self._token, waits), name)
 
     def by_url(self, url: str) -> GitHubTracker:

@@ -23,7 +23,9 @@ from orchestrator.adapters.sandbox.experiments import Bounds, Experiments
 from orchestrator.adapters.sandbox.guard import CommandGuard
 from orchestrator.adapters.shell import Subprocesses
 from orchestrator.app.settings import Settings
+from orchestrator.domain.errors import WayfinderError
 from orchestrator.engine.async_tracker import AsyncTracker
+from orchestrator.engine.other_efforts import OtherEfforts
 from orchestrator.engine.services import Options, Services
 from orchestrator.ports import Emit, Model, Notice, Person, Records, Tracker
 from orchestrator.run_folders import run_folder
@@ -52,6 +54,9 @@ def wire(
     def has_namesake() -> bool:
         return any(other.effort == effort and other.key != map_key for other in find.discover(root))
 
+    def others() -> list[Tracker]:
+        return [other for other in (*find.discover(root), *_on_github(root, tracker)) if other.key != map_key]
+
     files = ProjectFiles(root, redact, here=here)
     return Services(
         root=root,
@@ -69,7 +74,20 @@ def wire(
         private=PrivateFolder(root, tracker.folder),
         emit=emit,
         person=person,
+        other_efforts=OtherEfforts(others),
     )
+
+
+def _on_github(root: Path, tracker: Tracker) -> list[Tracker]:
+    """GitHub is asked only if this effort lives there too."""
+    if not (repository := getattr(tracker, "repository", None)):
+        return []
+    from orchestrator.trackers.github.tracker import discover
+
+    try:
+        return [other for other in discover(root, repository) if other.is_whole]
+    except WayfinderError:
+        return []
 
 
 def models_of(settings: Settings) -> Models:

@@ -6,13 +6,13 @@ import posixpath
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from orchestrator.app.arguments import screen_for
+from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.domain.encoding import decode
-from orchestrator.domain.errors import GitFailed, UnreadableMap
+from orchestrator.domain.errors import UnreadableMap
+from orchestrator.domain.graph import OUTDATED_GIST
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.text import Text
 from orchestrator.frontends.streams import FORMAT, print_json, problem_as_json
@@ -20,16 +20,32 @@ from orchestrator.trackers import files
 from orchestrator.trackers.markdown.conflicts import by_hand, in_file
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
 
-EXPORTS = ("spec.md", "spec-external.md", "slices.md", "slices.json", "questions.md", "map.html", "map.mmd")
+if TYPE_CHECKING:
+    from orchestrator.ports import Tracker
+
+EXPORTS = (
+    "spec.md",
+    "spec-external.md",
+    "slices.md",
+    "slices.json",
+    "requirements.json",
+    "questions.md",
+    "map.html",
+    "map.mmd",
+)
 WORK = ("handoff*.md", "research/*.md", "prototypes/**/*", "slices/*.md")
 
 
 def main(args: Namespace) -> int:
     tracker = existing(args)
     local = tracker if isinstance(tracker, MarkdownTracker) else None
-    fixed = [*(_merge(local) if local else ()), *tracker.fix()] if args.fix else []
+    fixed = _fix(tracker, local) if args.fix else []
     map = tracker.load()
     problems = [*map.problems, *(_conflicts_beside(local, map) if local else ())]
+    if args.evidence:
+        from orchestrator.exports.evidence import evidence_problems
+
+        problems += evidence_problems(root_of(args), tracker, map)
     if args.json:
         listed = {"problems": problems, "fixed": fixed}
         print_json({"format": FORMAT, **{name: [problem_as_json(p) for p in found] for name, found in listed.items()}})
@@ -40,20 +56,20 @@ def main(args: Namespace) -> int:
     return 1 if problems else 0
 
 
-def _merge(tracker: MarkdownTracker) -> list[Problem]:
-    map = tracker.load()
-    return tracker.merge(partial(_stages, tracker.root)) if map.unmerged or map.proposals else []
+def _fix(tracker: Tracker, local: MarkdownTracker | None) -> list[Problem]:
+    from orchestrator.adapters.git.history import GitHistory
+    from orchestrator.domain.resting import hand_edits
 
-
-def _stages(root: Path, path: str) -> list[str | None]:
-    """The ancestor, ours and theirs, which git keeps until the file is added."""
-    from orchestrator.adapters.git.runner import Git
-
-    found: list[str | None] = [None, None, None]
-    for stage in range(3):
-        with suppress(GitFailed, UnreadableMap):
-            found[stage] = decode(Git(root).run("cat-file", "blob", f":{stage + 1}:./{path}"), path).text
-    return found
+    fixed, map = [], tracker.load()
+    if local:
+        history = GitHistory(local.root)
+        if map.unmerged or map.proposals:  # git keeps the ancestor, ours and theirs until the file is added
+            fixed += local.merge(lambda path: [history.text(f":{stage}", path) for stage in (1, 2, 3)])
+        fixed += local.renumber(history)
+    if not (map := tracker.load()).unmerged and (edits := hand_edits(map)):
+        tracker.apply(*edits)
+        fixed += [problem for problem in map.problems if problem.kind == OUTDATED_GIST]
+    return [*fixed, *tracker.fix()]
 
 
 def _conflicts_beside(tracker: MarkdownTracker, map: Map) -> Iterator[Problem]:

@@ -62,8 +62,14 @@ def build_parser() -> argparse.ArgumentParser:
     check = command("check", "List the map's defects, each with its file, line and remedy.")
     check.add_argument("--json", action="store_true", help="print JSON and nothing else")
     check.add_argument("--fix", action="store_true", help="make the repairs that need no judgement")
+    check.add_argument("--evidence", action="store_true", help="also check citations against the files as they are")
     add = command("add", "Add a ticket.")
     _new_ticket(add)
+    link = command("link", "Change what a ticket waits for.", ticket=True)
+    link.add_argument(
+        "--blocked-by", metavar="TICKET", nargs="+", action="extend", required=True, help="tickets to add as blockers"
+    )
+    link.add_argument("--remove", action="store_true", help="take them off instead")
     claim = command("claim", "Claim a frontier ticket. Of several racing claims, exactly one succeeds.", ticket=True)
     release = command("release", "Undo a claim.", ticket=True)
     resolve = command("resolve", "Record an answer. The next run re-scans for it.", ticket=True)
@@ -111,7 +117,7 @@ def build_parser() -> argparse.ArgumentParser:
     demo.add_argument("--fast", action="store_true", help="without the pauses for reading")
     demo.add_argument("--plain", action="store_true", help="line mode, for screen readers and scripts")
     clean = command("clean", "Remove our throwaway branches whose content is safe beside the map.")
-    for modelless in (status, show, check, add, claim, release, resolve, drop, wait, scanned, doctor, clean):
+    for modelless in (status, show, check, add, link, claim, release, resolve, drop, wait, scanned, doctor, clean):
         _display(modelless)
     return parser
 

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from shlex import quote
 
+from orchestrator.app.arguments import root_of
 from orchestrator.app.bookkeeping import OpenMap, gist_for, prose
 from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
@@ -13,14 +16,16 @@ from orchestrator.assets import phrase
 from orchestrator.domain.changes import Amend
 from orchestrator.domain.claims import require_resolved
 from orchestrator.domain.errors import UsageError
-from orchestrator.domain.graph import dependents
 from orchestrator.domain.limits import require_short
 from orchestrator.domain.map import language_of
+from orchestrator.domain.resting import decided_on
 from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Ticket
 from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.revision import revision_prompt, write_reopening
+from orchestrator.exports.slices.affected import changed_under
+from orchestrator.exports.slices.source import names
 from orchestrator.frontends.next_steps import command
 from orchestrator.ports import Language, Notice, Tracker
 
@@ -48,9 +53,19 @@ def _replace_answer(args: Namespace) -> int:
     opened.say(Text("Amended: {ticket} — {gist}", ticket=ticket.link, gist=gist))
     if gone := [old.text for old in statements_in(ticket.answer) if fold(old.text) not in fold(answer)]:
         opened.say(Text("No longer part of it: {statements}", statements=" ".join(gone)), "warning")
-    if resting := [other.title for other in dependents(opened.map, ticket.ref) if other in opened.map.resolved]:
-        opened.say(Text("Check what rests on it: {titles}", titles="; ".join(resting)), "warning")
+    for line in _reach(root_of(args), opened.tracker, ticket):
+        opened.say(line, "warning")
     return 0
+
+
+def _reach(root: Path, tracker: Tracker, ticket: Ticket) -> Iterator[Text]:
+    """What a change that has just been written bears on."""
+    map = tracker.load()
+    causes = [other for other in map.tickets if other.changed or other.ref == ticket.ref]
+    if resting := dict.fromkeys(other.title for cause in causes for other in decided_on(map, cause.ref)):
+        yield Text("Check what rests on it: {titles}", titles="; ".join(resting))
+    if slices := changed_under(root, tracker.folder, map, ticket.ref):
+        yield Text("Slices affected: {slices}. `spec`, then `slice`, brings them up to date.", slices=names(slices))
 
 
 async def revise(session: Session) -> bool:
@@ -69,6 +84,8 @@ async def revise(session: Session) -> bool:
         emit(Notice(Text("Stopped. Nothing was written.")))
         return False
     emit(write_reopening(tracker, session.records(tracker), ticket.ref))
+    for line in _reach(session.root, tracker, ticket):
+        session.warn(line)
     again = command(f"run --ticket {quote(ticket.ref)}", map.effort)
     emit(Notice(Text("Decide it anew with: {command}", command=again)))
     return True
@@ -86,7 +103,10 @@ async def _amend(session: Session, tracker: Tracker, ticket: Ticket) -> bool:
             )
     if not aside.changed:
         session.screen.emit(Notice(Text("Stopped. Nothing was written.")))
-    elif services.tracker.map.resolved[1:]:
+        return False
+    for line in _reach(session.root, tracker, ticket):
+        session.warn(line)
+    if services.tracker.map.resolved[1:]:
         again = command("run", tracker.effort)
         session.screen.emit(Notice(Text("To check the other decisions against it: {command}", command=again)))
-    return aside.changed
+    return True

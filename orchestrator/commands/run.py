@@ -6,6 +6,7 @@ import os
 from argparse import Namespace
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
 
 from orchestrator.adapters.files.fence import place_at, why_withheld
@@ -19,11 +20,13 @@ from orchestrator.domain.commands import words_of
 from orchestrator.domain.errors import InputEnded, PathClosed, ToolRefused, UsageError, WayfinderError
 from orchestrator.domain.limits import require_short
 from orchestrator.domain.map import detect, language_of
+from orchestrator.domain.outlook import Outlook
 from orchestrator.domain.pictures import MOST_PICTURES, Blocks
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.exports.handoff.document import front_matter_of
+from orchestrator.exports.outlook import outlook_of
 from orchestrator.ports import Language, Overview, ServerTool, Tracker
 
 DOCUMENT_LIMIT = 500_000  # bytes of text in all; it is sent with every call of the charting interview
@@ -47,9 +50,10 @@ async def run(session: Session) -> bool:
     servers = _configured_servers(args)
     if (tracker := await choose_effort(session)) is None:
         return False
-    ticket = args.ticket or ""
+    ticket, outlook = args.ticket or "", Outlook()
     if tracker.exists():
-        _show_map(session, tracker, ticket, bool(idea or pictures) or not all(map(front_matter_of, documents.values())))
+        with_idea = bool(idea or pictures) or not all(map(front_matter_of, documents.values()))
+        outlook = _show_map(session, tracker, ticket, with_idea)
     elif ticket:
         raise UsageError(Text("{effort} has no map yet, so --ticket has nothing to name.", effort=tracker.effort))
     else:
@@ -78,8 +82,9 @@ async def run(session: Session) -> bool:
     ) as services:
         from orchestrator.engine.loop.run import work
 
+        services.lost_evidence = outlook.lost
         async with _server_tools(session, servers) as services.server_tools:
-            return await work(services)
+            return await work(services, partial(outlook_of, args, tracker))
 
 
 async def _may_send(session: Session, name: str) -> bool:
@@ -120,16 +125,18 @@ def _prefix(words: str) -> tuple[str, ...]:
     )
 
 
-def _show_map(session: Session, tracker: Tracker, ticket: str, with_idea: bool) -> None:
+def _show_map(session: Session, tracker: Tracker, ticket: str, with_idea: bool) -> Outlook:
     """Something to read while the SDKs load."""
     map, emit = tracker.load().require_merged(), session.screen.emit
     if ticket:
         map.find(ticket)
     emit(Language(session.settings.lang or language_of(map)))
-    if not map.cleared:
-        emit(Overview(map, at_start=True))
+    outlook = outlook_of(session.args, tracker, map, ask_github=False)
+    if not map.cleared or outlook.news or outlook.lost or outlook.ready:
+        emit(Overview(map, at_start=True, outlook=outlook))
     if with_idea:
         session.warn(Text("This effort has a map already, so --idea and --from are not used."))
+    return outlook
 
 
 def read_documents(args: Namespace) -> dict[str, str]:

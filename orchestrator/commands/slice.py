@@ -15,12 +15,18 @@ from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.prompt import Answer
 from orchestrator.domain.text import Text
+from orchestrator.exports.evidence import findings_as_they_stand, lost_citations
 from orchestrator.exports.files import Export, review
 from orchestrator.exports.slices.cut import AcceptedCut, Slice, accepted_cut, in_build_order, slice_faults, spec_digest
-from orchestrator.exports.slices.document import Source, as_told_in, cut_as_markdown, limits_in, outline, read_cut
+from orchestrator.exports.slices.document import outline
+from orchestrator.exports.slices.editing import cut_as_markdown, read_cut
 from orchestrator.exports.slices.outlets import Outlet, from_root, outlet_for
-from orchestrator.exports.spec.document import requirements_in
+from orchestrator.exports.slices.progress import work_on
+from orchestrator.exports.slices.recut import Recut
+from orchestrator.exports.slices.source import Source, as_told_in, names
+from orchestrator.exports.spec.numbering import read_ledger
 from orchestrator.exports.spec.premises import SCREENED, is_behind, is_overturned, revisions
+from orchestrator.exports.spec.reading import requirements_in
 from orchestrator.exports.states import EXTERNAL_SPEC, SLICES, SPEC
 from orchestrator.frontends.next_steps import command
 from orchestrator.ports import Notice
@@ -35,46 +41,62 @@ async def cut(session: Session) -> bool:
     export = Export(session, existing(session.args), SLICES)
     path, text = _spec(session, export)
     screened = SCREENED in text or path.name == EXTERNAL_SPEC
-    source = Source(
-        as_told_in(text, export.map) if screened else export.map, path, requirements_in(text), limits_in(text), screened
-    )
-    outlet, folder = outlet_for(export), session.root / export.tracker.folder
+    source = _source(export, path, text, screened)
+    outlet = outlet_for(export)
     if not await outlet.may_write():
         return False
-    earlier = accepted_cut(folder)
-    if not (slices := await _agree(export, text, source, outlet, earlier)):
+    earlier = accepted_cut(export.folder)
+    work = work_on(session.args, earlier) if earlier else {}
+    recut = Recut(earlier, work, source, session.screen.lang)
+    if not (slices := await _agree(export, source, outlet, earlier, recut)):
         return export.cancel()
+    slices = [piece if piece.key in work else source.noted_in(piece) for piece in slices]
+    last = max(earlier.last if earlier else 0, *(int(piece.key[1:]) for piece in slices))
     accepted = AcceptedCut(
         from_root(session, path), spec_digest(text), revisions(export.map), slices,
-        session.args.to or "", outlet.place, issues=earlier.issues if earlier else {},
+        session.args.to or "", outlet.place, issues=earlier.issues if earlier else {}, last=last,
     )  # fmt: skip
-    accepted.save(folder, session.settings.redact)  # first, so that a repeat after a crash finishes this very cut
-    outlet.write(accepted, source)
-    replace(accepted, finished=True).save(folder, session.settings.redact)
+    work |= work_on(session.args, earlier) if earlier and not earlier.to else {}  # boxes ticked during the review
+    accepted.save(export.folder, session.settings.redact)  # first, so that a repeat after a crash finishes this cut
+    outlet.write(accepted, source, work)
+    replace(accepted, finished=True).save(export.folder, session.settings.redact)
     return True
 
 
-async def _agree(export: Export, spec: str, source: Source, outlet: Outlet, earlier: AcceptedCut | None) -> list[Slice]:
+def _source(export: Export, path: Path, text: str, screened: bool) -> Source:
+    map, tracker, ledger = export.map, export.tracker, read_ledger(export.folder)
+    if screened:
+        return Source(as_told_in(text, map), path, text, ledger, screened=True)
+    lost = lost_citations(export.session.root, tracker, map)
+    reports = {t.ref: findings_as_they_stand(tracker, map, t.ref, lost) for t in map.resolved if not t.is_interview}
+    return Source(map, path, text, ledger, reports)
+
+
+async def _agree(
+    export: Export, source: Source, outlet: Outlet, earlier: AcceptedCut | None, recut: Recut
+) -> list[Slice]:
     """The cut that the person accepts, or nothing. While the spec is the same, the last one is offered again."""
-    session, requirements = export.session, source.requirements
-    cautions = [Text("**The map has changed since this spec was written.**")] if is_behind(spec, export.map) else []
-    proposed, titles = list[Slice](), list[str]()
-    if earlier and earlier.is_of(spec) and not slice_faults(earlier.slices, requirements):
+    session, proposed = export.session, list[Slice]()
+    behind = (
+        [Text("**The map has changed since this spec was written.**")] if is_behind(source.text, export.map) else []
+    )
+    if (
+        earlier
+        and earlier.is_of(source.text)
+        and not slice_faults(earlier.slices, source.requirements, recut.keys_begun)
+    ):
         proposed = in_build_order(earlier.slices)
         session.screen.emit(Notice(Text("The spec is unchanged, so this is the cut that you accepted.")))
-    elif (
-        earlier and not source.screened and earlier.revisions == revisions(export.map)
-    ):  # or else a title may hold an overturned answer
-        titles = [piece.title for piece in earlier.slices]
     async with session.services(export.tracker) as services:
         from orchestrator.exports.slices.drafting import Slicing
 
         await services.tracker.read()
-        slicing, drafted = Slicing(services, spec, requirements, titles, screened=source.screened), None
+        slicing, drafted = Slicing(services, source, recut), None
         if not proposed:
             proposed = drafted = await slicing.cut()
         while True:
-            slices, answer = await _review(export, proposed, source, outlet, cautions)
+            objections = [Text("**The reviewer still objects.** {what}", what=what) for what in slicing.objections]
+            slices, answer = await _review(export, proposed, source, outlet, recut, [*behind, *objections])
             if answer.option == 1 or not answer.text:
                 return slices if answer.option == 1 else []
             by_hand = "" if slices is drafted else cut_as_markdown(slices, "en")
@@ -82,25 +104,27 @@ async def _agree(export: Export, spec: str, source: Source, outlet: Outlet, earl
 
 
 async def _review(
-    export: Export, slices: list[Slice], source: Source, outlet: Outlet, cautions: Sequence[str]
+    export: Export, slices: list[Slice], source: Source, outlet: Outlet, recut: Recut, cautions: Sequence[str]
 ) -> tuple[list[Slice], Answer]:
     """The cut after any edits by hand, and the first answer that is not an edit."""
     session = export.session
     lang, faulty = session.screen.lang, None
+    kept = [Text("Begun, and so kept as they are: {slices}", slices=names(recut.begun))] if recut.begun else []
     while True:
+        free = [piece for piece in slices if piece.key not in recut.keys_begun]
         if faulty is None:
-            prompt = review(
-                Text("Write these build tickets?"), *outline(slices), *cautions, *outlet.cautions(slices, source)
-            )
+            shown = (*kept, *outline(free), *cautions, *outlet.cautions(slices, source))
+            prompt = review(Text("Write these build tickets?"), *shown)
         else:
             prompt = review(Text("/edit reopens your edits. Or write the cut without them?"))
-        answer = await session.ask(replace(prompt, editable=faulty or cut_as_markdown(slices, lang)), export.tracker)
+        answer = await session.ask(replace(prompt, editable=faulty or cut_as_markdown(free, lang)), export.tracker)
         if answer.command != "edit":
             return slices, answer
-        edited, faults = read_cut(answer.text, source.requirements, lang)
+        begun = [piece for piece in slices if piece.key in recut.keys_begun]
+        edited, faults = read_cut(answer.text, source.requirements, lang, free, begun)
         for fault in faults:
             session.warn(fault)
-        slices, faulty = (slices, answer.text) if faults else (in_build_order(edited), None)
+        slices, faulty = (slices, answer.text) if faults else (recut.numbered(edited), None)
 
 
 def _spec(session: Session, export: Export) -> tuple[Path, str]:

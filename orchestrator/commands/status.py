@@ -10,7 +10,7 @@ from orchestrator.adapters.spending import Spending, read_spending
 from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
-from orchestrator.domain.map import ExportState, Map, ProposalKind
+from orchestrator.domain.map import Freshness, Map, ProposalKind
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.exports.states import export_states
 from orchestrator.frontends.streams import FORMAT, print_json, problem_as_json
@@ -24,25 +24,27 @@ def main(args: Namespace) -> int:
     root = root_of(args)
     efforts, unreadable = ([_read(root, existing(args))], []) if args.effort else _every_effort(args, root)
     if args.json:
-        shown = [_as_json(map, spent, export_states(root, folder, map)) for map, spent, folder in efforts]
+        shown = [_as_json(args, *effort) for effort in efforts]
         print_json(shown[0] if args.effort else {"format": FORMAT, "efforts": shown, "unreadable": unreadable})
         return 0
 
     from orchestrator.frontends.terminal.status import show_efforts, show_status
 
     if args.effort:
-        map, spent, folder = efforts[0]
-        show_status(screen_for(args, map), map, spent, exports=export_states(root, folder, map))
+        from orchestrator.exports.outlook import outlook_of
+
+        map, spent, tracker = efforts[0]
+        show_status(screen_for(args, map), map, spent, outlook=outlook_of(args, tracker, map))
     else:
         show_efforts(screen_for(args), [map for map, *_ in efforts], unreadable)
     return 0
 
 
-def _read(root: Path, tracker: Tracker) -> tuple[Map, Spending, str]:
-    return tracker.load(), read_spending(root, tracker.effort, tracker.key), tracker.folder
+def _read(root: Path, tracker: Tracker) -> tuple[Map, Spending, Tracker]:
+    return tracker.load(), read_spending(root, tracker.effort, tracker.key), tracker
 
 
-def _every_effort(args: Namespace, root: Path) -> tuple[list[tuple[Map, Spending, str]], list[str]]:
+def _every_effort(args: Namespace, root: Path) -> tuple[list[tuple[Map, Spending, Tracker]], list[str]]:
     """Those that can be read, and why each of the rest cannot."""
     efforts, unreadable = [], list[str]()
     for tracker in find.discover(root) or _on_github(args, root, unreadable):
@@ -64,7 +66,8 @@ def _on_github(args: Namespace, root: Path, unreadable: list[str]) -> list[Track
         return []
 
 
-def _as_json(map: Map, spent: Spending, exports: list[ExportState]) -> Json:
+def _as_json(args: Namespace, map: Map, spent: Spending, tracker: Tracker) -> Json:
+    exports = export_states(root_of(args), tracker.folder, map)
     return {
         "format": FORMAT,
         "effort": map.effort,
@@ -82,6 +85,8 @@ def _as_json(map: Map, spent: Spending, exports: list[ExportState]) -> Json:
         ],
         "problems": [problem_as_json(problem) for problem in map.problems],
         "exports": {e.kind: {"state": e.state, "location": e.location} for e in exports},
+        "under_review": _under_review(map),
+        "slices": _slices(args, tracker) if exports[1].state is not Freshness.MISSING else None,
         "spend": {
             "usd": spent.usd,
             "tokens": spent.tokens,
@@ -89,6 +94,21 @@ def _as_json(map: Map, spent: Spending, exports: list[ExportState]) -> Json:
             "by_account": {account: totals._asdict() for account, totals in spent.by_account.items()},
         },
     }
+
+
+def _under_review(map: Map) -> list[str]:
+    if not map.proposals and not any(ticket.changed or ticket.assumption for ticket in map.tickets):
+        return []
+    from orchestrator.domain.resting import owed_rechecks
+
+    return list(dict.fromkeys(decision.ref for decision, _ in owed_rechecks(map)))
+
+
+def _slices(args: Namespace, tracker: Tracker) -> Json | None:
+    from orchestrator.exports.slices.progress import building
+
+    built = building(args, tracker.folder, ask_github=bool(args.effort))
+    return {"done": built.done, "total": built.total, "next": built.next or None} if built else None
 
 
 def _ticket(ticket: Ticket) -> Json:

@@ -19,6 +19,7 @@ from orchestrator.domain.changes import (
     Release,
     Resolution,
     Resolve,
+    Rewrite,
     Take,
     TicketDraft,
     Wait,
@@ -27,6 +28,7 @@ from orchestrator.domain.claims import require_answerable
 from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.errors import BrokenRule, TicketUnavailable, UsageError
 from orchestrator.domain.map import language_of
+from orchestrator.domain.resting import decided_on, hand_edits
 from orchestrator.domain.statements import recorded_so_far, written
 from orchestrator.domain.text import Text, fold, one_line
 from orchestrator.domain.ticket import Claim, Mode, Status, TicketType, Waiting
@@ -119,6 +121,21 @@ def wait(args: Namespace) -> int:
         )
     else:
         opened.say(Text("{ticket} waits for {who}.", ticket=ticket.link, who=who))
+    if assumed and ticket.assumption not in ("", assumed):
+        opened.say(Text("No longer assumed: {text}", text=ticket.assumption), "warning")
+        if resting := [other.title for other in decided_on(opened.map, ticket.ref)]:
+            opened.say(Text("Check what rests on it: {titles}", titles="; ".join(resting)), "warning")
+    return 0
+
+
+def link(args: Namespace) -> int:
+    opened = OpenMap.open(args)
+    ticket, named = opened.map.find(args.ticket), [opened.map.find(name).ref for name in args.blocked_by]
+    blockers = [ref for ref in ticket.blocked_by if ref not in named] if args.remove else [*ticket.blocked_by, *named]
+    opened.tracker.apply(Rewrite(ticket.ref, blocked_by=tuple(dict.fromkeys(blockers))))
+    map = opened.tracker.load()
+    titles = "; ".join(map.by_ref[ref].title for ref in map.ticket(ticket.ref).blocked_by)
+    opened.say(Text("{ticket} is blocked by: {titles}", ticket=ticket.link, titles=titles or Text("nothing")))
     return 0
 
 
@@ -129,7 +146,11 @@ def scanned(args: Namespace) -> int:
     if not (scan_owed(map) or spent):
         opened.say(Text("No re-scan was owed."))
         return 0
-    opened.tracker.apply(*(Assume(ticket.ref, "") for ticket in spent), MarkScanned(owed(map), map.destination))
+    done = MarkScanned(owed(map), map.destination, map.notes)
+    opened.tracker.apply(*hand_edits(map), *(Assume(ticket.ref, "") for ticket in spent), done)
+    for cause in (ticket for ticket in map.tickets if ticket.changed):
+        if resting := [ticket.title for ticket in decided_on(map, cause.ref)]:
+            opened.say(Text("Taken as checked against the answer: {titles}", titles="; ".join(resting)))
     for fact in spent:
         opened.say(Text("No longer assumed: {text}", text=fact.assumption))
         if resting := [ticket.title for ticket in map.resolved if fact.ref in ticket.blocked_by]:
@@ -139,9 +160,12 @@ def scanned(args: Namespace) -> int:
 
 
 def show(args: Namespace) -> int:
+    from orchestrator.exports.evidence import findings_as_they_stand, lost_citations
+
     tracker = existing(args)
     map = tracker.load()
     ticket = map.find(args.ticket)
     spent = read_spending(root_of(args), tracker.effort, tracker.key).by_account.get(ticket.ref)
-    show_ticket(screen_for(args, map), map, ticket, tracker.findings(ticket.ref), spent)
+    findings = findings_as_they_stand(tracker, map, ticket.ref, lost_citations(root_of(args), tracker, map))
+    show_ticket(screen_for(args, map), map, ticket, findings, spent)
     return 0

@@ -104,7 +104,7 @@ def _applies(map: Map, proposal: Proposal) -> bool:
         case Kind.CONFLICT if proposal.target == NOTES_TARGET:
             return other is not None and other.status is Status.RESOLVED and fold(proposal.old) in fold(map.notes)
         case Kind.CONFLICT:
-            return all(ticket and ticket.status is Status.RESOLVED for ticket in (target, other))
+            return all(ticket and (ticket.status is Status.RESOLVED or ticket.assumption) for ticket in (target, other))
         case Kind.RECHECK:
             return target is not None and other is not None and target.status is Status.RESOLVED
         case Kind.REPLY:
@@ -139,7 +139,8 @@ def due(map: Map) -> list[Proposal]:
         if proposal.kind is not Kind.RECHECK:
             return True
         target = map.by_ref[proposal.target]
-        settled = map.by_ref[proposal.other].closed and not map.open_blockers(target)
+        cause = map.by_ref[proposal.other]
+        settled = (cause.closed or bool(cause.assumption)) and not map.open_blockers(target)
         return settled and rechecks.isdisjoint((proposal.other, *target.blocked_by))
 
     return [proposal for proposal in waiting if ready(proposal)]
@@ -157,11 +158,11 @@ def in_doubt(proposals: Iterable[Proposal]) -> set[str]:
 
 
 def owed(map: Map) -> tuple[str, ...]:
-    return tuple(ticket.ref for ticket in map.resolved if ticket.scan_owed)
+    return tuple(ticket.ref for ticket in map.tickets if ticket.scan_owed)
 
 
 def scan_owed(map: Map) -> bool:
-    return map.destination_changed or bool(owed(map))
+    return map.destination_changed or map.notes_changed or bool(owed(map))
 
 
 def startable(map: Map, excluded: Collection[str] = ()) -> list[Ticket]:

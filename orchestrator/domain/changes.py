@@ -135,6 +135,7 @@ class Assume:
     """Lets what a waiting ticket blocks go ahead on this assumption, or raises TicketUnavailable.
 
     It stays on the ticket until Reopen, or until an empty text removes it, which works whatever the status.
+    One that takes another's place makes that superseded, and marks a scan as owed.
     """
 
     ref: str
@@ -149,7 +150,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Rewrite:
-    """Changes an unfinished ticket. None keeps a part as it is. Its ref, claim and waiting never change."""
+    """None keeps a part as it is. Of a closed ticket, only the blockers can change."""
 
     ref: str
     title: str | None = None
@@ -168,6 +169,7 @@ class Reopen:
 class MarkScanned:
     refs: tuple[str, ...]
     destination: str = ""  # as the scan saw it; if given, any other wording makes a re-scan owed
+    notes: str = ""  # likewise, along with the destination
 
 
 @dataclass(frozen=True)

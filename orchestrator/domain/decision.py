@@ -89,6 +89,8 @@ CHINESE = {
     "Record this too?": "这些也记下吗？",
     "verified": "已核实",
     "cited": "有出处",
+    "no longer there": "原文已不在",
+    "Holds without": "缺少此依据仍成立",
     "assumed": "未证实",
 }
 CONSTRAINTS = "Constraints, word for word"

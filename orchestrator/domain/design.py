@@ -50,12 +50,12 @@ class Section:
 def below(level: int, text: str) -> str:
     """With its headings moved so that the highest is one below this level."""
     lines = text.split("\n")
-    depths = {b: _depth(lines[b.start]) for b in blocks(text) if b.kind is Kind.HEADING}
+    depths = {b: depth_of(lines[b.start]) for b in blocks(text) if b.kind is Kind.HEADING}
     shift = level + 1 - min(depths.values(), default=0)
     return with_blocks(text, {block: f"{'#' * min(depth + shift, 6)} {block.text}" for block, depth in depths.items()})
 
 
-def _depth(line: str) -> int:
+def depth_of(line: str) -> int:
     """An underlined heading counts as one of the second level."""
     return len(line.lstrip()) - len(line.lstrip().lstrip("#")) or 2
 
@@ -74,10 +74,10 @@ def report(title: str, sections: Sequence[Section], lang: str) -> str:
 def sections_in(report: str) -> list[Section]:
     """Under a heading that somebody has added by hand, the text belongs to the part above."""
     lines, found, part = report.split("\n"), [], Part.DESIGN
-    headings = [b for b in blocks(report) if b.kind is Kind.HEADING and _depth(lines[b.start]) <= 3]
+    headings = [b for b in blocks(report) if b.kind is Kind.HEADING and depth_of(lines[b.start]) <= 3]
     above = "\n".join(lines[: headings[0].start] if headings else lines).strip()
     for heading, end in zip(headings, [*(heading.start for heading in headings[1:]), len(lines)], strict=False):
-        depth, name = _depth(lines[heading.start]), heading.text
+        depth, name = depth_of(lines[heading.start]), heading.text
         if depth == 2 and heading_of(heading) in list(Part):
             part, name = Part(heading_of(heading)), ""
         if text := "\n".join(lines[heading.end : end]).strip():

@@ -30,6 +30,11 @@ def unknowns(ticket: Ticket) -> list[str]:
     return [text for text in listed("Still unknown", ticket.answer) if not any(f.startswith(text) for f in followed)]
 
 
+def is_unproven(ticket: Ticket) -> bool:
+    """A finding that its evidence does not bear out."""
+    return ticket.gist.startswith(tuple(f"[{label(Whose.ASSUMED, lang)}] " for lang in ("en", "zh")))
+
+
 def doubts(map: Map) -> list[Doubt]:
     """A design takes over those that came before it: it lists each again, or says what settled it."""
     texts = {NOTES_TARGET: map.notes, **{t.ref: f"{t.answer}\n\n{live_remarks(t.remarks)}" for t in map.resolved}}
@@ -45,8 +50,7 @@ def doubts(map: Map) -> list[Doubt]:
         return new_id(doubt.text) not in taken_over or (doubt.ref in designs and new_id(doubt.text) in standing)
 
     found = list(filter(holds, found))
-    unproven = tuple(f"[{label(Whose.ASSUMED, lang)}] " for lang in ("en", "zh"))
-    unsure = (ticket for ticket in map.resolved if ticket.gist.startswith(unproven))
+    unsure = filter(is_unproven, map.resolved)
     found += [Doubt(t.ref, f"{t.title} — {t.gist.partition('] ')[2]}", False) for t in unsure]
     return list(dict.fromkeys(found))
 

@@ -69,13 +69,14 @@ DISABLING = frozenset(
     }
 )
 NAMED_IN_A_CYCLE = 6
+OUTDATED_GIST = "outdated-gist"
 
 
 def checked(map: Map, blocker_lines: Mapping[str, int] | None = None) -> Map:
     """The map with the graph's problems added to the tracker's own, and `sound` set from both."""
     lines = blocker_lines or {}
     found = [replace(p, line=lines.get(p.ref, 0)) for p in (*_cycle_problems(map), *_early_resolutions(map))]
-    problems = (*map.problems, *found)
+    problems = (*map.problems, *found, *_outdated_gists(map))
     unsound = {problem.ref for problem in problems if problem.kind in DISABLING}
     tickets = tuple(replace(t, sound=False) if t.ref in unsound else t for t in map.tickets)
     return replace(map, tickets=tickets, problems=problems)
@@ -122,6 +123,12 @@ def _early_resolutions(map: Map) -> Iterator[Problem]:
             message = Text("{ticket} is resolved, but {blocker} is not.", ticket=ticket.link, blocker=early[0].link)
             remedy = Text("Resolve the blocker and check that this decision still holds, or remove the blocker.")
             yield problem("resolved-before-blocker", ticket, message, remedy)
+
+
+def _outdated_gists(map: Map) -> Iterator[Problem]:
+    for ticket in (ticket for ticket in map.tickets if ticket.outdated_gist):
+        message = Text("The answer of {ticket} was edited, but the map still has its old gist.", ticket=ticket.link)
+        yield problem(OUTDATED_GIST, ticket, message, Text("Update the map."), fixable=True)
 
 
 def unblocks(map: Map) -> dict[str, int]:

@@ -91,6 +91,7 @@ class Map:
     problems: tuple[Problem, ...] = ()
     lang: str = ""  # as recorded; empty if the map does not say
     destination_changed: bool = False  # since the last scan that recorded it
+    notes_changed: bool = False  # likewise
     depth: str = ""  # quick, normal or deep; empty if the map does not say
     readers: str = ""  # of the result: insiders or outsiders; empty if the map does not say
     reviewed: bool = False  # the closing review has been held

@@ -97,6 +97,9 @@ class Ticket:
     transcript: str = ""  # the questions and answers behind the live resolution
     superseded: str = ""  # overturned answers; for people only, never for a prompt
     scan_owed: bool = False
+    changed: bool = False  # its answer or its assumption was replaced, and no scan has yet looked at what rests on it
+    edited: bool = False  # by hand, and the tracker has yet to be told
+    outdated_gist: str = ""  # the line that the map still has from before that edit
     sound: bool = True  # False if a defect keeps it off the frontier; the map's problems say which
     assumption: str = ""  # on which what it blocks may go ahead; kept once it is closed, to compare with the fact
     unconfirmed: Unconfirmed | None = None  # only a person may keep or replace it

@@ -61,16 +61,16 @@ class AsyncTracker:
         await self.call(lambda real: write_fitting(real, real.create, draft))
 
     def as_written(self, journalled: str) -> str:
-        """The destination or patch of fog that a journal holds redacted. Any other text comes back as it is."""
-        texts = (self.map.destination, *self.map.fog)
+        """The destination, notes or patch of fog that a journal holds redacted. Any other text is unchanged."""
+        texts = (self.map.destination, self.map.notes, *self.map.fog)
         if MARKER not in journalled or journalled in texts:
             return journalled
         return next((text for text in texts if self.redact(text) == journalled), journalled)
 
-    def would_skip(self, change: Change) -> bool:
+    def would_skip(self, change: Change, map: Map | None = None) -> bool:
         """Whether `apply` would leave this out, with a warning, so as not to lose a key."""
         try:
-            keeping_keys(change, self.map, self.redact)
+            keeping_keys(change, map or self.map, self.redact)
         except KeyWouldBeLost:
             return True
         return False

@@ -8,8 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from orchestrator.domain.map import language_of
+from orchestrator.domain.citations import Citation
+from orchestrator.domain.map import Map, language_of
+from orchestrator.domain.outlook import sighting
 from orchestrator.engine.async_tracker import AsyncTracker
+from orchestrator.engine.other_efforts import OtherEfforts
 from orchestrator.entries import Counted
 from orchestrator.ports import (
     Branches,
@@ -43,8 +46,14 @@ class Pace:
     def _journal(self) -> Journal:
         return self._records.journal(PROMPTS)
 
-    def count(self, own_words: bool) -> None:
-        self._journal.append(Counted(kind="prompt", own_words=own_words))
+    def count(self, own_words: bool, map: Map) -> None:
+        new = sorted({sighting(ticket) for ticket in map.resolved} - self.seen)
+        self._journal.append(Counted(kind="prompt", own_words=own_words, seen=new))
+
+    @property
+    def seen(self) -> set[str]:
+        """The resolutions that were there when the person last answered."""
+        return {one for entry in self._journal.entries if entry["kind"] == "prompt" for one in entry.get("seen", ())}
 
     @property
     def used(self) -> int:
@@ -96,6 +105,8 @@ class Services:
     private: Private
     emit: Emit
     person: Person | None  # None when unattended
+    other_efforts: OtherEfforts
+    lost_evidence: Sequence[Citation] = ()  # as the run began
     server_tools: Sequence[ServerTool] = ()  # for research
     finishing: bool = False  # after /finish, the person is asked nothing
     whole_rounds: bool = False  # the person's preference, switched by /round
@@ -107,6 +118,11 @@ class Services:
         self.page_shown: tuple[str, ...] = ()  # a design's, as the owner last saw it in this run
         self.told_of_no_sandbox = False
         self.told_closed: set[str] = set()  # paths that the person knows the model cannot read
+
+    @property
+    def amendable(self) -> Map:
+        """The map, with the other efforts' decisions beside its own."""
+        return self.other_efforts.beside(self.tracker.map)
 
     @property
     def depth(self) -> str:

@@ -32,7 +32,7 @@ class Export:
     def __init__(self, session: Session, tracker: Tracker, name: str) -> None:
         self.session, self.tracker, self._is_mermaid = session, tracker, name.endswith(".mmd")
         self.map = tracker.load().require_merged() if tracker.exists() else Map(tracker.effort)
-        self._name = name
+        self._name, self.folder = name, session.root / tracker.folder
         self.path = _target(session, tracker, name)
         self._may_replace: bytes | None = None
         if self.path in {(session.root / place).resolve() for place in _places(self.map)}:
@@ -77,7 +77,7 @@ class Export:
         if self.tracker.exists():
             self.tracker.load().require_merged()
         if ours:
-            text = sealed(text, self._is_mermaid, basis(self._name, self.map))
+            text += sealed(self._sealed_part(text), self._is_mermaid, basis(self._name, self.map))[len(text) :]
         elif self._name.startswith("handoff"):
             text = f"{text.rstrip()}\n\n<!-- wayfinder export, format 1, map {basis(self._name, self.map)} -->\n"
         with locked(self.session.root, self.tracker.effort, self.tracker.key), writing(path):
@@ -95,7 +95,12 @@ class Export:
         data = read_regular(self.path)
         text = skim(data).replace("\r\n", "\n")
         seal = SEAL.search(text)
-        return None if seal and seal[1] == digest(text[: seal.start()]) else data
+        body = text[: seal.start()] if seal else ""
+        return None if seal and seal[1] == digest(self._sealed_part(body)) else data
+
+    def _sealed_part(self, text: str) -> str:
+        """Ticking a slice's box is what the file is for, and a later cut keeps the tick."""
+        return re.sub(r"(?m)^- \[[xX]\]", "- [ ]", text) if self._name.startswith("slices") else text
 
     def _shown(self, path: Path) -> str:
         return str(path.relative_to(self.session.root) if path.is_relative_to(self.session.root) else path)

@@ -147,7 +147,7 @@ class OutsideSpec:
 
 
 def _key(piece: str) -> str:
-    """Requirements are numbered anew when one goes, and a piece that cites them stays the same piece."""
+    """A piece that cites requirements stays the same piece when one of them goes."""
     return re.sub(r"\bR\d+(?:, R\d+)*", "R", piece)
 
 

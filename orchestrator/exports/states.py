@@ -9,9 +9,7 @@ import os
 import re
 from pathlib import Path
 
-from orchestrator.disk import read_regular
-from orchestrator.domain.encoding import decode
-from orchestrator.domain.errors import UnreadableMap
+from orchestrator.disk import text_of
 from orchestrator.domain.map import ExportState, Freshness, Map
 from orchestrator.domain.text import one_line
 from orchestrator.exports.slices.cut import AcceptedCut, accepted_cut
@@ -39,7 +37,7 @@ def export_states(root: Path, folder: str, map: Map) -> list[ExportState]:
 
 
 def _state(root: Path, path: str, name: str, map: Map) -> Freshness:
-    if (text := _text(root / path)) is None:
+    if (text := text_of(root / path)) is None:
         return Freshness.MISSING
     from orchestrator.exports.spec.premises import PREMISES, basis, is_behind
 
@@ -56,7 +54,7 @@ def _state(root: Path, path: str, name: str, map: Map) -> Freshness:
 
 
 def _of_cut(root: Path, cut: AcceptedCut, main_spec: str, map: Map) -> ExportState:
-    fresh = cut.is_of(_text(root / cut.spec) or "") and _state(root, cut.spec, SPEC, map) is Freshness.CURRENT
+    fresh = cut.is_of(text_of(root / cut.spec) or "") and _state(root, cut.spec, SPEC, map) is Freshness.CURRENT
     is_there = cut.to == "github" or os.path.exists(root / cut.place)
     flags = ["--to", cut.to] if cut.to in ("files", "github") else []
     if cut.to != "github" and Path(cut.place) != Path(main_spec).with_name("slices" if cut.to else SLICES):
@@ -69,9 +67,9 @@ def _of_cut(root: Path, cut: AcceptedCut, main_spec: str, map: Map) -> ExportSta
 
 def _of_slices(root: Path, path: str, spec: ExportState) -> ExportState:
     """With no record of the cut, slices are current while they repeat exactly the requirements of a current spec."""
-    if (text := _text(root / path)) is None:
+    if (text := text_of(root / path)) is None:
         return ExportState("slices", Freshness.MISSING, path)
-    wanted, repeated = _requirement_lines(_text(root / spec.location) or ""), _requirement_lines(text)
+    wanted, repeated = _requirement_lines(text_of(root / spec.location) or ""), _requirement_lines(text)
     return ExportState("slices", _current_if(wanted == repeated and spec.state is Freshness.CURRENT), path)
 
 
@@ -92,13 +90,6 @@ def _latest_handoff(root: Path, folder: str) -> str:
     numbers = (path.stem.removeprefix("handoff-") for path in (root / folder).glob("handoff-*.md"))
     last = max((number for number in numbers if number.isdecimal()), key=int, default="")
     return f"{folder}/handoff-{last}.md" if last else f"{folder}/handoff.md"
-
-
-def _text(path: Path) -> str | None:
-    try:
-        return decode(read_regular(path), path.name).text
-    except (OSError, ValueError, UnreadableMap):
-        return None
 
 
 def _current_if(fresh: bool) -> Freshness:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from orchestrator.domain.authority import due, queued_replies, scan_owed
 from orchestrator.domain.map import ExportState, Freshness, Map
+from orchestrator.domain.outlook import Outlook
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
 from orchestrator.frontends.messages import NAME, Command, quote
@@ -14,15 +15,17 @@ from orchestrator.frontends.messages import NAME, Command, quote
 Step = tuple[str, str]  # a command, and what it is for
 
 
-def next_steps(map: Map, exports: Sequence[ExportState] = ()) -> list[Step]:
+def next_steps(map: Map, outlook: Outlook) -> list[Step]:
     """The most pressing first."""
     if map.unmerged:
         return [(command("check --fix", map.effort), Text("merges what it can, and lists the rest"))]
     steps: list[Step] = []
     if map.problems or not all(ticket.sound for ticket in map.tickets):
         steps.append((command("check", map.effort), Text("explains the problems")))
+    if outlook.lost:
+        return [*steps, (command("run", map.effort), Text("offers to look again at what the code no longer shows"))]
     if (map.cleared or only_waits(map)) and not due(map) and not scan_owed(map):
-        if map.resolved and (export := _next_export(map, exports)):
+        if map.resolved and (export := _next_export(map, outlook.exports)):
             return [*steps, export]
         if map.cleared:
             return steps

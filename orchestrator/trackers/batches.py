@@ -96,8 +96,8 @@ def _joined(group: Sequence[c.Change]) -> Iterator[Batch]:
     elif proposals := [change for change in group if isinstance(change, c.Propose | c.Withdraw)]:
         yield ProposalChanges(proposals)
     elif scans := [change for change in group if isinstance(change, c.MarkScanned)]:
-        destination = next((scan.destination for scan in reversed(scans) if scan.destination), "")
-        yield c.MarkScanned(tuple(dict.fromkeys(ref for scan in scans for ref in scan.refs)), destination)
+        last = next((scan for scan in reversed(scans) if scan.destination), scans[-1])
+        yield replace(last, refs=tuple(dict.fromkeys(ref for scan in scans for ref in scan.refs)))
     elif len(added := [change.drafts for change in group if isinstance(change, c.AddTickets)]) > 1:
         yield c.AddTickets(tuple(draft for n, drafts in enumerate(added) for draft in _keyed(drafts, f"{n}\0")))
     elif isinstance(group[-1], c.AddTickets | c.SetBrief):

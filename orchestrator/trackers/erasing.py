@@ -17,11 +17,11 @@ from orchestrator.domain.quotations import words
 from orchestrator.domain.statements import Statement, gist_of_answer, unmarked
 from orchestrator.domain.text import Text
 from orchestrator.trackers import files
-from orchestrator.trackers.mapbody import checksum
+from orchestrator.trackers.mapbody import answer_checksum, checksum
 
 GAP = "[private]"
 REWORDED = ("spec*.md", "handoff*.md", "question*.md", "map*.html", "map*.mmd")  # exports, in which no search finds it
-BESIDE = ("slices.md", "slices/*.md", "research/*.md", "drafts/*.md", "overflow/*.txt")
+BESIDE = ("slices.md", "slices.json", "slices/*.md", "research/*.md", "drafts/*.md", "overflow/*.txt")
 
 
 def _pattern(text: str) -> str:
@@ -47,6 +47,8 @@ class Erasure:
                 self._swaps = {ticket.gist: gist, checksum(ticket.gist): checksum(gist)}
             lines = f"{ticket.superseded}\n{ticket.transcript}".replace("**Gist:** ", "").splitlines()
             self._history = [line for line in lines if own.intersection(words(line)) and line[:1] not in "#<"]
+            if not ticket.edited:
+                self._swaps[answer_checksum(ticket.answer)] = answer_checksum(self.scrub(ticket.answer + "\n", True))
 
     def scrub(self, text: str, is_its_place: bool = False) -> str:
         """Only in its own ticket does an id tell that an item is an earlier wording of it."""

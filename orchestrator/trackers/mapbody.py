@@ -129,23 +129,32 @@ class MapBody:
     def bare_map(self, effort: str, shown: Callable[[str], str] = str) -> Map:
         """The destination, the notes and the stamp. `shown` turns stored text into what a reader is given."""
         stamp, destination = self.stamp, shown(self.text("destination"))
-        scanned = stamp.get("scanned")
+        scanned, notes = stamp.get("scanned"), shown(self.text("notes"))
         return Map(
             effort=effort,
             location=self.name,
             destination=destination,
-            notes=shown(self.text("notes")),
+            notes=notes,
             lang=stamp.get("lang", ""),
             # An emptied destination leaves nothing to scan against.
             destination_changed=bool(scanned and destination) and scanned != checksum(destination),
+            notes_changed=bool(destination) and "notes" in stamp and stamp["notes"] != answer_checksum(notes),
             depth=stamp.get("depth", ""),
             readers=stamp.get("readers", ""),
             reviewed="reviewed" in stamp,
         )
 
 
+# Links' targets, and the marks and spaces that a formatter may change. A sign or a decimal point counts.
+_FORM = re.compile(r"\]\([^()]*\)|[-.,](?!\d)|[\s*_`\\|:#'\"“”‘’]+")
+
+
 def checksum(text: str) -> str:
     return f"{crc32(fold(text).encode(errors='replace')):08x}"
+
+
+def answer_checksum(text: str) -> str:
+    return checksum(_FORM.sub("", text))
 
 
 def newer_format(name: str, found: object) -> UnreadableMap:

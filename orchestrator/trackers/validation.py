@@ -34,8 +34,9 @@ def validate(map: Map, change: changes.TicketChange, is_build: Callable[[str], b
             _require_unfinished(map, ticket)
         case changes.Assume(_, text) if clean(text) and ticket.status is not Status.WAITING:
             raise TicketUnavailable(Text("{ticket} is not waiting, so there is nothing to assume.", ticket=ticket.link))
-        case changes.Rewrite(_, title, _, blocked_by):
-            _require_unfinished(map, ticket)
+        case changes.Rewrite(_, title, question, blocked_by):
+            if title is not None or question is not None:
+                _require_unfinished(map, ticket)
             if title is not None:
                 valid_title(title)
             refuse_circular_blockers(map, ticket.ref, [map.ticket(ref).ref for ref in blocked_by or ()])
@@ -64,7 +65,7 @@ def _is_in_effect(ticket: Ticket, change: changes.TicketChange) -> bool:
         case changes.Resolve(_, resolution):
             return resolved and ticket.answer == clean(resolution.answer)
         case changes.Amend(_, answer, gist):
-            return resolved and (ticket.answer, ticket.gist) == (clean(answer), clean_line(gist))
+            return resolved and not ticket.edited and (ticket.answer, ticket.gist) == (clean(answer), clean_line(gist))
         case changes.Dismiss(_, status):
             return ticket.status is status and status in DISMISSED
         case changes.Resume():

@@ -42,6 +42,7 @@ FIELDS = _table(
     decided_by="decided by, resolved by",
     decided_how="decided how",
     gist_checksum="gist checksum",
+    answer_checksum="answer checksum",
     scan="scan",
     pending="map update owed",
     parent="parent, map, part of, parent map",

@@ -2,7 +2,7 @@
 
 from orchestrator.domain.changes import AddNote
 from orchestrator.domain.ticket import Mode
-from orchestrator.exports.spec.document import requirements_in
+from orchestrator.exports.spec.reading import requirements_in
 from tests.e2e.test_github import succeeds
 from tests.engine.scripted import decide
 from tests.project import ONES, draft

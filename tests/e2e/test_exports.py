@@ -9,8 +9,8 @@ from orchestrator.domain.changes import Assume, Propose, Remark, Reopen, Resolut
 from orchestrator.domain.map import Proposal, ProposalKind
 from orchestrator.domain.markdown import as_item
 from orchestrator.domain.ticket import TicketType, Waiting
-from orchestrator.exports.spec.document import requirements_in
 from orchestrator.exports.spec.premises import is_behind
+from orchestrator.exports.spec.reading import requirements_in
 from tests.e2e.decided_map import SPEC, decided, links_hold
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.project import agreeable, draft

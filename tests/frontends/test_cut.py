@@ -3,7 +3,7 @@
 import pytest
 
 from orchestrator.exports.slices.cut import Slice
-from orchestrator.exports.slices.document import cut_as_markdown, read_cut
+from orchestrator.exports.slices.editing import cut_as_markdown, read_cut
 
 CUT = [
     Slice("S1", "S3 buckets: set up", "- Requirements: none", ("# It works.", "Blocked by: nobody"), ("R1",), ()),

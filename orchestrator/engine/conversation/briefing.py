@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -23,6 +24,7 @@ from orchestrator.ports import Context
 NEIGHBOURS = 12  # open tickets listed to a ticket's conversation, so that its prompt does not grow with the map
 LONGEST = 24_000  # characters of one ticket; real ones reach 269 KB, and read_file pages through the rest
 ROOM = 14_000  # characters of whole decisions for an interview or a scan; the rest are a gist each
+OTHER_EFFORTS = 6_000  # characters of their whole decisions, and half as many again of their gists
 AGENT_NOTES = 8_000  # characters of AGENTS.md and its like, together
 ADR_NAMES = 3_000  # characters
 DECISION = "decision:"
@@ -50,9 +52,13 @@ def gist_line(ticket: Ticket) -> str:
     return f"[{ticket.ref}] {ticket.title}: {ticket.gist or shorten(ticket.answer, 200)}"
 
 
+def _telling_words(text: str) -> set[str]:
+    return {word for word in words(text) if len(word) > 3 or not word.isascii()}
+
+
 def bearing_on(map: Map, subject: str, refs: Collection[str], room: int = ROOM) -> list[Ticket]:
     """All the decisions if they fit. Otherwise those named, and then those that share most words with the subject."""
-    chosen, wanted = set(), {word for word in words(subject) if len(word) > 3 or not word.isascii()}
+    chosen, wanted = set(), _telling_words(subject)
     tickets = list(map.resolved)
     if sum(len(ticket.answer) + 100 for ticket in tickets) > room:
         tickets.sort(
@@ -189,6 +195,26 @@ def waiting(map: Map, but: str = "") -> str:
     return paragraphs(*lines)
 
 
+async def other_efforts(services: Services, subject: str) -> str:
+    """Their live decisions, as many as fit, and first those that share the rarest words with the subject."""
+    await services.other_efforts.read()
+    wanted, decisions = _telling_words(subject), services.other_efforts.decisions
+    shared = {t.ref: wanted.intersection(words(f"{t.title} {t.answer[:2000]}")) for t in decisions}
+    spread = Counter(word for found in shared.values() for word in found)
+    decisions.sort(key=lambda t: -sum(1 / spread[word] for word in shared[t.ref]))
+    whole, gists, room, gist_room = [], [], OTHER_EFFORTS, OTHER_EFFORTS // 2
+    for ticket in decisions:
+        if len(text := decided(ticket)) <= room:
+            whole.append(text)
+            room -= len(text)
+        elif (gist_room := gist_room - len(gist_line(ticket))) >= 0:
+            gists.append(gist_line(ticket))
+        else:
+            break
+    shown = tagged("other_efforts", paragraphs(*whole, bullets(gists)))
+    return shown and paragraphs(shown, assets.phrase("other_efforts"))
+
+
 async def for_an_interview(
     services: Services, subject: str, refs: Collection[str], ref: str = "", room: int = ROOM
 ) -> str:
@@ -199,6 +225,9 @@ async def for_an_interview(
         setting(services.lang),
         research_tools(services),
         first_look,
+        await other_efforts(
+            services, f"{subject} {map.destination} {map.by_ref[ref].question if ref in map.by_ref else ''}"
+        ),
         tagged("brief", clipped(brief, services.tracker.brief_path)),
         index(map, bearing_on(map, subject, refs, room)),
         waiting(map, but=ref),

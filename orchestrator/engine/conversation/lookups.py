@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from pydantic import ConfigDict
 
 from orchestrator.domain.errors import NoSuchTicket, ToolRefused
+from orchestrator.domain.map import Map
 from orchestrator.engine.conversation import briefing
 from orchestrator.engine.conversation.tools import Lookup, Shape
 from orchestrator.engine.services import Services
@@ -45,7 +46,8 @@ def project_lookups(services: Services, elsewhere: Workspace | None = None) -> l
     async def look(path: str, work: Callable[[Workspace], str | list[Json]]) -> str | list[Json]:
         further = elsewhere and any(PurePosixPath(path).is_relative_to(name) for name in services.workspace.opened())
         files = elsewhere if elsewhere and not further else services.workspace
-        files.hide(_overturned_files(services))
+        await services.other_efforts.read(again=False)
+        files.hide(overturned_files(services))
         return await asyncio.to_thread(work, files)
 
     return [
@@ -57,6 +59,9 @@ def project_lookups(services: Services, elsewhere: Workspace | None = None) -> l
 
 def ticket_lookup(services: Services) -> Lookup:
     async def open_ticket(call: OpenTicket) -> str:
+        await services.other_efforts.read(again=False)
+        if theirs := next((t for t in services.other_efforts.decisions if t.ref == call.ticket), None):
+            return briefing.described(theirs)
         try:
             ticket = (await services.tracker.read()).find(call.ticket)
         except NoSuchTicket as error:
@@ -77,13 +82,20 @@ def server_lookup(tool: ServerTool) -> Lookup:
     return Lookup(tool.spec.name, AnyInput, run, spec=tool.spec)
 
 
-def _overturned_files(services: Services) -> list[str]:
-    """Files that hold a superseded answer. open_ticket gives what is still live in them."""
-    overturned = [ticket for ticket in services.tracker.map.tickets if ticket.superseded]
+def overturned_files(services: Services) -> list[str]:
+    """Files of any effort that hold a superseded answer. open_ticket gives what is still live in them."""
+    tracker = services.tracker
+    own = _overturned_in(tracker.map, tracker.folder, tracker.brief_path if "~~" in tracker.brief else "")
+    others = services.other_efforts.efforts.values()
+    return [*own, *(path for e in others for path in _overturned_in(e.map, e.tracker.folder, e.struck_brief))]
+
+
+def _overturned_in(map: Map, folder: str, struck_brief: str) -> list[str]:
+    overturned = [ticket for ticket in map.tickets if ticket.superseded or ticket.edited]
     reports = [f"research/{glob.escape(PurePosixPath(ticket.ref).stem)}*.md" for ticket in overturned]
-    folder = glob.escape(services.tracker.folder)
-    struck = [services.tracker.brief_path] if "~~" in services.tracker.brief else []
-    assumed = any(ticket.closed and ticket.assumption for ticket in services.tracker.map.tickets)
-    exports = EXPORTS if overturned or struck or assumed else ()
-    beside = [f"{folder}/{pattern}" for pattern in (*reports, *exports)]
-    return [*map(glob.escape, [*struck, *(ticket.location for ticket in overturned)]), *beside]
+    stale_map = [map.location] if any(ticket.outdated_gist for ticket in overturned) else []
+    assumed = any(ticket.closed and ticket.assumption for ticket in map.tickets)
+    exports = EXPORTS if overturned or struck_brief or assumed else ()
+    beside = [f"{glob.escape(folder)}/{pattern}" for pattern in (*reports, *exports)]
+    places = filter(None, [struck_brief, *stale_map, *(ticket.location for ticket in overturned)])
+    return [*(glob.escape(place) for place in places), *beside]

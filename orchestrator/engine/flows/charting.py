@@ -124,6 +124,7 @@ class Charting(Flow):
         return paragraphs(
             briefing.setting(self.lang),
             await briefing.project(services),
+            await briefing.other_efforts(services, f"{services.tracker.effort} {memory.idea} {memory.destination}"),
             tagged("available_skills", ", ".join(services.workspace.skills(bundled=False))),
             briefing.research_tools(services),
             *(tagged("document", text, name=name) for name, text in memory.documents.items()),

@@ -15,6 +15,7 @@ from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.doubts import unknowns
 from orchestrator.domain.drafts import title_faults
 from orchestrator.domain.map import Map, ProposalKind
+from orchestrator.domain.resting import decided_on
 from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
@@ -83,6 +84,7 @@ class UpdateMap(Shape):
     conflicts: Annotated[list[Conflict], few(5)] = []
     edges: list[Edge] = []
     assumptions_hold: list[Name] = []
+    still_hold: list[Name] = []
     unknowns: list[UnknownHome] = []
     designs: list[DesignVerdict] = []
     destination: MaybeLine = ""
@@ -95,6 +97,7 @@ class ScanMemory(Memory):
     answers: dict[str, str] = field(default_factory=dict)  # a digest of each, since one may be amended meanwhile
     fog: Sequence[str] = ()
     destination: str = ""
+    notes: str = ""
     unknowns: Sequence[Sequence[str]] = ()  # each after its ticket's ref
     designs: Sequence[str] = ()  # under which something has changed
     premises: Sequence[str] = ()  # of those, as the scan saw them
@@ -111,7 +114,8 @@ class Scan(Flow):
     @property
     def memory(self) -> ScanMemory:
         saved, as_written = ScanMemory.of(self.journal), self.services.tracker.as_written
-        return replace(saved, fog=[*map(as_written, saved.fog)], destination=as_written(saved.destination))
+        fog, destination, notes = [*map(as_written, saved.fog)], as_written(saved.destination), as_written(saved.notes)
+        return replace(saved, fog=fog, destination=destination, notes=notes)
 
     @property
     def patches(self) -> dict[int, str]:
@@ -132,9 +136,10 @@ class Scan(Flow):
         covers = owed(map)[:AT_ONCE]
         ScanMemory(
             covers=covers,
-            answers={ref: digest(map.by_ref[ref].answer) for ref in covers},
+            answers={ref: wording(map.by_ref[ref]) for ref in covers},
             fog=map.fog,
             destination=map.destination,
+            notes=map.notes,
             last=nothing_can_move(map),
             unknowns=[(ref, text) for ref in covers for text in unknowns(map.by_ref[ref])],
             designs=[ticket.ref for ticket in design.in_doubt(map)],
@@ -149,6 +154,8 @@ class Scan(Flow):
         linked = {ref for t in new for ref in t.blocked_by} | {
             t.ref for t in map.resolved if set(covers) & set(t.blocked_by)
         }
+        resting = {t.ref: t for cause in new if cause.changed for t in decided_on(map, cause.ref) if not t.is_design}
+        linked |= resting.keys()
         near = briefing.bearing_on(map, " ".join(f"{t.title} {t.answer[:2000]}" for t in new), linked)
         return paragraphs(
             briefing.setting(self.lang),
@@ -161,10 +168,12 @@ class Scan(Flow):
             tagged("already_raised", bullets(raised)),
             *(described(ticket, "new_resolution") for ticket in new),
             *(tagged("typed", self._typed(ticket), ref=ticket.ref) for ticket in new),
+            tagged("rests_on_a_change", bullets(f"[{t.ref}] {t.title}" for t in resting.values())),
             tagged("unknowns", "\n".join(f"{n}. {text}" for n, (_, text) in enumerate(self.memory.unknowns, 1))),
             *[await self._in_doubt(ticket) for ticket in design.in_doubt(map)],
             phrase("scan_resolutions") if covers else "",
             phrase("scan_new_destination") if map.destination_changed else "",
+            phrase("scan_new_notes") if map.notes_changed else "",
             phrase("scan_destination") if covers and not map.unfinished and not self._will_be_reviewed else "",
             phrase("scan_no_more") if self.finishing or map.reviewed or self.services.prompts_left <= 0 else "",
             phrase("scan_fog") if map.fog and self.memory.last and not self.finishing else "",
@@ -247,6 +256,11 @@ class Scan(Flow):
         return []
 
 
+def wording(ticket: Ticket) -> str:
+    """A digest of what a scan is to look at."""
+    return digest(ticket.answer or ticket.assumption)
+
+
 def _listed(ticket: Ticket, covers: Sequence[str]) -> str:
     blockers = f"; after {', '.join(ticket.blocked_by)}" if ticket.blocked_by else ""
     question = shorten(ticket.question, 1500 if set(covers) & set(ticket.blocked_by) else 300)
@@ -255,6 +269,7 @@ def _listed(ticket: Ticket, covers: Sequence[str]) -> str:
 
 def _conflict_faults(map: Map, conflict: Conflict) -> list[str]:
     decided, first, second = {ticket.ref for ticket in map.resolved}, conflict.first, conflict.second
+    decided |= {ticket.ref for ticket in map.unfinished if ticket.assumption and ticket.ref == second}
     if first == second or (second and second not in decided) or not (first in decided or (first == NOTES and second)):
         return ["A conflict must name the refs of two different resolved tickets; `first` may be `notes`."]
     if any(map.by_ref[ref].is_design for ref in (first, second) if ref in map.by_ref):

@@ -13,6 +13,7 @@ from orchestrator.domain.doubts import FOLLOWED_UP
 from orchestrator.domain.drafts import new_cycle
 from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.redaction import Redact
+from orchestrator.domain.resting import decided_on
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import Status
@@ -89,8 +90,12 @@ def to_the_map(map: Map, update: UpdateMap, patches: dict[int, str], attended: b
 
 
 def rechecks(map: Map, update: UpdateMap, covers: Collection[str]) -> Iterator[Change]:
-    """What went ahead on an assumption goes before the person, unless the scan has vouched for it or raised it."""
+    """What rests on an assumption or a change goes before the person, unless the scan vouches for it or raises it."""
     raised = {ref for conflict in update.conflicts for ref in (conflict.first, conflict.second)}
+    for cause in (ticket for ticket in map.tickets if ticket.ref in covers and ticket.changed):
+        for ticket in decided_on(map, cause.ref):
+            if not ticket.is_design and ticket.ref not in (*raised, *update.still_hold):
+                yield Propose(Proposal(ProposalKind.RECHECK, ticket.ref, other=cause.ref))
     for fact in (ticket for ticket in map.resolved if ticket.ref in covers and ticket.assumption):
         resting = (t for t in map.resolved if fact.ref in t.blocked_by and t.ref not in raised and not t.is_design)
         if fact.ref not in update.assumptions_hold:

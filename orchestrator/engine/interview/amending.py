@@ -14,6 +14,7 @@ from orchestrator.domain.decision import BESIDE_THE_DECISION, paragraphs
 from orchestrator.domain.map import Map
 from orchestrator.domain.prompt import Answer
 from orchestrator.domain.quotations import figures, quotes, share
+from orchestrator.domain.redaction import keeping_keys
 from orchestrator.domain.statements import Statement, Whose, placed_in, with_ids
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status
@@ -26,6 +27,7 @@ from orchestrator.engine.interview.record import DEALT_WITH, whose_words
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.rounds import confirm, confirmation
 from orchestrator.engine.interview.saved_answers import answers_kept
+from orchestrator.engine.other_efforts import JOINT
 from orchestrator.engine.services import Services
 from orchestrator.ports import Notice
 
@@ -39,7 +41,7 @@ def amendment_faults(map: Map, reply: Respond) -> list[str]:
             faults.append(phrase("design_is_revised"))
         elif (change.id or change.where == DESTINATION) and not statement_at(map, change.where, change.id):
             faults.append(no_such_statement(map, change.where, change.id))
-        elif change.private and (change.where == DESTINATION or not change.id):
+        elif change.private and (change.where == DESTINATION or JOINT in change.where or not change.id):
             faults.append("Only a statement of a decision or of the notes can be made private. Give its `id`.")
         elif not change.text and (change.where == DESTINATION or not change.id):
             faults.append(f"The change to {change.where} needs `text`.")
@@ -66,8 +68,12 @@ def fragment_warnings(map: Map, where: str, id: str, text: str) -> list[str]:
 
 def amendment_warnings(flow: Flow, reply: Respond) -> list[str]:
     """Fragments, and where a figure that these changes replace would still stand."""
-    map, amendments = flow.services.tracker.map, _amendments(flow, reply.amend)
-    texts = {NOTES: map.notes, DESTINATION: map.destination, **{t.ref: t.answer for t in map.resolved}}
+    map, amendments = flow.services.amendable, _amendments(flow, reply.amend)
+    texts = {
+        NOTES: map.notes,
+        DESTINATION: map.destination,
+        **{t.ref: t.answer for t in flow.services.tracker.map.resolved},
+    }
     texts |= {ticket.ref: ticket.assumption for ticket in map.unfinished if ticket.assumption}
     texts |= amending.after(map, amendments, flow.lang)
     replaced = [figure for amendment in amendments for figure in amending.replaced_figures(map, amendment)]
@@ -85,7 +91,7 @@ def _amendments(flow: Flow, changes: Sequence[Correction]) -> list[Amendment]:
     """A statement keeps its reason and its amounts unless new ones are given."""
     amendments = []
     for change in (change for change in changes if not change.private):
-        old = statement_at(flow.services.tracker.map, change.where, change.id) or Statement("")
+        old = statement_at(flow.services.amendable, change.where, change.id) or Statement("")
         new = Statement(change.text, _whose(flow, change, old), change.tally or old.tally, change.reason or old.reason)
         amendments.append(Amendment(change.where, change.id, new, change.gist))
     return amendments
@@ -124,9 +130,14 @@ async def write_amendments(services: Services, amendments: Sequence[Amendment], 
 
     The brief goes first: once the old words have left the map, a replay could not tell what to strike.
     """
-    map, brief = await services.tracker.read(), services.tracker.brief
+    await services.tracker.read()
+    await services.other_efforts.read()
+    map, brief = services.amendable, services.tracker.brief
     changes = amending.changes_for(map, amendments, services.lang)
-    skipped = [where for where, change in changes.items() if services.tracker.would_skip(change)]
+    skipped = [where for where, change in changes.items() if services.tracker.would_skip(change, map)]
+    for where in [where for where in changes if JOINT in where]:
+        if (change := changes.pop(where)) and where not in skipped:
+            await services.other_efforts.amend(keeping_keys(change, map, services.tracker.redact))
     for amendment in (amendment for amendment in amendments if amendment.where not in skipped):
         if (
             amendment.where == NOTES
@@ -145,7 +156,7 @@ async def amend(flow: Flow, turn: Turn, changes: Sequence[Correction], reply: Re
     for change in changes:
         if change.private and (old := statement_at(services.tracker.map, change.where, change.id)):
             await make_private(flow, change.where, old)
-    map, amendments = services.tracker.map, _amendments(flow, changes)
+    map, amendments = services.amendable, _amendments(flow, changes)
     drops = {r.ticket: r.question for r in reply.tickets if r.action == "drop" and r.ticket in map.by_ref}
     body = preview(map, amendments, flow.lang)
     body += [

@@ -123,7 +123,7 @@ class Interviewer:
         answer = await ask_person(
             services.person, services.emit, card, journal, lambda command: self._handle(command, prompt)
         )
-        services.pace.count(own_words=bool(answer.text))
+        services.pace.count(bool(answer.text), services.tracker.map)
         self.on_input()
         return answer
 
@@ -180,7 +180,7 @@ class Interviewer:
         elif kind == "note":
             listed = tracker.map.notes.rpartition("\n")[2].startswith(("- ", "* "))
             await tracker.apply(AddNote(note[2:] if listed else note))
-            self.services.pace.count(own_words=True)
+            self.services.pace.count(True, tracker.map)
         else:
             await tracker.apply(EditFog(add=(text,)))
         said = {

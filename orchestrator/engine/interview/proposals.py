@@ -75,7 +75,7 @@ def _before_and_after(before: str, after: str) -> tuple[str, ...]:
 
 
 def _decided(ticket: Ticket) -> str:
-    return f"**{ticket.title}** — {ticket.gist or shorten(ticket.answer, 300)}"
+    return f"**{ticket.title}** — {ticket.gist or shorten(ticket.answer or ticket.assumption, 300)}"
 
 
 def _suggested(map: Map, proposal: Proposal) -> list[Amendment]:
@@ -100,7 +100,7 @@ async def _conflict(services: Services, proposal: Proposal) -> None:
     """With the scan's suggested amendment, if that still fits. Otherwise one of the two can be reopened."""
     map, refs = services.tracker.map, (proposal.target, proposal.other)
     fix = _suggested(map, proposal)
-    both = [map.by_ref[ref] for ref in refs if ref in map.by_ref]
+    both = [map.by_ref[ref] for ref in refs if ref in map.by_ref and map.by_ref[ref].closed]
     if fix:
         ways, body = [Text("Make the change")], preview(map, fix, services.lang)
     else:

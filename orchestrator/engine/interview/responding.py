@@ -15,7 +15,7 @@ from orchestrator.ports import Passage
 
 
 def reply_faults(flow: Flow, reply: Respond) -> list[str]:
-    return card_faults(flow, reply) + amendment_faults(flow.services.tracker.map, reply) + request_faults(flow, reply)
+    return card_faults(flow, reply) + amendment_faults(flow.services.amendable, reply) + request_faults(flow, reply)
 
 
 def reply_warnings(flow: Flow, reply: Respond) -> list[str]:

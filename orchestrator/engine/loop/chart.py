@@ -12,6 +12,7 @@ from orchestrator.domain.changes import Assume, Release, Resume, SetDepth, SetLa
 from orchestrator.domain.claims import is_own, require_available
 from orchestrator.domain.drafts import before_designs
 from orchestrator.domain.execution import notes_permit_execution, objection_in
+from orchestrator.domain.resting import hand_edits
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import Status, Ticket, TicketType
 from orchestrator.engine.conversation.memory import Memory
@@ -127,6 +128,8 @@ async def _sort_conversations(state: State, services: Services) -> State:
         e for name, e in ((ASIDE, Errand.ASIDE), (FINISH, Errand.FINISH)) if exchanges_in(records.journal(name).entries)
     ]
     errands = tuple(Job(REVIEW, Role.REVIEW, "", errand) for errand in cut_short)
+    doubted = dict.fromkeys(citation.ref for citation in services.lost_evidence)
+    errands += tuple(Job(REVIEW, Role.REVIEW, tickets[ref], Errand.EVIDENCE) for ref in doubted if ref in tickets)
     return replace(state, errands=errands, resuming=frozenset(resuming), scan_was_cut=SCAN in threads)
 
 
@@ -156,4 +159,4 @@ async def tidy(services: Services) -> None:
                 await tracker.apply(Release(ticket.ref, claim.checkout))
             finally:
                 unlock()
-    await tracker.apply(*(Withdraw(proposal) for proposal in stale(tracker.map)))
+    await tracker.apply(*hand_edits(tracker.map), *(Withdraw(proposal) for proposal in stale(tracker.map)))

@@ -22,6 +22,7 @@ from orchestrator.engine.flows.grilling import ClosingReview, Grilling, is_closi
 from orchestrator.engine.interview import proposals, stuck
 from orchestrator.engine.interview.aside import Aside
 from orchestrator.engine.interview.interviewer import Interviewer
+from orchestrator.engine.interview.lost_evidence import offer_another_look
 from orchestrator.engine.interview.stuck import Way
 from orchestrator.engine.loop.journals import offer_old_answers
 from orchestrator.engine.loop.rescan import scan_is_due
@@ -82,6 +83,8 @@ async def _review(services: Services, job: Job) -> Way | None:
             return await stuck.offer_written_answer(services, ticket)
         case Errand.REVISE, Ticket() as ticket:
             await proposals.revise(services, ticket)
+        case Errand.EVIDENCE, Ticket() as ticket:
+            await offer_another_look(services, ticket, [c for c in services.lost_evidence if c.ref == ticket.ref])
         case Errand.PAGE, Ticket() as ticket:
             return Way.LEAVE if await offer_page(services, ticket) else None
         case Errand.DEPTH, _:

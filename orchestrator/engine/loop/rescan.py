@@ -15,12 +15,12 @@ from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.drafts import before_designs
 from orchestrator.domain.errors import BudgetReached, NoSuchTicket, StepFailed, TicketUnavailable
 from orchestrator.domain.map import Map
-from orchestrator.domain.text import Text, digest
+from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.conversation.history import History
 from orchestrator.engine.flows import scan_changes
-from orchestrator.engine.flows.scan import SCAN, Scan, ScanMemory, UpdateMap
+from orchestrator.engine.flows.scan import SCAN, Scan, ScanMemory, UpdateMap, wording
 from orchestrator.engine.interview.revision import reopen
 from orchestrator.engine.interview.saved_answers import has_begun
 from orchestrator.engine.loop.state import Job, Role, State, Worker, Workers
@@ -51,7 +51,8 @@ def scan_is_due(state: State, services: Services) -> bool:
 
 def _owing(map: Map) -> frozenset[str]:
     designs = (f"{ticket.ref} {sorted(design.premises(map))}" for ticket in design.in_doubt(map))
-    return frozenset([*owed(map), *designs, *([map.destination] if map.destination_changed else [])])
+    texts = [map.destination] if map.destination_changed else []
+    return frozenset([*owed(map), *designs, *texts, *([map.notes] if map.notes_changed else [])])
 
 
 def _has_work(state: State, services: Services) -> bool:
@@ -132,9 +133,9 @@ async def _apply(state: State, workers: Workers, scan: Scan, update: UpdateMap) 
     map = await tracker.apply(*before_designs(map, [ref for ref in map.by_ref if ref not in before.by_ref]))
     to_tickets = list(scan_changes.to_tickets(map, update, _protected(workers, update)))
     state = await _withdraw(state, workers, to_tickets)
-    now = {ref: digest(map.by_ref[ref].answer) for ref in memory.covers if ref in map.by_ref}
+    now = {ref: wording(map.by_ref[ref]) for ref in memory.covers if ref in map.by_ref}
     scanned = MarkScanned(
-        tuple(ref for ref in now if memory.answers.get(ref, now[ref]) == now[ref]), memory.destination
+        tuple(ref for ref in now if memory.answers.get(ref, now[ref]) == now[ref]), memory.destination, memory.notes
     )
     to_the_map = scan_changes.to_the_map(map, update, scan.patches, bool(workers.services.person))
     await _check_designs(workers.services, memory, update)

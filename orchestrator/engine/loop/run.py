@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
 from orchestrator.domain.authority import queued, scan_owed
 from orchestrator.domain.errors import BudgetReached, InputEnded, ModelUnavailable, WayfinderError
+from orchestrator.domain.map import Map
+from orchestrator.domain.outlook import Outlook
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Status
 from orchestrator.engine.loop import graph
@@ -20,7 +23,7 @@ from orchestrator.stopping import uninterrupted
 PASSES = 10_000_000  # the budget and stall detection bound the loop; LangGraph's own limit must not
 
 
-async def work(services: Services) -> bool:
+async def work(services: Services, outlook: Callable[[Map], Outlook] = lambda _: Outlook()) -> bool:
     """Returns whether the run did all that was asked. If not, it has said what is left."""
     state, workers, stopped = State(), Workers(services), None
     loop = graph.build().compile().with_config(recursion_limit=PASSES)
@@ -37,7 +40,7 @@ async def work(services: Services) -> bool:
         state = await uninterrupted(_clear_up(state, workers))
         _account(state, services)
     if services.tracker.map.location:
-        services.emit(Overview(services.tracker.map, at_end=True))
+        services.emit(Overview(services.tracker.map, at_end=True, outlook=outlook(services.tracker.map)))
     if stopped:
         raise stopped
     return _close(state, services)

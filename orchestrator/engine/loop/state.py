@@ -40,6 +40,7 @@ class Errand(Enum):
     DEPTH = auto()  # the time that they meant to give is spent
     FINISH = auto()
     PAGE = auto()  # a finished design, for its owner
+    EVIDENCE = auto()  # a finding that quotes lines which are gone
     ASIDE = auto()  # a side conversation that a pause cut short
 
 

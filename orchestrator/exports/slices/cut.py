@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from graphlib import TopologicalSorter
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from orchestrator.disk import read_regular, replace_file, writing
 from orchestrator.domain.graph import find_cycle
@@ -23,9 +23,20 @@ class Slice:
     acceptance: tuple[str, ...]
     requirements: tuple[str, ...]
     blocked_by: tuple[str, ...]
+    design: tuple[str, ...] = ()  # the spec's sections that it builds, by their headings
+    findings: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    reworks: str = ""  # the key of the slice that was first built to what has since changed
+    retires: tuple[str, ...] = ()  # the requirements and sections of that one which are gone
+    cut_from: Mapping[str, str] = field(default_factory=dict)  # the wording of each requirement and section
+
+    @property
+    def name(self) -> str:
+        return f"{self.key} {self.title}"
 
 
-def slice_faults(slices: Sequence[Slice], requirements: Collection[str]) -> list[str]:
+def slice_faults(slices: Sequence[Slice], requirements: Collection[str], begun: Collection[str] = ()) -> list[str]:
+    """A slice that somebody has `begun` may cite a requirement that has been retired since."""
     edges = {piece.key: piece.blocked_by for piece in slices}
     faults: list[str] = [Text("Two slices share a key.")] if len(edges) < len(slices) else []
     if not slices:
@@ -39,7 +50,7 @@ def slice_faults(slices: Sequence[Slice], requirements: Collection[str]) -> list
         faults += [
             Text("“{title}” cites {id}, which is not in the spec.", title=piece.title, id=id)
             for id in piece.requirements
-            if id not in requirements
+            if id not in requirements and piece.key not in begun
         ]
     covered = {id for piece in slices for id in piece.requirements}
     if missed := [id for id in requirements if id not in covered and not id.startswith("N")]:
@@ -56,6 +67,13 @@ def in_build_order(slices: Sequence[Slice]) -> list[Slice]:
     if all(place[key] < place[piece.key] for piece in slices for key in piece.blocked_by):
         return list(slices)
     return [by_key[key] for key in TopologicalSorter({s.key: s.blocked_by for s in slices}).static_order()]
+
+
+def rekeyed(slices: Iterable[Slice], keys: Mapping[str, str]) -> list[Slice]:
+    return [
+        replace(s, key=keys.get(s.key, s.key), blocked_by=tuple(dict.fromkeys(keys.get(k, k) for k in s.blocked_by)))
+        for s in slices
+    ]
 
 
 T = TypeVar("T")
@@ -78,8 +96,8 @@ class Mark(NamedTuple):
 
 
 def mark_for(effort: str, piece: Slice, requirements: Mapping[str, tuple[str, str]]) -> Mark:
-    """Requirements count by their words, because a new spec numbers them afresh."""
-    covered = sorted(fold(requirements[id][0]) for id in piece.requirements)
+    """Requirements count by their words, because specs once numbered them afresh."""
+    covered = sorted(fold(requirements.get(id, (id,))[0]) for id in piece.requirements)
     return Mark(effort, digest(fold(piece.title)), digest("\n".join(covered)))
 
 
@@ -121,12 +139,13 @@ class AcceptedCut:
     place: str = ""  # a path from the project's root, or a URL
     finished: bool = False
     issues: dict[str, list[int]] = field(default_factory=dict)  # by repository
+    last: int = 0  # the highest number that a slice has ever had
 
     def is_of(self, spec: str) -> bool:
         return self.spec_digest == spec_digest(spec)
 
     def save(self, folder: Path, redact: Callable[[str], str]) -> None:
-        text = json.dumps({"type": TYPE, "format": 1, **asdict(self)}, indent=1, ensure_ascii=False)
+        text = json.dumps({"type": TYPE, "format": 2, **asdict(self)}, indent=1, ensure_ascii=False)
         with writing(folder / CUT):
             folder.mkdir(parents=True, exist_ok=True)
             replace_file(folder / CUT, f"{redact(without_controls(text))}\n".encode(errors="replace"))
@@ -140,19 +159,21 @@ def accepted_cut(folder: Path) -> AcceptedCut | None:
     """None also for a damaged file, which costs only a new cut."""
     try:
         saved = json.loads(read_regular(folder / CUT))
-        slices = [
-            Slice(
-                str(piece["key"]),
-                str(piece["title"]),
-                str(piece["delivers"]),
-                *(tuple(map(str, piece[name])) for name in ("acceptance", "requirements", "blocked_by")),
-            )
-            for piece in saved["slices"]
-        ]
+        slices = [_stored(piece) for piece in saved["slices"]]
+        if saved["format"] == 1:  # its keys were the model's, and people knew a slice by its place
+            slices = rekeyed(slices, {piece.key: f"S{number}" for number, piece in enumerate(slices, 1)})
         spec, written, revisions, to, place = (
             str(saved[name]) for name in ("spec", "spec_digest", "revisions", "to", "place")
         )
         issues = {name: [int(number) for number in numbers] for name, numbers in saved["issues"].items()}
-        return AcceptedCut(spec, written, revisions, slices, to, place, bool(saved["finished"]), issues)
+        last = max([int(saved.get("last", 0)), *(int(piece.key[1:]) for piece in slices)])
+        return AcceptedCut(spec, written, revisions, slices, to, place, bool(saved["finished"]), issues, last)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
+
+
+def _stored(piece: Mapping[str, Any]) -> Slice:
+    texts = {name: str(piece[name]) for name in ("key", "title", "delivers")}
+    names = ("acceptance", "requirements", "blocked_by", "design", "findings", "files", "retires")
+    fields: dict[str, Any] = texts | {name: tuple(map(str, piece.get(name, ()))) for name in names}
+    return Slice(**fields, reworks=str(piece.get("reworks", "")), cut_from=dict(piece.get("cut_from", {})))

@@ -1,47 +1,20 @@
-"""Slices as Markdown: the build tickets, and the proposed cut that a person edits."""
+"""The build tickets as Markdown."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Collection, Mapping, Sequence
+import shlex
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
-from orchestrator.domain.map import Map
-from orchestrator.domain.markdown import Kind, Span, as_item, blocks, replace_spans, spans, unlinked, words_of
-from orchestrator.domain.text import Text, fold, one_line
+from orchestrator.domain.markdown import Span, as_item, replace_spans, spans, unlinked, words_of
+from orchestrator.domain.text import Text
 from orchestrator.exports.page import Page, list_what_is_open
-from orchestrator.exports.slices.cut import Slice, slice_faults
-from orchestrator.exports.spec.document import requirements_in
-from orchestrator.frontends.messages import translate
-
-
-class Source(NamedTuple):
-    """What the slices were cut from."""
-
-    map: Map
-    spec: Path
-    requirements: Mapping[str, tuple[str, str]]
-    limits: Sequence[str] = ()  # the ids of those that bind every slice
-    screened: bool = False  # for outsiders
-
-
-def limits_in(spec: str) -> list[str]:
-    names = {fold(translate(Text("Hard limits"), lang)) for lang in ("en", "zh")}
-    lines, section, depth = spec.replace("\r\n", "\n").split("\n"), [], 0
-    for block in blocks("\n".join(lines)):
-        if block.kind is Kind.HEADING:
-            level = lines[block.start].partition(block.text)[0].count("#") or 1
-            if level <= depth:
-                break
-            if fold(block.text) in names:
-                depth = level
-        elif depth:
-            section += lines[block.start : block.end]
-            section.append("")
-    return list(requirements_in("\n".join(section)))
+from orchestrator.exports.slices.cut import Slice
+from orchestrator.exports.slices.progress import Work
+from orchestrator.exports.slices.source import Source
 
 
 class WebPage(Page):
@@ -58,36 +31,29 @@ class WebPage(Page):
         return super().link(title, location)
 
 
-def as_told_in(spec: str, whole: Map) -> Map:
-    """As much of the map as a spec for outsiders shows: its title, and what is out of scope."""
-    names = {translate(Text("Out of scope"), lang) for lang in ("en", "zh")}
-    headings, out_of_scope = list[str](), list[str]()
-    for block in blocks(spec.replace("\r\n", "\n")):
-        if block.kind is Kind.HEADING:
-            headings.append(block.text)
-        elif block.kind is Kind.ITEM and headings and headings[-1] in names:
-            out_of_scope.append(block.text)
-    title = headings[0] if headings else Text("Requirements")
-    return Map(whole.effort, title=title, out_of_scope=tuple(out_of_scope))
-
-
-def render_slices(page: Page, source: Source, slices: Sequence[Slice]) -> str:
-    names = {piece.key: f"S{number} {piece.title}" for number, piece in enumerate(slices, 1)}
+def render_slices(page: Page, source: Source, slices: Sequence[Slice], work: Mapping[str, Work]) -> str:
+    """A slice that somebody has begun stays as they have it."""
+    names = {piece.key: piece.name for piece in slices}
     page.heading(1, Text("Build tickets: {title}", title=source.map.title or source.map.effort))
     page.prose(Text("Cut from {spec}. Blockers come first.", spec=page.link(source.spec.name, str(source.spec))))
     _common(page, source)
     for piece in slices:
-        page.heading(2, names[piece.key])
-        _slice(page, source, piece, [names[key] for key in piece.blocked_by])
+        if piece.key in work and work[piece.key].section:
+            page.blocks.append(work[piece.key].section)
+            continue
+        page.heading(2, piece.name)
+        _slice(page, source, piece, [names[key] for key in piece.blocked_by], work.get(piece.key))
     return page.text()
 
 
-def render_slice(page: Page, source: Source, slices: Sequence[Slice], piece: Slice, places: Mapping[str, str]) -> str:
+def render_slice(
+    page: Page, source: Source, slices: Sequence[Slice], piece: Slice, places: Mapping[str, str], work: Work | None
+) -> str:
     """One that stands alone. `places` says, by key, where its blockers are."""
     titles = {other.key: other.title for other in slices}
-    _slice(page, source, piece, [page.link(titles[key], places[key]) for key in piece.blocked_by])
+    _slice(page, source, piece, [page.link(titles[key], places[key]) for key in piece.blocked_by], work)
     _common(page, source, piece.requirements)
-    page.prose(Text("Cut from {spec}.", spec=page.link(source.spec.name, str(source.spec))))
+    page.prose(Text("Slice {id}, cut from {spec}.", id=piece.key, spec=page.link(source.spec.name, str(source.spec))))
     return page.text()
 
 
@@ -100,15 +66,41 @@ def _common(page: Page, source: Source, stated: Sequence[str] = ()) -> None:
         list_what_is_open(page, source.map)
 
 
-def _slice(page: Page, source: Source, piece: Slice, blockers: Sequence[str]) -> None:
+def _slice(page: Page, source: Source, piece: Slice, blockers: Sequence[str], work: Work | None) -> None:
+    ids, decisions = [id for id in piece.requirements if id in source.requirements], source.decisions_of(piece)
     page.prose(piece.delivers)
     page.prose(Text("**Blocked by:** {blockers}", blockers="; ".join(blockers) or Text("nothing")))
     page.items(piece.acceptance, Text("Acceptance criteria"), "- [ ]")
-    _requirements(page, source, piece.requirements, Text("Requirements"))
-    links = (span for id in piece.requirements for span in spans(source.requirements[id][1]) if span.kind == "link")
+    if work:  # it was begun in another place
+        ticks = iter(work.ticks)
+        page.blocks[-1] = re.sub(
+            r"(?m)^- \[ \]", lambda box: "- [x]" if next(ticks, False) or work.closed else box[0], page.blocks[-1]
+        )
+    _requirements(page, source, ids, Text("Requirements"))
+    reasons = (text for about, text in source.reasons if about.intersection([*ids, *decisions]))
+    page.items(reasons, Text("Reasons and rejected options, which are not requirements"))
+    behind = (f"{t.gist} ({page.link(t.title, t.location)})" for t in source.findings_behind(piece))
+    page.items([*behind, *piece.findings], Text("What was found"))
+    page.items(piece.files, Text("Files"))
+    links = (span for id in ids for span in spans(source.requirements[id][1]) if span.kind == "link")
     page.items(
         dict.fromkeys(_relinked(page, source, link) or f"[{link.label}]({link.target})" for link in links),
         Text("Source decisions"),
+    )
+    page.prose(_how_to_report(source, piece))
+    for name in (name for name in source.design if name in piece.design):
+        page.heading(3, name)
+        page.blocks.append(replace_spans(source.design[name], lambda span: _relinked(page, source, span)))
+
+
+def _how_to_report(source: Source, piece: Slice) -> Text:
+    if source.screened:
+        return Text("**If a requirement proves wrong,** do not work round it. Tell whoever sent this, and give its id.")
+    words = ["wayfinder", "add", source.map.effort, f"{piece.key}: TITLE", "--question", "ID: WHAT YOU FOUND"]
+    return Text(
+        "**Tick each criterion once you have seen it hold. If a requirement or the design proves wrong,** do not work "
+        "round it. Put it to the owner, and build only what does not rest on it: `{command}`",
+        command=shlex.join(words),
     )
 
 
@@ -124,10 +116,10 @@ def _requirements(page: Page, source: Source, ids: Sequence[str], lead: str) -> 
 
 def outline(slices: Sequence[Slice]) -> list[str]:
     """The cut as a person reviews it, without the text that is copied from the spec."""
-    numbers, parts = {piece.key: f"S{number}" for number, piece in enumerate(slices, 1)}, list[str]()
+    parts = list[str]()
     for piece in slices:
-        after = ", ".join(numbers[key] for key in piece.blocked_by)
-        head = f"**{numbers[piece.key]} {piece.title}** ({', '.join(piece.requirements)})"
+        after = ", ".join(piece.blocked_by)
+        head = f"**{piece.name}** ({', '.join(piece.requirements)})"
         parts.append(Text("{first}{after}", first=head, after=Text(", after: {titles}", titles=after) if after else ""))
         parts.append("\n".join([piece.delivers, *(f"- {check}" for check in piece.acceptance)]))
     return parts
@@ -139,66 +131,3 @@ def _relinked(page: Page, source: Source, span: Span) -> str | None:
         return None
     link = page.link(words_of(span.label), str(source.spec.parent / span.target))
     return f"!{link}" if span.kind == "image" else link
-
-
-DELIVERS, REQUIREMENTS, BLOCKED_BY = LABELS = (Text("Delivers"), Text("Requirements"), Text("Blocked by"))
-_KEY_AND_TITLE = re.compile(r"(?:(S\d+)\b[.:：]?)?\s*(.*)", re.IGNORECASE)
-_FIELD = re.compile(r"([^:：]+)[:：]\s*(.*)")
-
-
-def cut_as_markdown(slices: Sequence[Slice], lang: str) -> str:
-    numbers = {piece.key: f"S{number}" for number, piece in enumerate(slices, 1)}
-    lines = []
-    for piece in slices:
-        values = (piece.delivers, ", ".join(piece.requirements), ", ".join(numbers[key] for key in piece.blocked_by))
-        lines.append(f"## {numbers[piece.key]} {one_line(piece.title)}")
-        lines += [f"{translate(label, lang)}: {one_line(value)}" for label, value in zip(LABELS, values, strict=True)]
-        lines += [*(f"- {one_line(check)}" for check in piece.acceptance), ""]
-    return "\n".join(lines)
-
-
-def read_cut(markdown: str, requirements: Collection[str], lang: str) -> tuple[list[Slice], list[str]]:
-    """The slices, and what is wrong with them. No line is passed over in silence."""
-    sections: list[list[str]] = []
-    faults: list[str] = []
-    for line in filter(None, map(str.strip, markdown.splitlines())):
-        if line.startswith("#"):
-            sections.append([line])
-        elif sections:
-            sections[-1].append(line)
-        else:
-            faults.append(Text("“{line}” is under no heading. Start each slice like this: ## S1 Title", line=line))
-    slices = [_edited_slice(heading, lines, lang) for heading, *lines in sections]
-    faults += [
-        Text("“{title}” needs a title, what it delivers, a requirement and a “- ” criterion.", title=heading)
-        for piece, (heading, *_) in zip(slices, sections, strict=True)
-        if not (piece.title and piece.delivers and piece.requirements and piece.acceptance)
-    ]
-    return slices, faults + slice_faults(slices, requirements)
-
-
-def _edited_slice(heading: str, lines: Sequence[str], lang: str) -> Slice:
-    labels = {fold(name): label for label in LABELS for name in (label, translate(label, lang))}
-    fields: dict[str, list[str]] = {label: [] for label in LABELS}
-    criteria: list[str] = []
-    last = fields[DELIVERS]  # what a line with no mark of its own continues
-    for line in lines:
-        if item := next((block.text for block in blocks(line) if block.kind is Kind.ITEM), ""):
-            last = criteria
-            last.append(item[4:].lstrip() if item.startswith(("[ ] ", "[x] ", "[X] ")) else item)
-        elif (field := _FIELD.fullmatch(line)) and fold(field[1]) in labels:
-            last = fields[labels[fold(field[1])]]
-            last.append(field[2])
-        elif last:
-            last[-1] += f" {line}"
-        else:
-            last.append(line)
-    named = _KEY_AND_TITLE.fullmatch(heading.lstrip("#").strip())
-    assert named
-    key, title = (named[1] or "").upper(), named[2]
-    delivers = one_line(" ".join(fields[DELIVERS]))
-    return Slice(key or title, title, delivers, tuple(criteria), _ids(fields[REQUIREMENTS]), _ids(fields[BLOCKED_BY]))
-
-
-def _ids(lines: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(re.findall(r"[^\s,;，、；]+", " ".join(lines).upper())))

@@ -29,7 +29,9 @@ class SliceIssues:
         self._repository, self._remote, self._effort, self._known = repository, Remote(repository), effort, known
         self.issues: dict[str, Issue] = {}
 
-    def publish(self, slices: Sequence[Slice], marks: Mapping[str, Mark], render: Render) -> Iterator[str]:
+    def publish(
+        self, slices: Sequence[Slice], marks: Mapping[str, Mark], render: Render, begun: Collection[str]
+    ) -> Iterator[str]:
         """Yields what it does. `slices` come blockers first, so each is born naming its blockers in its text."""
         longest = dict.fromkeys(marks, f"{self._repository.url}/issues/{10**9}")
         for piece in slices:
@@ -37,7 +39,7 @@ class SliceIssues:
             fitting(with_mark(self._inert(render(piece, longest)), spare), self._remote.title(piece.title))
         there = self._ours()
         self.issues = paired(marks, there)
-        for piece in slices:
+        for piece in (piece for piece in slices if piece.key not in begun or piece.key not in self.issues):
             self._repository.api.waits.between()
             text = self._inert(render(piece, {key: issue.url for key, issue in self.issues.items()}))
             title = self._remote.title(piece.title)
@@ -64,7 +66,7 @@ class SliceIssues:
             if links != old.links:  # which took time, in which somebody may have edited it
                 self._repository.api.await_turn()
                 self._repository.refresh(issue)
-            if not issue.closed and _is_untouched(issue):
+            if not issue.closed and is_untouched(issue):
                 if (old.text, old.links) != (mark.text, links):
                     self._remote.edit(issue, title=title, body=with_mark(text, mark._replace(links=links)))
                 if old.text != mark.text:
@@ -86,21 +88,14 @@ class SliceIssues:
         self._repository.api.await_turn()
         self._repository.refresh(issue)
         text, mark = split_mark(issue.body)
-        if not mark or not _is_untouched(issue) or issue.assignees or issue.comments or issue.closed:
+        if not mark or not is_untouched(issue) or issue.assignees or issue.comments or issue.closed:
             return Text("{what} is no longer in the cut. Somebody has worked on it, so it was kept.", what=_link(issue))
         body = with_mark(text, mark._replace(effort=RETIRED))
         self._remote.edit(issue, body=body, state="closed", state_reason="not_planned")
         return Text("Closed {issue}, which is no longer in the cut.", issue=_link(issue))
 
     def _ours(self) -> list[tuple[Issue, Mark]]:
-        """Anybody can copy a mark, so only the issues of those with write access count."""
-        numbers, found = sorted({*self._known, *self._labelled()}), []
-        for start in range(0, len(numbers), READ_AT_ONCE):
-            for issue in filter(None, self._repository.numbered(numbers[start : start + READ_AT_ONCE]).values()):
-                mark = split_mark(issue.body)[1] or Mark(self._effort, digest(fold(restore(issue.title))), "")
-                if mark.effort != RETIRED and self._repository.is_writer(issue.author) is not False:
-                    found.append((issue, mark))
-        return found
+        return list(marked_issues(self._repository, sorted({*self._known, *self._labelled()}), self._effort))
 
     def _labelled(self) -> Iterator[int]:
         (owner, name), after = self._repository.name.split("/"), None
@@ -120,7 +115,16 @@ class SliceIssues:
         return defuse(seal(text), self._repository.name)
 
 
-def _is_untouched(issue: Issue) -> bool:
+def marked_issues(repository: Repository, numbers: Sequence[int], effort: str = "") -> Iterator[tuple[Issue, Mark]]:
+    """Anybody can copy a mark, so only the issues of those with write access count."""
+    for start in range(0, len(numbers), READ_AT_ONCE):
+        for issue in filter(None, repository.numbered(numbers[start : start + READ_AT_ONCE]).values()):
+            mark = split_mark(issue.body)[1] or Mark(effort, digest(fold(restore(issue.title))), "")
+            if mark.effort != RETIRED and repository.is_writer(issue.author) is not False:
+                yield issue, mark
+
+
+def is_untouched(issue: Issue) -> bool:
     text, mark = split_mark(issue.body)
     return mark is not None and mark == mark.of(issue.title, text)
 

@@ -23,7 +23,9 @@ from orchestrator.domain.text import Text, digest, fold, without_controls
 from orchestrator.exports.files import Export, unused
 from orchestrator.exports.page import Page
 from orchestrator.exports.slices.cut import AcceptedCut, Mark, Slice, mark_for, paired, split_mark, with_mark
-from orchestrator.exports.slices.document import Source, WebPage, render_slice, render_slices
+from orchestrator.exports.slices.document import WebPage, render_slice, render_slices
+from orchestrator.exports.slices.progress import Work
+from orchestrator.exports.slices.source import Source
 from orchestrator.ports import Notice
 from orchestrator.trackers.files import locked
 from orchestrator.trackers.markdown import find
@@ -39,7 +41,7 @@ class Outlet(Protocol):
         """What the person should know before they accept."""
         return []
 
-    def write(self, cut: AcceptedCut, source: Source) -> None: ...
+    def write(self, cut: AcceptedCut, source: Source, work: Mapping[str, Work]) -> None: ...
 
 
 def outlet_for(export: Export) -> Outlet:
@@ -54,8 +56,8 @@ class OneFile(Outlet):
     async def may_write(self) -> bool:
         return await self._export.may_review_and_write()
 
-    def write(self, cut: AcceptedCut, source: Source) -> None:
-        self._export.write(render_slices(self._export.page(), source, cut.slices))
+    def write(self, cut: AcceptedCut, source: Source, work: Mapping[str, Work]) -> None:
+        self._export.write(render_slices(self._export.page(), source, cut.slices, work))
 
 
 class Files(Outlet):
@@ -77,30 +79,31 @@ class Files(Outlet):
             tempfile.TemporaryFile(dir=next(f for f in (self._folder, *self._folder.parents) if f.exists())).close()
         return self._export.may_review()
 
-    def write(self, cut: AcceptedCut, source: Source) -> None:
+    def write(self, cut: AcceptedCut, source: Source, work: Mapping[str, Work]) -> None:
         session, tracker = self._export.session, self._export.tracker
         with locked(session.root, tracker.effort, tracker.key), writing(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
-            self._write(cut, source)
+            self._write(cut, source, work)
         session.screen.emit(Notice(Text("Wrote {path}", path=self.place), "good"))
 
-    def _write(self, cut: AcceptedCut, source: Source) -> None:
+    def _write(self, cut: AcceptedCut, source: Source, work: Mapping[str, Work]) -> None:
         session, effort = self._export.session, digest(self._export.map.effort)
         marks = {piece.key: mark_for(effort, piece, source.requirements) for piece in cut.slices}
         untouched, edited = self._there(effort)
         kept, paths = paired(marks, list(edited.items())), dict[str, str]()
-        for number, piece in enumerate(cut.slices, 1):
+        for piece in cut.slices:
             slug = "-".join(re.findall(r"[^\W_]+", fold(piece.title)))[:50].rstrip("-")
-            path = self._folder / f"S{number:02}-{slug or 'slice'}.md"
+            path = self._folder / f"S{int(piece.key[1:]):02}-{slug or 'slice'}.md"
             path = kept.get(piece.key) or (path if path in untouched else unused(path))
             paths[piece.key] = str(path)
             page = Page(session.root, self._folder, session.screen.lang)
             page.heading(1, piece.title)
-            text = session.settings.redact(without_controls(render_slice(page, source, cut.slices, piece, paths)))
+            text = render_slice(page, source, cut.slices, piece, paths, work.get(piece.key))
+            text = session.settings.redact(without_controls(text))
             mark = marks[piece.key].of(text)
             if path not in edited:
                 replace_file(path, with_mark(text, mark).encode(errors="replace"))
-            elif edited[path].text != mark.text:
+            elif edited[path].text != mark.text and piece.key not in work:
                 session.warn(
                     Text("{what} is closed or edited, so it was kept. Compare it with the new cut.", what=path.name)
                 )
@@ -141,7 +144,7 @@ class Issues(Outlet):
     def cautions(self, slices: Sequence[Slice], source: Source) -> list[str]:
         """Judged on the issues' own text, most of which the review does not show."""
         places, redact = {piece.key: self.place for piece in slices}, self._export.session.settings.redact
-        texts = (f"{redact(piece.title)}\n{self._render(slices, source, '', piece, places)}" for piece in slices)
+        texts = (f"{redact(piece.title)}\n{self._render(slices, source, '', {}, piece, places)}" for piece in slices)
         labelled = (replace_spans(text, lambda span: span.label or None) for text in texts)
         lines = (line for text in labelled for block in blocks(text) for line in block.text.splitlines())
         bare = dict.fromkeys(line.strip().removeprefix("[ ] ") for line in lines)
@@ -157,7 +160,7 @@ class Issues(Outlet):
         )
         return [published, Text("This might be private, and will be published too:"), "\n".join(doubtful), remedy]
 
-    def write(self, cut: AcceptedCut, source: Source) -> None:
+    def write(self, cut: AcceptedCut, source: Source, work: Mapping[str, Work]) -> None:
         from orchestrator.exports.slices.issues import SliceIssues
 
         session, repository = self._export.session, self._repository
@@ -165,18 +168,25 @@ class Issues(Outlet):
         effort = digest(project + source.map.effort)  # two projects of one repository may each have an effort so named
         marks = {piece.key: mark_for(effort, piece, source.requirements) for piece in cut.slices}
         issues = SliceIssues(repository, effort, cut.issues.get(repository.name, ()))
-        for news in issues.publish(cut.slices, marks, partial(self._render, cut.slices, source, project)):
+        for news in issues.publish(cut.slices, marks, partial(self._render, cut.slices, source, project, work), work):
             session.screen.emit(Notice(news))
         cut.issues[repository.name] = sorted(issue.number for issue in issues.issues.values())
         session.screen.emit(Notice(Text("Every slice has its issue: {url}", url=self.place), "good"))
 
     def _render(
-        self, slices: Sequence[Slice], source: Source, project: str, piece: Slice, urls: Mapping[str, str]
+        self,
+        slices: Sequence[Slice],
+        source: Source,
+        project: str,
+        work: Mapping[str, Work],
+        piece: Slice,
+        urls: Mapping[str, str],
     ) -> str:
         session = self._export.session
         page = WebPage(session.root, session.root, session.screen.lang)
         page.address = f"{self._repository.url}/blob/HEAD/{project}"
-        return session.settings.redact(without_controls(render_slice(page, source, slices, piece, urls)))
+        text = render_slice(page, source, slices, piece, urls, work.get(piece.key))
+        return session.settings.redact(without_controls(text))
 
 
 def from_root(session: Session, path: Path) -> str:

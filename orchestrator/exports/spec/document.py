@@ -1,14 +1,12 @@
-"""The spec. `requirements_in` reads it back, also after a person has edited it."""
+"""Lays out the spec."""
 
 from __future__ import annotations
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from textwrap import dedent
 
 from orchestrator.domain import design
 from orchestrator.domain.amending import NOTES
@@ -16,22 +14,20 @@ from orchestrator.domain.amounts import in_figures, totals
 from orchestrator.domain.authority import in_doubt, queued
 from orchestrator.domain.decision import CHINESE, label, listed, paragraphs
 from orchestrator.domain.doubts import doubts
-from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.markdown import Kind, as_item, blocks, spans, uncommented, unlinked
+from orchestrator.domain.resting import owed_rechecks
 from orchestrator.domain.statements import Whose
 from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.exports.page import Page, plain
 from orchestrator.exports.spec.designs import Designs
 from orchestrator.exports.spec.parts import CONTEXT, LIMITS, REASONS, Requirement, Spec
-from orchestrator.exports.spec.sources import is_finding, live_decisions, owed_rechecks, reasons_of
+from orchestrator.exports.spec.sources import is_finding, live_decisions, reasons_of
 from orchestrator.frontends.messages import translate
 
 LISTED = (Kind.ITEM, Kind.STEP)
-REQUIREMENT_ID = re.compile(r"\**([RN]\d+)\b[*:.]*")  # in format 1, the ids of the map's notes start with N
 EVIDENCE = {f"[{word}] ": mark for mark in ("found", "verified", "cited", "assumed") for word in (mark, CHINESE[mark])}
-INLINE_SOURCES = " ← "  # format 1 put a requirement's links after it; they are now listed at the end
 DEFAULT, PARTLY, ASSUMED, DOUBTED = Text("default"), Text("partly default"), Text("assumed"), Text("under review")
 FURTHER = Text("Further requirements")  # for those whose own heading is left out
 MEANINGS = {
@@ -65,7 +61,7 @@ class SpecPage:
             self._kept = [replace(r, subject=FURTHER) if r.subject in unnamed else r for r in self._kept]
             self._subjects.append(FURTHER)
         ordered = [r for subject in (LIMITS, *self._subjects) for r in self._kept if r.subject == subject]
-        self._ids = {r: f"R{number}" for number, r in enumerate(ordered, 1)}
+        self._ids = {r: r.id for r in ordered}
 
     def render(self) -> str:
         page, map, spec = self.page, self.map, self.spec
@@ -294,6 +290,14 @@ class SpecPage:
         ]
         if not self.external:
             later += [self._recheck(decision, cause) for decision, cause in owed_rechecks(self.map)]
+            later += [
+                Text(
+                    "To be looked at again: “{title}” quotes {lines}, which is no longer there.",
+                    title=self.map.by_ref[citation.ref].title,
+                    lines=citation.written,
+                )
+                for citation in self.spec.lost
+            ]
         yield from (f"- {say(text)}" for text in filter(self.keep, (translate(text, lang) for text in later)))
 
     def _recheck(self, decision: Ticket, cause: Ticket) -> Text:
@@ -353,37 +357,3 @@ class SpecPage:
             for ref, title, place in places
             if ref in origins
         )
-
-
-def _items_outside_designs(text: str) -> Iterator[str]:
-    """A design may number things of its own, or begin a line with a requirement's id."""
-    theirs = {label(part, lang) for part in design.Part for lang in ("en", "zh")}
-    lines, is_design = text.split("\n"), False
-    for block in blocks(text):
-        if block.kind is Kind.HEADING and lines[block.start].startswith("## "):
-            is_design = block.text in theirs
-        elif block.kind in LISTED and not (is_design and REQUIREMENT_ID.match(block.text)):
-            yield block.text
-
-
-def requirements_in(text: str) -> dict[str, tuple[str, str]]:
-    """Each requirement's text, with any table, list or code under it, and its links to decisions, by id."""
-    items = list(_items_outside_designs(text.replace("\r\n", "\n")))
-    origins: dict[str, list[str]] = {}
-    for link, _, ids in (item.rpartition(": ") for item in items):
-        if any(span.kind == "link" and span.start == 0 for span in spans(link)):
-            for id in ids.split(", "):
-                origins.setdefault(id, []).append(link)
-    found = {}
-    for item in items:
-        if not (named := REQUIREMENT_ID.match(item)):
-            continue
-        if (id := named[1]) in found:
-            raise BrokenRule(Text("The spec has two requirements called {id}. Give one another number.", id=id))
-        first = blocks(item)[0]
-        words, links = one_line(first.text[named.end() :]), "; ".join(origins.get(id, ()))
-        if f"{INLINE_SOURCES}[" in words:
-            words, _, links = words.rpartition(INLINE_SOURCES)
-        below = dedent("\n".join(item.split("\n")[first.end :]))
-        found[id] = (paragraphs(words, below), links)
-    return found

@@ -20,6 +20,7 @@ from orchestrator.engine.conversation.memory import MemoryJournal
 from orchestrator.engine.conversation.tools import ONE_LINE, Key, Lookup, Move, Shape, Title, about
 from orchestrator.engine.services import Services
 from orchestrator.exports.spec import checks
+from orchestrator.exports.spec.numbering import Numbering
 from orchestrator.exports.spec.outline import MODEL_FAILURES, report_failure, write_outline
 from orchestrator.exports.spec.parts import (
     CONTEXT,
@@ -32,7 +33,7 @@ from orchestrator.exports.spec.parts import (
     in_own_words,
     subjects_of,
 )
-from orchestrator.exports.spec.sources import Source, sources_of
+from orchestrator.exports.spec.sources import Source
 
 IN_A_BATCH, BATCH_CHARACTERS = 130, 16_000  # the model restates every source, so their length bounds its reply
 ATTEMPTS = 2
@@ -102,17 +103,19 @@ def _tagged_failures(failed: Mapping[Requirement, str]) -> str:
     return paragraphs(*(checks.tagged_requirement("failed", r, difference=how) for r, how in failed.items()))
 
 
-async def _write_batch(services: Services, outline: Spec, sources: Sequence[Source]) -> list[Requirement]:
+async def _write_batch(
+    services: Services, outline: Spec, sources: Sequence[Source], kept: Sequence[Requirement], released: str
+) -> list[Requirement]:
     accepted: list[Requirement] = []
     drafts: list[Requirement] = []
     failed: dict[Requirement, str] = {}
     owed = list(sources)
     for _ in range(ATTEMPTS):
-        earlier = paragraphs(checks.tagged_accepted(accepted, owed), _tagged_failures(failed))
+        earlier = paragraphs(released, checks.tagged_accepted([*kept, *accepted], owed), _tagged_failures(failed))
         try:
             written = await Writing(services, outline, owed, earlier).requirements()
             drafts += written
-            failed = await checks.check_requirements(services, written, accepted, _tagged_opening(outline))
+            failed = await checks.check_requirements(services, written, [*kept, *accepted], _tagged_opening(outline))
         except MODEL_FAILURES as error:
             report_failure(services, error)
             break
@@ -171,10 +174,15 @@ def _without_repeats(requirements: Iterable[Requirement]) -> list[Requirement]:
     return list(merged.values())
 
 
-async def write_spec(services: Services) -> Spec:
+async def write_spec(services: Services, numbering: Numbering, released: Iterable[str] = ()) -> Spec:
+    """What the last spec said of unchanged statements stays word for word. `released` are wordings with no ledger."""
     outline, refs = await write_outline(services)
-    batches = _batches(sources_of(services.tracker.map), refs)
-    written = await asyncio.gather(*(_write_batch(services, outline, batch) for batch in batches))
-    requirements = _without_repeats(requirement for batch in written for requirement in batch)
+    kept, sources = numbering.still_good(services.tracker.map, services.lang)
+    outline = replace(
+        outline, subjects=subjects_of([*(requirement.subject for requirement in kept), *outline.subjects])
+    )
+    earlier = tagged("earlier_wording", briefing.clipped(bullets(released), "the last spec"))
+    batches = (_write_batch(services, outline, batch, kept, earlier) for batch in _batches(sources, refs))
+    requirements = _without_repeats(r for batch in (kept, *await asyncio.gather(*batches)) for r in batch)
     subjects = subjects_of([*outline.subjects, *(requirement.subject for requirement in requirements)])
     return replace(outline, subjects=subjects, requirements=requirements)

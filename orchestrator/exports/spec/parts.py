@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from orchestrator.domain.amending import NOTES
 from orchestrator.domain.brief import idea_in
+from orchestrator.domain.citations import Citation
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.text import Text
@@ -27,6 +28,7 @@ class Requirement:
     sources: tuple[Source, ...]
     private: bool = False  # the model thinks that an outsider should perhaps not see it
     unconfirmed: bool = False  # no wording of the model's passed the check, so these are the source's own words
+    id: str = ""  # once it has been numbered
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class Spec:
     private: Sequence[str] = ()  # words by which the other parts that may be private are known
     unclear: Sequence[str] = ()  # questions about whom or what a decision means
     designs: Mapping[str, str] = field(default_factory=dict)  # each one's report, by its ref
+    lost: Sequence[Citation] = ()  # cited lines that the project no longer has
     opening_unconfirmed: bool = False  # the problem or the goal fell back to the map's own words
 
     @property

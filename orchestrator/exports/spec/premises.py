@@ -3,9 +3,9 @@
 import re
 
 from orchestrator.domain.map import Map
+from orchestrator.domain.resting import owed_rechecks
 from orchestrator.domain.text import digest
 from orchestrator.domain.ticket import Status
-from orchestrator.exports.spec.sources import owed_rechecks
 
 PREMISES = "<!-- wayfinder premises "
 SCREENED = "<!-- wayfinder screened -->"  # in a spec for outsiders: nothing made from it may draw on the map

@@ -35,7 +35,8 @@ class Source:
     reason: str = ""
     heading: str = ""  # the person's own, that it stands under
     aside: bool = False  # typed by the person but never made a statement, so the spec may do without it
-    id: str = ""
+    id: str = ""  # for the model, within one spec
+    statement_id: str = ""  # which an amendment keeps
 
     @property
     def words(self) -> str:
@@ -72,14 +73,6 @@ def live_decisions(map: Map) -> list[Ticket]:
     """Not one that is struck through in the map, nor a closing review that found nothing, nor a design."""
     live_ones = (t for t in map.resolved if t.answer or (t.gist and not t.superseded))
     return [ticket for ticket in live_ones if ticket.answer not in NOTHING_FURTHER and not ticket.is_design]
-
-
-def owed_rechecks(map: Map) -> list[tuple[Ticket, Ticket]]:
-    """Each decision that has yet to be looked at again, with the ticket whose answer came or changed after it."""
-    answered = {ticket.ref for ticket in map.resolved if ticket.assumption}
-    pairs = [(ticket.ref, ref) for ticket in map.resolved for ref in ticket.blocked_by if ref in answered]
-    pairs += [(p.target, p.other) for p in queued(map) if p.kind is ProposalKind.RECHECK]
-    return [(map.by_ref[decision], map.by_ref[cause]) for decision, cause in dict.fromkeys(pairs)]
 
 
 def sources_of(map: Map) -> list[Source]:
@@ -125,7 +118,8 @@ def _source(ref: str, statement: Statement, heading: str = "") -> Source:
     if heading == CONSTRAINTS and ABOUT in text:
         text = text.rpartition(ABOUT)[0]
     own_heading = "" if heading in CHINESE else heading
-    return Source(ref, text, statement.whose, statement.amounts, statement.reason, own_heading, heading == ALSO_SAID)
+    source = Source(ref, text, statement.whose, statement.amounts, statement.reason, own_heading, heading == ALSO_SAID)
+    return replace(source, statement_id=statement.id)
 
 
 def _sources_in(ref: str, text: str) -> list[Source]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from orchestrator.domain.authority import queued, startable
 from orchestrator.domain.map import Map
+from orchestrator.domain.outlook import Outlook
 from orchestrator.domain.text import Text, one_line
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.frontends.next_steps import next_steps
@@ -63,7 +64,7 @@ def _next(tickets: Tickets) -> Iterator[str]:
         yield Text("No ticket can start until one of these answers comes.")
     if proposals := queued(map):
         yield Text("Proposals waiting for a person: {count}.", count=len(proposals))
-    for command, purpose in next_steps(map)[:1]:
+    for command, purpose in next_steps(map, Outlook())[:1]:
         yield html.join([Text("For whoever runs this map:"), html.tag("code", command), purpose], " ")
 
 

@@ -60,9 +60,9 @@ class Screen:
             case Passage(markdown, title):
                 self.show([BLANK, *([Rule(title)] if title else []), Prose(markdown)])
             case Overview(map, at_start=True):
-                show_start(self, map)
+                show_start(self, map, event.outlook)
             case Overview(map, at_end=True):
-                show_end(self, map)
+                show_end(self, map, event.outlook)
             case Overview(map):
                 show_status(self, map, suggest=False)
             case TicketShown(map, ticket, findings):

@@ -7,14 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
-from orchestrator.domain.authority import queued, queued_replies
+from orchestrator.domain.authority import queued, queued_replies, scan_owed
 from orchestrator.domain.graph import claim_age, unblocks
 from orchestrator.domain.map import NOTES_TARGET, ExportState, Freshness, Map, Proposal, ProposalKind
+from orchestrator.domain.outlook import Outlook
+from orchestrator.domain.resting import owed_rechecks
 from orchestrator.domain.text import Link, Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.frontends.next_steps import command, freeing, next_steps, only_waits
 from orchestrator.frontends.phrases import Spending, assumed, cost
 from orchestrator.frontends.terminal.blocks import BLANK, Block, Line, Rule, detail, item, joined, listed, section
+from orchestrator.frontends.terminal.news import news
 
 LONGEST_LIST = 8
 LONGEST_DETAIL = 240
@@ -35,40 +38,48 @@ def show_status(
     *,
     suggest: bool = True,
     now: datetime | None = None,
-    exports: Sequence[ExportState] = (),
+    outlook: Outlook | None = None,
 ) -> None:
+    outlook = outlook or Outlook()
     counts = unblocks(map)
     now = now or datetime.now(UTC)
     claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
     blocked = [ticket for ticket in map.tickets if ticket.status is Status.OPEN and map.open_blockers(ticket)]
     owed = [ticket for ticket in map.tickets if ticket.scan_owed]
     redirected = [item(Text("The destination has changed."))] if map.destination_changed else []
-    decided = [ticket for ticket in map.resolved if not ticket.overturned] if map.cleared else []
+    redirected += [item(Text("The notes have changed."))] if map.notes_changed else []
+    decided = [ticket for ticket in map.resolved if not ticket.overturned] if map.cleared or not suggest else []
+    doubted = [(decision, cause) for decision, cause in owed_rechecks(map) if not _is_queued(map, decision, cause)]
     spent = cost(spending)
-    steps = next_steps(map, exports) if suggest else []
+    steps = next_steps(map, outlook) if suggest else []
     screen.show(
         [
             *_heading(map, screen.decorated),
             *_warnings(map),
+            *news(map, outlook),
             *section(Text("Needs a person"), _for_a_person(map, counts)),
             *section(Text("Can run alone"), _frontier(map, counts, alone=True)),
             *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
             *section(Text("Blocked"), listed(blocked, lambda t: _blocked(map, t, screen.links), LONGEST_LIST)),
             *section(Text("Not yet specified"), listed(map.fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
             *section(Text("Re-scan owed"), [*redirected, *listed(owed, lambda t: [item(t.link)], 3)]),
-            *section(Text("Decisions"), listed(decided, _decision, LONGEST_LIST)),
-            *section(Text("Exports"), _exports(map, exports)),
+            *section(Text("Under review"), listed(doubted, _under_review, LONGEST_LIST)),
+            *section(Text("Decisions"), listed(decided, _decision, LONGEST_LIST if suggest else len(decided))),
+            *section(Text("Exports"), _exports(map, outlook.exports)),
+            *section(Text("Building"), _building(outlook)),
             *([BLANK, Line(spent, "dim")] if spent else []),
             *section(Text("Next"), [_step(line, purpose) for line, purpose in steps]),
         ]
     )
 
 
-def show_start(screen: Surface, map: Map) -> None:
-    screen.show([*_title(map), Line(_summary(map), "dim"), *_warnings(map)])
+def show_start(screen: Surface, map: Map, outlook: Outlook) -> None:
+    missed = news(map, outlook)
+    needed = section(Text("Needs a person"), _for_a_person(map, unblocks(map), in_full=False)) if missed else []
+    screen.show([*_title(map), Line(_summary(map), "dim"), *_warnings(map), *missed, *needed])
 
 
-def show_end(screen: Surface, map: Map) -> None:
+def show_end(screen: Surface, map: Map, outlook: Outlook) -> None:
     """The count, whom the rest waits for, and the next step."""
     now = datetime.now(UTC)
     claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
@@ -82,7 +93,8 @@ def show_end(screen: Surface, map: Map) -> None:
             *section(Text("Needs a person"), _for_a_person(map, unblocks(map), in_full=False)),
             *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
             *section(Text("Not yet specified"), listed(fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
-            *section(Text("Next"), [_step(line, purpose) for line, purpose in next_steps(map)[:1] + freeing(map)]),
+            *section(Text("Building"), _building(outlook)),
+            *section(Text("Next"), [_step(*step) for step in next_steps(map, outlook)[:1] + freeing(map)]),
         ]
     )
 
@@ -156,7 +168,7 @@ def _summary(map: Map) -> str:
         [
             Text("cleared") if map.cleared else "",
             _closed(map),
-            Text("re-scan owed") if map.destination_changed else "",
+            Text("re-scan owed") if scan_owed(map) else "",
             Text("{count} for a person", count=person) if person else "",
             Text("replies to read: {count}", count=replies) if replies else "",
             Text("{count} can run alone", count=alone) if alone else "",
@@ -261,6 +273,21 @@ def _decision(ticket: Ticket) -> Iterator[Block]:
     yield item(ticket.link)
     if ticket.gist:
         yield detail(_brief(ticket.gist))
+
+
+def _is_queued(map: Map, decision: Ticket, cause: Ticket) -> bool:
+    return any((p.kind, p.target, p.other) == (ProposalKind.RECHECK, decision.ref, cause.ref) for p in map.proposals)
+
+
+def _under_review(pair: tuple[Ticket, Ticket]) -> list[Block]:
+    return [item(pair[0].link), detail(Text("decided before the latest answer to “{cause}”", cause=pair[1].title))]
+
+
+def _building(outlook: Outlook) -> list[Block]:
+    if not (building := outlook.building):
+        return []
+    done = Text("{done} of {total} slices done", done=building.done, total=building.total)
+    return [item(done, building.next and Text("next: {slice}", slice=building.next))]
 
 
 def _exports(map: Map, exports: Sequence[ExportState]) -> list[Block]:

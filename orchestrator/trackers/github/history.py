@@ -133,8 +133,8 @@ class History:
         return self.own_ending.fact("earlier").split() if self.own_ending else []
 
     @property
-    def assumption(self) -> str:
-        return next((record.text("assumption") for record in reversed(self._current) if record.kind == ASSUME), "")
+    def assumed(self) -> Record | None:
+        return next((record for record in reversed(self._current) if record.kind == ASSUME), None)
 
     @property
     def own_ending(self) -> Record | None:
@@ -185,6 +185,7 @@ class History:
             if record.kind == AMEND:
                 yield f"**Before amendment {amendments.index(record) + 1}**"
             yield from (record.text("was_gist") and f"**Gist:** {record.text('was_gist')}", record.text("was_answer"))
+            yield record.text("was_assumed") and f"**Assumed:** {record.text('was_assumed')}"
             past = record in self.overturned or (record.kind == AMEND and record is not self.amendment)
             if gist := record.text("old_gist") or (past and record.text("gist")):
                 yield f"**Gist:** {gist}"

@@ -10,6 +10,7 @@ from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.text import digest, one_line
 from orchestrator.domain.ticket import Status, Ticket, TicketType, Unconfirmed, mode_of
 from orchestrator.ports import Json
+from orchestrator.trackers.edits import with_edit_noticed
 from orchestrator.trackers.github.bodies import MapIssue, read_body
 from orchestrator.trackers.github.history import AMEND, ENDINGS, PROPOSAL, History, answer_of
 from orchestrator.trackers.github.inert import restore
@@ -143,6 +144,8 @@ class Reading:
         if not status.closed and not history.was_reopened:
             unconfirmed = body.written_answer if trusted and body.written_answer else gist
         overturned, written = (written, "") if history.was_reopened else ("", written)
+        assumed = history.assumed or Record("")
+        reassumed = not status.closed and assumed.fact("scan") == "owed"
         ticket = Ticket(
             ref=ref,
             id=str(issue.number),
@@ -155,7 +158,9 @@ class Reading:
             location=issue.url,
             claim=history.claim if status is Status.CLAIMED else None,
             waiting=history.waiting if status is Status.WAITING else None,
-            assumption=history.assumption,
+            assumption=assumed.text("assumption"),
+            scan_owed=reassumed,
+            changed=reassumed,
             unconfirmed=Unconfirmed(unconfirmed, gist) if unconfirmed else None,
             remarks=_paragraphs([body.remarks, *history.remarks()]),
             superseded=_paragraphs(dict.fromkeys([overturned, *history.superseded()])),
@@ -171,7 +176,8 @@ class Reading:
             written = ""
         answer = _paragraphs([written, answer_of(ending)])
         if history.amendment:
-            if answer not in ticket.superseded:  # it had been struck out, so the amendment did not quote it
+            # If it had been struck out, the amendment did not quote it.
+            if answer != answer_of(history.amendment) and answer not in ticket.superseded:
                 ticket = replace(ticket, superseded=_paragraphs([answer, ticket.superseded]))
             answer = answer_of(history.amendment)
         corrections = history.corrections(history.amendment or history.ending)
@@ -182,16 +188,19 @@ class Reading:
         if entries and not owed and not any(entry.live for entry in entries):  # a person struck it out
             return replace(ticket, superseded=_paragraphs([ticket.superseded, answer]))
         gist = owed[1] if owed else next(self._gists(entries), wording.text("gist"))
-        return replace(
+        ours = history.wording or history.last_ending or Record("")
+        ticket = replace(
             ticket,
             answer=answer,
             gist=gist,
-            gist_is_ours=bool(history.wording) and gist == wording.text("gist"),
+            gist_is_ours=bool(history.wording or ours.fact("sum")) and gist == ours.text("gist"),
             decided_by=ending.fact("by") if history.own_ending or not history.ending else ending.head.author,
             decided_how=ending.fact("how"),
             transcript=ending.text("transcript"),
             scan_owed=wording.fact("scan") == "owed",
+            changed=wording.fact("scan") == "owed" and wording is history.amendment,
         )
+        return with_edit_noticed(ticket, ours.fact("sum"))
 
     def _gists(self, entries: Iterable[Entry]) -> Iterator[str]:
         return (self.text.gist(entry) for entry in entries if entry.live)

@@ -34,6 +34,7 @@ HEADINGS = {
     "suggestion": "Suggested assumption",
     "assumption": "Assumed meanwhile",
     "was_answer": "Superseded answer",
+    "was_assumed": "Superseded assumption",
     "was_gist": "Superseded gist",
     "old": "In place of",
     "old_gist": "Reopened. The decision was",

@@ -36,7 +36,7 @@ from orchestrator.trackers.github.issues import Issue, Snapshot
 from orchestrator.trackers.github.reading import Reading, Source, is_build, proposal_of
 from orchestrator.trackers.github.records import Record
 from orchestrator.trackers.github.remote import Remote, fitting
-from orchestrator.trackers.mapbody import Entry, checksum
+from orchestrator.trackers.mapbody import Entry, answer_checksum, checksum
 from orchestrator.trackers.proposals import TEXTS
 from orchestrator.trackers.validation import validate
 
@@ -59,10 +59,10 @@ class Writer:
             case changes.AddTickets(drafts):
                 if loose := Addition(self._remote, self._reading.map, drafts).write(self._source, self._snapshot):
                     self._edit_map(lambda map: map.with_tasks(issue.ref for issue in loose))
-            case changes.MarkScanned(refs, destination):
+            case changes.MarkScanned(refs, destination, notes):
                 self._mark_scanned(refs)
                 if destination:
-                    self._edit_map(lambda map: map.stamped(scanned=checksum(destination)))
+                    self._edit_map(lambda map: map.stamped(scanned=checksum(destination), notes=answer_checksum(notes)))
             case TextChanges():
                 self._edit_map(lambda map: map.edited(batch))
             case changes.SetBrief(text):
@@ -107,8 +107,10 @@ class Writer:
                 self._end(issue, _resolution(ticket, resolution, reading.text.naming(ticket.ref)))
             case changes.Amend(_, answer, gist):  # a further comment, since the first may not be ours to edit
                 texts = {"note": "**Amended.**", "answer": clean(answer), "gist": clean_line(gist)}
-                texts |= {"was_answer": ticket.answer, "was_gist": ticket.gist}
-                remote.post(issue, Record(AMEND, {"scan": "owed", "replaces": reading.replaceable(ticket.ref)}, texts))
+                texts["was_answer"] = "" if ticket.answer == clean(answer) else ticket.answer
+                texts["was_gist"] = ticket.outdated_gist or ticket.gist
+                facts = {"scan": "owed", "replaces": reading.replaceable(ticket.ref), "sum": answer_checksum(answer)}
+                remote.post(issue, Record(AMEND, facts, texts))
             case changes.Dismiss(_, status, reason):
                 self._end(issue, Record(status, texts={"dismissal": clean(reason)}))
             case changes.Wait(_, waiting):
@@ -121,7 +123,8 @@ class Writer:
                 remote.post(issue, Record(RESUME, texts={"remark": clean(waiting_story(ticket)) or "Resumed."}))
             case changes.Assume(_, text):
                 texts = {"assumption": clean(text)} if clean(text) else {"note": "Nothing is assumed any more."}
-                remote.post(issue, Record(ASSUME, texts=texts))
+                replaced = {"was_assumed": ticket.assumption} if clean(text) and ticket.assumption else {}
+                remote.post(issue, Record(ASSUME, {"scan": "owed"} if replaced else {}, texts | replaced))
             case changes.Remark(_, text):
                 remote.post(issue, Record(REMARK, texts={"remark": clean(text)}))
             case changes.Rewrite():
@@ -182,8 +185,10 @@ class Writer:
 
     def _mark_scanned(self, refs: tuple[str, ...]) -> None:
         for issue in (self._snapshot.tickets[ref] for ref in refs if ref in self._snapshot.tickets):
-            if (ending := self._remote.history(issue).wording) and ending.fact("scan"):
-                self._remote.mark(issue, ending, scan="")
+            history = self._remote.history(issue)
+            for record in (history.wording, history.assumed):
+                if record and record.fact("scan"):
+                    self._remote.mark(issue, record, scan="")
         self.finish_writes()
 
     def _propose(self, proposals: Iterable[Proposal]) -> None:
@@ -241,7 +246,7 @@ def _resolution(ticket: Ticket, resolution: changes.Resolution, earlier: Sequenc
         "transcript": clean(resolution.transcript),
         "findings": storable(resolution.findings) if resolution.findings.strip() else "",
     }
-    facts = {"by": resolution.by, "how": resolution.how, "scan": "owed"}
+    facts = {"by": resolution.by, "how": resolution.how, "scan": "owed", "sum": answer_checksum(resolution.answer)}
     if earlier:
         facts["earlier"] = " ".join(digest(entry.text) for entry in earlier)
     if ticket.unconfirmed:

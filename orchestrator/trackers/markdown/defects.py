@@ -20,6 +20,8 @@ from orchestrator.trackers.markdown.reading import Reading, pending
 from orchestrator.trackers.ticketfile import TicketFile
 from orchestrator.trackers.words import lists_tickets
 
+DUPLICATE = "duplicate-number"
+
 
 def defects(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem]:
     for ref, file in reading.files.items():
@@ -98,17 +100,24 @@ def _against_the_map(ticket: Ticket, file: TicketFile, reading: Reading) -> Iter
         yield problem("resolved-not-in-map", ticket, message, remedy, file.line_of("status"), fixable)
 
 
-def _duplicates(reading: Reading) -> Iterator[Problem]:
+def sharing_a_number(reading: Reading) -> list[list[Ticket]]:
     """Subfolders may each count from one."""
     groups: dict[tuple[str, str], list[Ticket]] = defaultdict(list)
     for ticket in reading.tickets.values():
         if ticket.id:
             groups[posixpath.dirname(ticket.location), id_key(ticket.id)].append(ticket)
-    for first, *others in groups.values():
+    return [group for group in groups.values() if len(group) > 1]
+
+
+def _duplicates(reading: Reading) -> Iterator[Problem]:
+    for first, *others in sharing_a_number(reading):
         for ticket in others:
             message = Text("{ticket} has the same number as {other}.", ticket=ticket.link, other=first.link)
-            remedy = Text("Give one of them a free number, and update what refers to it.")
-            yield problem("duplicate-number", ticket, message, remedy, 1)
+            remedy = Text(
+                "`check --fix` renumbers one. If git's history does not show which was meant, first write the file's "
+                "name wherever the number stands for it."
+            )
+            yield problem(DUPLICATE, ticket, message, remedy, 1)
 
 
 def _unread_tickets(reading: Reading, exists: Callable[[str], bool]) -> Iterator[Problem]:

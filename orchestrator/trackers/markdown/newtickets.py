@@ -39,7 +39,8 @@ class Numbering:
         self._prefixes = {
             type: commonest((split_id(file.id)[0] for file in near if file.type is type), usual) for type in TicketType
         }
-        self._reserved = {id_key(id) for id in reserved}
+        self.taken = set(reserved)
+        self._reserved = {id_key(id) for id in self.taken}
         self._last: dict[str, int] = {}
         self._width: dict[str, int] = {}
         for prefix, number in (split_id(file.id) for file in files):
@@ -53,6 +54,13 @@ class Numbering:
             id = f"{prefix}{self._last[prefix]:0{self._width.get(prefix, 2)}}"
             if id_key(id) not in self._reserved:
                 return id
+
+
+def numbering_for(root: Path, reading: Reading, style: Style) -> Numbering:
+    missing = [named.name for names in reading.unresolved.values() for named in names]
+    linked = [link.target for entry in reading.listing.unowned for link in entry.links]
+    present = listing(root, style.folder)[0]  # some may belong to another map
+    return Numbering(style, {id_in(posixpath.basename(name)) for name in (*missing, *linked, *present)})
 
 
 def file_name(id: str, title: str) -> str:
@@ -183,15 +191,11 @@ class Addition:
 
     def _allocate(self, drafts: Sequence[TicketDraft]) -> None:
         reading = self._reading
-        missing = [named.name for names in reading.unresolved.values() for named in names]
-        linked = [link.target for entry in reading.listing.unowned for link in entry.links]
-        present = listing(self._root, self._style.folder)[0]  # some may belong to another map
-        taken = {id_in(posixpath.basename(name)) for name in (*missing, *linked, *present)}
-        numbering = Numbering(self._style, taken)
+        numbering = numbering_for(self._root, reading, self._style)
         by_title = {fold(file.title): file for file in reading.files.values()}
         skipped = _skipped_ids(
             [by_title.get(fold(clean_line(draft.title))) for draft in drafts],
-            taken | {t.id for t in self._old.values()},
+            numbering.taken | {t.id for t in self._old.values()},
         )
         for place, draft in enumerate(drafts):
             title = valid_title(draft.title)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from orchestrator.domain.ticket import Status, Ticket, Unconfirmed, Waiting
+from orchestrator.trackers.edits import CHANGED, with_edit_noticed
 from orchestrator.trackers.mapbody import Entry, MapBody, checksum
 from orchestrator.trackers.markdown.names import Named, Names
 from orchestrator.trackers.ticketfile import TicketFile
@@ -170,7 +171,9 @@ class Reading:
         answer = file.answer if live else ""
         if status is Status.OUT_OF_SCOPE and not answer and ref in self.listing.ruled_out:
             answer = self.listing.ruled_out[ref].gist
-        return Ticket(
+        assumption, scan = file.value("assumption"), file.value("scan").lower()
+        scan = scan if resolved or (assumption and not status.closed) else ""
+        ticket = Ticket(
             ref=ref,
             id=file.id,
             title=file.title,
@@ -190,7 +193,9 @@ class Reading:
             remarks=file.remarks,
             transcript=file.transcript if live else "",
             superseded="\n\n".join(filter(None, [file.superseded, file.answer if overturned else ""])),
-            scan_owed=resolved and file.value("scan").lower() == "owed",
-            assumption=file.value("assumption"),
+            scan_owed=scan in ("owed", CHANGED),
+            changed=scan == CHANGED,
+            assumption=assumption,
             unconfirmed=None if status.closed else self._unconfirmed(ref, file),
         )
+        return with_edit_noticed(ticket, file.value("answer_checksum"))

@@ -17,12 +17,14 @@ from orchestrator.domain.map import NOTES_TARGET, Map, Problem
 from orchestrator.domain.ticket import Status
 from orchestrator.trackers import files
 from orchestrator.trackers.content import href
+from orchestrator.trackers.markdown.defects import DUPLICATE
 from orchestrator.trackers.markdown.places import Layout
 from orchestrator.trackers.markdown.source import Source
 
 if TYPE_CHECKING:
     from orchestrator.domain.changes import Change, MapDraft
     from orchestrator.domain.statements import Statement
+    from orchestrator.ports import FileHistory
 
 
 class MarkdownTracker:
@@ -93,6 +95,15 @@ class MarkdownTracker:
 
         with self._turn, files.locked(self.root, self.effort, self.key):
             return settle(self._source, unmerged)
+
+    def renumber(self, history: FileHistory) -> list[Problem]:
+        """Where two tickets have one number. Returns the problems that it ended."""
+        from orchestrator.trackers.markdown.renumbering import renumber
+
+        if (map := self.load()).unmerged or not any(problem.kind == DUPLICATE for problem in map.problems):
+            return []
+        with self._writing():
+            return list(renumber(self._source, history))
 
     def findings(self, ref: str) -> str:
         from orchestrator.trackers.markdown.attachments import read_report

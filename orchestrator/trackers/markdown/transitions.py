@@ -10,8 +10,9 @@ from orchestrator.domain.changes import Resolution
 from orchestrator.domain.ticket import Claim, Status, Waiting
 from orchestrator.trackers.content import KEY, VERBATIM, clean, clean_line, has_block, protect
 from orchestrator.trackers.document import HEADING, RULES, TEXT, Document, Section
+from orchestrator.trackers.edits import CHANGED
 from orchestrator.trackers.fields import BULLET, Field, quote
-from orchestrator.trackers.mapbody import checksum
+from orchestrator.trackers.mapbody import answer_checksum, checksum
 from orchestrator.trackers.markdown.reading import AMENDED, DECIDED, OLD_GIST, REOPENED, RULED_OUT
 from orchestrator.trackers.markdown.style import Style, anchor_field, cased, field_line
 from orchestrator.trackers.ticketfile import TicketFile, split_heading
@@ -129,7 +130,7 @@ class Editor:
 
 CLAIM_FIELDS = ("claim", "claimed_at", "checkout")
 WAITING_FIELDS = ("obstacle", "tried", "resume_when", "who", "suggestion")
-CLOSING_FIELDS = ("closed_as", "decided_by", "decided_how", "gist_checksum", "scan", "pending")
+CLOSING_FIELDS = ("closed_as", "decided_by", "decided_how", "gist_checksum", "answer_checksum", "scan", "pending")
 NO_STATUS, BLANK_STATUS = "none", "blank"
 PLACEHOLDER_LENGTH = 40
 
@@ -220,7 +221,7 @@ def _fill_answer(editor: Editor, text: str) -> None:
 def resolve(editor: Editor, resolution: Resolution, gist: str, old_gist: str, report_link: str) -> None:
     _set_aside(editor, old_gist, [], [])
     _write_answer(editor, resolution.answer)
-    _link_report(editor, report_link)
+    link_report(editor, report_link)
     if resolution.transcript.strip():
         if editor.file.transcript not in ("", clean(resolution.transcript)):
             editor.remark(editor.file.transcript)
@@ -228,25 +229,38 @@ def resolve(editor: Editor, resolution: Resolution, gist: str, old_gist: str, re
     _close(editor, needs_status=is_unanswered(clean(resolution.answer)))
     editor.put("decided_by", resolution.by)
     editor.put("decided_how", resolution.how)
+    _sign(editor, gist, "owed", DECIDED)
+
+
+def _sign(editor: Editor, gist: str, scan: str, owed: str) -> None:
     editor.put("gist_checksum", checksum(gist))
-    editor.put("scan", "owed")
-    editor.put("pending", f"{DECIDED}: {gist}")
+    editor.put("answer_checksum", answer_checksum(editor.file.answer))
+    editor.put("scan", scan)
+    editor.put("pending", f"{owed}: {gist}")
 
 
 def amend(editor: Editor, answer: str, gist: str, old_gist: str, report_link: str) -> None:
     """`report_link` keeps hold of a report that only the old answer, or the ticket's name, led to."""
     before = editor.file
-    _set_aside(editor, old_gist, before.answer_sections, [before.inline_answer_lines])
-    _fill_answer(editor, answer)
-    _link_report(editor, report_link)
+    if answer == before.answer:  # as after an edit by hand
+        _set_aside(editor, old_gist, [], [])
+    else:
+        _set_aside(editor, old_gist, before.answer_sections, [before.inline_answer_lines])
+        _fill_answer(editor, answer)
+    link_report(editor, report_link)
     if editor.file.status is not before.status:  # only its answer had said that it was closed
         editor.set_status(editor.style.closed_word(editor.yaml))
-    editor.put("gist_checksum", checksum(gist))
-    editor.put("scan", "owed")
-    editor.put("pending", f"{AMENDED}: {gist}")
+    _sign(editor, gist, CHANGED, AMENDED)
 
 
-def _link_report(editor: Editor, link: str) -> None:
+def assume(editor: Editor, text: str) -> None:
+    if text and (old := editor.file.value("assumption")):
+        _quote_as_superseded(editor, f"**Assumed:** {old}")
+        editor.put("scan", CHANGED)
+    editor.put("assumption", text)
+
+
+def link_report(editor: Editor, link: str) -> None:
     if link:
         editor.fill("report", "Research report", link, before=["transcript", "comments", "superseded"])
 
@@ -310,7 +324,11 @@ def _set_aside(editor: Editor, gist: str, sections: Sequence[Section], spans: li
     spans += [section.body if section is kept else range(section.line, section.end) for section in sections]
     spacer = kept.line + 1 if kept and not lines[kept.line + 1].strip() else -1
     editor.set_document(file.document.without(at for span in spans for at in span if at != spacer))
-    if quoted := clean("\n".join(old)):
+    _quote_as_superseded(editor, "\n".join(old))
+
+
+def _quote_as_superseded(editor: Editor, text: str) -> None:
+    if quoted := clean(text):
         editor.section("superseded", "Superseded")
         block = [f"> {line}" if line else ">" for line in quoted.split("\n")]
         editor.set_document(editor.file.document.append(editor.file.having("superseded")[-1], block))

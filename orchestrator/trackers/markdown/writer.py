@@ -17,7 +17,7 @@ from orchestrator.trackers import files, mapedit
 from orchestrator.trackers.batches import Batch, ListingChange, Progress, ProposalChanges, TextChanges, TicketChanges
 from orchestrator.trackers.content import clean, clean_line, href, link, opening, replaced_gist, waiting_story
 from orchestrator.trackers.document import Document
-from orchestrator.trackers.mapbody import MapBody, checksum
+from orchestrator.trackers.mapbody import MapBody, answer_checksum, checksum
 from orchestrator.trackers.markdown import transitions
 from orchestrator.trackers.markdown.attachments import find_report, keep_report, move_history, report_link
 from orchestrator.trackers.markdown.defects import UnreadableTicket, broken_links
@@ -54,12 +54,12 @@ def create(source: Source, draft: changes.MapDraft) -> None:
     addition = Addition(root, reading, style, draft.tickets)
     files.write(root, unfinished(path), files.encoded(path, document.text))
     source.brief.write(draft.brief)
-    addition.write(partial(_edit_ticket, source, style))
+    addition.write(partial(edit_ticket, source, style))
     with writing(path):
         os.replace(root / unfinished(path), root / path)
 
 
-def _edit_ticket(source: Source, style: Style, file: TicketFile, change: Callable[[Editor], None]) -> None:
+def edit_ticket(source: Source, style: Style, file: TicketFile, change: Callable[[Editor], None]) -> None:
     if isinstance(file, UnreadableTicket):
         raise TicketUnavailable(file.reason)
 
@@ -91,13 +91,15 @@ class Writer:
         match batch:
             case changes.AddTickets(drafts):
                 addition = Addition(self._root, self._reading, self._style, drafts)
-                addition.write(partial(_edit_ticket, self._source, self._style))
-            case changes.MarkScanned(refs, destination):
+                addition.write(partial(edit_ticket, self._source, self._style))
+            case changes.MarkScanned(refs, destination, notes):
                 for ref in refs:
                     if ref in self._reading.files and "scan" in self._reading.files[ref].fields:
                         self._edit(ref, lambda editor: editor.remove("scan"))
                 if destination:
-                    self._edit_map(lambda body: mapedit.stamp(body, scanned=checksum(destination)))
+                    self._edit_map(
+                        lambda body: mapedit.stamp(body, scanned=checksum(destination), notes=answer_checksum(notes))
+                    )
             case TextChanges():
                 self._edit_map(lambda body: mapedit.edit_text(body, batch))
             case changes.SetBrief(text):
@@ -141,14 +143,14 @@ class Writer:
             case changes.Resume():
                 self._edit(ref, lambda editor: transitions.resume(editor, waiting_story(ticket)))
             case changes.Assume(_, text):
-                self._edit(ref, lambda editor: editor.put("assumption", clean(text)))
+                self._edit(ref, lambda editor: transitions.assume(editor, clean(text)))
             case changes.Remark(_, text):
                 self._edit(ref, lambda editor: editor.remark(text))
             case changes.Rewrite():
                 self._rewrite(ticket, change)
             case changes.Reopen():
                 if ticket.status is Status.RESOLVED:
-                    self._edit(ref, lambda editor: transitions.reopen(editor, ticket.gist))
+                    self._edit(ref, lambda editor: transitions.reopen(editor, ticket.outdated_gist or ticket.gist))
             case _:
                 assert_never(change)
 
@@ -167,7 +169,8 @@ class Writer:
         self._finish([ticket.ref])
         file = self._reading.files[ticket.ref]
         report = "" if file.having("report") else report_link(find_report(self._root, self._source.folder, file), file)
-        self._edit(ticket.ref, lambda editor: transitions.amend(editor, answer, gist, ticket.gist, report))
+        old_gist = ticket.outdated_gist or ticket.gist
+        self._edit(ticket.ref, lambda editor: transitions.amend(editor, answer, gist, old_gist, report))
 
     def _drop_stale_decision(self, ref: str) -> None:
         """A line that calls an open ticket decided would otherwise pass for the gist of the ending to come.
@@ -231,7 +234,7 @@ class Writer:
         return fixable
 
     def _edit(self, ref: str, change: Callable[[Editor], None]) -> None:
-        _edit_ticket(self._source, self._style, self._reading.files[ref], change)
+        edit_ticket(self._source, self._style, self._reading.files[ref], change)
         self._reread(ref)
 
     def _edit_map(self, change: Callable[[MapBody], Document]) -> None:

@@ -20,6 +20,7 @@ STEPS = {
     "spec_check": exports.check,
     "spec_screen": exports.screen,
     "slice": exports.cut,
+    "slice_review": exports.review_cut,
     "handoff": exports.handoff,
     "privacy": interviews.privacy,
     "sorting": interviews.sorting,

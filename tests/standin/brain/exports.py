@@ -49,20 +49,34 @@ def screen(seen):
 def cut(seen):
     ids = list(dict.fromkeys(re.findall(r"(?m)^[-*+] +\*\*(R\d+)\*\*", seen.tag("spec"))))
     count = min(len(ids), max(3, len(ids) // 100))
+    shares = {f"s{n}": ids[n::count] for n in range(count)}
+    if earlier := re.findall(r"(?m)^- \[(S\d+)\].*\((R[R\d, ]*)\)", seen.tag("earlier_slices")):
+        shares = {key: listed.split(", ") for key, listed in earlier}
+        shares[earlier[-1][0]] += [id for id in ids if not any(id in share for share in shares.values())]
+    sections, findings = (re.findall(r"(?m)^(\d+)\. ", seen.tag(tag)) for tag in ("design_sections", "findings"))
     slices = [
         {
-            "key": f"s{n}",
+            "key": key,
             "title": seen.say(f"Part {n + 1} works end to end", f"第 {n + 1} 部分端到端可用"),
             "delivers": " ".join(
                 [seen.say("One more case works.", "又一种情形可用。"), *(brief(r, 200) for r in seen.requests[-1:])]
             ),
             "acceptance": [seen.say("Each of its requirements can be seen to hold.", "每条需求都能当场验证。")],
-            "requirements": ids[n::count],
-            "blocked_by": ["s0"] if n else [],
+            "requirements": share,
+            "blocked_by": list(shares)[:1] if n else [],
+            "design": [int(number) for number in sections[n :: len(shares)]],
+            "findings": [int(number) for number in findings[:1]] if not n else [],
         }
-        for n in range(count)
+        for n, (key, share) in enumerate(shares.items())
     ]
     return [call("propose_slices", slices=slices)]
+
+
+def review_cut(seen):
+    """It cannot judge meaning, so it goes by two words."""
+    slices = re.findall(r"(?s)<slice>\n## (\S+) (.*?)</slice>", seen.opening)
+    layers = [key for key, text in slices if re.search(r"(?i)\blayer\b|it works", text)]
+    return [call("judge_slices", faults=[{"key": key, "what": "Nobody can try it."} for key in layers])]
 
 
 def handoff(seen):

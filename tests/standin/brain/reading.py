@@ -12,6 +12,7 @@ STEP_BY_TOOL = {
     "give_verdicts": "spec_check",
     "screen_pieces": "spec_screen",
     "propose_slices": "slice",
+    "judge_slices": "slice_review",
     "draft_handoff": "handoff",
     "respond": "grilling",
     "suggest": "finish",
