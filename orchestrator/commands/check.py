@@ -57,19 +57,23 @@ def main(args: Namespace) -> int:
 
 
 def _fix(tracker: Tracker, local: MarkdownTracker | None) -> list[Problem]:
-    from orchestrator.adapters.git.history import GitHistory
     from orchestrator.domain.resting import hand_edits
 
-    fixed, map = [], tracker.load()
-    if local:
-        history = GitHistory(local.root)
-        if map.unmerged or map.proposals:  # git keeps the ancestor, ours and theirs until the file is added
-            fixed += local.merge(lambda path: [history.text(f":{stage}", path) for stage in (1, 2, 3)])
-        fixed += local.renumber(history)
+    fixed = _merge(local) if local else []
     if not (map := tracker.load()).unmerged and (edits := hand_edits(map)):
         tracker.apply(*edits)
         fixed += [problem for problem in map.problems if problem.kind == OUTDATED_GIST]
     return [*fixed, *tracker.fix()]
+
+
+def _merge(tracker: MarkdownTracker) -> list[Problem]:
+    """Git keeps the ancestor, ours and theirs until a file is added."""
+    from orchestrator.adapters.git.history import GitHistory
+
+    history, map, settled = GitHistory(tracker.root), tracker.load(), []
+    if map.unmerged or map.proposals:
+        settled = tracker.merge(lambda path: [history.text(f":{stage}", path) for stage in (1, 2, 3)])
+    return [*settled, *tracker.renumber(history)]
 
 
 def _conflicts_beside(tracker: MarkdownTracker, map: Map) -> Iterator[Problem]:

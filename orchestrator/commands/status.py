@@ -10,7 +10,7 @@ from orchestrator.adapters.spending import Spending, read_spending
 from orchestrator.app.arguments import root_of, screen_for
 from orchestrator.app.efforts import existing
 from orchestrator.domain.errors import UnreadableMap, WayfinderError
-from orchestrator.domain.map import Freshness, Map, ProposalKind
+from orchestrator.domain.map import Freshness, Map, Proposal, ProposalKind
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.exports.states import export_states
 from orchestrator.frontends.streams import FORMAT, print_json, problem_as_json
@@ -79,13 +79,10 @@ def _as_json(args: Namespace, map: Map, spent: Spending, tracker: Tracker) -> Js
         "frontier": [ticket.ref for ticket in map.frontier],
         "tickets": [_ticket(ticket) for ticket in map.tickets],
         "proposals": [
-            {"kind": p.kind, "target": p.target, "text": p.text, "reason": p.reason}
-            for p in map.proposals
-            if not p.refused and p.kind is not ProposalKind.MISSING_FACT
+            {"kind": p.kind, "target": p.target, "text": p.text, "reason": p.reason} for p in _proposals(map)
         ],
         "problems": [problem_as_json(problem) for problem in map.problems],
         "exports": {e.kind: {"state": e.state, "location": e.location} for e in exports},
-        "under_review": _under_review(map),
         "slices": _slices(args, tracker) if exports[1].state is not Freshness.MISSING else None,
         "spend": {
             "usd": spent.usd,
@@ -96,12 +93,13 @@ def _as_json(args: Namespace, map: Map, spent: Spending, tracker: Tracker) -> Js
     }
 
 
-def _under_review(map: Map) -> list[str]:
-    if not map.proposals and not any(ticket.changed or ticket.assumption for ticket in map.tickets):
-        return []
-    from orchestrator.domain.resting import owed_rechecks
+def _proposals(map: Map) -> list[Proposal]:
+    stored = [p for p in map.proposals if not p.refused and p.kind is not ProposalKind.MISSING_FACT]
+    if not any(ticket.changed for ticket in map.tickets):
+        return stored
+    from orchestrator.domain.resting import awaiting_a_person
 
-    return list(dict.fromkeys(decision.ref for decision, _ in owed_rechecks(map)))
+    return list(dict.fromkeys([*stored, *awaiting_a_person(map)]))
 
 
 def _slices(args: Namespace, tracker: Tracker) -> Json | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from orchestrator.domain.authority import queued
 from orchestrator.domain.changes import Amend
 from orchestrator.domain.graph import dependents
-from orchestrator.domain.map import Map, ProposalKind
+from orchestrator.domain.map import Map, Proposal, ProposalKind
 from orchestrator.domain.ticket import Status, Ticket
 
 
@@ -23,6 +23,13 @@ def owed_rechecks(map: Map) -> list[tuple[Ticket, Ticket]]:
     ]
     pairs += [(p.target, p.other) for p in queued(map) if p.kind is ProposalKind.RECHECK]
     return [(map.by_ref[decision], map.by_ref[cause]) for decision, cause in dict.fromkeys(pairs)]
+
+
+def awaiting_a_person(map: Map) -> list[Proposal]:
+    """The queued proposals, and the rechecks that will be queued unless a scan finds them needless."""
+    waiting = queued(map)
+    rechecks = (Proposal(ProposalKind.RECHECK, t.ref, other=cause.ref) for t, cause in owed_rechecks(map))
+    return [*waiting, *(recheck for recheck in rechecks if recheck.key not in {p.key for p in waiting})]
 
 
 def hand_edits(map: Map) -> list[Amend]:

@@ -100,8 +100,8 @@ class Slicing(Drafting):
             family = [piece, *(other for other in slices if other.reworks == piece.key)]
             ids = dict.fromkeys(id for one in family for id in one.requirements if id in self.source.requirements)
             title = "" if self.source.screened or self.recut.outdated(piece) else f" {piece.title}"
-            state = f" {phrase('slice_begun')}" if piece in self.recut.begun else ""
-            yield f"[{piece.key}]{title} ({', '.join(ids)}){state}"
+            state = phrase("slice_begun") if piece in self.recut.begun else ""
+            yield f"[{piece.key}]{title} ({', '.join(ids)}) {state}".rstrip()
 
     async def cut(self, change: str = "", by_hand: str = "") -> list[rules.Slice]:
         """`by_hand` is the last cut as the person saw or edited it, which the change starts from."""

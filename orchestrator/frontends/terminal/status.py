@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
-from orchestrator.domain.authority import queued, queued_replies, scan_owed
+from orchestrator.domain.authority import queued, queued_replies
 from orchestrator.domain.graph import claim_age, unblocks
 from orchestrator.domain.map import NOTES_TARGET, ExportState, Freshness, Map, Proposal, ProposalKind
 from orchestrator.domain.outlook import Outlook
-from orchestrator.domain.resting import owed_rechecks
+from orchestrator.domain.resting import awaiting_a_person
 from orchestrator.domain.text import Link, Text, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.frontends.next_steps import command, freeing, next_steps, only_waits
@@ -49,7 +49,6 @@ def show_status(
     redirected = [item(Text("The destination has changed."))] if map.destination_changed else []
     redirected += [item(Text("The notes have changed."))] if map.notes_changed else []
     decided = [ticket for ticket in map.resolved if not ticket.overturned] if map.cleared or not suggest else []
-    doubted = [(decision, cause) for decision, cause in owed_rechecks(map) if not _is_queued(map, decision, cause)]
     spent = cost(spending)
     steps = next_steps(map, outlook) if suggest else []
     screen.show(
@@ -63,7 +62,6 @@ def show_status(
             *section(Text("Blocked"), listed(blocked, lambda t: _blocked(map, t, screen.links), LONGEST_LIST)),
             *section(Text("Not yet specified"), listed(map.fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
             *section(Text("Re-scan owed"), [*redirected, *listed(owed, lambda t: [item(t.link)], 3)]),
-            *section(Text("Under review"), listed(doubted, _under_review, LONGEST_LIST)),
             *section(Text("Decisions"), listed(decided, _decision, LONGEST_LIST if suggest else len(decided))),
             *section(Text("Exports"), _exports(map, outlook.exports)),
             *section(Text("Building"), _building(outlook)),
@@ -168,7 +166,7 @@ def _summary(map: Map) -> str:
         [
             Text("cleared") if map.cleared else "",
             _closed(map),
-            Text("re-scan owed") if scan_owed(map) else "",
+            Text("re-scan owed") if map.destination_changed or map.notes_changed else "",
             Text("{count} for a person", count=person) if person else "",
             Text("replies to read: {count}", count=replies) if replies else "",
             Text("{count} can run alone", count=alone) if alone else "",
@@ -201,7 +199,7 @@ def _for_a_person(map: Map, counts: dict[str, int], in_full: bool = True) -> lis
     return [
         *_frontier(map, counts, alone=False),
         *listed(waiting, lambda ticket: _waiting(ticket, in_full), LONGEST_LIST),
-        *listed(queued(map), lambda proposal: _proposal(map, proposal), LONGEST_LIST),
+        *listed(awaiting_a_person(map), lambda proposal: _proposal(map, proposal), LONGEST_LIST),
     ]
 
 
@@ -273,14 +271,6 @@ def _decision(ticket: Ticket) -> Iterator[Block]:
     yield item(ticket.link)
     if ticket.gist:
         yield detail(_brief(ticket.gist))
-
-
-def _is_queued(map: Map, decision: Ticket, cause: Ticket) -> bool:
-    return any((p.kind, p.target, p.other) == (ProposalKind.RECHECK, decision.ref, cause.ref) for p in map.proposals)
-
-
-def _under_review(pair: tuple[Ticket, Ticket]) -> list[Block]:
-    return [item(pair[0].link), detail(Text("decided before the latest answer to “{cause}”", cause=pair[1].title))]
 
 
 def _building(outlook: Outlook) -> list[Block]:

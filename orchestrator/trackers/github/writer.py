@@ -107,7 +107,7 @@ class Writer:
                 self._end(issue, _resolution(ticket, resolution, reading.text.naming(ticket.ref)))
             case changes.Amend(_, answer, gist):  # a further comment, since the first may not be ours to edit
                 texts = {"note": "**Amended.**", "answer": clean(answer), "gist": clean_line(gist)}
-                texts["was_answer"] = "" if ticket.answer == clean(answer) else ticket.answer
+                texts["was_answer"] = "" if ticket.edited and ticket.answer == clean(answer) else ticket.answer
                 texts["was_gist"] = ticket.outdated_gist or ticket.gist
                 facts = {"scan": "owed", "replaces": reading.replaceable(ticket.ref), "sum": answer_checksum(answer)}
                 remote.post(issue, Record(AMEND, facts, texts))
