@@ -112,7 +112,7 @@ def test_a_decision_is_under_review_from_the_answer_until_its_recheck(project):
         done, text = project.cli("spec", "plan", *flags), project.read(SPEC)
         assert "under review: “Rent”" in done.stdout and f"wayfinder {how} plan" in done.stdout
         assert "Keep rent. *(under review)*" in text and "Keep gate.\n" in text
-        assert "check again: R2, decided before the latest answer to “Fund”" in section(text, "Still open")
+        assert "check again: R1, decided before the latest answer to “Fund”" in section(text, "Still open")
 
     marked("run")
     marked("scanned", "--no-model")

@@ -9,11 +9,13 @@ from markdown_it import MarkdownIt
 
 from orchestrator.domain.changes import Assume, Wait
 from orchestrator.domain.map import Map
+from orchestrator.domain.markdown import as_item
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Waiting
 from orchestrator.exports.page import Page
 from orchestrator.exports.slices.cut import Slice
-from orchestrator.exports.slices.document import Source, render_slices
+from orchestrator.exports.slices.document import render_slices
+from orchestrator.exports.slices.source import Source
 from orchestrator.frontends.messages import translate
 from tests.e2e.test_bookkeeping import EXAMPLES, adopt
 from tests.e2e.test_github import chart, hub, succeeds  # noqa: F401
@@ -28,7 +30,7 @@ FIRST = {"Bill": ("R1",), "Remind": ("R2", "Bill"), "Refund": ("R3", "Bill", "Re
 def cuts(project, cut):
     """Each title has its requirements, then its blockers."""
     slices = [
-        {"key": title.lower(), "title": title, "delivers": "It works.", "acceptance": ["Try it."]}
+        {"key": title.lower(), "title": title, "delivers": "A case can be tried.", "acceptance": ["Try it."]}
         | {"requirements": ids.split(), "blocked_by": [key.lower() for key in after]}
         for title, (ids, *after) in cut.items()
     ]
@@ -111,9 +113,12 @@ def test_what_people_did_to_the_issues_stands(project, ready, site):
     project.write(f"{HOME}/spec.md", SPEC.replace("Remind.", "Remind twice."))
     cuts(project, {"Bill": ("R1 R3",), "Remind": ("R2", "Bill")})
     said = " ".join(succeeds(send(project, "github")).split())
-    assert "<earlier_titles>" in project.seen("slice")[-1].opening
-    assert [(i.title, i.body, i.state, i.blocked_by) for i in site.repo.issues.values()] == before
-    assert said.count("closed or edited") == 2 and "no longer in the cut" in said
+    assert "[S3] Refund (R3)" in project.seen("slice")[-1].opening
+    *old, for_bill, for_remind = site.repo.issues.values()
+    assert [(i.title, i.body, i.state, i.blocked_by) for i in old] == before and "no longer in the cut" in said
+    assert (for_bill.title, for_remind.title) == ("Rework S1: Bill", "Rework S2: Remind")
+    assert "Remind twice." in for_remind.body and "**R3**" in for_bill.body
+    assert project.status()["slices"] == {"done": 2, "total": 4, "next": "S4 Rework S1: Bill"}
 
 
 def test_slices_stay_off_a_map_on_github(project, site):
@@ -122,10 +127,10 @@ def test_slices_stay_off_a_map_on_github(project, site):
     cuts(project, FIRST)
     before = project.status()
     succeeds(send(project, "github"))
-    assert blocking(site) == WIRED and project.status() | {"exports": 0, "spend": 0} == before | {
-        "exports": 0,
-        "spend": 0,
-    }
+    assert (
+        blocking(site) == WIRED
+        and project.status() | (rest := {"exports": 0, "spend": 0, "slices": 0}) == before | rest
+    )
 
 
 def test_without_native_blocking_the_text_names_the_blockers(project, ready, site):
@@ -173,8 +178,10 @@ def test_files_follow_a_changed_cut_and_keep_edits(project, ready):
         assert all((folder / target).exists() for target in re.findall(r"\]\(([^)]*)\)", path.read_text()))
     project.write("work/S02-remind.md", edited := project.read("work/S02-remind.md").replace("[ ]", "[x]"))
     cuts(project, {"Remind": ("R2",), "Pay": ("R1 R3", "Remind")})
-    assert "was kept" in " ".join(succeeds(send(project, "files", "--out", "work", keys="Fewer.\n1\n")).split())
-    assert sorted(path.name for path in folder.iterdir()) == ["S01-bill.md", "S02-pay.md", "S02-remind.md"]
+    assert "kept as they are: S2" in " ".join(
+        succeeds(send(project, "files", "--out", "work", keys="Fewer.\n1\n")).split()
+    )
+    assert sorted(path.name for path in folder.iterdir()) == ["S01-bill.md", "S01-pay.md", "S02-remind.md"]
     assert (project.read("work/S02-remind.md"), project.read("work/S01-bill.md")) == (edited, "Not ours.")
     shutil.rmtree(folder)
     assert project.status()["exports"]["slices"] == {"state": "missing", "location": "work"}
@@ -198,9 +205,9 @@ def test_no_layout_reads_slice_files_as_tickets(project, example):
 
 def test_tables_and_code_under_a_requirement_survive():
     words = "As [drawn](p/a.html):\n\n| Role | May |\n|---|---|\n| Clerk | Bill |\n\n```\n# a[0](b)\n  c\n```"
-    source = Source(Map("plan"), Path("/p/spec.md"), {"R1": (words, ""), "R2": ("Next.", "")})
+    source = Source(Map("plan"), Path("/p/spec.md"), as_item(f"**R1** {words}") + "\n- **R2** Next.")
     text = render_slices(
-        Page(Path("/p"), Path("/p/out"), "en"), source, [Slice("a", "A", "B", ("C",), ("R1", "R2"), ())]
+        Page(Path("/p"), Path("/p/out"), "en"), source, [Slice("a", "A", "B", ("C",), ("R1", "R2"), ())], {}
     )
     html = MarkdownIt().enable("table").render(text)
     assert "<td>Clerk</td>" in html and "<code># a[0](b)\n  c\n</code>" in html and 'href="../p/a.html"' in html

@@ -25,7 +25,7 @@ def gate_decided(project):
 def test_a_change_in_passing_is_made_in_its_own_ticket_with_one_confirmation(project):
     script(project, respond(ODD), respond("size", amend=[TO_90], gist="Small"))
     prying = [call("read_file", path=project.ticket("Gate").location), call("open_ticket", ticket="Gate")]
-    project.on(scan=lambda seen: update_map() if seen.calls else prying)
+    project.on(scan=lambda seen: update_map(still_hold=["02-rent.md"]) if seen.calls else prying)
     person = agreeable(WORDS)
     assert project.run(person)
     assert person.asked[:3] == ["What is odd here?", "Change this?", "What about size?"]
@@ -158,6 +158,7 @@ def test_a_change_that_was_abandoned_does_not_take_over_the_next(project):
 def test_a_change_that_was_never_confirmed_is_not_lost_to_finish(project):
     script(project, respond(ODD), respond("size", amend=[TO_90]))
     script(project, suggest(suggestion(1, "Flat."), suggestion(2, "None."), amend=[TO_90]), step="finish")
+    project.on(scan=lambda seen: update_map(still_hold=["02-rent.md"]))
     assert project.run(agreeable(WORDS, "/finish"))
     assert WORDS in project.seen("finish")[0].tag("not_yet_recorded") and NEW in recorded(project, "Gate")
 

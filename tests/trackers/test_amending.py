@@ -29,7 +29,9 @@ def test_every_example_takes_amendments_assumptions_and_notes(tmp_path, name):
     for old in first.resolved:
         findings = tracker.findings(old.ref)
         new = twice(tracker, c.Amend(old.ref, "Changed.\n\n- Twice", "changed")).by_ref[old.ref]
-        wanted = replace(old, answer="Changed.\n\n- Twice", gist="changed", scan_owed=True, superseded=new.superseded)
+        wanted = replace(
+            old, answer="Changed.\n\n- Twice", gist="changed", scan_owed=True, changed=True, superseded=new.superseded
+        )
         assert (new, tracker.findings(old.ref)) == (wanted, findings)
         assert all(line in new.superseded for line in (old.gist, *old.answer.split("\n")) if line[:1] != "#")
     assert {p.kind for p in tracker.load().problems} <= {p.kind for p in first.problems}

@@ -242,15 +242,15 @@ def test_a_destination_that_no_scan_has_seen_owes_one(tracker, connect):
     tracker.apply(c.SetDestination("A plan for @ana, as in #1."), c.MarkScanned(()))
     before = tracker.load()
     assert not scan_owed(before)  # no scan has recorded one
-    twice(tracker, c.MarkScanned((), before.destination))
+    twice(tracker, c.MarkScanned((), before.destination, before.notes))
     assert tracker.load() == before
     tracker.apply(c.SetDestination("A PLAN for @ana,\nas in #1."))
     assert not scan_owed(tracker.load())
     tracker.apply(c.SetDestination("A finished shed."), c.SetLanguage("en"), c.MarkScanned(()))
     assert scan_owed(connect().load())
-    tracker.apply(c.MarkScanned((), before.destination))  # a scan that began before the edit
+    tracker.apply(c.MarkScanned((), before.destination, before.notes))  # a scan that began before the edit
     assert tracker.load().destination_changed
-    tracker.apply(c.MarkScanned((), "A finished shed."))
+    tracker.apply(c.MarkScanned((), "A finished shed.", before.notes))
     assert not scan_owed(tracker.load())
     tracker.apply(c.SetDestination(""))
     assert not scan_owed(tracker.load())
@@ -360,7 +360,9 @@ def test_amending_changes_the_answer_and_gist_and_keeps_the_rest(tracker, connec
     amend = c.Amend(ref, "Under 3 m, says @ana.\n\n## Question\n\nStatus: open", "3 m, ~~not~~ #2")
     map = twice(tracker, amend)
     amended = connect().load().by_ref[ref]
-    assert replace(amended, superseded="") == replace(before, answer=amend.answer, gist=amend.gist, scan_owed=True)
+    assert replace(amended, superseded="") == replace(
+        before, answer=amend.answer, gist=amend.gist, scan_owed=True, changed=True
+    )
     assert ANSWER.answer in amended.superseded and ANSWER.gist in amended.superseded
     assert "3 m" not in amended.superseded
     assert (map.decisions, map.problems, tracker.findings(ref)) == ((), (), ANSWER.findings)
@@ -549,3 +551,19 @@ def test_a_gist_counts_beside_the_answer_once_a_person_has_changed_it(tracker, r
         file = tracker.root / tracker.path
         file.write_text(file.read_text("utf-8").replace(ANSWER.gist, "now 3 m"), "utf-8")
     assert ticket(tracker).hand_gist == "now 3 m"
+
+
+def test_a_second_assumption_supersedes_the_first_and_owes_a_scan(tracker):
+    ref = ticket(tracker).ref
+    tracker.apply(c.Wait(ref, Waiting("Ann", who="Ann")), c.Assume(ref, "It is 40."))
+    assert not scan_owed(tracker.load())
+    second = twice(tracker, c.Assume(ref, "It is 90.")).by_ref[ref]
+    assert (second.assumption, second.changed, second.superseded) == ("It is 90.", True, "**Assumed:** It is 40.")
+    assert scan_owed(tracker.load()) and not scan_owed(twice(tracker, c.MarkScanned((ref,))))
+
+
+def test_notes_that_no_scan_has_seen_owe_one(tracker):
+    before = tracker.load()
+    tracker.apply(c.MarkScanned((), before.destination, before.notes), c.AddNote("The rent is 90."))
+    assert scan_owed(after := tracker.load())
+    assert not scan_owed(twice(tracker, c.MarkScanned((), after.destination, after.notes)))

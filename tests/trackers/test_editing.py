@@ -140,6 +140,7 @@ def test_a_new_ticket_does_not_take_the_number_of_a_missing_blocker(tmp_path):
                 "- status: open",
                 "+ status: closed",
                 "+ scan: owed",
+                "+ answer_checksum: 75e735a9",
                 "+ gist_checksum: 75e735a9",
                 "+ ## Resolution",
                 "+ Yes.",
@@ -149,13 +150,20 @@ def test_a_new_ticket_does_not_take_the_number_of_a_missing_blocker(tmp_path):
         (
             "scratch-chinese-bullets",
             "02-单次时长.md",
-            ["- - Status: open", "+ - Status: resolved", "+ - Scan: owed", "+ - Gist checksum: 75e735a9", "+ Yes."],
+            [
+                "- - Status: open",
+                "+ - Status: resolved",
+                "+ - Scan: owed",
+                "+ - Answer checksum: 75e735a9",
+                "+ - Gist checksum: 75e735a9",
+                "+ Yes.",
+            ],
             ["+ - [单次时长](./wayfinder/02-单次时长.md)：yes"],
         ),
         (
             "derived-status",
             "02-host-form.md",
-            ["+ scan: owed", "+ gist_checksum: 75e735a9", "+ ## Answer", "+ Yes."],
+            ["+ scan: owed", "+ answer_checksum: 75e735a9", "+ gist_checksum: 75e735a9", "+ ## Answer", "+ Yes."],
             ["+ - [The form for host families](./tickets/02-host-form.md) — yes"],
         ),
         (
@@ -165,6 +173,7 @@ def test_a_new_ticket_does_not_take_the_number_of_a_missing_blocker(tmp_path):
                 "- Status: Open",
                 "+ Status: Resolved",
                 "+ Scan: owed",
+                "+ Answer checksum: 75e735a9",
                 "+ Gist checksum: 75e735a9",
                 "+ ## ANSWER",
                 "+ Yes.",

@@ -7,6 +7,7 @@ import pytest
 
 from orchestrator.domain import changes as c
 from orchestrator.domain.errors import AmbiguousEffort, TicketUnavailable, WayfinderError
+from orchestrator.domain.resting import hand_edits
 from orchestrator.domain.ticket import Claim, Mode, Status, TicketType
 from orchestrator.trackers.github import tracker as find
 from orchestrator.trackers.github.records import Record, bodies
@@ -327,3 +328,20 @@ def test_a_circle_of_three_and_a_blocker_from_outside_hold_tickets_back(hub, tra
     rules.block(plot), plot.block(size)
     map = tracker.load()
     assert (map.frontier, [problem.kind for problem in map.problems]) == ((), ["cycle"] * 3)
+
+
+@pytest.mark.parametrize("how", ["edited", "corrected"])
+def test_an_answer_changed_on_github_loses_its_old_gist_and_owes_a_scan(hub, tracker, how):
+    first = tracker.load().frontier[0]
+    tracker.apply(c.Resolve(first.ref, c.Resolution("The rent is 40.", "Rent 40")), c.MarkScanned((first.ref,)))
+    issue = hub.repo.issues[int(first.id)]
+    if how == "edited":
+        issue.comments[-1].body = issue.comments[-1].body.replace("is 40.", "is 90.")
+    else:
+        issue.comment("Correction: the rent is 90.")
+    noticed = (map := tracker.load()).by_ref[first.ref]
+    assert noticed.changed and noticed.scan_owed and "90" in noticed.gist
+    tracker.apply(*hand_edits(map), c.MarkScanned((first.ref,)))
+    settled = (map := tracker.load()).by_ref[first.ref]
+    assert (settled.answer, settled.gist, settled.scan_owed) == (noticed.answer, noticed.gist, False)
+    assert not map.problems and "Rent 40" not in hub.repo.issues[1].body and "is 90" not in settled.superseded

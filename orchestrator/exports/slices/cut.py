@@ -83,7 +83,7 @@ _MARK = re.compile(r"(?m)^<!-- wayfinder slice of=(\w+) title=(\w+) covers=(\w+)
 class Mark(NamedTuple):
     effort: str
     title: str
-    covers: str
+    covers: str  # its id; before slices had lasting ones, a digest of its requirements
     text: str = ""  # a digest of what we wrote
     links: tuple[int, ...] = ()  # the issues that we have linked as its blockers
 
@@ -95,10 +95,8 @@ class Mark(NamedTuple):
         return self._replace(text=digest("\n".join(text.strip() for text in texts)))
 
 
-def mark_for(effort: str, piece: Slice, requirements: Mapping[str, tuple[str, str]]) -> Mark:
-    """Requirements count by their words, because specs once numbered them afresh."""
-    covered = sorted(fold(requirements.get(id, (id,))[0]) for id in piece.requirements)
-    return Mark(effort, digest(fold(piece.title)), digest("\n".join(covered)))
+def mark_for(effort: str, piece: Slice) -> Mark:
+    return Mark(effort, digest(fold(piece.title)), piece.key)
 
 
 def split_mark(text: str) -> tuple[str, Mark | None]:
@@ -114,7 +112,7 @@ def with_mark(text: str, mark: Mark) -> str:
 
 
 def paired(wanted: Mapping[str, Mark], there: Sequence[tuple[T, Mark]]) -> dict[str, T]:
-    """For each slice, by key, the first of those there with its title, or else with its requirements."""
+    """For each slice, by key, the first of those there with its title, or else with its id."""
     pairs: dict[str, T] = {}
     free = list(there)
     for fields in (("title", "covers"), ("title",), ("covers",)):

@@ -12,8 +12,7 @@ from orchestrator.app.arguments import root_of
 from orchestrator.disk import text_of
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.outlook import Building
-from orchestrator.domain.text import digest, fold
-from orchestrator.exports.slices.cut import AcceptedCut, Mark, Slice, accepted_cut, paired, split_mark
+from orchestrator.exports.slices.cut import AcceptedCut, Mark, Slice, accepted_cut, mark_for, paired, split_mark
 
 
 class Work(NamedTuple):
@@ -52,7 +51,7 @@ def work_on(args: Namespace, cut: AcceptedCut, patient: bool = True) -> dict[str
         }
         return {key: work for key, work in found.items() if any(work.ticks)}
     there = list(_issues(args, cut, patient) if cut.to == "github" else _files(place))
-    written = paired({piece.key: Mark("", digest(fold(piece.title)), piece.key) for piece in cut.slices}, there)
+    written = paired({piece.key: mark_for("", piece) for piece in cut.slices}, there)
     return {
         piece.key: Work(_ticks(piece, one.text), one.closed)
         for piece in cut.slices
