@@ -127,7 +127,7 @@ def test_from_the_plan_to_a_second_effort_the_right_things_and_only_those_are_fl
     replies = [
         [call("search", pattern="a year")],
         respond(card("open", "What is odd?")),
-        respond(amend=[change], gist="A door"),
+        respond("size", amend=[change], gist="A door"),
     ]
     project.on(grilling=lambda seen: replies[len(seen.calls)] if len(seen.calls) < 3 else None)
     project.run(person := agreeable("use a padlock on the gate"))
