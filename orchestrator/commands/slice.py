@@ -10,14 +10,23 @@ from pathlib import Path
 from orchestrator.app.arguments import folder_of
 from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
-from orchestrator.disk import read_regular
+from orchestrator.disk import read_regular, text_of
 from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import BrokenRule, UsageError
 from orchestrator.domain.prompt import Answer
 from orchestrator.domain.text import Text
 from orchestrator.exports.evidence import findings_as_they_stand, lost_citations
 from orchestrator.exports.files import Export, review
-from orchestrator.exports.slices.cut import AcceptedCut, Slice, accepted_cut, in_build_order, slice_faults, spec_digest
+from orchestrator.exports.slices.cut import (
+    CUT,
+    EXTERNAL_CUT,
+    AcceptedCut,
+    Slice,
+    accepted_cut,
+    in_build_order,
+    slice_faults,
+    spec_digest,
+)
 from orchestrator.exports.slices.document import outline
 from orchestrator.exports.slices.editing import cut_as_markdown, read_cut
 from orchestrator.exports.slices.outlets import Outlet, from_root, outlet_for
@@ -40,12 +49,14 @@ def main(args: Namespace) -> int:
 async def cut(session: Session) -> bool:
     export = Export(session, existing(session.args), SLICES)
     path, text = _spec(session, export)
-    screened = SCREENED in text or path.name == EXTERNAL_SPEC
+    screened = _is_screened(path, text)
     source = _source(export, path, text, screened)
-    outlet = outlet_for(export)
+    name = EXTERNAL_CUT if screened and _has_a_cut_for_insiders(export) else CUT
+    outlet, earlier = outlet_for(export), accepted_cut(export.folder, name)
+    export.keeps_ticks = bool(earlier and earlier.place == outlet.place)
+    source.apart = name == EXTERNAL_CUT
     if not await outlet.may_write():
         return False
-    earlier = accepted_cut(export.folder)
     work = work_on(session.args, earlier) if earlier else {}
     recut = Recut(earlier, work, source, session.screen.lang)
     if not (slices := await _agree(export, source, outlet, earlier, recut)):
@@ -57,10 +68,24 @@ async def cut(session: Session) -> bool:
         session.args.to or "", outlet.place, issues=earlier.issues if earlier else {}, last=last,
     )  # fmt: skip
     work |= work_on(session.args, earlier) if earlier and not earlier.to else {}  # boxes ticked during the review
-    accepted.save(export.folder, session.settings.redact)  # first, so that a repeat after a crash finishes this cut
+    accepted.save(export.folder, session.settings.redact, name)  # first, so that a crash can be made good
     outlet.write(accepted, source, work)
-    replace(accepted, finished=True).save(export.folder, session.settings.redact)
+    replace(accepted, finished=True).save(export.folder, session.settings.redact, name)
+    if earlier and earlier.place != outlet.place:
+        session.warn(
+            Text("From now on, tick the slices in {new}, and not in {old}.", new=outlet.place, old=earlier.place)
+        )
     return True
+
+
+def _is_screened(path: Path, text: str) -> bool:
+    return SCREENED in text or path.name == EXTERNAL_SPEC
+
+
+def _has_a_cut_for_insiders(export: Export) -> bool:
+    """It holds what was left out for outsiders, so a cut for them must neither draw on it nor take its place."""
+    main = accepted_cut(export.folder)
+    return bool(main and not _is_screened(spec := export.session.root / main.spec, text_of(spec) or ""))
 
 
 def _source(export: Export, path: Path, text: str, screened: bool) -> Source:
@@ -69,7 +94,7 @@ def _source(export: Export, path: Path, text: str, screened: bool) -> Source:
         return Source(as_told_in(text, map), path, text, ledger, screened=True)
     lost = lost_citations(export.session.root, tracker, map)
     reports = {t.ref: findings_as_they_stand(tracker, map, t.ref, lost) for t in map.resolved if not t.is_interview}
-    return Source(map, path, text, ledger, reports)
+    return Source(map, path, text, ledger, reports, lost)
 
 
 async def _agree(

@@ -121,8 +121,13 @@ def changes_for(map: Map, amendments: Sequence[Amendment], lang: str) -> dict[st
 def _gist(map: Map, ref: str, answer: str, offered: str) -> str:
     """A gist does not outlive a figure that the answer has lost, nor does the old one outlive a lost word."""
     ticket = map.by_ref[ref]
-    before, now = unmarked(ticket.answer), unmarked(answer)
+    before, now = _decided(ticket.answer), _decided(answer)
     gist = offered or ticket.gist
     lost_words = set() if offered else set(words(before)) - set(words(now))
     is_stale = figures(gist) & (figures(before) - figures(now)) or lost_words.intersection(words(gist))
     return gist_of_answer(answer) if is_stale else gist
+
+
+def _decided(answer: str) -> str:
+    """Without its risks, which no gist repeats."""
+    return unmarked(with_blocks(answer, {p.block: "" for p in placed_in(answer) if p.statement.whose == Whose.RISK}))

@@ -9,6 +9,7 @@ from pathlib import Path
 from orchestrator.adapters.files.contents import load
 from orchestrator.adapters.git.history import GitHistory
 from orchestrator.app.settings import load_settings
+from orchestrator.disk import text_of
 from orchestrator.domain.citations import Citation, citations_in, with_losses_marked
 from orchestrator.domain.map import Map, Problem, language_of
 from orchestrator.domain.quotations import too_short
@@ -49,10 +50,16 @@ def _has_moved(root: Path, tracker: Tracker, map: Map, citation: Citation) -> bo
     return not too_short(citation.quote) and any(
         Path(path).suffix == Path(citation.path).suffix
         and not Path(path).is_relative_to(tracker.folder)
-        and citation.written not in (root / path).read_text("utf-8", "replace")  # a copy of the finding itself
+        and _has_the_line(text_of(root / path) or "", citation, is_renamed=not (root / citation.path).exists())
         and not citation.is_in((history.text(then, path) or "").splitlines())
         for path in history.holding(citation.quote)
     )
+
+
+def _has_the_line(text: str, citation: Citation, is_renamed: bool) -> bool:
+    """And no mere mention of it, or copy of the finding."""
+    opens_a_line = any(line.strip().startswith(citation.quote) for line in text.splitlines())
+    return opens_a_line or (is_renamed and citation.written not in text)
 
 
 def findings_as_they_stand(tracker: Tracker, map: Map, ref: str, lost: Sequence[Citation]) -> str:

@@ -34,6 +34,7 @@ class Export:
         self.map = tracker.load().require_merged() if tracker.exists() else Map(tracker.effort)
         self._name, self.folder = name, session.root / tracker.folder
         self.path = _target(session, tracker, name)
+        self.keeps_ticks = False  # whether what is written has the ticks of the file that it replaces
         self._may_replace: bytes | None = None
         if self.path in {(session.root / place).resolve() for place in _places(self.map)}:
             raise UsageError(Text("--out names a file of the map itself. Choose another."))
@@ -96,7 +97,7 @@ class Export:
         text = skim(data).replace("\r\n", "\n")
         seal = SEAL.search(text)
         body = text[: seal.start()] if seal else ""
-        return None if seal and seal[1] == digest(self._sealed_part(body)) else data
+        return None if seal and seal[1] == digest(self._sealed_part(body) if self.keeps_ticks else body) else data
 
     def _sealed_part(self, text: str) -> str:
         """Ticking a slice's box is what the file is for, and a later cut keeps the tick."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
+from orchestrator.domain.text import fold
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.trackers.content import opening
 from orchestrator.trackers.mapbody import answer_checksum
@@ -13,7 +15,9 @@ CHANGED = "owed after a change"  # in place of "owed", where a ticket says that 
 
 def with_edit_noticed(ticket: Ticket, written: str) -> Ticket:
     """`written` is the answer's checksum as we left it. An edit counts as an amendment from the moment it is read."""
-    if ticket.status is not Status.RESOLVED or not ticket.answer or written in ("", answer_checksum(ticket.answer)):
+    if ticket.status is not Status.RESOLVED or not ticket.answer:
+        return ticket
+    if written == answer_checksum(ticket.answer) if written else not _has_other_figures(ticket):
         return ticket
     ticket = replace(ticket, edited=True, changed=True, scan_owed=True, transcript="")
     if not ticket.gist_is_ours:
@@ -22,3 +26,13 @@ def with_edit_noticed(ticket: Ticket, written: str) -> Ticket:
 
     gist = opening(ticket.answer) if ticket.is_design else gist_of_answer(ticket.answer)
     return replace(ticket, gist=gist, outdated_gist=ticket.gist if gist != ticket.gist else "")
+
+
+def _has_other_figures(ticket: Ticket) -> bool:
+    """All that shows in a ticket from before there were checksums: our gist is in the answer but for its figures."""
+    if not ticket.gist_is_ours or not any(map(str.isdigit, ticket.gist)):
+        return False
+    answer = fold(ticket.answer)
+    figures, pattern = set(re.findall(r"\d+", answer)), re.sub(r"\d+", "0", answer)
+    sentences = (sentence.rstrip("….") for sentence in re.split(r"\. |。", fold(ticket.gist)))
+    return any(set(re.findall(r"\d+", s)) - figures and re.sub(r"\d+", "0", s) in pattern for s in sentences)

@@ -21,7 +21,7 @@ from orchestrator.trackers.mapbody import answer_checksum, checksum
 
 GAP = "[private]"
 REWORDED = ("spec*.md", "handoff*.md", "question*.md", "map*.html", "map*.mmd")  # exports, in which no search finds it
-BESIDE = ("slices.md", "slices.json", "slices/*.md", "research/*.md", "drafts/*.md", "overflow/*.txt")
+BESIDE = ("slices.md", "slices*.json", "slices/*.md", "research/*.md", "drafts/*.md", "overflow/*.txt")
 
 
 def _pattern(text: str) -> str:

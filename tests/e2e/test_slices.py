@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from orchestrator.domain.changes import Reopen
+from orchestrator.domain.changes import AddNote, Reopen
 from tests.e2e.decided_map import SLICES, SPEC, decided, links_hold
 from tests.standin.brain import answer
 
@@ -94,8 +94,7 @@ def test_a_spec_from_before_a_revision_is_not_cut(project, spec):
 def test_a_spec_that_the_map_has_outgrown_is_pointed_out_and_a_doubled_id_refused(project, spec):
     decided(project)
     spec()
-    late = project.ticket("Late").location
-    project.write(late, project.read(late).replace("30 days", "31 days"))
+    project.tracker.apply(AddNote("No dogs."))
     assert "has changed since" in project.cli("slice", "plan", "--plain").stdout
     project.write(SPEC, project.read(SPEC) + "\n1. R1 Again.\n")
     assert "two requirements called R1" in project.cli("slice", "plan", "--plain").stderr

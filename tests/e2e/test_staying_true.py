@@ -229,3 +229,54 @@ def test_the_next_step_is_never_one_that_is_current(planned):
     assert "wayfinder slice plan" in ok(planned, "run", "plan")
     ok(planned, "slice", "plan", "--plain", keys="1\n")
     assert "wayfinder s" not in ok(planned, "run", "plan") + ok(planned, "spec", "plan").replace("wayfinder spec", "")
+
+
+def cut_and_built(project, *titles):
+    ok(project, "spec", "plan", "--no-model")
+    ok(project, "slice", "plan", "--plain", keys="1\n")
+    for title in titles:
+        project.write(SLICES, project.read(SLICES).replace(f"- [ ] Try {title}.", f"- [x] Try {title}."))
+
+
+def test_a_cut_for_outsiders_neither_draws_on_our_own_nor_takes_its_place(planned):
+    ok(planned, "revise", "plan", "Gate", "--answer", "The gate has a keypad.\n\nOur budget ceiling is £9000.")
+    cut_and_built(planned, "Gate")
+    ok(planned, "spec", "plan", "--external", "--no-model", "--plain", keys="2\n1\n")
+    before = planned.status()["slices"]
+    planned.steps.clear()
+    ok(planned, "slice", "plan", "--plain", "--from", f"{HOME}/spec-external.md", "--out", "vendor.md", keys="1\n")
+    assert (
+        "keypad" in planned.read("vendor.md")
+        and "9000" not in planned.read("vendor.md") + planned.seen("slice")[-1].said
+    )
+    assert planned.status()["slices"] == before and "Rework" not in planned.read("vendor.md")
+
+
+def test_ticks_that_cannot_be_carried_over_are_not_replaced_unasked(planned):
+    cut_and_built(planned, "Gate")
+    planned.write(SLICES, planned.read(SLICES).replace("- [ ] Try Rent.", "- [x] Mine.\n- [ ] Try Rent."))
+    assert planned.status()["slices"]["done"] == 1
+    planned.write(SLICES, planned.read(SLICES).replace("- [x] Mine.\n", ""))
+    (planned.root / HOME / "slices.json").unlink()
+    assert "not ours" in ok(planned, "slice", "plan", "--plain", keys="2\n", code=3)
+
+
+def test_what_the_release_wrote_and_somebody_built_gets_the_change(planned):
+    cut_and_built(planned, "Rent", "Deposit")
+    (planned.root / HOME / "requirements.json").unlink()
+    path = planned.ticket("Rent").location
+    planned.write(path, re.sub(r"answer_checksum.*\n", "", planned.read(path)).replace("is 40", "is 90"))
+    assert rechecks(planned) == ["02-deposit.md"] and "revised" in planned.cli("slice", "plan", "--plain").stderr
+    ok(planned, "revise", "plan", "Deposit", "--answer", "Newcomers leave 45 with the treasurer.")
+    planned.write(SPEC, planned.read(SPEC).replace("## Gate\n", "## Gate\n\n- **R9** Keep a log.\n"))
+    said = ok(planned, "spec", "plan", "--no-model", "--plain", keys="1\n")
+    assert set(re.findall(r"(?:Added|Changed|Retired) R\d+", said)) == {
+        "Added R10",
+        "Changed R1",
+        "Retired R3",
+        "Retired R9",
+    }
+    ok(planned, "slice", "plan", "--plain", keys="1\n")
+    text = planned.read(SLICES)
+    assert "The rent is 90" in text.partition("Rework S1")[2] and "leave 45" in text.partition("Rework S2")[2]
+    assert "## S1 Rent\n\n**Changed since this was begun:** R1. See S5." in text

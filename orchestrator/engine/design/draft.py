@@ -83,7 +83,9 @@ class Draft(TicketMemory):
         for edit in edits:
             if sum(section.text.count(edit.old) for section in own) != 1:
                 raise ValueError(f"The `old` text “{edit.old[:80]}” must occur exactly once in the design.")
-            own = [replace(section, text=section.text.replace(edit.old, edit.new)) for section in own]
+            is_a_row = not edit.new and edit.old.startswith("|") and any(f"\n{edit.old}\n" in s.text for s in own)
+            old = f"\n{edit.old}" if is_a_row else edit.old  # a blank line would cut its table in two
+            own = [replace(section, text=section.text.replace(old, edit.new)) for section in own]
         return [section for section in own if section not in self.parts]
 
     def with_more(self, part: Part, text: str, heading: str = "") -> Self:

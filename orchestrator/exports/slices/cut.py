@@ -124,7 +124,7 @@ def paired(wanted: Mapping[str, Mark], there: Sequence[tuple[T, Mark]]) -> dict[
     return pairs
 
 
-CUT, TYPE = "slices.json", "wayfinder cut"
+CUT, EXTERNAL_CUT, TYPE = "slices.json", "slices-external.json", "wayfinder cut"
 
 
 @dataclass
@@ -142,26 +142,26 @@ class AcceptedCut:
     def is_of(self, spec: str) -> bool:
         return self.spec_digest == spec_digest(spec)
 
-    def save(self, folder: Path, redact: Callable[[str], str]) -> None:
+    def save(self, folder: Path, redact: Callable[[str], str], name: str = CUT) -> None:
         text = json.dumps({"type": TYPE, "format": 2, **asdict(self)}, indent=1, ensure_ascii=False)
-        with writing(folder / CUT):
+        with writing(folder / name):
             folder.mkdir(parents=True, exist_ok=True)
-            replace_file(folder / CUT, f"{redact(without_controls(text))}\n".encode(errors="replace"))
+            replace_file(folder / name, f"{redact(without_controls(text))}\n".encode(errors="replace"))
 
 
 def spec_digest(spec: str) -> str:
     return digest(spec.replace("\r\n", "\n"))
 
 
-def accepted_cut(folder: Path) -> AcceptedCut | None:
+def accepted_cut(folder: Path, name: str = CUT) -> AcceptedCut | None:
     """None also for a damaged file, which costs only a new cut."""
     try:
-        saved = json.loads(read_regular(folder / CUT))
+        saved = json.loads(read_regular(folder / name))
         slices = [_stored(piece) for piece in saved["slices"]]
         if saved["format"] == 1:  # its keys were the model's, and people knew a slice by its place
             slices = rekeyed(slices, {piece.key: f"S{number}" for number, piece in enumerate(slices, 1)})
         spec, written, revisions, to, place = (
-            str(saved[name]) for name in ("spec", "spec_digest", "revisions", "to", "place")
+            str(saved[part]) for part in ("spec", "spec_digest", "revisions", "to", "place")
         )
         issues = {name: [int(number) for number in numbers] for name, numbers in saved["issues"].items()}
         last = max([int(saved.get("last", 0)), *(int(piece.key[1:]) for piece in slices)])

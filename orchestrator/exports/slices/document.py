@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from orchestrator.domain.citations import with_losses_marked
 from orchestrator.domain.markdown import Span, as_item, replace_spans, spans, unlinked, words_of
 from orchestrator.domain.text import Text
 from orchestrator.exports.page import Page, list_what_is_open
@@ -39,11 +40,21 @@ def render_slices(page: Page, source: Source, slices: Sequence[Slice], work: Map
     _common(page, source)
     for piece in slices:
         if piece.key in work and work[piece.key].section:
-            page.blocks.append(work[piece.key].section)
+            page.blocks.append(_with_reworks(page, work[piece.key].section, piece, slices))
             continue
         page.heading(2, piece.name)
         _slice(page, source, piece, [names[key] for key in piece.blocked_by], work.get(piece.key))
     return page.text()
+
+
+def _with_reworks(page: Page, text: str, piece: Slice, slices: Sequence[Slice]) -> str:
+    """A begun slice keeps its text, so a line under its heading says where that no longer holds."""
+    heading, end, rest = text.partition("\n")
+    for rework in (other for other in slices if other.reworks and piece.key in other.blocked_by):
+        what = ", ".join([*rework.requirements, *rework.retires]) or Text("Design")
+        line = page.say(Text("**Changed since this was begun:** {what}. See {slice}.", what=what, slice=rework.key))
+        rest = rest if line in rest else f"{end}{line}{end}{rest}"
+    return heading + end + rest
 
 
 def render_slice(
@@ -80,7 +91,10 @@ def _slice(page: Page, source: Source, piece: Slice, blockers: Sequence[str], wo
     reasons = (text for about, text in source.reasons if about.intersection([*ids, *decisions]))
     page.items(reasons, Text("Reasons and rejected options, which are not requirements"))
     behind = (f"{t.gist} ({page.link(t.title, t.location)})" for t in source.findings_behind(piece))
-    page.items([*behind, *piece.findings], Text("What was found"))
+    page.items(
+        [*behind, *(with_losses_marked(text, source.lost, page.lang) for text in piece.findings)],
+        Text("What was found"),
+    )
     page.items(piece.files, Text("Files"))
     links = (span for id in ids for span in spans(source.requirements[id][1]) if span.kind == "link")
     page.items(

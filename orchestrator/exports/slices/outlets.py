@@ -87,7 +87,7 @@ class Files(Outlet):
         session.screen.emit(Notice(Text("Wrote {path}", path=self.place), "good"))
 
     def _write(self, cut: AcceptedCut, source: Source, work: Mapping[str, Work]) -> None:
-        session, effort = self._export.session, digest(self._export.map.effort)
+        session, effort = self._export.session, digest(source.owner)
         marks = {piece.key: mark_for(effort, piece) for piece in cut.slices}
         untouched, edited = self._there(effort)
         kept, paths = paired(marks, list(edited.items())), dict[str, str]()
@@ -165,7 +165,7 @@ class Issues(Outlet):
 
         session, repository = self._export.session, self._repository
         project = Git(session.root).ask("rev-parse", "--show-prefix") or ""
-        effort = digest(project + source.map.effort)  # two projects of one repository may each have an effort so named
+        effort = digest(project + source.owner)  # two projects of one repository may each have an effort so named
         marks = {piece.key: mark_for(effort, piece) for piece in cut.slices}
         issues = SliceIssues(repository, effort, cut.issues.get(repository.name, ()))
         for news in issues.publish(cut.slices, marks, partial(self._render, cut.slices, source, project, work), work):

@@ -66,13 +66,18 @@ class Written(NamedTuple):
 
 
 def _ticks(piece: Slice, text: str) -> tuple[bool, ...]:
-    """The criteria come first. Any later box belongs to the design."""
-    boxes = re.findall(r"(?m)^\s*[-*+] +\[([ xX])\]", text)[: len(piece.acceptance)]
-    return tuple(box != " " for box in boxes)
+    """A criterion is known by its words, or if somebody has changed those, by its place."""
+    boxes = [(_letters(line), box != " ") for box, line in re.findall(r"(?m)^\s*[-*+] +\[([ xX])\] (.*)", text)]
+    by_place = [ticked for _, ticked in boxes] + [False] * len(piece.acceptance)
+    return tuple(dict(boxes).get(_letters(check), by_place[place]) for place, check in enumerate(piece.acceptance))
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def _files(folder: Path) -> Iterator[tuple[Written, Mark]]:
-    for path in sorted(folder.glob("*.md")):
+    for path in sorted(folder.rglob("*.md")):
         text, mark = split_mark((text_of(path) or "").replace("\r\n", "\n"))
         if mark:
             yield Written(text, mark != mark.of(text)), mark

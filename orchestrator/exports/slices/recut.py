@@ -61,7 +61,8 @@ class Recut:
             built = {name: wording for name, wording in built.items() if name not in piece.retires}
         source = self._source
         outdated = [name for name, wording in built.items() if not source.still_has(name, wording)]
-        ids = [*(id for id in outdated if id in source.requirements), *added]
+        instead = (new for id in outdated for new in (id, *source.ledger.in_place_of(id)))
+        ids = list(dict.fromkeys([*(id for id in instead if id in source.requirements), *added]))
         sections = [name for name in outdated if name in source.design]
         gone = [name for name in outdated if name not in (*ids, *sections) and not name.startswith("N")]
         if not (ids or sections or gone):

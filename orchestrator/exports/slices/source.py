@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from orchestrator.domain.citations import Citation
 from orchestrator.domain.decision import label
 from orchestrator.domain.evidence import Mark
 from orchestrator.domain.map import Map
@@ -27,7 +28,14 @@ class Source:
     text: str
     ledger: Ledger = field(default_factory=Ledger)
     reports: Mapping[str, str] = field(default_factory=dict)  # of research and designs, by ref
+    lost: Sequence[Citation] = ()
     screened: bool = False  # for outsiders
+    apart: bool = False  # from the effort's own cut, whose files and issues it must leave alone
+
+    @property
+    def owner(self) -> str:
+        """Of the files and issues that are written."""
+        return f"{self.map.effort} external" if self.apart else self.map.effort
 
     @cached_property
     def requirements(self) -> dict[str, tuple[str, str]]:

@@ -6,7 +6,7 @@ The ledger beside the map holds only digests, so nothing overturned or made priv
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -19,7 +19,13 @@ from orchestrator.domain.markdown import unlinked
 from orchestrator.domain.quotations import words
 from orchestrator.domain.text import Text, digest, fold
 from orchestrator.exports.spec.parts import LIMITS, UNNUMBERED, Requirement, Spec
-from orchestrator.exports.spec.reading import first_paragraph, requirements_in, subjects_in, wording_of
+from orchestrator.exports.spec.reading import (
+    decisions_behind,
+    first_paragraph,
+    requirements_in,
+    subjects_in,
+    wording_of,
+)
 from orchestrator.exports.spec.sources import Source, sources_of
 
 LEDGER, FORMAT = "requirements.json", 1
@@ -28,7 +34,7 @@ ALIKE = 0.6  # the share of its words that a requirement must keep, if nothing e
 
 @dataclass(frozen=True)
 class Entry:
-    """What is kept of one requirement. One from a spec that had no ledger has only its wording."""
+    """What is kept of one requirement. One from a spec that had no ledger has only its wording and its decisions."""
 
     wordings: Sequence[str] = ()  # each that a spec has given it since it last changed
     sources: Sequence[str] = ()  # the statements behind it, by their text
@@ -46,6 +52,12 @@ class Ledger:
     lang: str = ""
     live: dict[str, Entry] = field(default_factory=dict)
     explained: Sequence[str] = ()  # the sources that also gave a reason or some background
+    successors: Mapping[str, Sequence[str]] = field(default_factory=dict)  # what a decision gained as it lost this one
+
+    def in_place_of(self, id: str) -> list[str]:
+        return (
+            [id] if id in self.live else [last for new in self.successors.get(id, ()) for last in self.in_place_of(new)]
+        )
 
     def is_same(self, id: str, then: str, now: str) -> bool:
         """Whether two wordings are of one requirement, unchanged. `then` is empty if nobody noted it."""
@@ -72,7 +84,7 @@ def read_ledger(folder: Path) -> Ledger:
         saved = json.loads(skim(read_regular(folder / LEDGER)))
         if saved["format"] == FORMAT:
             live = {id: Entry(**entry) for id, entry in saved["live"].items()}
-            return Ledger(int(saved["last"]), saved["lang"], live, saved["explained"])
+            return Ledger(int(saved["last"]), saved["lang"], live, saved["explained"], saved["successors"])
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         pass
     raise BrokenRule(
@@ -89,10 +101,15 @@ class Numbering:
         """The first of `earlier_specs` counts most. Without a ledger, the ids are taken from it."""
         self.texts: dict[str, str] = {}
         self._subjects: dict[str, str] = {}
+        self._shown: dict[str, str] = {}  # as the last spec has them, edited or merged as it may be
         for spec in earlier_specs:
-            found = {id: text for id, (text, _) in requirements_in(spec).items() if id.startswith("R")}
+            listed = {id: parts for id, parts in requirements_in(spec).items() if id.startswith("R")}
+            found = {id: text for id, (text, _) in listed.items()}
             if not ledger.last:
-                ledger.live = {id: Entry([wording_of(text)]) for id, text in found.items()}
+                ledger.live = {id: _unnoted(*parts) for id, parts in listed.items()}
+            self._shown = self._shown or {
+                id: t for id, t in found.items() if id in ledger.live or int(id[1:]) > ledger.last
+            }
             ledger.last = max([ledger.last, *(int(id[1:]) for id in found)])
             ours = {id: text for id, text in found.items() if wording_of(text) in ledger.live.get(id, Entry()).wordings}
             self.texts, self._subjects = ours | self.texts, subjects_in(spec) | self._subjects
@@ -126,13 +143,20 @@ class Numbering:
             if requirement not in ids:
                 ids[requirement] = f"R{(last := last + 1)}"
             old = self._before.live.get(id := ids[requirement], Entry())
-            if old.sources and set(old.sources) != set(new.sources) and old.content != new.content:
+            is_reworded = id in self.texts and _plain(self.texts[id]) != _plain(requirement.text)
+            if set(old.sources) != set(new.sources) and old.content != new.content if old.sources else is_reworded:
                 self._changed[id], old = requirement.text, Entry(changed=True)
             live[id] = replace(new, wordings=old.wordings, changed=old.changed, checked=old.checked)
         self._new = {id: requirement for requirement, id in ids.items()}
         self._checked = {id for id, requirement in self._new.items() if checked and not requirement.unconfirmed}
         explained = {_text_of(map, s) for r in spec.requirements if r.subject in UNNUMBERED for s in r.sources}
-        self.ledger = Ledger(last, lang, live, sorted(explained))
+        added = {id: entry for id, entry in live.items() if id not in self._before.live}
+        successors = {
+            id: [new for new, entry in added.items() if _decisions(entry) & _decisions(old)]
+            for id, old in self._before.live.items()
+            if id not in live
+        }
+        self.ledger = Ledger(last, lang, live, sorted(explained), {**self._before.successors, **successors})
         return replace(spec, requirements=[replace(r, id=ids.get(r, "")) for r in spec.requirements])
 
     def _matched(self, entries: Mapping[Requirement, Entry]) -> dict[Requirement, str]:
@@ -142,8 +166,8 @@ class Numbering:
             (lambda entry, _: [(entry.content, *sorted(entry.sources))], 0),
             (lambda _, said: [said] if said else [], 0),
             (lambda entry, _: entry.sources, 0),
-            (lambda entry, _: entry.places, 0),
-            (lambda entry, _: {place.partition(" ")[0] for place in entry.places}, ALIKE),
+            (lambda entry, _: entry.places if entry.sources else (), 0),
+            (lambda entry, _: sorted(_decisions(entry)), ALIKE),
         )
         ids: dict[Requirement, str] = {}
         free = dict(self._before.live)
@@ -176,17 +200,26 @@ class Numbering:
                 )
         self.ledger.save(folder)
 
-    def news(self) -> Iterator[Text]:
+    def news(self) -> list[Text]:
         """What this spec has done to the one before it."""
         before, now = self._before.live, self.ledger.live
-        if before and before.keys() == now.keys() and not self._changed:
-            yield Text("No requirement was added, changed or retired.")
-        for id in (id for id in now if before and id not in before):
-            yield Text("Added {id}: {text}", id=id, text=self._new[id].text)
-        for id, text in self._changed.items():
-            yield Text("Changed {id}: {text}", id=id, text=text)
-        for id in (id for id in before if id not in now):
-            yield Text("Retired {id}: {text}", id=id, text=first_paragraph(self.texts.get(id, "…")))
+        by_words = {_plain(requirement.text): id for id, requirement in self._new.items()}
+        told = [Text("Added {id}: {text}", id=id, text=self._new[id].text) for id in now if before and id not in before]
+        told += [Text("Changed {id}: {text}", id=id, text=text) for id, text in self._changed.items()]
+        for id, text in (dict.fromkeys(before, "…") | self.texts | self._shown).items():
+            if id not in now:
+                told.append(Text("Retired {id}: {text}", id=id, text=first_paragraph(text)))
+            elif id not in self.texts and by_words.get(_plain(text), id) != id:  # two branches each gave it out
+                told.append(Text("{old} is now {new}.", old=id, new=by_words[_plain(text)]))
+        return told or ([Text("No requirement was added, changed or retired.")] if before else [])
+
+
+def _unnoted(text: str, links: str) -> Entry:
+    return Entry([wording_of(text)], places=[digest(fold(title)) for title in decisions_behind(links)])
+
+
+def _decisions(entry: Entry) -> set[str]:
+    return {place.partition(" ")[0] for place in entry.places}
 
 
 def _plain(text: str) -> tuple[str, ...]:

@@ -21,7 +21,8 @@ def premises(map: Map) -> str:
 
 
 def is_overturned(spec: str, map: Map) -> bool:
-    return PREMISES in spec and revisions(map) not in spec
+    is_edited = any(ticket.edited for ticket in map.tickets) and is_behind(spec, map)
+    return is_edited or (PREMISES in spec and revisions(map) not in spec)
 
 
 def is_behind(spec: str, map: Map) -> bool:

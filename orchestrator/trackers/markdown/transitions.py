@@ -242,7 +242,7 @@ def _sign(editor: Editor, gist: str, scan: str, owed: str) -> None:
 def amend(editor: Editor, answer: str, gist: str, old_gist: str, report_link: str) -> None:
     """`report_link` keeps hold of a report that only the old answer, or the ticket's name, led to."""
     before = editor.file
-    if answer == before.answer and before.value("answer_checksum") not in ("", answer_checksum(answer)):  # by hand
+    if answer == before.answer and before.value("answer_checksum") != answer_checksum(answer):  # by hand
         _set_aside(editor, old_gist, [], [])
     else:
         _set_aside(editor, old_gist, before.answer_sections, [before.inline_answer_lines])
