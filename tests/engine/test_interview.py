@@ -87,7 +87,7 @@ def test_words_that_the_model_skips_come_back_once(project, option, added):
     assert project.run(person) and person.prompts[2].body == ("- No dogs.\n- Use Go.",)
     assert "<not_yet_recorded>\n- No dogs.\n- Use Go.\n" in project.seen("grilling")[2].result
     assert list(recorded(project)) == ["Plots cost 40.", "The smaller size.", *added]
-    assert "not as a rule: Cheers!" in project.said
+    assert "no new rule made of it: Cheers!" in project.said
 
 
 @pytest.mark.parametrize(
