@@ -11,7 +11,7 @@ from typing import Literal, Protocol
 from orchestrator.domain.changes import Change, MapDraft
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.outlook import Outlook
-from orchestrator.domain.prompt import Prompt
+from orchestrator.domain.prompt import Objection, Prompt
 from orchestrator.domain.statements import Statement
 from orchestrator.domain.ticket import Ticket
 from orchestrator.entries import Entry
@@ -384,6 +384,7 @@ class Typed:
 
     card_id: str
     text: str
+    objections: tuple[Objection, ...] = ()  # with /correct, from a front end that can point at lines
 
 
 class Person(Protocol):

@@ -13,7 +13,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from orchestrator import stopping
 from orchestrator.adapters.checkout_name import checkout_name
@@ -30,7 +30,7 @@ from orchestrator.app.settings import Settings, load_settings
 from orchestrator.app.wiring import connect, models_of, wire
 from orchestrator.domain.errors import BudgetReached, InputEnded
 from orchestrator.domain.limits import too_long
-from orchestrator.domain.prompt import Answer, Prompt
+from orchestrator.domain.prompt import Answer, Objection, Prompt
 from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.text import Text, fold
 from orchestrator.engine.interview.asking import ask_person
@@ -40,6 +40,9 @@ from orchestrator.frontends.phrases import cost
 from orchestrator.frontends.terminal.plain import PlainPerson
 from orchestrator.frontends.terminal.screen import Screen
 from orchestrator.ports import Activity, Card, Json, Notice, Person, Tracker, Typed
+
+if TYPE_CHECKING:
+    from orchestrator.frontends.browser.live import LivePage
 
 DONE, PAUSED, INTERRUPTED = 0, 3, 130
 HEAVY = ("genai_prices", "orchestrator.engine.loop.run")
@@ -55,6 +58,7 @@ class Session:
     importing: threading.Thread
     folders: Sequence[Path] = ()  # of --add-dir
     unsaved: dict[str, str] = field(default_factory=dict)  # the provider that was chosen just now
+    page: LivePage | None = None  # with --browser
 
     async def ask(self, prompt: Prompt, tracker: Tracker | None) -> Answer:
         """The answer is journalled with the tracker's effort, if one has been chosen."""
@@ -133,7 +137,8 @@ class _Heard:
         async with self._turn:
             again, self._last = again and self._last == card.id, card.id
             typed = await self.person.ask(card, again=again)
-        return Typed(typed.card_id, self._cleaned(typed.text, card.prompt))
+        objections = tuple(Objection(*map(self.redact, objection)) for objection in typed.objections)
+        return Typed(typed.card_id, self._cleaned(typed.text, card.prompt), objections)
 
     def _cleaned(self, typed: str, prompt: Prompt) -> str:
         if too_long(typed):  # it may have been cut, and redacting must not bring it under the limit
@@ -163,7 +168,7 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
     if calls_a_model and not undecided(settings) and not settings.unaccepted:
         settings.require_model()
 
-    async def begin(person: Person | None) -> Session:
+    async def begin(person: Person | None, page: LivePage | None) -> Session:
         chosen, heard = settings, person and _Heard(person, screen, settings.redact)
         choices: dict[str, str] = {}
 
@@ -187,12 +192,16 @@ def in_session(args: Namespace, work: Callable[[Session], Awaitable[bool]], call
         importing = threading.Thread(target=_import, args=(heavy,), daemon=True)
         # It starts once the first screen is drawn, which it would otherwise slow down.
         asyncio.get_running_loop().call_soon(importing.start)
-        return Session(args, root, chosen, screen, heard, importing, unsaved=choices)
+        return Session(args, root, chosen, screen, heard, importing, unsaved=choices, page=page)
 
     async def main() -> int:
-        async with _person(args, screen) as person:
+        async with _page(args, screen, settings) as page, _person(args, screen) as person:
+            if page and not args.afk:
+                from orchestrator.frontends.browser.either import Either
+
+                person = Either(page, person, screen, sys.stdin.isatty())
             try:
-                return DONE if await work(await begin(person)) else PAUSED
+                return DONE if await work(await begin(person, page)) else PAUSED
             except InputEnded:
                 screen.emit(Notice(Text("Stopped. Nothing was written."), "warning"))
             except BudgetReached as error:
@@ -211,6 +220,14 @@ def _import(names: tuple[str, ...]) -> None:
         gc.freeze()
     finally:
         gc.enable()
+
+
+def _page(args: Namespace, screen: Screen, settings: Settings) -> AbstractAsyncContextManager[LivePage | None]:
+    if not getattr(args, "browser", False):
+        return nullcontext()
+    from orchestrator.app.browser import live_page
+
+    return live_page(args, screen, settings.redact)
 
 
 def _person(args: Namespace, screen: Screen) -> AbstractAsyncContextManager[Person | None]:

@@ -18,8 +18,10 @@ from orchestrator.domain.errors import GitFailed
 from orchestrator.domain.text import Text
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.engine.services import Options
-from orchestrator.exports.files import page_of, sealed
+from orchestrator.exports.files import sealed
+from orchestrator.exports.plan import plan_of
 from orchestrator.frontends.messages import note_directory, program, quote
+from orchestrator.frontends.page.document import page
 from orchestrator.frontends.terminal.blocks import Line
 from orchestrator.frontends.terminal.plain import ReplayedPerson
 from orchestrator.ports import Json, Notice, Passage
@@ -47,7 +49,7 @@ def main(args: Namespace) -> int:
     services = wire(root, options, tracker, model, records, str, screen.emit, person)
     services.laboratory = ReplayedLaboratory(recording["outputs"])
     cleared = stopping.run(work(services))
-    drawn = root / tracker.store("map.html", sealed(page_of(tracker, tracker.load(), screen.lang)))
+    drawn = root / tracker.store("map.html", sealed(page(plan_of(args, tracker, tracker.load()), screen.lang)))
     screen.emit(Passage(replay))
     pointers = (
         Text("The map: {path}", path=str(root / tracker.path)),

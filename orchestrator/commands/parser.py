@@ -50,12 +50,16 @@ def build_parser() -> argparse.ArgumentParser:
     _charting(run)
     run.add_argument("--once", action="store_true", help="one ticket that needs you, plus background research")
     run.add_argument("--ticket", help=f"where to start: {TICKET}")
+    run.add_argument(
+        "--browser", action="store_true", help="also serve the plan as a page, to answer and correct there"
+    )
+    run.add_argument("--port", type=int, metavar="N", help="the page's port on 127.0.0.1 (any that is free)")
     _working(run)
     _permissions(run)
     chart = command("chart", "Chart a map, finish its first research tickets, and stop.")
     _charting(chart)
     _working(chart)
-    chart.set_defaults(once=False, ticket=None, allow_command=None, allow_execution=False)
+    chart.set_defaults(browser=False, port=None, once=False, ticket=None, allow_command=None, allow_execution=False)
     status = command("status", "Show progress, what needs you, the fog and the spend. With no name: all efforts.", "?")
     status.add_argument("--json", action="store_true", help="print JSON and nothing else")
     show = command("show", "Show one ticket with its resolution and history.", ticket=True)
@@ -105,7 +109,7 @@ def build_parser() -> argparse.ArgumentParser:
     cut.add_argument("--to", choices=("files", "github"), help="a file or an issue for each slice (one file for all)")
     handoff = command("handoff", "Draft one file from which a stranger can take over. You always edit it first.")
     handoff.add_argument("intent", metavar="INTENT", nargs="?", help="what the reader is to do")
-    view = command("view", "Draw the map as one self-contained HTML page.")
+    view = command("view", "Save the plan as one self-contained HTML page.")
     view.add_argument("--format", choices=("html", "mermaid"), default="html", help="mermaid gives a diagram instead")
     for export in (spec, cut, handoff, view, questions):
         export.add_argument("--out", metavar="PATH", help="a file or a folder (beside the map)")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from orchestrator.adapters.files.fence import place_at, why_withheld
 from orchestrator.adapters.files.pictures import is_picture, load_picture
@@ -19,15 +20,19 @@ from orchestrator.app.wiring import with_shared_claims
 from orchestrator.domain.commands import words_of
 from orchestrator.domain.errors import InputEnded, PathClosed, ToolRefused, UsageError, WayfinderError
 from orchestrator.domain.limits import require_short
-from orchestrator.domain.map import detect, language_of
+from orchestrator.domain.map import Map, detect, language_of
 from orchestrator.domain.outlook import Outlook
 from orchestrator.domain.pictures import MOST_PICTURES, Blocks
 from orchestrator.domain.prompt import Option, Prompt
-from orchestrator.domain.text import Text
+from orchestrator.domain.text import Text, digest
 from orchestrator.engine.flows.idea import save_idea
 from orchestrator.exports.handoff.document import front_matter_of
 from orchestrator.exports.outlook import outlook_of
 from orchestrator.ports import Language, Overview, ServerTool, Tracker
+from orchestrator.run_folders import run_folder
+
+if TYPE_CHECKING:
+    from orchestrator.frontends.browser.live import LivePage
 
 DOCUMENT_LIMIT = 500_000  # bytes of text in all; it is sent with every call of the charting interview
 
@@ -35,6 +40,8 @@ DOCUMENT_LIMIT = 500_000  # bytes of text in all; it is sent with every call of 
 def main(args: Namespace) -> int:
     _refuse_a_swallowed_name(args)
     require_short(args.idea, "--idea")
+    if args.port is not None and not args.browser:
+        raise UsageError(Text("--port goes with --browser."))
     return in_session(args, run)
 
 
@@ -50,6 +57,8 @@ async def run(session: Session) -> bool:
     servers = _configured_servers(args)
     if (tracker := await choose_effort(session)) is None:
         return False
+    if session.page:
+        _show_on_the_page(session, session.page, tracker)
     ticket, outlook = args.ticket or "", Outlook()
     if tracker.exists():
         with_idea = bool(idea or pictures) or not all(map(front_matter_of, documents.values()))
@@ -75,6 +84,7 @@ async def run(session: Session) -> bool:
         ticket=ticket,
         depth=args.depth or "",
         once=args.once,
+        stays=args.browser,
         chart_only=args.command == "chart",
         allowed_commands=allowed,
         allow_execution=args.allow_execution,
@@ -85,6 +95,17 @@ async def run(session: Session) -> bool:
         services.lost_evidence = outlook.lost
         async with _server_tools(session, servers) as services.server_tools:
             return await work(services, partial(outlook_of, args, tracker))
+
+
+def _show_on_the_page(session: Session, page: LivePage, tracker: Tracker) -> None:
+    from orchestrator.exports.plan import plan_of
+    from orchestrator.frontends.page.plan import Plan
+
+    def read() -> Plan:
+        return plan_of(session.args, tracker, tracker.load()) if tracker.exists() else Plan(Map(tracker.effort))
+
+    kept_in = run_folder(session.root, tracker.effort) / f"page-{digest(tracker.key)}.json"
+    page.follow(read, kept_in, polls=not tracker.key.startswith("github:"))
 
 
 async def _may_send(session: Session, name: str) -> bool:

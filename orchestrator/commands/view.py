@@ -10,8 +10,10 @@ from orchestrator.app.efforts import existing
 from orchestrator.app.session import Session, in_session
 from orchestrator.app.settings import load_settings
 from orchestrator.domain.text import without_controls
-from orchestrator.exports.files import Export, page_of
+from orchestrator.exports.files import Export
+from orchestrator.exports.plan import plan_of
 from orchestrator.frontends.page.diagram import mermaid
+from orchestrator.frontends.page.document import page
 
 
 def main(args: Namespace) -> int:
@@ -19,7 +21,7 @@ def main(args: Namespace) -> int:
     map = tracker.load().require_merged()
     lang = screen_for(args, map).lang
     name = "map.mmd" if args.format == "mermaid" else "map.html"
-    text = mermaid(map, lang) if args.format == "mermaid" else page_of(tracker, map, lang)
+    text = mermaid(map, lang) if args.format == "mermaid" else page(plan_of(args, tracker, map), lang)
     if args.out == "-":
         sys.stdout.write(load_settings(root_of(args)).redact(without_controls(text)))
         return 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from orchestrator.domain.text import Text, fold
 
@@ -57,6 +58,24 @@ class Answer:
     @property
     def bare_no(self) -> bool:
         return not self.command and _bare(self.text) in NO
+
+
+CORRECT = "/correct"
+
+
+class Objection(NamedTuple):
+    """What the person says is wrong with one line of the plan."""
+
+    where: str  # a ticket's ref, the notes or the destination, if the line has such a home
+    line: str
+    words: str
+
+
+@dataclass(frozen=True)
+class Objecting(Answer):
+    """/correct, given by pointing at lines."""
+
+    objections: tuple[Objection, ...] = ()
 
 
 def _bare(text: str) -> str:

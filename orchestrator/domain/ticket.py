@@ -96,6 +96,7 @@ class Ticket:
     remarks: str = ""  # supplied facts, comments and sections we do not know; a model may read them
     transcript: str = ""  # the questions and answers behind the live resolution
     superseded: str = ""  # overturned answers; for people only, never for a prompt
+    added_to: bool = field(default=False, compare=False)  # its answer ends in an amendment that a person wrote
     scan_owed: bool = False
     changed: bool = False  # its answer or its assumption was replaced, and no scan has yet looked at what rests on it
     edited: bool = False  # by hand, and the tracker has yet to be told
@@ -116,6 +117,11 @@ class Ticket:
     @property
     def is_interview(self) -> bool:
         return self.type in (TicketType.GRILLING, TicketType.DESIGN) and self.mode is Mode.HITL
+
+    @property
+    def is_finding(self) -> bool:
+        """Its answer is a fact, and no decision."""
+        return self.type in (TicketType.RESEARCH, TicketType.TASK)
 
     @property
     def runs_alone(self) -> bool:

@@ -83,6 +83,7 @@ class Options:
     ticket: str = ""
     once: bool = False
     chart_only: bool = False
+    stays: bool = False  # at the end, until the person has no more to correct
     allowed_commands: tuple[tuple[str, ...], ...] = ()
     allow_execution: bool = False
     experiments: str = ""  # off, offline or online; with none of them, the person is asked about the network

@@ -16,10 +16,8 @@ from orchestrator.domain.errors import UsageError
 from orchestrator.domain.map import Map, language_of
 from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.text import Text, digest, without_controls
-from orchestrator.domain.ticket import TicketType
 from orchestrator.exports.page import Page
 from orchestrator.exports.spec.premises import basis
-from orchestrator.frontends.page.document import page
 from orchestrator.ports import Language, Notice, Tracker
 from orchestrator.trackers.files import locked
 
@@ -135,9 +133,3 @@ def _places(map: Map) -> list[str]:
 def review(question: str, *body: str) -> Prompt:
     options = (Option(Text("Write it")), Option(Text("Cancel")))
     return Prompt(question, options, body=body, free_text=Text("or type what should change"), confirmation=True)
-
-
-def page_of(tracker: Tracker, map: Map, lang: str) -> str:
-    # Each look-up checks the whole map for changes, so only the tickets that produce reports are asked about.
-    findings = {t.ref: tracker.findings(t.ref) for t in map.resolved if t.type is TicketType.RESEARCH or t.is_design}
-    return page(map, findings, lang)

@@ -47,7 +47,7 @@ _EXPORT_SIGNS = (
     (r"^[-*+] +\*\*R\d+\*\*", r"^# (?:(?:Partial spec|Spec): |规格说明)"),
     (r"^[-*+] +\*\*R\d+\*\*", r"^[*# ]+(?:Acceptance criteria|Source decisions|验收标准|依据的决定)"),
     (r"^## (?:Where it stands|目前进展)$", r"^(?:# Handoff: |# 交接：|\*\*Decisions so far|## Pitfalls|## 容易踩的坑)"),
-    (r"(?i)\A\s*<(?:!doctype html|html)", r'http-equiv="x-dns-prefetch-control"', r'<section class="chart"'),
+    (r"(?i)\A\s*<(?:!doctype html|html)", r'http-equiv="x-dns-prefetch-control"', r'<(?:section|div) class="chart"'),
 )
 _DIAGRAM = r"^[ \t]*(?:flowchart|graph) \w\w\n(?:(?![ \t]*```).*\n){0,20}?[ \t]*destination>.*(?:\n(?![ \t]*```).*)*"
 

@@ -36,6 +36,7 @@ class Leave(Exception):
     revise: str = ""  # the decision that they want to change
     held: str = ""  # a waiting ticket about which they would assume nothing
     finish: bool = False
+    aside: bool = False  # they have said something about the plan, which is saved and is to be dealt with first
 
 
 @dataclass(frozen=True)

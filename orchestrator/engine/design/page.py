@@ -38,3 +38,17 @@ async def offer_page(services: Services, ticket: Ticket) -> bool:
     if accepted := await choose(services, prompt, ticket.ref) == 1:
         await services.tracker.apply(Remark(ticket.ref, f"**{label(design.ACCEPTED, lang)} {services.options.user}**"))
     return accepted
+
+
+async def stay(services: Services) -> bool:
+    """Whether the person is done. Until then they can correct the plan, even on a cleared map."""
+    services.finishing, map = False, services.tracker.map
+    question = (
+        Text("The map is cleared. Is anything wrong?")
+        if map.cleared
+        else Text("Nothing more can be done now. Is anything wrong?")
+    )
+    prompt = Prompt(
+        question, (Option(Text("No, end the run")),), map.title, free_text=Text("or say what is wrong or missing")
+    )
+    return await choose(services, prompt, *(ticket.ref for ticket in map.resolved if ticket.is_design)) == 1

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 from orchestrator.domain.amending import NOTES
-from orchestrator.domain.decision import ALSO_SAID, Exchange, label, paragraphs
+from orchestrator.domain.decision import paragraphs
 from orchestrator.domain.prompt import Answer, Prompt
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation import briefing
@@ -16,17 +16,15 @@ from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.tools import Move
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
+from orchestrator.engine.interview.corrections import ASIDE, save_aside
 from orchestrator.engine.interview.interviewer import Interviewer
-from orchestrator.engine.interview.listening import record_heard, record_of, so_far
+from orchestrator.engine.interview.listening import record_heard, so_far
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
 from orchestrator.engine.interview.rounds import Round
 from orchestrator.engine.interview.skipped import offer_skipped_as_notes
 from orchestrator.engine.services import CARDS, Services
-from orchestrator.entries import Supplied
 from orchestrator.ports import Card
-
-ASIDE = "aside"
 
 
 @dataclass(frozen=True)
@@ -83,14 +81,9 @@ class Aside(Flow):
         return await offer_skipped_as_notes(self, turn)
 
     async def hear(self, card: str, words: str, refs: Sequence[str]) -> None:
-        """The words are saved before anything is awaited. Those of a side conversation that was abandoned come too."""
-        abandoned = Exchange("abandoned", label(ALSO_SAID, self.lang), "\n\n".join(record_of(self).skipped), typed=True)
-        self.services.records.archive(ASIDE)
+        """The words are saved before anything is awaited."""
+        save_aside(self.services, card, words, refs)
         self.journal = self.services.records.journal(ASIDE)
-        if abandoned.answer:
-            self.journal.append(Supplied(kind="supplied", exchange=asdict(abandoned)))
-        given = Exchange(f"{len(self.journal.entries)}:aside", card.partition("\n")[0], words, typed=True)
-        self.journal.append(Supplied(kind="supplied", exchange=asdict(given), notes={"card": card, "refs": list(refs)}))
         await self.finish()
 
     async def finish(self) -> None:

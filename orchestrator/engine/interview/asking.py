@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.limits import refusal, too_long
-from orchestrator.domain.prompt import Answer, objection, understand
+from orchestrator.domain.prompt import CORRECT, Answer, Objecting, objection, understand
 from orchestrator.domain.text import Text
 from orchestrator.engine.conversation.turn import save_answer
 from orchestrator.ports import Card, Emit, Journal, Notice, Person
@@ -32,6 +32,7 @@ ON_A_MAP: Commands = (
     ("/revise", Text("TICKET: change an earlier decision")),
     ("/finish", Text("End the planning, with a suggested answer for all that is open")),
 )
+CORRECTING: Commands = ((CORRECT, Text("TEXT: say what is wrong anywhere in the plan")),)
 ON_A_TICKET: Commands = (
     ("/skip", Text("[TICKET]: leave this one for now and take another")),
     ("/wait", Text("WHO: make this ticket wait for someone")),
@@ -77,6 +78,8 @@ async def _answer_to(card: Card, person: Person, emit: Emit, handle: CommandHand
             again = True
             continue
         answer = understand(typed.text, prompt)
+        if typed.objections:
+            answer = Objecting(command=answer.command, objections=typed.objections)
         if problem := objection(answer, prompt):
             emit(Notice(problem, "warning"))
         elif answer.command == "quit":

@@ -21,7 +21,7 @@ from orchestrator.domain.errors import (
     TicketUnavailable,
     UnfinishedMerge,
 )
-from orchestrator.domain.prompt import Answer, Prompt
+from orchestrator.domain.prompt import Answer, Objecting, Objection, Prompt
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import Waiting
@@ -32,7 +32,8 @@ from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory import MemoryJournal
 from orchestrator.engine.conversation.tools import Move, Shape, about
 from orchestrator.engine.conversation.turn import Leave
-from orchestrator.engine.interview.asking import IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP, ask_person
+from orchestrator.engine.interview.asking import CORRECTING, IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP, ask_person
+from orchestrator.engine.interview.corrections import ASIDE, save_correction
 from orchestrator.engine.interview.listening import report
 from orchestrator.engine.interview.offering import offer_paths, offer_saved
 from orchestrator.engine.interview.private import say_in_private
@@ -116,7 +117,8 @@ class Interviewer:
                 prompt, why="", body=prompt.body if sum(map(len, prompt.body)) < BRIEF else ()
             )  # the card stayed, and has just been read
         self._last = prompt
-        on_a_map = ON_A_MAP if services.tracker.map.location else ()
+        in_an_aside = self.flow.thread == ASIDE and journal is self.flow.journal  # which a second would cut short
+        on_a_map = (*ON_A_MAP, *(() if in_an_aside else CORRECTING)) if services.tracker.map.location else ()
         commands = (*prompt.commands, *WRAP, *IN_A_RUN, *(ON_A_TICKET if self.flow.ticket else ()), *on_a_map)
         progress = Text("{number} of about {total}", number=services.pace.used + 1, total=services.prompts_allowed)
         card = replace(card, prompt=replace(shown, commands=commands, progress=progress))
@@ -152,6 +154,11 @@ class Interviewer:
                     ticket = (await tracker.read()).find(_needed(command, "TICKET"))
                     require_revisable(ticket)
                     raise Leave(come_back=True, revise=ticket.ref)
+                case "correct":
+                    pointed = command.objections if isinstance(command, Objecting) else ()
+                    save_correction(self.services, pointed or [Objection("", "", _needed(command, "TEXT"))])
+                    self.services.finishing = False
+                    raise Leave(come_back=True, aside=True)
                 case "finish":
                     raise Leave(come_back=True, finish=True)
                 case "wrap" if WRAP[0] not in prompt.commands:

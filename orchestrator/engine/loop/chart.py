@@ -24,7 +24,7 @@ from orchestrator.engine.flows.charting import Charting
 from orchestrator.engine.flows.finishing import FINISH
 from orchestrator.engine.flows.idea import CHART, ChartMemory, lock_chart
 from orchestrator.engine.flows.scan import SCAN
-from orchestrator.engine.interview.aside import ASIDE
+from orchestrator.engine.interview.corrections import ASIDE
 from orchestrator.engine.interview.interviewer import Interviewer
 from orchestrator.engine.interview.record import Record
 from orchestrator.engine.interview.saved_answers import answers_kept

@@ -16,7 +16,7 @@ from orchestrator.domain.ticket import Claim, Mode, Ticket
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.thread import run_thread
 from orchestrator.engine.conversation.turn import Finish
-from orchestrator.engine.design.page import offer_page
+from orchestrator.engine.design.page import offer_page, stay
 from orchestrator.engine.flows.finishing import finish
 from orchestrator.engine.flows.grilling import ClosingReview, Grilling, is_closing_review
 from orchestrator.engine.interview import proposals, stuck
@@ -87,6 +87,8 @@ async def _review(services: Services, job: Job) -> Way | None:
             await offer_another_look(services, ticket, [c for c in services.lost_evidence if c.ref == ticket.ref])
         case Errand.PAGE, Ticket() as ticket:
             return Way.LEAVE if await offer_page(services, ticket) else None
+        case Errand.STAY, _:
+            return Way.LEAVE if await stay(services) else None
         case Errand.DEPTH, _:
             await proposals.offer_to_finish(services)
         case Errand.FINISH, _:

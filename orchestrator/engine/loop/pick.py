@@ -18,6 +18,8 @@ from orchestrator.engine.loop.state import REVIEW, Errand, Job, Role, State, Wor
 from orchestrator.engine.services import Services
 from orchestrator.ports import Activity
 
+STAY = "stay"  # the subject of that errand
+
 
 async def pick(state: State, runtime: Runtime[Workers]) -> State:
     services = runtime.context.services
@@ -150,6 +152,8 @@ class _Picker:
             seen = self.state.offered | self.state.skipped
             if pages := [t for t in self.map.resolved if t.is_design and t.ref not in seen and not is_accepted(t)]:
                 self._review(pages[0], Errand.PAGE)
+            elif self.options.stays and STAY not in seen:
+                self._review(STAY, Errand.STAY)
         return self.state
 
     def _prepare_ahead(self) -> None:

@@ -41,6 +41,7 @@ class Errand(Enum):
     FINISH = auto()
     PAGE = auto()  # a finished design, for its owner
     EVIDENCE = auto()  # a finding that quotes lines which are gone
+    STAY = auto()  # all is done, and the person may still be reading the page
     ASIDE = auto()  # a side conversation that a pause cut short
 
 

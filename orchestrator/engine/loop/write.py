@@ -115,9 +115,11 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
 async def _after_leaving(state: State, services: Services, job: Job, leave: Leave) -> State:
     map = await services.tracker.read()
     errands = [Job(REVIEW, Role.REVIEW, map.by_ref[leave.revise], Errand.REVISE)] if leave.revise in map.by_ref else []
+    if leave.aside:
+        errands.append(Job(REVIEW, Role.REVIEW, "", Errand.ASIDE))
     if leave.finish:
         errands.append(Job(REVIEW, Role.REVIEW, "", Errand.FINISH))
-    elif job.errand and leave.come_back:
+    elif job.errand not in (None, Errand.PAGE, Errand.STAY) and leave.come_back:  # those two come again at the end
         errands.append(job)
     state = replace(state, errands=(*errands, *state.errands), offered=state.offered | {leave.held})
     if job.role is Role.REVIEW:
@@ -145,7 +147,7 @@ async def _changed(state: State, services: Services, job: Job) -> State:
 
 def _unstuck(state: State, job: Job, way: Way) -> State:
     key, state = job.about, replace(state, answered=True, unprompted=0)
-    if job.errand is Errand.PAGE:
+    if job.errand in (Errand.PAGE, Errand.STAY):
         return replace(state, offered=state.offered | {key})
     if way is Way.LEAVE:
         return replace(state, skipped=state.skipped | {key})

@@ -18,7 +18,7 @@ from orchestrator.domain.ticket import Ticket
 from orchestrator.exports.slices.cut import Slice
 from orchestrator.exports.spec import reading
 from orchestrator.exports.spec.numbering import Ledger
-from orchestrator.exports.spec.sources import is_finding, live_decisions
+from orchestrator.exports.spec.sources import live_decisions
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Source:
         """The research and legwork that its decisions waited for."""
         titles = self.decisions_of(piece)
         awaited = {ref for ticket in self.map.resolved if ticket.title in titles for ref in ticket.blocked_by}
-        return (ticket for ticket in live_decisions(self.map) if is_finding(ticket) and ticket.ref in awaited)
+        return (ticket for ticket in live_decisions(self.map) if ticket.is_finding and ticket.ref in awaited)
 
     def wording(self, name: str) -> str:
         """Of a requirement or a section of the design. Nothing, if the spec has none of that name."""

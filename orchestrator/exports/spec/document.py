@@ -23,7 +23,7 @@ from orchestrator.domain.ticket import Mode, Status, Ticket
 from orchestrator.exports.page import Page, plain
 from orchestrator.exports.spec.designs import Designs
 from orchestrator.exports.spec.parts import CONTEXT, LIMITS, REASONS, Requirement, Spec
-from orchestrator.exports.spec.sources import is_finding, live_decisions, reasons_of
+from orchestrator.exports.spec.sources import live_decisions, reasons_of
 from orchestrator.frontends.messages import translate
 
 LISTED = (Kind.ITEM, Kind.STEP)
@@ -324,7 +324,7 @@ class SpecPage:
         )
 
     def _findings(self) -> Iterator[str]:
-        for ticket in filter(is_finding, live_decisions(self.map)):
+        for ticket in (ticket for ticket in live_decisions(self.map) if ticket.is_finding):
             prefix = next((mark for mark in EVIDENCE if ticket.gist.startswith(mark)), "")
             unsure = EVIDENCE.get(prefix) == Whose.ASSUMED
             gist = ticket.gist.removeprefix(prefix) or shorten(ticket.answer, 300)

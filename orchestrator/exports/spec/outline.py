@@ -42,7 +42,7 @@ from orchestrator.engine.interview.reply import Quotation
 from orchestrator.engine.services import Services
 from orchestrator.exports.spec.checks import check_summaries, tagged_sources
 from orchestrator.exports.spec.parts import Spec
-from orchestrator.exports.spec.sources import is_finding, live_decisions, reasons_of, sources_of
+from orchestrator.exports.spec.sources import live_decisions, reasons_of, sources_of
 from orchestrator.ports import Notice
 
 OUTLINE_CHARACTERS = 120_000  # past this, the outline is planned from the gists
@@ -109,10 +109,10 @@ class Outlining(Flow):
         map, live_ones = self.map, live_decisions(self.map)
         sources = tagged_sources(map, list(self.sources.values()))
         if len(sources) > OUTLINE_CHARACTERS:
-            gists = bullets(briefing.gist_line(ticket) for ticket in live_ones if not is_finding(ticket))
+            gists = bullets(briefing.gist_line(ticket) for ticket in live_ones if not ticket.is_finding)
             sources = clipped(paragraphs(tagged("notes", map.notes), gists), map.location, OUTLINE_CHARACTERS)
         findings = (
-            tagged("finding", shorten(t.answer, 2000), ref=t.ref, title=t.title) for t in live_ones if is_finding(t)
+            tagged("finding", shorten(t.answer, 2000), ref=t.ref, title=t.title) for t in live_ones if t.is_finding
         )
         still_open = (
             tagged(

@@ -23,7 +23,7 @@ from orchestrator.domain.map import Map, ProposalKind
 from orchestrator.domain.markdown import Kind, blocks, live
 from orchestrator.domain.statements import Placed, Statement, Whose, placed_in, statements_in
 from orchestrator.domain.text import Text, fold, one_line
-from orchestrator.domain.ticket import Ticket, TicketType
+from orchestrator.domain.ticket import Ticket
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,6 @@ class Reason:
     source: Source | None = None  # the one statement that it explains, if not the whole decision
 
 
-def is_finding(ticket: Ticket) -> bool:
-    return ticket.type in (TicketType.RESEARCH, TicketType.TASK)
-
-
 def live_decisions(map: Map) -> list[Ticket]:
     """Not one that is struck through in the map, nor a closing review that found nothing, nor a design."""
     live_ones = (t for t in map.resolved if t.answer or (t.gist and not t.superseded))
@@ -80,7 +76,7 @@ def sources_of(map: Map) -> list[Source]:
     found = [source for text in (map.notes, *map.decisions) for source in _sources_in(NOTES, text)]
     decided = {ticket.ref for ticket in live_decisions(map)}
     for ticket in map.tickets:
-        if ticket.ref in decided and not is_finding(ticket):
+        if ticket.ref in decided and not ticket.is_finding:
             found += _sources_in(ticket.ref, ticket.answer) or [Source(ticket.ref, ticket.gist or ticket.title)]
         elif ticket.ref in decided or not (ticket.closed or ticket.is_design):
             stated = statements_in(live(ticket.answer if ticket.closed else live_remarks(ticket.remarks)))
@@ -98,7 +94,7 @@ def sources_of(map: Map) -> list[Source]:
 
 def reasons_of(map: Map) -> list[Reason]:
     """Ticket by ticket: why each thing was decided, and what was turned down."""
-    texts = {NOTES: map.notes} | {t.ref: t.answer for t in live_decisions(map) if not is_finding(t)}
+    texts = {NOTES: map.notes} | {t.ref: t.answer for t in live_decisions(map) if not t.is_finding}
     reasons = [Reason(source.ref, source.reason, source=source) for source in sources_of(map) if source.reason]
     for ref, text in texts.items():
         for placed in placed_in(live(text)):

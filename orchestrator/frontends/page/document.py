@@ -1,82 +1,16 @@
-"""The page: one file that fetches nothing, and is the same bytes for the same map."""
+"""The page. Saved, it is one file that fetches nothing, and is the same bytes for the same plan."""
 
 from __future__ import annotations
 
 from base64 import b64encode
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 
-from orchestrator.domain.authority import queued, startable
-from orchestrator.domain.map import Map
-from orchestrator.domain.outlook import Outlook
-from orchestrator.domain.text import Text, one_line
-from orchestrator.domain.ticket import Status, Ticket
-from orchestrator.frontends.next_steps import next_steps
-from orchestrator.frontends.page.layout import Layout, Line, lay_out
-from orchestrator.frontends.page.markup import Html
-from orchestrator.frontends.page.tickets import State, Tickets, legend
-from orchestrator.frontends.phrases import assumed
-from orchestrator.frontends.terminal.blocks import joined
-
-MOST_LINKS = 5
-
-
-def outlook(tickets: Tickets) -> Html:
-    html = tickets.html
-    waits = html.section("section.waits", Text("Waiting for"), html.items(_waits(tickets)))
-    steps = html.section("section.next", Text("What comes next"), html.items(filter(None, _next(tickets))))
-    return html.tag("div.outlook", waits, steps) if waits or steps else Html()
-
-
-def _waits(tickets: Tickets) -> Iterator[Html]:
-    owed: dict[str, list[Ticket]] = defaultdict(list)
-    for ticket in tickets.map.tickets:
-        if ticket.status is Status.WAITING:
-            owed[one_line(ticket.waiting.who) if ticket.waiting else ""].append(ticket)
-    for who in sorted(owed, key=lambda who: not who):
-        name = tickets.html.tag("strong", who or Text("Nobody named"))
-        yield tickets.html.join([name, tickets.html.tag("div", *(_wait(tickets, t, who) for t in owed[who]))])
-
-
-def _wait(tickets: Tickets, ticket: Ticket, who: str) -> Html:
-    html = tickets.html
-    obstacle = ticket.waiting.obstacle if ticket.waiting and not who else ""
-    notes = [html.plain(note, ticket.location) for note in (obstacle, ticket.assumption and assumed(ticket.assumption))]
-    held = [t for t in tickets.map.unfinished if ticket in tickets.map.open_blockers(t)]
-    return html.tag(
-        "div.wait",
-        tickets.link(ticket),
-        *(html.tag("div.note", note) for note in notes if note),
-        html.tag("div.note", _links(tickets, Text("Holds up:"), held)) if held else "",
-    )
-
-
-def _next(tickets: Tickets) -> Iterator[str]:
-    map, html = tickets.map, tickets.html
-    ready = startable(map)
-    claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
-    yield _links(tickets, Text("Can start now:"), ready)
-    yield _links(tickets, Text("After the latest changes are checked:"), [t for t in map.frontier if t not in ready])
-    yield _links(tickets, Text("Being worked on:"), claimed)
-    if not map.frontier and not claimed and any(ticket.status is Status.WAITING for ticket in map.tickets):
-        yield Text("No ticket can start until one of these answers comes.")
-    if proposals := queued(map):
-        yield Text("Proposals waiting for a person: {count}.", count=len(proposals))
-    for command, purpose in next_steps(map, Outlook())[:1]:
-        yield html.join([Text("For whoever runs this map:"), html.tag("code", command), purpose], " ")
-
-
-def _links(tickets: Tickets, lead: Text, listed: Sequence[Ticket]) -> Html:
-    html = tickets.html
-    if not listed:
-        return Html()
-    links = [tickets.link(ticket) for ticket in listed]
-    first, rest = links[:MOST_LINKS], links[MOST_LINKS:]
-    more = html.tag("details", html.tag("summary", Text("and {count} more", count=len(rest))), html.join(rest, " · "))
-    return html.join([lead, html.join(first, " · "), more if rest else ""], " ")
-
+from orchestrator.domain.text import Text, digest
+from orchestrator.frontends.page.markup import Html, Writer
+from orchestrator.frontends.page.plan import Plan, Variant
+from orchestrator.frontends.page.sections import Frame, Sections
 
 SKELETON = """<!doctype html>
 <html lang="{lang}">
@@ -84,7 +18,9 @@ SKELETON = """<!doctype html>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <meta http-equiv="x-dns-prefetch-control" content="off">
+<meta name="referrer" content="no-referrer">
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
 <title>{title}</title>
 <style>{style}</style>
 </head>
@@ -94,128 +30,75 @@ SKELETON = """<!doctype html>
 </body>
 </html>
 """
+NO_NETWORK = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
+# No policy covers WebRTC, so it is taken away before a prototype's own scripts run.
+PRELUDE = "<!doctype html><script>delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection</script>"
 
 
-def page(map: Map, findings: Mapping[str, str], lang: str) -> str:
-    """`findings` holds research reports by ticket ref."""
-    tickets = Tickets(map, lang)
-    html = tickets.html
-    layout = lay_out({ticket.ref: ticket.blocked_by for ticket in map.tickets})
-    style, script = _asset("page.css") + _positions(layout, tickets.keys), _asset("page.js") + _asset("search.js")
-    chart = html.tag("section.chart", _legend(tickets), _graph(tickets, layout), _fog(tickets), aria_label=Text("Map"))
-    panels = (tickets.panel(ticket, findings.get(ticket.ref, "")) for ticket in map.tickets)
-    main = html.tag(
-        "main",
-        html.join([_header(tickets), outlook(tickets), _search(tickets), chart, *_lists(tickets), *panels], "\n"),
-    )
-    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+def page(plan: Plan, lang: str) -> str:
+    """A frame that is written into the file is held to the file's policy, which must then let its scripts run."""
+    html, scripts = Writer(lang, plan.map, {}), asset("page.js") + asset("search.js")
+    allowed = "'unsafe-inline'" if any(variant.runs for variant in plan.variants) else hash_of(scripts)
+    body = laid_out(html, parts(plan, lang, lambda variant: {"srcdoc": framed(variant)}))
+    return whole(html, plan, body, asset("page.css"), scripts, f"script-src {allowed}")
+
+
+def framed(variant: Variant) -> str:
+    return PRELUDE + variant.text
+
+
+def parts(plan: Plan, lang: str, frame: Frame) -> dict[str, Html]:
+    """By name, in their order. A live page replaces each when it changes."""
+    sections = Sections(plan, lang, frame)
+    html, tickets = sections.html, sections.tickets
+    listed = list(sections.all())
+    links = [
+        html.tag("a", Text("Plan"), href="#plan"),
+        *(html.tag("a", name, href=f"#{id}") for id, name, body in listed if body),
+    ]
+    panels = (tickets.panel(t, "" if t.is_design else plan.reports.get(t.ref, "")) for t in plan.map.tickets)
+    return {
+        "links": html.join(links),
+        "opening": sections.opening(),
+        **{id: body and html.tag("section.view", html.tag("h2", name), body, id=id) for id, name, body in listed},
+        "panels": html.join(panels, "\n"),
+    }
+
+
+def slot(html: Writer, name: str, content: str) -> Html:
+    return html.tag("div.slot", content, id=f"part-{name}", data_version=digest(content))
+
+
+def laid_out(html: Writer, parts: Mapping[str, Html], beside: str = "") -> Html:
+    tag = html.tag
+    nav = tag("nav", slot(html, "links", parts["links"]), aria_label=Text("Parts of the plan"))
+    gone = tag("p.warning.gone", Text("The link names no ticket on this map."), role="alert", hidden="hidden")
+    main = tag("main", gone, html.join((slot(html, *part) for part in parts.items() if part[0] != "links"), "\n"))
+    return html.join([tag("div.top", nav, _search(html)), tag("div.columns", beside, main)], "\n")
+
+
+def whole(html: Writer, plan: Plan, body: Html, style: str, scripts: str, policy: str) -> str:
     return SKELETON.format(
-        lang=html.text(lang.replace("_", "-") or "en"),
-        policy=policy + "base-uri 'none'; form-action 'none'",
-        title=html.text(map.title or map.effort),
+        lang=html.text(html.lang.replace("_", "-") or "en"),
+        policy=f"{NO_NETWORK}; {policy}",
+        title=html.text(plan.map.title or plan.map.effort or "Wayfinder"),
         style=style,
-        body=main,
-        script=script,
+        body=body,
+        script=scripts,
     )
 
 
-def _asset(name: str) -> str:
-    return Path(__file__).with_name(name).read_text(encoding="utf-8")
+def asset(name: str, beside: str = __file__) -> str:
+    return Path(beside).with_name(name).read_text(encoding="utf-8")
 
 
-def _hash(source: str) -> str:
+def hash_of(source: str) -> str:
     return f"'sha256-{b64encode(sha256(source.encode()).digest()).decode()}'"
 
 
-def _positions(layout: Layout, keys: Mapping[str, str]) -> str:
-    """As rules, because the policy allows no style attributes."""
-    sizes = f"--rows:{layout.rows};--columns:{layout.columns};--rails:{layout.rails}"
-    boxes = (f"#box-{keys[ref]}{{--row:{row};--column:{column}}}\n" for ref, (row, column) in layout.cells.items())
-    return f".graph{{{sizes}}}\n" + "".join(boxes)
-
-
-def _header(tickets: Tickets) -> Html:
-    map, html = tickets.map, tickets.html
-    total, closed = len(map.tickets), len(map.tickets) - len(map.unfinished)
-    count = Text("{closed} of {total} tickets closed", closed=closed, total=total)
-    summary = joined([count, Text("{count} in the fog", count=len(map.fog)) if map.fog else ""])
-    bar = html.tag("progress", value=str(closed), max=str(total), aria_label=count)
-    cleared = Text("The map is cleared: every ticket is closed and no fog is left.")
-    return html.tag(
-        "header",
-        html.tag("p.warning.gone", Text("The link names no ticket on this map."), role="alert", hidden="hidden"),
-        html.tag("h1", map.title or map.effort),
-        html.section("section.destination", Text("Destination"), html.prose(map.destination, map.location)),
-        html.tag("p.progress", bar, html.tag("span", cleared if map.cleared else summary)) if total else "",
-    )
-
-
-def _search(tickets: Tickets) -> Html:
+def _search(html: Writer) -> Html:
     """Hidden until the script, without which it cannot work, shows it."""
-    tag, name = tickets.html.tag, Text("Search the answers")
+    tag, name = html.tag, Text("Search the plan")
     field = tag("input", type="search", placeholder=name, aria_label=name, autocomplete="off")
-    parts = (field, tag("output.note", data_label=Text("Matches:")), tag("ul.items"))
-    return tag("div.search.list", *parts, role="search", hidden="hidden") if tickets.map.tickets else Html()
-
-
-def _legend(tickets: Tickets) -> Html:
-    tag, counts = tickets.html.tag, Counter(tickets.states.values())
-    keys = (
-        tag(
-            f"li.key.{state.css}",
-            tag("span.badge", tickets.symbol(state), name, tag("span.count", str(counts[state]))),
-            tag("span.note", meaning),
-        )
-        for state, (name, meaning) in legend().items()
-    )
-    hint = tag(
-        "p.note.hint",
-        Text(
-            "Each box is a ticket: one question to settle. Arrows lead to those that rest on it. Select one to read it."
-        ),
-    )
-    return tickets.html.join([tag("ul.legend", *keys, aria_label=Text("Legend")), hint] if counts else [])
-
-
-def _graph(tickets: Tickets, layout: Layout) -> Html:
-    html, by_ref = tickets.html, tickets.map.by_ref
-    if not by_ref:
-        return html.tag("p.note.empty", Text("This map has no tickets yet."))
-    grid = (0, 0, layout.columns, layout.rows)
-    rails = (-layout.rails, 0, layout.rails, len(by_ref))
-    parts = [_lines(tickets, "grid", grid, layout.grid_lines), _lines(tickets, "rails", rails, layout.rail_lines)]
-    return html.tag("div.graph", html.join([*parts, *(tickets.box(by_ref[ref]) for ref in layout.cells)], "\n"))
-
-
-def _lines(tickets: Tickets, name: str, frame: tuple[int, ...], lines: Sequence[Line]) -> Html:
-    if not lines:
-        return Html()
-    tag, keys, by_ref = tickets.html.tag, tickets.keys, tickets.map.by_ref
-    paths = (
-        tag("path" if by_ref[start].closed else "path.holds", d=path, data_from=keys[start], data_to=keys[end])
-        for start, end, path in lines
-    )
-    box = " ".join(str(100 * cells) for cells in frame)
-    return tag(f"svg.{name}", *paths, viewBox=box, preserveAspectRatio="none", aria_hidden="true")
-
-
-def _fog(tickets: Tickets) -> Html:
-    map, html = tickets.map, tickets.html
-    patches = html.items(html.prose(patch, map.location) for patch in map.fog)
-    return html.section("section.fog", Text("Fog: not yet specified"), patches)
-
-
-def _lists(tickets: Tickets) -> Iterator[Html]:
-    map, html = tickets.map, tickets.html
-    decided = [
-        html.join([tickets.link(ticket), tickets.marks(ticket), html.prose(ticket.gist, map.location)], " ")
-        for ticket in map.tickets
-        if tickets.states[ticket.ref] is State.RESOLVED
-    ]
-    loose = (html.tag("div.loose", html.prose(entry, map.location)) for entry in map.decisions)
-    ruled_out = (html.prose(entry, map.location) for entry in map.out_of_scope)
-    problems = html.items(problem.message for problem in map.problems)
-    yield html.section("section.list.warning", Text("Warning: the map has defects"), problems)
-    yield html.section("section.list", Text("Decisions"), html.items([*decided, *loose]))
-    yield html.section("section.list", Text("Out of scope"), html.items(ruled_out))
-    yield html.section("section.list", Text("Notes"), html.prose(map.notes, map.location))
+    results = tag("div.results", tag("output.note", data_label=Text("Matches:")), tag("ul.items"), hidden="hidden")
+    return tag("div.search", field, results, role="search", hidden="hidden")

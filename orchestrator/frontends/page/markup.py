@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from urllib.parse import unquote
 
@@ -21,6 +21,8 @@ from orchestrator.domain.text import Text, digest, fold, one_line
 from orchestrator.domain.ticket import Ticket
 from orchestrator.frontends.characters import clean
 from orchestrator.frontends.messages import translate
+from orchestrator.frontends.page.drawing import drawn
+from orchestrator.frontends.page.words import EVIDENCE, WHOSE
 
 
 def for_a_reader(paragraph: str, lang: str) -> str:
@@ -85,9 +87,17 @@ class Writer:
 
     def __init__(self, lang: str, map: Map, anchors: Mapping[str, str]) -> None:
         self.lang, self._anchors, self._names = lang, anchors, Names(map)
-        self._places = {ticket.location: anchors[ticket.ref] for ticket in map.tickets if ticket.location}
+        self._places = {t.location: anchors[t.ref] for t in map.tickets if t.location and t.ref in anchors}
         self._markdown = new_parser(html=False).disable("image")
         self._markdown.core.ruler.before("inline", "statements", self._reword_statements)
+        self._meanings = {
+            opener + label(word, code): meaning
+            for opener, words in (("(", WHOSE), ("[", EVIDENCE))
+            for word, meaning in words.items()
+            for code in ("en", "zh")
+        }
+        known = "|".join(re.escape(opening) for opening in self._meanings)
+        self._marks = re.compile(rf"({known})(?:\]|(?:; [^()]*)?\)$)")
 
     def text(self, text: str) -> Html:
         return text if isinstance(text, Html) else Html(escape(clean(translate(text, self.lang))))
@@ -100,7 +110,7 @@ class Writer:
         name, *classes = name.split(".")
         named = {"class": " ".join(filter(None, classes)), **attributes}
         written = "".join(f' {key.replace("_", "-")}="{self.text(value)}"' for key, value in named.items() if value)
-        return Html(f"<{name}{written}>" + ("" if name == "input" else f"{self.join(children)}</{name}>"))
+        return Html(f"<{name}{written}>" + ("" if name in ("input", "img") else f"{self.join(children)}</{name}>"))
 
     def section(self, name: str, heading: str, *children: str, level: int = 2) -> Html:
         """Nothing at all if there is nothing to put in it."""
@@ -114,8 +124,29 @@ class Writer:
         """`location` is the file that the text comes from, which its links are relative to."""
         if not markdown.strip():
             return Html()
-        rendered = self._markdown.renderer.render(self._parse(markdown, location), self._markdown.options, {})
+        tokens = [self._explained(token) for token in self._parse(markdown, location)]
+        rendered = self._markdown.renderer.render(tokens, self._markdown.options, {})
         return self.tag("div.prose", Html(rendered))
+
+    def _explained(self, token: Token) -> Token:
+        """With a diagram drawn, and the meaning of each of our marks at hand."""
+        if token.type == "fence" and token.info.strip() == "mermaid" and (picture := drawn(token.content)):
+            source = self.tag(
+                "details", self.tag("summary", Text("The diagram as text")), self.tag("pre", token.content)
+            )
+            image = self.tag("img", src=picture[0], width=str(picture[1]), alt=Text("A diagram"))
+            return Token("html_block", "", 0, content=self.tag("figure", self.tag("div", image, tabindex="0"), source))
+        if token.type in ("table_open", "table_close"):  # so that it scrolls by itself on a narrow screen
+            opens = token.nesting > 0
+            return Token("html_block", "", 0, content='<div class="table"><table>' if opens else "</table></div>")
+        token.children = token.children and [part for child in token.children for part in self._with_marks(child)]
+        return token
+
+    def _with_marks(self, token: Token) -> Sequence[Token]:
+        if token.type != "text" or not (found := self._marks.search(token.content)):
+            return [token]
+        mark = Token("html_inline", "", 0, content=self.tag("abbr", found[0], title=self._meanings[found[1]]))
+        return [_text(token.content[: found.start()]), mark, *self._with_marks(_text(token.content[found.end() :]))]
 
     def plain(self, markdown: str, location: str) -> str:
         """The words alone on one line, for where there is no room for markup or links."""
@@ -128,7 +159,6 @@ class Writer:
     def _parse(self, markdown: str, location: str) -> list[Token]:
         tokens = self._markdown.parse(clean(translate(markdown, self.lang)))
         for token in tokens:
-            # A table's alignment comes as an inline style, which the page's policy refuses.
             token.attrs.pop("style", None)
             if token.type.startswith("heading_"):
                 token.tag = "h4"
@@ -157,7 +187,7 @@ class Writer:
             for found in _MENTION.finditer(token.content):
                 yield _text(token.content[done : found.start()])
                 done = found.end()
-                if ticket := self._names.find(found[1]):
+                if (ticket := self._names.find(found[1])) and ticket.ref in self._anchors:
                     title = _text(clean(found[2] or one_line(ticket.title) or ticket.ref))
                     start = Token("link_open", "a", 1, attrs={"href": self._anchors[ticket.ref]})
                     yield from [title] if depth else [start, title, Token("link_close", "a", -1)]

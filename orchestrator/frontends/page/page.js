@@ -1,10 +1,9 @@
-// Links and :target open the panels. This adds highlighting, Escape, the panel's side, and the handling of focus.
+// Opens and closes the tickets' panels, and lights the graph's lines. Without this script, :target opens them.
 (() => {
-  const openPanel = () => document.querySelector(".panel:target");
-  const openBox = () => document.getElementById(openPanel()?.id.replace("ticket-", "box-"));
-  let opener = null; // the link outside the panels that was last followed
-  let direct = false; // whether it opened the present panel itself
-  let lastOpen = null;
+  document.documentElement.classList.add("js");
+  const openPanel = () => document.querySelector(".panel.open");
+  const boxOf = (panel) => document.getElementById(panel?.id.replace("ticket-", "box-"));
+  let opener = null; // the element outside the panels from which the last was opened
 
   function highlight(box) {
     const key = box?.id.slice("box-".length);
@@ -23,42 +22,76 @@
     document.body.classList.toggle("panel-left", right > panel.offsetLeft && left > panel.offsetWidth);
   }
 
-  function follow() {
-    const panel = openPanel();
-    const box = openBox();
-    const listed = opener?.isConnected && !opener.matches(".box");
+  // Shows the panel that the address names, if any. `quietly` leaves the focus where it is.
+  function follow(quietly = false) {
+    const was = openPanel();
+    const named = document.getElementById(location.hash.slice(1));
+    const panel = named?.matches(".panel") ? named : null;
     const gone = document.querySelector(".gone");
     gone.hidden = Boolean(panel) || !/^#(ticket-.|t\d+$)/.test(location.hash);
-    if (!gone.hidden) gone.scrollIntoView();
-    lastOpen?.removeAttribute("aria-current");
+    if (!gone.hidden && !quietly) gone.scrollIntoView({ block: "center" });
+    was?.classList.remove("open");
+    document.querySelector(".box[aria-current]")?.removeAttribute("aria-current");
+    panel?.classList.add("open");
+    boxOf(panel)?.setAttribute("aria-current", "true");
+    highlight(boxOf(panel));
+    if (quietly) return;
     if (panel) {
-      box.setAttribute("aria-current", "true");
-      if (direct || !lastOpen) keepClear(panel, direct ? opener : box);
-      if (!direct && !listed) box.scrollIntoView({ block: "nearest" });
+      if (!was && opener?.isConnected) keepClear(panel, opener);
       panel.scrollTop = 0;
       panel.focus({ preventScroll: true });
-    } else if (lastOpen) {
-      (listed ? opener : lastOpen).focus({ preventScroll: true });
+    } else if (was) {
+      (opener?.isConnected ? opener : boxOf(was)).focus({ preventScroll: true });
     }
-    direct = false;
-    lastOpen = box;
-    highlight(box);
+  }
+
+  // An open panel is one step of history, which closing it takes back. So Back closes a panel, and never reopens one.
+  function open(hash, from) {
+    if (!from?.closest(".panel")) opener = from;
+    if (openPanel()) history.replaceState(history.state, "", hash);
+    else history.pushState({ opened: true }, "", hash);
+    follow();
+  }
+
+  function close() {
+    if (history.state?.opened) {
+      const place = [scrollX, scrollY];
+      addEventListener("popstate", () => requestAnimationFrame(() => scrollTo(...place)), { once: true });
+      history.back();
+    } else {
+      history.replaceState(null, "", location.href.split("#")[0]);
+      follow();
+    }
+  }
+
+  function keepFocusIn(panel, event) {
+    const stops = [...panel.querySelectorAll("a[href], summary, button, [tabindex='0']")].filter((e) => e.checkVisibility());
+    const at = stops.indexOf(document.activeElement);
+    if (event.shiftKey ? at <= 0 : at === stops.length - 1 || !panel.contains(document.activeElement)) {
+      event.preventDefault();
+      stops.at(event.shiftKey ? -1 : 0).focus();
+    }
   }
 
   // Not mouseover, which also fires when the page scrolls under a pointer at rest.
   for (const type of ["mousemove", "focusin"]) {
-    addEventListener(type, (event) => highlight(event.target.closest?.(".box") ?? openBox()));
+    addEventListener(type, (event) => highlight(event.target.closest?.(".box") ?? boxOf(openPanel())));
   }
   addEventListener("click", (event) => {
-    const link = event.target.closest("a[href^='#']");
-    if (!link || link.closest(".panel")) return;
-    opener = link;
-    direct = true;
-    if (link.hash === location.hash) follow();
+    const link = event.target.closest("a[href^='#ticket-'], a.close");
+    if (!link || event.ctrlKey || event.metaKey || event.defaultPrevented) return;
+    event.preventDefault();
+    if (link.matches(".close")) close();
+    else open(link.hash, link);
   });
   addEventListener("keydown", (event) => {
-    if (event.key === "Escape" && openPanel()) location.hash = "closed";
+    const panel = openPanel();
+    if (!panel || document.querySelector("dialog[open]") || event.defaultPrevented) return;
+    if (event.key === "Escape") close();
+    if (event.key === "Tab" && !event.target.closest(".desk, .search")) keepFocusIn(panel, event);
   });
-  addEventListener("hashchange", follow);
-  addEventListener("pageshow", follow);
+  addEventListener("popstate", () => follow());
+  addEventListener("pageshow", () => follow());
+  addEventListener("open-panel", (event) => open(event.detail.hash, event.detail.from));
+  addEventListener("parts-changed", () => follow(true));
 })();

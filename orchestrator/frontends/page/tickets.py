@@ -11,11 +11,14 @@ from typing import NamedTuple
 
 from orchestrator.domain.decision import CHINESE
 from orchestrator.domain.map import Map
-from orchestrator.domain.markdown import Kind, blocks
+from orchestrator.domain.markdown import Kind, as_item, blocks
+from orchestrator.domain.resting import owed_rechecks
 from orchestrator.domain.statements import Whose, statements_in, unmarked
 from orchestrator.domain.text import Text, one_line, shorten
 from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket
+from orchestrator.frontends.page.changes import no_longer_in
 from orchestrator.frontends.page.markup import Html, Writer, keys
+from orchestrator.frontends.page.words import TYPES
 from orchestrator.frontends.phrases import answer_heading, assumed, waiting_lines
 from orchestrator.frontends.terminal.blocks import joined
 
@@ -74,13 +77,18 @@ class Mark(NamedTuple):
     reasons: list[Text]  # for the panel; Markdown
 
 
-def marks(map: Map, ticket: Ticket) -> Iterator[Mark]:
+def marks(map: Map, ticket: Ticket, rechecks: Iterable[tuple[Ticket, Ticket]]) -> Iterator[Mark]:
     if ticket.assumption and not ticket.closed:
         yield Mark("assumed", Text("assumed"), [])
     if ticket.status is not Status.RESOLVED or ticket.overturned:
         return
-    if ticket.superseded:
-        yield Mark("changed", Text("changed"), [Text("The earlier answer is below, under Superseded.")])
+    if no_longer_in(ticket.answer, ticket.superseded):
+        yield Mark("changed", Text("changed"), [Text("What it said before is below, under Superseded.")])
+    elif ticket.added_to:
+        yield Mark("changed", Text("changed"), [Text("Its answer ends in an amendment.")])
+    if causes := [cause.title for decision, cause in rechecks if decision.ref == ticket.ref]:
+        why = (Text("Decided before the latest answer to “{cause}”.", cause=cause) for cause in causes)
+        yield Mark("assumed", Text("under review"), list(why))
     statements = statements_in(ticket.answer)
     unsure = [statement.text for statement in statements if statement.whose is Whose.ASSUMED]
     blockers = (map.by_ref[ref] for ref in dict.fromkeys(ticket.blocked_by))
@@ -98,12 +106,17 @@ def marks(map: Map, ticket: Ticket) -> Iterator[Mark]:
 class Tickets:
     def __init__(self, map: Map, lang: str) -> None:
         self.map, self.states = map, states(map)
-        self.keys = keys(map)
+        self.keys, rechecks = keys(map), owed_rechecks(map)
+        self._marks = {ticket.ref: list(marks(map, ticket, rechecks)) for ticket in map.tickets}
         self.html = Writer(lang, map, {ref: f"#ticket-{key}" for ref, key in self.keys.items()})
         self._waiters: dict[str, list[str]] = defaultdict(list)
         for ticket in map.tickets:
             for ref in ticket.blocked_by:
                 self._waiters[ref].append(ticket.ref)
+        self._loose: dict[str, list[Html]] = defaultdict(list)  # the map's other entries that link to a ticket
+        for entry in (self.html.prose(entry, map.location) for entry in map.decisions):
+            for key in set(re.findall(r'href="#ticket-([^"]+)"', entry)):
+                self._loose[key].append(entry)
         self._problems: dict[str, list[str]] = defaultdict(list)
         for problem in map.problems:
             self._problems[problem.ref].append(problem.message)
@@ -119,7 +132,7 @@ class Tickets:
         return self.html.tag("a", _title(ticket), href=f"#ticket-{self.keys[ticket.ref]}")
 
     def marks(self, ticket: Ticket) -> Html:
-        return self.html.join(map(self._mark, marks(self.map, ticket)), " ")
+        return self.html.join(map(self._mark, self._marks[ticket.ref]), " ")
 
     def _mark(self, mark: Mark) -> Html:
         return self.html.tag(f"span.mark.{mark.kind}", mark.word)
@@ -131,12 +144,13 @@ class Tickets:
             gist = plain(ASSUMED_GIST.sub("", ticket.gist), self.map.location)
             return gist or shorten(plain(unmarked(ticket.answer), ticket.location), LONGEST_GIST)
         lines = [*islice(waiting_lines(ticket), 1), assumed(ticket.assumption) if ticket.assumption else ""]
-        return plain(joined(dict.fromkeys(lines)), ticket.location)
+        unclosed = ticket.unconfirmed and (ticket.unconfirmed.gist or shorten(ticket.unconfirmed.answer, LONGEST_GIST))
+        return plain(joined(dict.fromkeys([*lines, unclosed or ""])), ticket.location)
 
-    def box(self, ticket: Ticket) -> Html:
+    def box(self, ticket: Ticket, place: str) -> Html:
         tag, key = self.html.tag, self.keys[ticket.ref]
         gist, marked = self._gist(ticket), self.marks(ticket)
-        kind = "" if marked else tag("span.kind", ticket.type)
+        kind = "" if marked else tag("span.kind", ticket.type, title=TYPES[ticket.type])
         aside = kind if ticket.sound else tag("span.kind.defect", Text("defect"))
         return tag(
             f"a.box.{self.states[ticket.ref].css}.{'led' if ticket.blocked_by else ''}",
@@ -144,48 +158,66 @@ class Tickets:
             tag("span.gist", gist) if gist else "",
             tag("span.facts", self.badge(ticket), marked, aside),
             id=f"box-{key}",
+            style=place,
             href=f"#ticket-{key}",
             title=self.html.join([_title(ticket), gist], "&#10;"),
         )
 
     def panel(self, ticket: Ticket, findings: str) -> Html:
         tag, key = self.html.tag, self.keys[ticket.ref]
-        mode = Text("runs alone") if ticket.runs_alone else Text("needs a person")
         claim = ticket.claim if ticket.status is Status.CLAIMED else None
         holder = Text("Claimed by {holder}", holder=claim.by) if claim and claim.by else ""
-        sections = (self.html.section("section", name, *body, level=3) for name, *body in self._sections(ticket))
+        sections = (
+            tag("section", tag("h3", name), *body, data_part=part)
+            for part, name, *body in self._sections(ticket)
+            if any(body)
+        )
+        gone = "\n".join(map(as_item, no_longer_in(ticket.answer, ticket.superseded)))
         return tag(
             "article.panel",
             # No element has this id, so closing the panel leaves the page where it is.
             tag("div.bar", self.badge(ticket), tag("a.close", Text("Close"), href="#closed")),
             tag("h2", _title(ticket), id=f"title-{key}"),
-            tag("p.note", joined([ticket.type, mode, holder])),
+            tag("p.note", joined([Text("{kind}: {meaning}", kind=ticket.type, meaning=TYPES[ticket.type]), holder])),
             *(tag("p.warning", Text("Warning: {text}", text=message)) for message in self._problems[ticket.ref]),
-            *(self._reasons(mark, ticket) for mark in marks(self.map, ticket) if mark.reasons),
+            *(self._reasons(mark, ticket) for mark in self._marks[ticket.ref] if mark.reasons),
             *sections,
             self._folded("details", Text("Findings"), "" if ticket.overturned else findings, ticket),
             self._folded("details", Text("Remarks"), ticket.remarks, ticket),
-            self._folded("details.superseded", Text("Superseded: no longer in force"), ticket.superseded, ticket),
+            self._folded("details.superseded", Text("Superseded: no longer in force"), gone, ticket),
             tag("p.note.source", ticket.location),
             id=f"ticket-{key}",
             tabindex="-1",
+            role="dialog",
+            data_ref=ticket.ref,
             aria_labelledby=f"title-{key}",
         )
 
+    def decision(self, ticket: Ticket) -> Html:
+        """Its answer, after whatever else the map says of it, which may be the later word."""
+        html, location = self.html, self.map.location
+        answer = html.prose(ticket.answer, ticket.location) or html.prose(ticket.gist, location)
+        own_line = ticket.unconfirmed.gist if ticket.unconfirmed else ticket.hand_gist
+        on_the_map = html.join([html.prose(own_line, location), *self._loose[self.keys[ticket.ref]]])
+        says = on_the_map and html.tag("div.says", html.tag("h4", Text("The map says")), on_the_map)
+        return html.join([says, answer and html.tag("div.own", answer)])
+
     def _sections(self, ticket: Ticket) -> Iterator[tuple[str, ...]]:
+        """Each after the name by which the search weighs it."""
         tag, prose = self.html.tag, self.html.prose
-        answer = prose(ticket.answer, ticket.location) or prose(ticket.gist, self.map.location)
-        yield Text("Question"), prose(ticket.question, ticket.location)
-        if answer:
+        yield "question", Text("Question"), prose(ticket.question, ticket.location)
+        if answer := self.decision(ticket):
             by = ticket.closed and ticket.decided_by
             decided = tag("p.note", Text("Decided by {by}", by=by)) if by else ""
-            yield (
-                answer_heading(ticket),
-                tag(f"div.answer.{self.states[ticket.ref].css}", answer, decided),
-            )
-        yield Text("Waiting"), *(prose(line, ticket.location) for line in waiting_lines(ticket, _after_a_label))
-        yield Text("Rests on"), self._mentions(ticket.blocked_by)
-        yield Text("Leads to"), self._mentions(self._waiters[ticket.ref])
+            kind = "answer" if self.states[ticket.ref] is State.RESOLVED else "other"
+            yield kind, answer_heading(ticket), tag(f"div.answer.{self.states[ticket.ref].css}", answer, decided)
+        yield (
+            "other",
+            Text("Waiting"),
+            *(prose(line, ticket.location) for line in waiting_lines(ticket, _after_a_label)),
+        )
+        yield "", Text("Rests on"), self._mentions(ticket.blocked_by)
+        yield "", Text("Leads to"), self._mentions(self._waiters[ticket.ref])
 
     def _reasons(self, mark: Mark, ticket: Ticket) -> Html:
         reasons = (self.html.prose(reason, ticket.location) for reason in mark.reasons)
@@ -197,7 +229,8 @@ class Tickets:
 
     def _folded(self, name: str, heading: str, markdown: str, ticket: Ticket) -> Html:
         body = self.html.prose(markdown, ticket.location)
-        return self.html.tag(name, self.html.tag("summary", heading), body) if body else Html()
+        part = "" if name.endswith("superseded") else "other"
+        return self.html.tag(name, self.html.tag("summary", heading), body, data_part=part) if body else Html()
 
 
 def _after_a_label(markdown: str) -> str:

@@ -16,7 +16,7 @@ from orchestrator.frontends.terminal.blocks import BLANK, Block, Line, Prose, Ru
 from orchestrator.frontends.terminal.painter import Painter
 from orchestrator.frontends.terminal.status import show_end, show_start, show_status
 from orchestrator.frontends.terminal.ticket import show_ticket
-from orchestrator.ports import Activity, Event, Language, Notice, Overview, Passage, Spent, TicketShown
+from orchestrator.ports import Activity, Emit, Event, Language, Notice, Overview, Passage, Spent, TicketShown
 
 
 class LivePrompt(Protocol):
@@ -38,6 +38,7 @@ class Screen:
     ) -> None:
         self.root, self.plain, self.lang = root, plain, lang
         self.spent: Spent | None = None
+        self.listeners: list[Emit] = []  # other front ends
         self._out = out or sys.stdout
         self._painter = Painter(root, self._out, plain=plain, paths=paths)
         self.decorated, self.links = self._painter.decorated, self._painter.links
@@ -75,6 +76,8 @@ class Screen:
                 self.lang = code or self.lang
             case _:
                 assert_never(event)
+        for listener in self.listeners:
+            listener(event)
         with self._lock:
             if self._prompt:
                 self._prompt.refresh()

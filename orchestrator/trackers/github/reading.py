@@ -197,6 +197,7 @@ class Reading:
             decided_by=ending.fact("by") if history.own_ending or not history.ending else ending.head.author,
             decided_how=ending.fact("how"),
             transcript=ending.text("transcript"),
+            added_to=bool(corrections),
             scan_owed=wording.fact("scan") == "owed",
             changed=wording.fact("scan") == "owed" and wording is history.amendment,
         )

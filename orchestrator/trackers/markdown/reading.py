@@ -193,6 +193,7 @@ class Reading:
             remarks=file.remarks,
             transcript=file.transcript if live else "",
             superseded="\n\n".join(filter(None, [file.superseded, file.answer if overturned else ""])),
+            added_to=resolved and bool(file.having("amendment")),
             scan_owed=scan in ("owed", CHANGED),
             changed=scan == CHANGED,
             assumption=assumption,

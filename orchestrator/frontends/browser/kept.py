@@ -1,0 +1,39 @@
+"""What the person has typed on the page and the run does not have yet. It outlasts a reload and a restart."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from orchestrator.disk import replace_file, text_of, writing
+from orchestrator.ports import Json
+from orchestrator.run_folders import make_run_folder
+
+
+@dataclass
+class Kept:
+    typing: Json = field(default_factory=dict)  # the page's own: the answer, remarks and an edit, none of them sent
+    sent: list[Json] = field(default_factory=list)  # remarks that wait for a card at which they can be taken up
+    before: dict[str, list[str]] | None = None  # the plan's lines when it was last corrected
+
+    @classmethod
+    def read(cls, path: Path) -> Kept:
+        with suppress(ValueError, TypeError):
+            return cls(**json.loads(text_of(path) or ""))
+        return cls()
+
+    def write(self, path: Path, redact: Callable[[str], str]) -> None:
+        with writing(path):
+            make_run_folder(path.parent)
+            replace_file(path, json.dumps(_redacted(asdict(self), redact)).encode())
+
+
+def _redacted(value: object, redact: Callable[[str], str]) -> object:
+    if isinstance(value, dict):
+        return {name: _redacted(part, redact) for name, part in value.items()}
+    if isinstance(value, list):
+        return [_redacted(part, redact) for part in value]
+    return redact(value) if isinstance(value, str) else value
