@@ -3,6 +3,8 @@
 from orchestrator.domain.graph import checked
 from orchestrator.domain.map import Map, Problem
 from orchestrator.domain.ticket import Claim, Status, TicketType, Waiting
+from orchestrator.frontends.page import document
+from orchestrator.frontends.page.plan import Plan
 from tests.frontends.samples import ticket
 
 # A mark for the status and one for the type, the title in two languages, and the blockers.
@@ -104,3 +106,7 @@ def filled_with(text):
     )
     problems = (Problem("cycle", "2.md", text),)
     return Map(text, text, text, text, text, (text,), (text,), (text,), tickets, problems=problems)
+
+
+def page(map, reports, lang, **more):
+    return document.page(Plan(map, reports, **more), lang)

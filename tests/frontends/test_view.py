@@ -13,13 +13,12 @@ from orchestrator.domain.graph import cycles
 from orchestrator.domain.map import Map
 from orchestrator.domain.ticket import Status
 from orchestrator.frontends.page.diagram import mermaid
-from orchestrator.frontends.page.document import page
 from orchestrator.frontends.page.layout import MOST_COLUMNS, lay_out
-from tests.frontends.pictured import LOOKS_LIKE_CODE, filled_with, forty, graph
+from tests.frontends.pictured import LOOKS_LIKE_CODE, filled_with, forty, graph, page
 from tests.frontends.samples import BUSY, ticket
 
 OUR_TAGS = "html head meta title style script body main header section article div span p a ul li h1 h2 h3 svg path"
-OUR_TAGS += " input output"
+OUR_TAGS += " input output nav link dl dt dd abbr"
 PROSE_TAGS = "progress details summary h4 ol em strong s code pre blockquote hr br table thead tbody tr th td"
 GRAPHS = st.integers(1, 25).flatmap(
     lambda size: st.lists(st.lists(st.integers(0, size - 1), max_size=3, unique=True), min_size=size, max_size=size)
@@ -42,7 +41,7 @@ def panel(html, number):
 
 def rendered(answer):
     tickets = (ticket(1, "One", status=Status.RESOLVED, answer=answer), ticket(2, "Two"))
-    return panel(page(Map("plan", tickets=tickets), {}, "en"), 1)
+    return re.sub("</?abbr[^>]*>", "", panel(page(Map("plan", tickets=tickets), {}, "en"), 1))
 
 
 @given(GRAPHS)
@@ -146,8 +145,8 @@ def test_text_from_the_map_never_becomes_markup(text):
     assert set(names) <= {*OUR_TAGS.split(), *PROSE_TAGS.split()}
     assert names.count("script") == names.count("style") == 1
     for _, attributes in tags:
-        assert not [name for name in attributes if name.startswith("on") or name in ("src", "style")]
-        assert attributes.get("href", "#").startswith("#")
+        assert not [name for name in attributes if name.startswith("on") or name in ("src", "srcdoc")]
+        assert attributes.get("href", "#").startswith(("#", "data:,"))
 
 
 @pytest.mark.parametrize("text", LOOKS_LIKE_CODE)

@@ -1,27 +1,18 @@
 """The page in headless Chromium."""
 
-import os
-import shutil
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from orchestrator.domain.map import Map
 from orchestrator.domain.statements import Statement, written
-from orchestrator.domain.ticket import Status, Waiting
-from orchestrator.frontends.page.document import page
-from tests.frontends.pictured import LOOKS_LIKE_CODE, filled_with, forty, graph
+from orchestrator.domain.ticket import Mode, Status, TicketType, Unconfirmed, Waiting
+from orchestrator.frontends.page.plan import Variant
+from tests.chromium import browser  # noqa: F401
+from tests.frontends.pictured import LOOKS_LIKE_CODE, filled_with, forty, graph, page
 from tests.frontends.samples import ticket
 
-FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 PHONE, DESK = 360, 1280
 BOXES = "[...document.querySelectorAll('.box')].map(box => [box, box.getBoundingClientRect()])"
 # Boxes that overlap, leave the screen, or cannot hold their own words.
@@ -44,31 +35,21 @@ LINES = f"""() => {{
 }}"""
 
 
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not path:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH.")
-    root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium's sandbox refuses to start as root
-    env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=FLAGS, chromium_sandbox=not root, env=env)
-        yield launched
-        launched.close()
-
-
 @pytest.fixture
-def visit(browser, tmp_path):
+def visit(browser, tmp_path):  # noqa: F811
     """Opens a map's page. Any other request, script error or breach of the page's policy fails the test."""
     file, tabs, complaints = tmp_path / "map.html", [], []
 
-    def visit(map, lang="en", width=DESK, link="", **options):
-        file.write_text(page(map, {"1.md": "Rivals charge 4 to 6."}, lang), encoding="utf-8")
+    def visit(map, lang="en", width=DESK, link="", plan=None, **options):
+        file.write_text(
+            page(map, lang=lang, **{"reports": {"1.md": "Rivals charge 4 to 6."}, **(plan or {})}), encoding="utf-8"
+        )
         tabs.append(tab := browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options))
         tab.on("console", lambda message: complaints.append(message.text))
         tab.on("pageerror", lambda error: complaints.append(error))
         tab.on(
-            "request", lambda request: request.url.partition("#")[0] == file.as_uri() or complaints.append(request.url)
+            "request",
+            lambda request: request.url.startswith((file.as_uri(), "data:")) or complaints.append(request.url),
         )
         tab.goto(file.as_uri() + link)
         return tab
@@ -119,8 +100,8 @@ def test_a_click_shows_the_resolution(visit, width, scripts):
 
 def test_the_keyboard_opens_a_ticket_and_comes_back_to_it(visit):
     tab = visit(forty())
-    tab.get_by_role("searchbox").focus()
-    for key in ("Tab", "Tab", "Enter"):
+    tab.focus("#box-1")
+    for key in ("Tab", "Enter"):
         tab.keyboard.press(key)
     expect(tab.locator("#ticket-2")).to_be_focused()
     expect(tab.locator("#box-2")).to_have_attribute("aria-current", "true")
@@ -246,7 +227,7 @@ def test_search_finds_what_is_in_force_and_opens_it(sent):
     field.press("Enter")
     expect(tab.locator("#ticket-1")).to_be_focused()
     tab.keyboard.press("Escape")
-    expect(results.locator("a")).to_be_focused()
+    expect(field).to_be_focused()
     field.fill("")
     expect(tab.locator(".faded, .search li")).to_have_count(0)
 
@@ -302,3 +283,87 @@ def test_opening_a_ticket_leaves_it_under_the_pointer(visit, size):
         assert all(str(number) in ends for ends in lit)
         tab.keyboard.press("Escape")
         expect(box).to_be_focused()
+
+
+def decided(number, title, answer, **fields):
+    return ticket(number, title, status=Status.RESOLVED, answer=answer, **fields)
+
+
+def found(tab, words):
+    tab.get_by_role("searchbox").fill(words)
+    return tab.locator(".search li")
+
+
+def test_search_ranks_labels_and_shows_its_match(visit):
+    rent = "- By area. (said)\n\n" + "- Filler. (said)\n" * 60 + "\n**Rejected**\n\n- A flat 45."
+    tickets = (
+        decided(1, "Rent", rent, gist="Rent goes by area", gist_is_ours=True, remarks="Ann has the ledger."),
+        decided(2, "Letters", "The author signs. Ask auth first.", question="Which stamps?"),
+        decided(3, "Auth model", "Passwords."),
+    )
+    tab = visit(Map("plan", notes="- No bonfires.", tickets=tickets))
+    expect(found(tab, "auth").locator("a")).to_have_text(["Auth model", "Letters"])
+    for words, label in (
+        ("bonfires", "Notes"),
+        ("stamps", "Question:"),
+        ("ledger", "Remarks:"),
+        ("flat 45", "Rejected:"),
+    ):
+        expect(found(tab, words)).to_contain_text([label])
+    expect(tab.locator(".search li")).to_contain_text(["Rent goes by area"])
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#ticket-1 .hit")).to_have_text("A flat 45.")
+    expect(tab.locator("#ticket-1 .hit")).to_be_in_viewport()
+
+
+def test_a_panel_shows_what_the_map_says_and_only_the_lines_that_changed(visit):
+    kept = "".join(f"- Rule {n}. (said)\n" for n in range(10))
+    tickets = (
+        decided(1, "Loans", "A loan lasts 7 days.", gist="Reversed. A loan lasts 2 days."),
+        ticket(2, "Fines", unconfirmed=Unconfirmed("No fines.", "No fines.")),
+        decided(3, "Door", "A dome.\n\n## Amendment\n\nLower.", added_to=True),
+        decided(
+            4,
+            "Rent",
+            f"{kept}- It is 90. (said)",
+            superseded=f"**Gist:** 40\n\n**Resolution**\n\n{kept}- It is 40. (said)",
+        ),
+    )
+    tab = visit(Map("plan", tickets=tickets))
+    expect(tab.locator("#ticket-1 .says")).to_contain_text("2 days")
+    expect(tab.locator("#ticket-2 .says")).to_contain_text("No fines.")
+    expect(tab.locator(".box .mark")).to_have_text(["changed", "changed"])
+    expect(tab.locator("#ticket-4 .superseded li")).to_have_text(["It is 40."])
+    expect(tab.locator("#decisions abbr").first).to_have_attribute("title", "The owner's own words.")
+    expect(tab.locator("dt")).to_contain_text(["fog", "grilling", "(said)", "[found]"])
+
+
+def test_the_focus_stays_in_a_panel_and_back_never_reopens_one(visit):
+    tab = visit(forty())
+    tab.click("nav a[href='#map']")
+    tab.click("#box-4")
+    place = tab.evaluate("scrollY")
+    for key in ["Shift+Tab"] * 8 + ["Tab"] * 8:
+        tab.keyboard.press(key)
+        assert tab.evaluate("[scrollY, Boolean(document.activeElement.closest('#ticket-4'))]") == [place, True]
+    tab.locator("#ticket-4").get_by_role("link", name="What do nearby shops charge").click()
+    tab.keyboard.press("Escape")
+    expect(tab.locator(".panel:visible")).to_have_count(0)
+    tab.wait_for_function(f"() => scrollY === {place}")
+    tab.go_back()
+    expect(tab.locator(".panel:visible")).to_have_count(0)
+    assert "#" not in tab.url
+
+
+def test_the_saved_page_opens_on_the_plan_draws_its_diagram_and_runs_its_prototypes(visit):
+    report = "# How\n\n## The design\n\n```mermaid\nflowchart LR\n a --> b\n```\n\n```mermaid\nnonsense ((\n```"
+    how = decided(1, "How", "**The plan.** Check first.", type=TicketType.DESIGN, mode=Mode.AFK)
+    prying = "<p id=p>no</p><script>try { parent.document.title } catch { p.textContent = 'walled' }</script>"
+    variants = [Variant("2.md", "a.html", prying), Variant("2.md", "b.md", "# Outline")]
+    tab = visit(Map("plan", tickets=(how, ticket(2, "Look"))), plan={"reports": {"1.md": report}, "variants": variants})
+    expect(tab.locator(".page")).to_be_in_viewport()
+    assert tab.locator("#design img").evaluate("image => image.naturalWidth") > 0
+    expect(tab.locator("#design")).to_contain_text("nonsense ((")
+    expect(tab.frame_locator("iframe").locator("p")).to_have_text("walled")
+    left, right = (figure.bounding_box() for figure in tab.locator(".variants figure").all())
+    assert left["y"] == right["y"] and left["x"] < right["x"]

@@ -12,7 +12,8 @@ from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.flows.finishing import FINISH
 from orchestrator.engine.flows.idea import CHART
 from orchestrator.engine.flows.scan import SCAN
-from orchestrator.engine.interview.corrections import ASIDE, ask
+from orchestrator.engine.interview.aside import ask
+from orchestrator.engine.interview.corrections import ASIDE
 from orchestrator.engine.interview.saved_answers import SET_ASIDE, follow_rewording, has_begun
 from orchestrator.engine.loop.state import State
 from orchestrator.engine.services import CARDS, HELPER, OPENED, PROMPTS, Services

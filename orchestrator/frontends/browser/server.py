@@ -29,6 +29,7 @@ LARGEST_REQUEST = 20 * LONGEST_ANSWER  # bytes
 PRIVATE = {"Cache-Control": "no-store", "Referrer-Policy": "no-referrer", "X-Content-Type-Options": "nosniff"}
 PAGE = PRIVATE | {"Content-Security-Policy": "frame-ancestors 'none'", "Cross-Origin-Opener-Policy": "same-origin"}
 FRAME = PRIVATE | {"Content-Security-Policy": f"sandbox allow-scripts; {NO_NETWORK}; script-src 'unsafe-inline'"}
+FRAME["Connection-Allowlist"] = "();webrtc=block"  # a policy stops requests, but not the connection made ahead of one
 
 
 class Posted(BaseModel):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import re
 from base64 import b64encode
 from functools import lru_cache
@@ -13,6 +15,8 @@ LONGEST = 20_000  # characters of source
 def drawn(source: str) -> tuple[str, int] | None:
     """Its address and its width in pixels. None if it cannot be drawn."""
     import mmdr
+
+    atexit.register(gc.unfreeze)  # or its binding reports what we froze as leaks
 
     try:
         svg: str = mmdr.render(source).svg() if len(source) <= LONGEST else ""

@@ -169,7 +169,7 @@ class Sections:
                 for variant in variants
             )
             yield self.tag(
-                "div.entry.wide",
+                "div.entry",
                 self.tag("h3", self.tickets.link(ticket)),
                 self.tag("div.variants", *shown),
                 data_ref=ref,

@@ -1,0 +1,204 @@
+"""`run --browser`, in headless Chromium."""
+
+import re
+import socket
+import subprocess
+import sys
+
+import httpx2
+import pytest
+from playwright.sync_api import expect
+
+from orchestrator.domain.changes import Resolution, Resolve
+from tests.chromium import browser  # noqa: F401
+from tests.project import draft
+from tests.standin.brain.shapes import offer_variants, variant
+
+expect.set_options(timeout=40_000)
+
+
+class Run:
+    def __init__(self, project, *flags, stdin=subprocess.DEVNULL):
+        command = [sys.executable, "-m", "orchestrator", "run", "plan", "--browser", *flags]
+        env = {
+            name: value for name, value in project.env.items() if name not in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
+        }
+        self.process = subprocess.Popen(
+            command, cwd=project.root, env=env, stdin=stdin, stdout=subprocess.PIPE, text=True
+        )
+        self.url = re.search(r"http://127\.0\.0\.1:\d+/\S+", self.process.stdout.readline())[0]
+
+    def stop(self):
+        with self.process:
+            self.process.kill()
+
+
+@pytest.fixture
+def start(project):
+    runs = []
+
+    def start(*flags, **options):
+        runs.append(Run(project, *flags, **options))
+        return runs[-1]
+
+    yield start
+    for run in runs:
+        run.stop()
+
+
+@pytest.fixture
+def tab(browser):  # noqa: F811
+    tab, errors = browser.new_page(viewport={"width": 1280, "height": 800}), []
+    tab.on("pageerror", lambda error: errors.append(error))
+    yield tab
+    tab.close()
+    assert errors == []
+
+
+def question(tab):
+    """Once the card can be answered."""
+    expect(tab.locator(".reply .go")).to_have_attribute("aria-disabled", "false")
+    return tab.inner_text(".card > h2")
+
+
+def answer(tab, words):
+    question(tab)
+    card = tab.get_attribute(".card", "data-card")
+    tab.fill("#answer", words)
+    tab.press("#answer", "Enter")
+    expect(tab.locator(f"[data-card='{card}']")).to_have_count(0)
+    expect(tab.locator("#answer")).to_have_value("")
+
+
+def agree_until(tab, wanted):
+    for _ in range(40):
+        if wanted in question(tab):
+            return
+        answer(tab, "1")
+    pytest.fail(f"“{wanted}” was never asked.")
+
+
+def remark(tab, words):
+    tab.fill("#remark", words)
+    tab.keyboard.press("Enter")
+
+
+def test_an_effort_goes_from_its_first_card_to_a_corrected_design_on_the_page_alone(project, start, tab):
+    run = start()
+    tab.goto(run.url)
+    assert "What is the idea?" in question(tab)
+    answer(tab, "Let the plots online")
+    agree_until(tab, "Is this the plan?")
+    expect(tab.locator(".desk")).to_contain_text("independent review")
+    expect(tab.locator("#plan")).to_contain_text("Each request is checked before it is kept.")
+    assert tab.locator("#design img").evaluate("image => image.naturalWidth") > 0
+    tab.click(".option")
+    assert "The map is cleared" in question(tab) and project.map.cleared
+
+    tab.locator("#design").get_by_text("Each request is checked, then recorded.").click()
+    tab.click(".object")
+    remark(tab, "Staff requests skip the check.")
+    tab.focus(".pick")  # the second by keyboard alone
+    for key in ("Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
+        tab.keyboard.press(key)
+    remark(tab, "A failure must be logged.")
+    tab.click(".send")
+    expect(tab.locator(".card > h2")).to_have_text("Change this?")
+    agree_until(tab, "Is this the plan?")
+    [told] = {seen.tag("card") for seen in project.seen("aside")}
+    assert "checked, then recorded" in told and "The check | Nothing is recorded" in told
+    expect(tab.locator(".changes ins")).to_contain_text(
+        ["Staff requests skip the check. A failure must be logged."] * 2
+    )
+    expect(tab.locator("#design")).to_contain_text("Staff requests skip the check.")
+    answer(tab, "1")
+    answer(tab, "1")
+    assert run.process.wait(30) == 0 and "checked, then recorded" not in project.map.notes
+    expect(tab.locator(".trouble")).to_contain_text("has ended")
+
+
+def test_a_reload_or_a_kill_loses_nothing_that_was_typed(project, start, tab):
+    project.chart(draft("Rent"), draft("Gate"))
+    project.tracker.apply(Resolve("01-rent.md", Resolution("The rent is 40.", "40")))
+    run = start()
+    tab.goto(run.url)
+    asked = question(tab)
+    tab.locator("#decisions").get_by_text("The rent is 40.").click()
+    tab.click(".object")
+    remark(tab, "It is 90.")
+    with tab.expect_response(lambda response: "half a thou" in (response.request.post_data or "")):
+        tab.fill("#answer", "half a thou")
+    for again in (tab.reload, lambda: (run.stop(), tab.goto(start().url))):
+        again()
+        assert question(tab) == asked
+        expect(tab.locator("#answer")).to_have_value("half a thou")
+        expect(tab.locator(".remarks li p")).to_have_text(["It is 90."])
+    tab.click(".send")  # in the middle of an interview, which then goes on
+    expect(tab.locator(".card > h2")).to_have_text("Change this?")
+    agree_until(tab, asked)
+    assert "It is 90." in project.ticket("Rent").answer
+    expect(tab.locator(".changes ins")).to_contain_text(["It is 90."])
+
+
+def test_either_front_end_answers_and_a_stale_tab_answers_nothing(project, start, tab):
+    project.chart(draft("Rent"))
+    run = start("--plain", stdin=subprocess.PIPE)
+    tab.goto(run.url)
+    question(tab)
+    first = tab.get_attribute(".card", "data-card")
+    print("2", file=run.process.stdin, flush=True)
+    expect(tab.locator(".card > h2")).to_contain_text("How it is run")
+    expect(tab.locator(".answered")).to_have_text(["Cover everything."])
+    assert tab.evaluate("card => post({ card, text: '1' })", first) == 409
+    answer(tab, "/edit")
+    tab.fill(".edit", "- Safety first.")
+    expect(tab.locator(".save")).to_have_attribute("aria-disabled", "false")
+    tab.click(".save")
+    expect(tab.locator(".edit")).to_have_count(0)
+    agree_until(tab, "The map is cleared")
+    assert all(part in project.ticket("Rent").answer for part in ("Cover everything.", "Safety first."))
+
+
+def test_only_the_secret_from_our_own_origin_is_served(project, start):
+    project.chart(draft("Rent"), notes="- <script>alert(1)</script>")
+    url = start().url
+    origin, secret = url.rstrip("/").rsplit("/", 1)
+    with httpx2.Client(trust_env=False, timeout=30) as client:
+        page = client.get(url)
+        assert "A plan for the plots." in page.text and "<script>alert" not in page.text and secret not in page.text
+        refused = [
+            client.get(f"{origin}/"),
+            client.get(f"{origin}/{secret[:-1]}/"),
+            client.get(url, headers={"Host": "plans.example"}),
+            client.get(url, headers={"Origin": "http://plans.example"}),
+            client.post(f"{url}typed", json={"typing": {}}),
+            client.post(f"{url}typed", json={"typing": {}}, headers={"Origin": "null"}),
+        ]
+        assert [(reply.status_code, reply.text) for reply in refused] == [(403, "")] * 6
+        assert client.post(f"{url}typed", content="{", headers={"Origin": origin}).status_code == 400
+    taken = project.cli("run", "plan", "--browser", "--port", origin.rpartition(":")[2])
+    assert taken.returncode == 1 and "cannot be used" in taken.stderr
+    assert project.cli("run", "plan", "--port", "1").returncode == 2
+
+
+def test_a_prototype_runs_but_reaches_neither_the_page_nor_the_network(project, start, tab):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        script = (
+            f"const away = 'http:/' + '/127.0.0.1:{listener.getsockname()[1]}/';"
+            "try { parent.document.title } catch { p.textContent = `walled ${window.RTCPeerConnection} ${location}` }"
+            "new Image().src = away; window['fetch'](away).catch(() => {}); p.onclick = () => (location = away);"
+        )
+        offer = offer_variants(
+            variant("Table", "a.html", f"<p id=p></p><script>{script}</script>"), variant("List", "b.md", "# A list")
+        )
+        project.on(prototype=lambda seen: None if seen.calls else offer)
+        project.chart(draft("Look", "prototype"))
+        tab.goto(url := start().url)
+        shown = tab.frame_locator("iframe").locator("p")
+        expect(shown).to_contain_text("walled undefined")
+        assert url not in shown.inner_text()
+        shown.click()
+        expect(shown.filter(has_text="walled")).to_have_count(0)
+        listener.settimeout(0.3)
+        with pytest.raises(TimeoutError):
+            listener.accept()
