@@ -102,7 +102,12 @@ class LivePage:
         parts = document.parts(plan, lang, lambda variant: {"src": f"/{self.frames}/{_name_of(variant)}"})
         html = Writer(lang, plan.map, {})
         differences = changes(html, before, lines_of(plan, lang)) if before is not None else Html()
-        parts = {"changes": html.section("section.changes", Text("What changed"), differences), **parts}
+        name = Text("What changed")
+        parts = {
+            "changes": differences and html.tag("section.changes", html.tag("h2", name), differences, id="changes"),
+            **parts,
+        }
+        parts["links"] = html.join([differences and html.tag("a.new", name, href="#changes"), parts["links"]])
         return {name: Html(self._redact(part) if plan.map.location else "") for name, part in parts.items()}
 
     def parts(self) -> dict[str, Html]:

@@ -99,6 +99,6 @@ def hash_of(source: str) -> str:
 def _search(html: Writer) -> Html:
     """Hidden until the script, without which it cannot work, shows it."""
     tag, name = html.tag, Text("Search the plan")
-    field = tag("input", type="search", placeholder=name, aria_label=name, autocomplete="off")
+    field = tag("input", type="search", placeholder=Text("Search"), aria_label=name, autocomplete="off")
     results = tag("div.results", tag("output.note", data_label=Text("Matches:")), tag("ul.items"), hidden="hidden")
     return tag("div.search", field, results, role="search", hidden="hidden")
