@@ -18,6 +18,8 @@ from orchestrator.entries import Entry
 from orchestrator.entries import Json as Json
 
 Tone = Literal["info", "good", "warning"]
+Thinking = Literal["low", "medium", "high"]
+Writing = Callable[[str, str], None]  # given a tool's name, and the JSON of its input as far as it has arrived
 
 
 class Tracker(Protocol):
@@ -81,6 +83,7 @@ class ToolSpec:
     description: str
     schema: Json  # JSON Schema as pydantic writes it
     ends_turn: bool = False  # a move, whose input should follow the schema strictly
+    streamed: bool = False  # the person reads its input as it arrives, so its order matters more than strictness
 
 
 @dataclass(frozen=True)
@@ -102,6 +105,8 @@ class Request:
     label: str = ""  # what the person is told is being retried
     must_call: Sequence[str] = ()  # time to finish: a model that can be forced is held to these tools
     attended: bool = False  # a person is waiting, so it does not queue behind background calls
+    thinking: Thinking = "medium"  # the same throughout a conversation, since a change spoils the cache
+    writing: Writing = lambda tool, so_far: None  # each attempt begins with two empty strings
 
 
 @dataclass(frozen=True)

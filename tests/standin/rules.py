@@ -14,9 +14,13 @@ FIELDS = {
     "diagnostics",
 }
 WEB_FIELDS = "max_uses allowed_callers allowed_domains blocked_domains response_inclusion strict cache_control"
+LOADING = "defer_loading eager_input_streaming"
 # type: (required fields, optional fields)
 TOOLS = {
-    "custom": ("name input_schema", "description strict cache_control allowed_callers input_examples defer_loading"),
+    "custom": (
+        "name input_schema",
+        "description strict cache_control allowed_callers input_examples defer_loading eager_input_streaming",
+    ),
     **{f"web_search_{day}": ("name", f"{WEB_FIELDS} user_location") for day in (20250305, 20260209, 20260318)},
     **{
         f"web_fetch_{day}": ("name", f"{WEB_FIELDS} max_content_tokens citations url_sources use_cache")

@@ -76,6 +76,8 @@ class Caller:
         model = request.model
         usual = profile = self._profile(model)
         wanted, floor, attempt = profile.max_tokens, max(1, profile.max_tokens // 4), 1
+        if request.thinking == "high" and not profile.small:  # thinking counts towards the length of the reply
+            wanted = min(profile.max_tokens_limit, wanted * 2)
         while True:
             sent, left_out = fitted(request, profile)
             try:
@@ -131,7 +133,8 @@ class Caller:
         attended = request.attended
         async with self._throttle.slot(attended) as stamp, self._warmer.turn(prepared.prefixes, attended) as begun:
             reservation = await self._meter.reserve(request.model, prepared.worst, wanted, floor, attended)
-            attempt = Attempt(request.model, reservation.max_tokens, begun)
+            attempt = Attempt(request.model, reservation.max_tokens, begun, request.writing)
+            request.writing("", "")
             try:
                 async with asyncio.timeout(self._access.silence * SILENCES):
                     blocks, stop = await self._provider.call(json.loads(self._scrubbed(prepared.body)), attempt)

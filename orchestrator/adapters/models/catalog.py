@@ -16,7 +16,7 @@ from orchestrator.domain.errors import UsageError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json
 
-SWITCHES = ("small", "forced_tools", "strict_tools", "web", "caching", "pictures")
+SWITCHES = ("small", "forced_tools", "strict_tools", "web", "caching", "pictures", "thinking", "streamed_tools")
 COUNTS = ("max_tokens", "max_tokens_limit", "max_text", "max_items", "long_prompt")
 OPTIONAL = ("max_text", "max_items", "long_prompt")
 
@@ -111,6 +111,8 @@ class Profile:
     web: bool = True
     caching: bool = True
     pictures: bool = True
+    thinking: bool = True  # it can be told how much to think
+    streamed_tools: bool = True  # it can be told to send a tool's input word by word
     reasoning: bool = True  # on Chat Completions, OpenAI's newer models take tools only without it
     max_tokens: int = 16_000
     max_tokens_limit: int = 64_000  # how far max_tokens grows after a cut reply
@@ -126,6 +128,8 @@ SMALL = Profile(
     web=False,
     caching=False,
     pictures=False,
+    thinking=False,
+    streamed_tools=False,
     max_tokens=1024,
     max_tokens_limit=2048,
     max_text=240,

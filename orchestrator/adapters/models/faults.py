@@ -49,6 +49,8 @@ SHORTEST_REPLY = 4_000  # below this, a capable model's chart would be cut off
 # Each switch of a profile, and the words by which an endpoint objects to it.
 SIGNS = {
     "web": rf"{WEB}|tools\W+\d+\W+(?:type|input_schema)\b\W+(?:field required|missing)",
+    "thinking": r"output_config|effort",
+    "streamed_tools": r"eager_input_streaming",
     "caching": r"cache_control|caching|cache.?point",
     "forced_tools": r"tool_choice",
     "strict_tools": r"strict|grammar|schema|structured.output",
@@ -243,6 +245,7 @@ def notices(model: str, before: Profile, after: Profile) -> list[Text]:
     features = {
         "web": Text("web search"),
         "caching": Text("prompt caching"),
+        "thinking": Text("a level of thinking"),
         "reasoning": Text("reasoning together with tools"),
         "forced_tools": Text("forced tool calls"),
         "strict_tools": Text("strict schemas"),

@@ -15,7 +15,7 @@ from typing import Literal, Protocol, runtime_checkable
 from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text, shorten
-from orchestrator.ports import Json, Request, ToolSpec
+from orchestrator.ports import Json, Request, ToolSpec, Writing
 
 OPUS, SONNET = "claude-opus-5-6", "claude-sonnet-5-6"
 
@@ -104,6 +104,7 @@ class Attempt:
     model: str
     max_tokens: int
     begun: Callable[[], None]  # to be called when the response begins
+    writing: Writing  # to be called whenever more of a tool's input has arrived
     usage: Callable[[], Usage] = Usage  # the provider sets this early, since it is booked however the attempt ends
 
 

@@ -22,7 +22,7 @@ def definitions(profile: Profile, specs: Sequence[ToolSpec]) -> list[Json]:
         schema = _inlined(spec.schema, spec.schema.get("$defs", {}))
         tool: Json = {"name": spec.name, "description": spec.description}
         schema = _rewritten(schema, _hosted if profile.strict_tools else lambda node: _bounded(node, profile))
-        if profile.strict_tools and spec.ends_turn and not any(map(_is_open, _nodes(schema))):
+        if profile.strict_tools and spec.ends_turn and not spec.streamed and not any(map(_is_open, _nodes(schema))):
             own_unions = sum("anyOf" in node or isinstance(node.get("type"), list) for node in _nodes(schema))
             # Past the limits a tool goes without the guarantee; its input is validated on arrival anyway.
             if strict_tools < STRICT_TOOLS and unions + own_unions <= STRICT_UNIONS:

@@ -11,6 +11,7 @@ from orchestrator.adapters.models.provider import most_prompt_tokens, most_token
 from orchestrator.ports import Json, Request
 
 SEARCHES, FETCHES, PAGE_TOKENS = 4, 3, 10_000  # for each request
+EAGER = "eager_input_streaming"
 BREAKPOINTS = 4
 LOOKBACK = 20  # how many blocks before a breakpoint the API searches for a cached prefix
 SMALLEST_CACHED = 512
@@ -39,8 +40,10 @@ def build(request: Request, profile: Profile) -> Json:
     """Everything but max_tokens. It shares values with the request and changes none of them."""
     body: Json = {"model": request.model, "stream": True}
     tools = [tool for tool in request.tools if profile.web or "input_schema" in tool]
-    if not profile.strict_tools:
-        tools = [{key: value for key, value in tool.items() if key != "strict"} for tool in tools]
+    taken = {"strict": profile.strict_tools, EAGER: profile.streamed_tools}
+    tools = [{key: value for key, value in tool.items() if taken.get(key, True)} for tool in tools]
+    if profile.thinking:
+        body["output_config"] = {"effort": request.thinking}
     if tools and profile.forced_tools:
         # llama.cpp treats a named tool choice as "any", so the only way to narrow it is to offer less.
         tools = [tool for tool in tools if tool["name"] in request.must_call] or tools

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 import anthropic
 
 from orchestrator.adapters.models.catalog import Profile, Usage
-from orchestrator.adapters.models.claude.body import build, shared_prefixes, web_tools, worst_case
+from orchestrator.adapters.models.claude.body import EAGER, build, shared_prefixes, web_tools, worst_case
 from orchestrator.adapters.models.faults import (
     ApiError,
     Cut,
@@ -31,7 +31,7 @@ from orchestrator.adapters.models.schemas import definitions
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.text import Text
 from orchestrator.network import async_transport
-from orchestrator.ports import Json, Request, ToolSpec
+from orchestrator.ports import Json, Request, ToolSpec, Writing
 
 TEXT_DELTAS = {"text_delta": "text", "thinking_delta": "thinking", "signature_delta": "signature"}
 
@@ -43,7 +43,8 @@ Sdk = anthropic.AsyncAnthropic | anthropic.AsyncAnthropicBedrock | anthropic.Asy
 class Received:
     """As much of one response as has arrived."""
 
-    def __init__(self) -> None:
+    def __init__(self, writing: Writing) -> None:
+        self._writing = writing
         self.stop_reason: str | None = None
         self.stop_details: Json = {}
         self._blocks: dict[int, Json] = {}
@@ -73,6 +74,7 @@ class Received:
             block[field] = block.get(field, "") + delta[field]
         elif delta["type"] == "input_json_delta":
             self._inputs[index] = self._inputs.get(index, "") + delta["partial_json"]
+            self._writing(block["name"], self._inputs[index])
         elif delta["type"] == "citations_delta":
             block["citations"] = [*(block.get("citations") or []), delta["citation"]]
 
@@ -145,7 +147,9 @@ class Claude:
         return profile
 
     def tools(self, profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
-        return definitions(profile, specs) + (web_tools() if web else [])
+        streamed = {spec.name for spec in specs if spec.streamed}
+        ours = [tool | {EAGER: True} if tool["name"] in streamed else tool for tool in definitions(profile, specs)]
+        return ours + (web_tools() if web else [])
 
     def prepare(self, request: Request, profile: Profile) -> Prepared:
         body = build(request, profile)
@@ -184,7 +188,7 @@ class Claude:
         return await self._sdk.post(path, cast_to=object, body=body, options={"timeout": 20})
 
     async def call(self, body: Json, attempt: Attempt) -> tuple[list[Json], Stop]:
-        received = Received()
+        received = Received(attempt.writing)
         attempt.usage = received.usage
         with self._sorted_errors(attempt.model):
             # Untyped events, because blocks must go back exactly as they came, fields the SDK lacks included.
