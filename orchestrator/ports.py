@@ -356,6 +356,16 @@ class Activity:
 
 
 @dataclass(frozen=True)
+class Preview:
+    """The model's reply and its next card, as far as they are written. It may change, and cannot be answered.
+
+    It stands until the next preview, or the next card.
+    """
+
+    prompt: Prompt | None = None  # None takes it away
+
+
+@dataclass(frozen=True)
 class Spent:
     """This run's totals so far."""
 
@@ -370,7 +380,7 @@ class Language:
     code: str
 
 
-Event = Notice | Passage | Overview | TicketShown | Activity | Spent | Language
+Event = Notice | Passage | Overview | TicketShown | Activity | Preview | Spent | Language
 Emit = Callable[[Event], None]
 
 
