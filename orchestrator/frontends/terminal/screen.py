@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol, TextIO, assert_never
 
+from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.frontends.characters import encodable
 from orchestrator.frontends.streams import discard
@@ -16,7 +17,7 @@ from orchestrator.frontends.terminal.blocks import BLANK, Block, Line, Prose, Ru
 from orchestrator.frontends.terminal.painter import Painter
 from orchestrator.frontends.terminal.status import show_end, show_start, show_status
 from orchestrator.frontends.terminal.ticket import show_ticket
-from orchestrator.ports import Activity, Emit, Event, Language, Notice, Overview, Passage, Spent, TicketShown
+from orchestrator.ports import Activity, Emit, Event, Language, Notice, Overview, Passage, Preview, Spent, TicketShown
 
 
 class LivePrompt(Protocol):
@@ -38,6 +39,7 @@ class Screen:
     ) -> None:
         self.root, self.plain, self.lang = root, plain, lang
         self.spent: Spent | None = None
+        self.preview: Prompt | None = None  # only a live prompt shows it, since nothing else can take words back
         self.listeners: list[Emit] = []  # other front ends
         self._out = out or sys.stdout
         self._painter = Painter(root, self._out, plain=plain, paths=paths)
@@ -70,6 +72,8 @@ class Screen:
                 show_ticket(self, map, ticket, findings, history=False)
             case Activity():
                 self._track(event)
+            case Preview(prompt):
+                self.preview = prompt
             case Spent():
                 self.spent = event
             case Language(code):
