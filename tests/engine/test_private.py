@@ -50,6 +50,15 @@ def test_what_is_private_informs_interviews_and_no_other_conversation(project, t
     assert {seen.step for seen in project.seen() if "warden" in seen.said} == {"grilling", "privacy"}
 
 
+@pytest.mark.parametrize("before", ["", "Gates are green.\n"])
+@pytest.mark.parametrize("command", ["/private ", " ／Private："])
+def test_what_is_private_in_a_correction_takes_the_private_path(project, before, command):
+    project.chart(draft("Rent"))
+    assert project.run(agreeable(f"/correct {before}{command}{SECRET}"))
+    assert SECRET in project.read(NOTES) and "warden" not in shared(project)
+    assert ("Gates are green." in shared(project)) == bool(before)
+
+
 def test_a_task_goes_on_without_the_private_words_that_it_heard(project):
     project.chart(draft("Count", "task"))
     script(project, respond(ODD), respond(FEES, private=[said(SECRET)], record=["It is wet."]), step="task")

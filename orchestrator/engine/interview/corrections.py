@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 
@@ -16,6 +17,17 @@ from orchestrator.entries import Supplied
 
 ASIDE = "aside"  # its thread
 LONGEST_LINE = 2_000  # characters
+_PRIVATE = re.compile(r"(?im)^[^\S\n]*[/／]private(?![a-z/])[:：]?")
+
+
+def set_apart(objections: Sequence[Objection]) -> tuple[list[Objection], list[str]]:
+    """What may be shared, and what is private: the rest of a remark, from a line that starts with /private."""
+    shared, private = [], []
+    for objection in objections:
+        words, *rest = (part.strip() for part in _PRIVATE.split(objection.words))
+        shared += [objection._replace(words=words)] if words else []
+        private += rest
+    return shared, private
 
 
 def save_aside(services: Services, card: str, words: str, refs: Sequence[str]) -> None:
@@ -38,7 +50,7 @@ def save_correction(services: Services, objections: Sequence[Objection]) -> None
         for o in objections
     )
     refs = [objection.where for objection in objections if objection.where in map.by_ref]
-    if not any(objection.where for objection in objections):
-        refs = [ticket.ref for ticket in map.resolved if ticket.is_design]
+    if not all(objection.where for objection in objections):
+        refs += [ticket.ref for ticket in map.resolved if ticket.is_design]
     card = paragraphs(phrase("correction_card"), *pointed)
     save_aside(services, card, paragraphs(*(objection.words for objection in objections)), list(dict.fromkeys(refs)))

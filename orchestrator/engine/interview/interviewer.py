@@ -33,7 +33,7 @@ from orchestrator.engine.conversation.memory import MemoryJournal
 from orchestrator.engine.conversation.tools import Move, Shape, about
 from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.asking import CORRECTING, IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP, ask_person
-from orchestrator.engine.interview.corrections import ASIDE, save_correction
+from orchestrator.engine.interview.corrections import ASIDE, save_correction, set_apart
 from orchestrator.engine.interview.listening import report
 from orchestrator.engine.interview.offering import offer_paths, offer_saved
 from orchestrator.engine.interview.private import say_in_private
@@ -155,10 +155,7 @@ class Interviewer:
                     require_revisable(ticket)
                     raise Leave(come_back=True, revise=ticket.ref)
                 case "correct":
-                    pointed = command.objections if isinstance(command, Objecting) else ()
-                    save_correction(self.services, pointed or [Objection("", "", _needed(command, "TEXT"))])
-                    self.services.finishing = False
-                    raise Leave(come_back=True, aside=True)
+                    await self._correct(command, prompt)
                 case "finish":
                     raise Leave(come_back=True, finish=True)
                 case "wrap" if WRAP[0] not in prompt.commands:
@@ -173,6 +170,17 @@ class Interviewer:
         except (BrokenRule, NoSuchTicket, TicketUnavailable, StepFailed, BudgetReached, UnfinishedMerge) as error:
             emit(Notice(error.message, "warning"))
         return True
+
+    async def _correct(self, command: Answer, prompt: Prompt) -> None:
+        pointed = command.objections if isinstance(command, Objecting) else ()
+        shared, private = set_apart(pointed or [Objection("", "", _needed(command, "TEXT") and command.text)])
+        if shared:  # before anything is awaited
+            save_correction(self.services, shared)
+        for text in private:
+            await self._handle(Answer(command="private", text=text), prompt)
+        if shared:
+            self.services.finishing = False
+            raise Leave(come_back=True, aside=True)
 
     async def _file(self, kind: str, text: str) -> None:
         flow, memory, tracker = self.flow, self.flow.memory, self.services.tracker
