@@ -78,7 +78,7 @@ class Session:
         records = self.records(tracker)
         chosen = Options(
             settings.model, settings.research_model, user_name(root), checkout_name(root),
-            settings.parallel, settings.web, settings.push, settings.lang or "", **options,
+            settings.parallel, settings.web, settings.push, settings.lang or "", settings.thinking, **options,
         )  # fmt: skip
         for endpoint in other_endpoints(settings):
             emit(Notice(endpoint))

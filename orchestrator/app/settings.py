@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 from urllib.parse import urlsplit
 
 from orchestrator.adapters.models.provider import OPUS, PROVIDERS, SONNET, Access, require_extra
@@ -20,6 +20,7 @@ from orchestrator.domain.encoding import decode
 from orchestrator.domain.errors import UnreadableMap, UsageError, WayfinderError
 from orchestrator.domain.redaction import KEY_NAMES, MARKER, Redactor
 from orchestrator.domain.text import Text, shorten
+from orchestrator.ports import Thinking
 
 T = TypeVar("T")
 
@@ -44,6 +45,7 @@ class Settings:
     parallel: int = 8
     budget: float = 20.0
     lang: str | None = None
+    thinking: Thinking | None = None
     web: bool = True
     push: bool = False
     prices: str | None = field(default=None, repr=False)
@@ -103,6 +105,7 @@ def load_settings(root: Path, /, **flags: object) -> Settings:
         parallel=get("parallel", _count, default.parallel),
         budget=get("budget", _amount, default.budget),
         lang=get("lang", _language, default.lang),
+        thinking=get("thinking", _thinking, default.thinking),
         web=not get("no_web", _switch, False),
         push=bool(flags.get("push")),
         prices=get("prices", lambda name: _read_text(root / os.path.expanduser(name)), default.prices),
@@ -331,6 +334,13 @@ def _language(value: str) -> str:
     if not re.fullmatch(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{2,8})*", value):
         raise _Unfit(Text("Give a language code, such as en or zh."))
     return value
+
+
+def _thinking(value: str) -> Thinking:
+    levels: tuple[Thinking, ...] = get_args(Thinking)
+    if level := next((level for level in levels if level == value.lower()), None):
+        return level
+    raise _Unfit(Text("Give one of {names}.", names=", ".join(levels)))
 
 
 def _switch(value: str) -> bool:

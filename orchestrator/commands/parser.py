@@ -167,6 +167,7 @@ def _calling(parser: argparse.ArgumentParser) -> None:
     _display(parser)
     parser.add_argument("--afk", action="store_true", help="never ask; the default without a terminal")
     _model(parser)
+    parser.add_argument("--thinking", metavar="LEVEL", help="low, medium or high, for every step (each step's own)")
     parser.add_argument("--budget", metavar="USD", help="spending cap for this run (20)")
 
 

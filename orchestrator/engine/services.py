@@ -28,6 +28,7 @@ from orchestrator.ports import (
     ServerTool,
     Shell,
     TaskCheckout,
+    Thinking,
     Workspace,
 )
 
@@ -79,6 +80,7 @@ class Options:
     web: bool = True
     push: bool = False
     lang: str = ""
+    thinking: Thinking | None = None  # in place of each step's own
     depth: str = ""
     ticket: str = ""
     once: bool = False

@@ -181,7 +181,7 @@ def test_editing_the_map_keeps_what_was_filed_at_that_prompt(project):
 
 
 def test_a_card_that_was_wrapped_unanswered_can_stay_in_a_fresh_conversation(project):
-    after_listening(project, ask(stay=True))
+    after_listening(project, ask(again=[1]))
     assert not chart(project, Person("/wrap"))
     person = agreeable()
     assert chart(project, person, idea="Bill the sheds") and person.asked[0] == "What hurts?"

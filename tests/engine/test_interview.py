@@ -53,7 +53,7 @@ def test_an_option_that_was_not_recommended_gets_a_gist_of_its_own(project):
 
 def test_a_question_is_answered_and_the_card_stays(project):
     script(
-        project, respond(FEES, "size"), respond(stay=True, say="Before sowing.", asides=["why March?"], gist="March")
+        project, respond(FEES, "size"), respond(again=[1, 2], say="Before sowing.", asides=["why March?"], gist="March")
     )
     person = agreeable("why March?")
     assert project.run(person)
@@ -160,7 +160,7 @@ def test_the_total_on_a_choice_names_the_option_that_it_counts(project):
         respond(card("choice", "Bad", "xy", recommended=3)),
         respond(card("proposal", "Bad")),
         respond(card("open", "Bad", ["A guess about their world."])),
-        respond(stay=True),
+        respond(again=[1]),
         respond(card("proposal", "Bad", [{"text": "A tap.", "tally": "budget +£5k"}])),
         respond(card("proposal", "Bad", [{"text": "A tap.", "tally": "budget +5 days"}])),
         respond(record=[said("I have decided for them.", "")], gist="Decided"),

@@ -26,6 +26,7 @@ from orchestrator.engine.conversation.briefing import DECISION, QUESTION, bullet
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.history import History, awaits_server, calls_in
 from orchestrator.engine.conversation.paths import places, pointed_at, report_refusal
+from orchestrator.engine.conversation.previewer import Previewer
 from orchestrator.engine.conversation.tools import Move, explain, schema_of, spec, style_warnings
 from orchestrator.engine.conversation.turn import Tell, keep_stray_answers
 from orchestrator.entries import Failed, Moved, Opened, Replied, Sent, Steering
@@ -53,6 +54,7 @@ class Conversation:
         self.journal = flow.journal
         self.moves = {move.name: move for move in flow.moves()}
         self.lookups = {lookup.name: lookup for lookup in flow.lookups()}
+        self.previewer = Previewer(flow, self.moves)
         self._restarted = False
 
     @property
@@ -116,7 +118,8 @@ class Conversation:
     async def conclude(self) -> Any:
         """For a step with no person in it: the input of its one move."""
         await self.begin()
-        return (await self.advance())[1]
+        with self.previewer:
+            return (await self.advance())[1]
 
     def tell(self, tell: Tell, from_person: bool) -> None:
         """Answers the pending move, and passes on what has changed on the map meanwhile."""
@@ -149,6 +152,7 @@ class Conversation:
         request = Request(
             flow.model, header["system"], header["tools"], history.messages,
             flow.ticket.ref if flow.ticket else flow.thread, flow.label, history.must_call, flow.attended,
+            flow.services.options.thinking or flow.thinking, self.previewer.writing,
         )  # fmt: skip
         try:
             reply = await flow.services.model.send(request)

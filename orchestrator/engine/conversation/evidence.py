@@ -65,6 +65,7 @@ class Support(Shape):
 
 class SupportCheck(Flow):
     step = "support"
+    thinking = "high"
     max_turns = 1
 
     def __init__(self, work: Flow, claims: Sequence[tuple[str, str]]) -> None:

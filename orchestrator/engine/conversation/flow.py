@@ -20,7 +20,7 @@ from orchestrator.engine.conversation.tools import Lookup, Move
 from orchestrator.engine.conversation.turn import exchanges_in
 from orchestrator.engine.services import Services
 from orchestrator.entries import Forgot
-from orchestrator.ports import Activity, Journal, Json
+from orchestrator.ports import Activity, Journal, Json, Thinking
 
 
 class Flow(ABC):
@@ -29,6 +29,7 @@ class Flow(ABC):
     interviews = False  # it puts cards to the person
     knows_private = False  # never with the web, MCP servers or commands
     sorts_words = False  # it can tell by itself which of the person's words are private
+    thinking: Thinking = "medium"
     max_turns = 12  # model calls between two inputs of the person's
     max_tokens = 400_000
 

@@ -29,6 +29,7 @@ class Leaks(Shape):
 
 class PrivacyCheck(Flow):
     step = "privacy"
+    thinking = "high"
     max_turns = 1
 
     def __init__(self, work: Flow, private: str, texts: Sequence[str]) -> None:

@@ -113,8 +113,13 @@ async def run_thread(flow: Flow, ask: Asker | None) -> Finish | None:
         await ask.follow_up()
     await conversation.begin()
     graph = graph_for(conversation)
+
+    async def until_a_card(step: State | Command[Any]) -> dict[str, Any]:
+        with conversation.previewer:
+            return await graph.ainvoke(step, context=conversation, durability="exit")
+
     step: State | Command[Any] = State()
-    while "__interrupt__" in (output := await graph.ainvoke(step, context=conversation, durability="exit")):
+    while "__interrupt__" in (output := await until_a_card(step)):
         if ask is None:
             return None
         card: Card = output["__interrupt__"][0].value

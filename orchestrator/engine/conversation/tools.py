@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated, Any
 
@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from orchestrator import assets
 from orchestrator.assets import phrase
 from orchestrator.domain.map import base, detect
+from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.quotations import words
 from orchestrator.domain.text import one_line
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
@@ -78,14 +79,14 @@ class Move:
     faults: Callable[[Any], list[str]] = _nothing_wrong
     warnings: Callable[[Any], list[str]] = _nothing_wrong  # sent back once, and then let through
     legwork: bool = False  # like a lookup, it is no way to finish
+    preview: Callable[[Any, Json], Prompt] | None = None  # from the flow, and the input as far as it has arrived
 
 
 def spec(tool: Lookup | Move) -> ToolSpec:
     if isinstance(tool, Lookup) and tool.spec:
         return tool.spec
-    return ToolSpec(
-        tool.name, assets.table("tools")["tools"][tool.name].strip(), schema_of(tool.shape), type(tool) is Move
-    )
+    described = ToolSpec(tool.name, assets.table("tools")["tools"][tool.name].strip(), schema_of(tool.shape))
+    return replace(described, ends_turn=True, streamed=bool(tool.preview)) if isinstance(tool, Move) else described
 
 
 @cache

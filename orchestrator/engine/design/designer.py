@@ -75,6 +75,7 @@ class Settle(WriteDesign):
 
 class Design(TicketFlow):
     step = "design"
+    thinking = "high"
     knows_private = True
     max_turns = 24  # in each step
     max_tokens = 600_000

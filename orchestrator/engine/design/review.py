@@ -53,6 +53,7 @@ async def other_designs(flow: Flow) -> str:
 
 class Reviewer(Flow):
     step = "design-review"
+    thinking = "high"
     max_turns = 14
 
     def __init__(self, work: TicketFlow, draft: Draft, role: str) -> None:

@@ -38,6 +38,7 @@ from orchestrator.engine.interview.listening import (
     record_of,
     so_far,
 )
+from orchestrator.engine.interview.previews import next_card
 from orchestrator.engine.interview.reply import Ask, Heard, Said
 from orchestrator.engine.interview.rounds import (
     CHANGE,
@@ -80,6 +81,7 @@ class NoMapNeeded(Heard):
 
 class Charting(Flow):
     step = "chart"
+    thinking = "low"
     skills = ("grilling", "domain-modeling")
     interviews = True
     knows_private = sorts_words = True
@@ -102,7 +104,7 @@ class Charting(Flow):
 
     def moves(self) -> Sequence[Move]:
         return [
-            Move("ask", Ask, self._ask, self._ask_faults, self._ask_warnings),
+            Move("ask", Ask, self._ask, self._ask_faults, self._ask_warnings, preview=next_card),
             Move(
                 "name_destination",
                 NameDestination,
@@ -168,7 +170,7 @@ class Charting(Flow):
         return amount_faults(self, heard.tallies)
 
     def _ask_faults(self, ask: Ask) -> list[str]:
-        return card_faults(self, ask) if ask.cards or ask.stay else ["`ask` needs a card."]
+        return card_faults(self, ask) if ask.asks else ["`ask` needs a card."]
 
     def _ask_warnings(self, ask: Ask) -> list[str]:
         deaf = not self.exchanges and any(card.kind != "open" for card in ask.cards[:1])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from orchestrator.assets import phrase
 from orchestrator.domain import decision
@@ -18,6 +19,7 @@ from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.tools import Move
 from orchestrator.engine.conversation.turn import Finish, Leave, Tell, Turn
 from orchestrator.engine.interview.listening import record_heard, record_of, running_totals, so_far
+from orchestrator.engine.interview.previews import next_card
 from orchestrator.engine.interview.reply import Question, Respond, Rule
 from orchestrator.engine.interview.requests import add_ticket
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
@@ -25,17 +27,18 @@ from orchestrator.engine.interview.rounds import Round, cards_for
 from orchestrator.engine.interview.saved_answers import has_begun
 from orchestrator.engine.interview.skipped import offer_skipped
 from orchestrator.engine.services import Services
-from orchestrator.ports import Notice
+from orchestrator.ports import Notice, Thinking
 
 
 class Grilling(TicketFlow):
     step = "grilling"
+    thinking: Thinking = "low"
     skills: tuple[str, ...] = ("grilling", "domain-modeling")
     interviews = True
     knows_private = sorts_words = True
 
     def moves(self) -> Sequence[Move]:
-        return [Move("respond", Respond, self._respond, self._faults, lambda reply: reply_warnings(self, reply))]
+        return [Move("respond", Respond, self._respond, self._faults, partial(reply_warnings, self), preview=next_card)]
 
     async def set_up(self) -> None:
         await super().set_up()
@@ -55,7 +58,7 @@ class Grilling(TicketFlow):
     def _faults(self, reply: Respond) -> list[str]:
         faults = reply_faults(self, reply)
         leaving = any(r.leaves or r.ticket == self.thread for r in reply.tickets)
-        if reply.cards or reply.stay or leaving:
+        if reply.asks or leaving:
             return faults
         if not self.answered_as_it_stands:
             return [*faults, phrase("ask_first")]
@@ -153,6 +156,7 @@ async def start_closing_review(services: Services) -> None:
 
 class ClosingReview(Grilling):
     step = "review"
+    thinking = "medium"
 
     async def opening(self) -> str:
         background = await briefing.for_an_interview(self.services, "", (), self.thread, ROOM)

@@ -35,6 +35,7 @@ from orchestrator.engine.conversation.tools import Gist, Line, Lookup, Markdown,
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.flows.publishing import branch_line
 from orchestrator.engine.interview.listening import record_heard, record_of
+from orchestrator.engine.interview.previews import next_card
 from orchestrator.engine.interview.record import DEALT_WITH
 from orchestrator.engine.interview.reply import Quotation, Respond, Short
 from orchestrator.engine.interview.responding import change_the_map, reply_faults
@@ -104,8 +105,9 @@ class Task(TicketFlow):
         return TaskMemory.of(self.journal)
 
     def moves(self) -> Sequence[Move]:
+        respond = Move("respond", Respond, self._respond, self._faults, preview=next_card)
         return [
-            *([Move("respond", Respond, self._respond, self._faults)] if self.ticket.mode is Mode.HITL else []),
+            *([respond] if self.ticket.mode is Mode.HITL else []),
             Move("run_command", RunCommand, self._run_command, _command_faults, legwork=True),
             Move("record_facts", RecordFacts, self._record_facts),
             Move("hand_over", HandOver, self._hand_over),
@@ -150,11 +152,7 @@ class Task(TicketFlow):
         return {"respond": phrase("no_more_questions")} if self.memory.wrapped else {}
 
     def _faults(self, reply: Respond) -> list[str]:
-        return (
-            reply_faults(self, reply)
-            if reply.cards or reply.stay or reply.amend or reply.tickets
-            else ["It needs a card."]
-        )
+        return reply_faults(self, reply) if reply.asks or reply.amend or reply.tickets else ["It needs a card."]
 
     async def _respond(self, reply: Respond, turn: Turn) -> Tell:
         new = record_heard(self, turn, reply)

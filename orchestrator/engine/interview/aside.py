@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from orchestrator.domain.amending import NOTES
 from orchestrator.domain.decision import paragraphs
@@ -19,9 +20,10 @@ from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.engine.interview.corrections import ASIDE, save_aside
 from orchestrator.engine.interview.interviewer import Interviewer
 from orchestrator.engine.interview.listening import record_heard, so_far
+from orchestrator.engine.interview.previews import next_card
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
-from orchestrator.engine.interview.rounds import Round
+from orchestrator.engine.interview.rounds import Round, cards_for
 from orchestrator.engine.interview.skipped import offer_skipped_as_notes
 from orchestrator.engine.services import CARDS, Services
 from orchestrator.ports import Card
@@ -35,6 +37,7 @@ class AsideMemory(Memory):
 
 class Aside(Flow):
     step = "aside"
+    thinking = "low"
     interviews = True
     knows_private = sorts_words = True
 
@@ -49,10 +52,8 @@ class Aside(Flow):
         return AsideMemory.of(self.journal)
 
     def moves(self) -> Sequence[Move]:
-        return [Move("respond", Respond, self._respond, self._faults, lambda reply: reply_warnings(self, reply))]
-
-    def _faults(self, reply: Respond) -> list[str]:
-        return reply_faults(self, reply.model_copy(update={"stay": False}))
+        faults, warnings = partial(reply_faults, self), partial(reply_warnings, self)
+        return [Move("respond", Respond, self._respond, faults, warnings, preview=next_card)]
 
     def news(self) -> dict[str, str]:
         return briefing.decision_news(self.services.tracker.map)
@@ -73,8 +74,8 @@ class Aside(Flow):
         if isinstance(told := await change_the_map(self, turn, reply, notes), Tell):
             return Finish(cancelled=True) if told.refused else told
         self.changed |= any(told)
-        if reply.cards:
-            round = Round(self, turn, reply.cards, turn.say_once(reply.say)).run()
+        if reply.asks:
+            round = Round(self, turn, cards_for(self, reply, []), turn.say_once(reply.say)).run()
             return await offer_skipped_as_notes(self, turn) if round.wrapped else round.tell(*told)
         say(self, turn, reply.say)
         self.option = next((int(name) for name in reply.keep if name.isdecimal()), 0)

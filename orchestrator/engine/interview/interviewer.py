@@ -50,6 +50,7 @@ class Explanation(Shape):
 
 class Explain(Flow):
     step = "explain"
+    thinking = "low"
     knows_private = True
     max_turns = 4
 
@@ -59,7 +60,7 @@ class Explain(Flow):
         self.interview, self.prompt, self.asked = interview, prompt, asked
 
     def moves(self) -> Sequence[Move]:
-        return [Move("explain", Explanation)]
+        return [Move("explain", Explanation, preview=lambda _, so_far: Prompt("", (), lead=Explanation(**so_far).text))]
 
     async def opening(self) -> str:
         prompt, interview = self.prompt, self.interview

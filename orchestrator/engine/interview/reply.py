@@ -144,8 +144,20 @@ class Doubt(Shape):
         return Statement(self.text, Whose.RISK if self.kind == "risk" else Whose.ASSUMED)
 
 
-class Heard(Shape):
+class Saying(Shape):
     say: Annotated[str, about(700)] = ""
+
+
+class Asking(Saying):
+    cards: Annotated[list[Question], few(7)] = []
+    again: list[int] = []
+
+    @property
+    def asks(self) -> bool:
+        return bool(self.cards or self.again)
+
+
+class Heard(Saying):
     keep: list[Quotation] = []
     record: list[Said] = []
     private: list[Said] = []
@@ -158,9 +170,8 @@ class Heard(Shape):
         return [said.tally for said in self.record]
 
 
-class Ask(Heard):
-    cards: Annotated[list[Question], few(7)] = []
-    stay: bool = False
+class Ask(Heard, Asking):
+    """The last base's fields come first, so the person reads while the record is still being written."""
 
     @property
     def tallies(self) -> list[str]:
@@ -220,4 +231,4 @@ class Respond(Ask):
     @property
     def closes(self) -> bool:
         """Whether the model means to end the interview, once any cards are taken as they stand."""
-        return bool(self.gist) or not (self.cards or self.stay)
+        return bool(self.gist) or not self.asks

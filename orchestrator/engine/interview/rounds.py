@@ -23,8 +23,8 @@ EDITED = "edited"
 
 
 def card_faults(flow: Flow, ask: Ask) -> list[str]:
-    if ask.stay and not ask.cards and not flow.memory.pending:
-        return [phrase("no_card_to_stay")]
+    if unknown := [number for number in ask.again if not 1 <= number <= len(flow.memory.pending)]:
+        return [phrase("no_such_card", number=unknown[0])]
     faults = [fault for card in ask.cards for fault in card.faults()] + amount_faults(flow, ask.tallies)
     return faults or _over_the_limit(flow, ask)
 
@@ -32,7 +32,7 @@ def card_faults(flow: Flow, ask: Ask) -> list[str]:
 def _over_the_limit(flow: Flow, ask: Ask) -> list[str]:
     """One key must not accept a plan that breaks a limit: that is a choice of its own, with a way out."""
     amounts = [amount for said in ask.record for amount in amounts_in(said.tally)]
-    for card in (card for card in ask.cards if card.kind == "proposal" and not ask.retract):
+    for card in (card for card in cards_for(flow, ask, []) if card.kind == "proposal" and not ask.retract):
         added = [amount for line in card.lines for amount in amounts_in(line.tally)]
         amounts += added
         for total in running_totals(flow, amounts) if added else ():
@@ -48,9 +48,10 @@ def card_warnings(ask: Ask) -> list[str]:
 
 def cards_for(flow: Flow, ask: Ask, new: list[Rule]) -> list[Question]:
     """The model's cards, and last of all one for whatever it would record that the person has yet to see."""
-    cards = ask.cards or [Question.model_validate(card) for card in flow.memory.pending if ask.stay]
+    pending = flow.memory.pending
+    cards = [*ask.cards, *(Question.model_validate(pending[number - 1]) for number in dict.fromkeys(ask.again))]
     unseen = Question.model_construct(kind="proposal", question=label("Record this too?", flow.lang), lines=new)
-    return [*cards, unseen] if new else list(cards)
+    return [*cards, unseen] if new else cards
 
 
 @dataclass
@@ -104,10 +105,12 @@ class Round:
     def tell(self, *more: str) -> Tell:
         """A card that got the person's own words may be put again, with those behind it."""
         typed = [self.cards[place] for place, given in self.given.items() if place >= 0 and given.typed]
+        waiting = [phrase("card_answered", question=card.question) for card in typed]
+        waiting += [" ".join([card.question, *(line.text for line in card.lines)]) for card in self.unanswered]
         text = paragraphs(
             phrase("went_back") if min(self.given, default=0) < 0 else "",
             report(list(self.given.values())),
-            tagged("not_shown", bullets(" ".join([c.question, *(r.text for r in c.lines)]) for c in self.unanswered)),
+            tagged("your_cards", "\n".join(f"{number}. {card}" for number, card in enumerate(waiting, 1))),
             record_for_model(self.flow),
             *more,
         )

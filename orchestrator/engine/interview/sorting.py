@@ -27,6 +27,7 @@ class PrivateWords(Shape):
 
 class Sorting(Flow):
     step = "sorting"
+    thinking = "low"
     max_turns = 1
 
     def __init__(self, services: Services, typed: str) -> None:

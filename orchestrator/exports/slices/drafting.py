@@ -127,6 +127,7 @@ class CutReview(Drafting):
     """A reader who has not seen the cutter's conversation."""
 
     step = "slice-review"
+    thinking = "high"
 
     def __init__(self, slicing: Slicing, slices: Sequence[rules.Slice], wish: str) -> None:
         super().__init__(slicing.services, Text("Reviewing the cut"))

@@ -35,6 +35,7 @@ class GiveVerdicts(Shape):
 
 class Checking(Flow):
     step = "spec-check"
+    thinking = "high"
 
     def __init__(self, services: Services, material: str, passages: Mapping[str, str]) -> None:
         super().__init__(services, "spec", Text("Checking the spec against the decisions"), MemoryJournal())

@@ -31,6 +31,7 @@ class ScreenPieces(Shape):
 
 class Screening(Flow):
     step = "spec-screen"
+    thinking = "high"
 
     def __init__(self, services: Services, pieces: Sequence[str], left_out: Sequence[str]) -> None:
         super().__init__(services, "spec", Text("Screening the spec for outsiders"), MemoryJournal())

@@ -19,7 +19,15 @@ from prompt_toolkit.filters import Condition
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
-from prompt_toolkit.layout import BufferControl, CompletionsMenu, FormattedTextControl, HSplit, Layout, Window
+from prompt_toolkit.layout import (
+    BufferControl,
+    CompletionsMenu,
+    ConditionalContainer,
+    FormattedTextControl,
+    HSplit,
+    Layout,
+    Window,
+)
 from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.styles import Style
@@ -32,7 +40,7 @@ from orchestrator.frontends.characters import clean
 from orchestrator.frontends.messages import translate
 from orchestrator.frontends.phrases import brief_cost
 from orchestrator.frontends.terminal import cards, driver
-from orchestrator.frontends.terminal.blocks import Line, joined
+from orchestrator.frontends.terminal.blocks import BLANK, Line, joined
 from orchestrator.frontends.terminal.cards import Hints, echo
 from orchestrator.frontends.terminal.driver import strays_shown_on
 from orchestrator.frontends.terminal.editor import chosen_editor, edit_built_in, edit_on, edit_outside
@@ -227,8 +235,12 @@ class TerminalPerson:
             output.enable_cpr = False
         control = BufferControl(self._buffer, input_processors=[TabsProcessor(char1=" ", char2=" ")])
         entry = Window(control, wrap_lines=True, dont_extend_height=True, get_line_prefix=self._prefix)
+        preview = ConditionalContainer(
+            Window(FormattedTextControl(self._preview), dont_extend_height=True, style="class:quiet"),
+            Condition(lambda: self._screen.preview is not None),
+        )
         status = Window(FormattedTextControl(self._toolbar), height=1, style="class:quiet")
-        layout = Layout(HSplit([entry, CompletionsMenu(max_height=12), status, Window()]), entry)
+        layout = Layout(HSplit([preview, entry, CompletionsMenu(max_height=12), status, Window()]), entry)
         app: Application[None] = Application(
             layout, Style.from_dict(STYLE), key_bindings=self._keys(), erase_when_done=True
         )
@@ -279,6 +291,14 @@ class TerminalPerson:
         if line or wraps:
             return [("", "  ")]
         return [("class:asking", "> ")] if self._pending else [("class:quiet", "· ")]
+
+    def _preview(self) -> str:
+        """Its end, if the window is too low for all of it."""
+        prompt, room = self._screen.preview, max(1, self._app.output.get_size().rows - 3)
+        if prompt is None:
+            return ""
+        blocks = cards.card(prompt, decorated=True) if prompt.question else [BLANK, Line(prompt.lead)]
+        return "\n".join(self._screen.unstyled(blocks).splitlines()[-room:])
 
     def _toolbar(self) -> str:
         screen = self._screen

@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Protocol, TextIO, assert_never
 
+from rich.text import Text as Styled
+
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.frontends.characters import encodable
@@ -103,6 +105,12 @@ class Screen:
                 self._prompt.write_above(text)
             else:
                 self.write(text)
+
+    def unstyled(self, blocks: Iterable[Block]) -> str:
+        """Laid out as `show` would, for a prompt to draw by itself."""
+        with self._lock:
+            painted = Styled.from_ansi(self._painter.paint(blocks, self.lang)).plain
+        return encodable(painted, self._out.encoding or "utf-8")
 
     def write(self, text: str) -> None:
         """Sends painted text straight out. A reader that has gone away does not stop the work."""

@@ -17,7 +17,7 @@ def chart(seen):
         return [call("list_files", path=".")]
     if not seen.tag("confirmed_destination") and "confirmed this destination" not in seen.said:
         if is_a_question(seen) and seen.last == "ask":
-            return ask(stay=True, **taken_in(seen))
+            return ask(again=[1], **taken_in(seen))
         if not seen.count("ask") and not seen.wrapped:
             heard = taken_in(seen) | ({"private": [said(words) for words in private]} if private else {})
             return ask(card("open", say(f"What hurts today: {idea}?", f"现在最头疼的是什么：{idea}？")), **heard)

@@ -31,15 +31,15 @@ def _cards(cards):
     return [choice(one) if isinstance(one, str) else one for one in cards]
 
 
-def ask(*cards, stay=False, **fields):
+def ask(*cards, again=(), **fields):
     """A turn of charting. A string stands for a choice on that topic."""
-    return [call("ask", **heard(**fields), cards=_cards(cards), stay=stay)]
+    return [call("ask", **{"say": "", "cards": _cards(cards), "again": list(again)} | heard(**fields))]
 
 
 def respond(*cards, **fields):
     """A turn of any other interview."""
-    usual = {"stay": False, "amend": [], "tickets": [], "terms": [], "gist": ""}
-    return [call("respond", **usual | heard(**fields), cards=_cards(cards))]
+    usual = {"say": "", "cards": _cards(cards), "again": [], "amend": [], "tickets": [], "terms": [], "gist": ""}
+    return [call("respond", **usual | heard(**fields))]
 
 
 def correction(where, old, text, quote="", **fields):
