@@ -43,7 +43,10 @@ def read_regular(path: Path, limit: int | None = None) -> bytes:
     if limit is None and status.st_size > LARGEST_READ:
         raise OSError(errno.EFBIG, Text("it is over the limit of {size} MB", size=LARGEST_READ // 10**6), str(path))
     with path.open("rb") as file:
-        return file.read(limit)
+        if limit is None or limit <= status.st_size:
+            return file.read(limit)
+        data = file.read(status.st_size + 1)  # asking for `limit` would set that much memory aside
+        return data if len(data) <= status.st_size else data + file.read(limit - len(data))
 
 
 def replace_file(path: Path, data: bytes) -> None:

@@ -1,4 +1,6 @@
 import os
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -187,3 +189,18 @@ def test_a_stray_byte_spoils_only_itself(tmp_path):
         tmp_path, {"a.md": "The hall is let by the hour for £40, paid at the café.\n".encode() * 40 + b"it\x92s due.\n"}
     )
     assert workspace(tmp_path).read_file("a.md").count("£40, paid at the café") == 40
+
+
+def test_a_search_has_more_time_in_a_project_with_more_files(tmp_path, monkeypatch):
+    files = workspace(write(tmp_path, {f"{n:03}.txt": "hay" for n in range(300)} | {"last.txt": "needle"}), seconds=0.1)
+    monkeypatch.setattr("orchestrator.adapters.files.search.time", SimpleNamespace(monotonic=count(step=1e-3).__next__))
+    assert "time ran out" in files.search("needle", "")
+    monkeypatch.setattr("orchestrator.adapters.files.search._FILES_IN_THE_TIME", 20)
+    assert files.search("needle", "") == "last.txt:1: needle"
+
+
+@pytest.mark.parametrize("pattern", ["^two$", r"\Atwo\Z", r"two(?!\s)", r"(?<!\s)two", r"two\s*+$", "[^x]wo", r"\btwo"])
+def test_a_pattern_is_matched_against_each_line_alone(tmp_path, pattern):
+    files = workspace(write(tmp_path, {"a.txt": "one\ntwo\nthree\n"}))
+    assert files.search(pattern, "") == "a.txt:2: two"
+    assert files.search(r"one\stwo", "") == "No matches."

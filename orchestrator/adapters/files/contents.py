@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import errno
 import itertools
 import json
@@ -119,6 +120,9 @@ def whole_text(path: Path) -> str:
 
 def as_text(data: bytes, errors: str = "replace") -> str | None:
     """None if it is not text."""
+    if b"\0" not in data and b"\x1b" not in data:  # UTF-16 and ISO 2022 can pass for UTF-8
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig")
     import chardet
 
     found = chardet.detect(

@@ -24,6 +24,10 @@ LONGEST_PATTERN = 500
 _MOST_REPEATS = 100_000
 _MOST_SKIPPED = 10  # documents that are named as not searched
 _SHOWN = 240  # characters of a matching line
+_FILES_IN_THE_TIME = 2_000  # for so many files, a search is given its time again
+_MOST_EXTENSIONS = 30
+# Without these, what matches in a line also matches in the whole text, and about as quickly.
+_NEEDS_SINGLE_LINES = re.compile(r"\[|\([?*]|\\[^\WbdsSw]|[*+?}]\+")
 
 
 class Search:
@@ -38,14 +42,17 @@ class Search:
             raise ToolRefused("The counts in braces are too large or too many. Use + or * instead.")
         self._redact = redact
         self._seconds = seconds
-        self._deadline = time.monotonic() + seconds
+        self._start = time.monotonic()
+        self._files = 0
+        self._by_line_only = bool(_NEEDS_SINGLE_LINES.search(pattern))
         self._remarks: set[str] = set()
         self._skipped: list[str] = []
+        flags = regex.IGNORECASE | regex.MULTILINE
         try:
-            self._pattern = regex.compile(pattern, regex.IGNORECASE)
+            self._pattern = regex.compile(pattern, flags)
         except (regex.error, ValueError, OverflowError, RecursionError):
             plain = "|".join(regex.escape(part) for part in pattern.split("|") if part)
-            self._pattern = regex.compile(plain, regex.IGNORECASE)
+            self._pattern = regex.compile(plain, flags)
             self._remarks.add("[The pattern is not a valid regular expression, so it was taken as plain text.]")
 
     def run(self, entries: Iterable[Entry]) -> str:
@@ -73,6 +80,7 @@ class Search:
             if is_document(entry.real):
                 documents.append(entry)
             else:
+                self._files += 1
                 yield from self._hits_in(entry)
         for entry in documents:
             self._time_left()
@@ -80,10 +88,17 @@ class Search:
 
     def _hits_in(self, entry: Entry) -> Iterator[str]:
         contents = self._contents(entry)
+        if not self._by_line_only and self._find("\n".join(contents.lines)) is None:
+            return
         for number, line in enumerate(contents.lines, 1):
-            if match := self._pattern.search(line.replace("\xa0", " "), timeout=self._time_left(), concurrent=True):
+            if (at := self._find(line)) is not None:
                 place = f"[{place}] " if (place := contents.place(number)) else ""
-                yield f"{entry.name}:{number}: {place}{_around(line, match.start())}"
+                yield f"{entry.name}:{number}: {place}{_around(line, at)}"
+
+    def _find(self, text: str) -> int | None:
+        timeout = min(self._time_left(), self._seconds)
+        match = self._pattern.search(text.replace("\xa0", " "), timeout=timeout, concurrent=True)
+        return match.start() if match else None
 
     def _contents(self, entry: Entry) -> Contents:
         try:
@@ -100,7 +115,9 @@ class Search:
         return contents
 
     def _time_left(self) -> float:
-        if (left := self._deadline - time.monotonic()) <= 0:
+        """It grows with the files, so that the size of a project does not cut a search short."""
+        allowed = self._seconds * (1 + min(self._files / _FILES_IN_THE_TIME, _MOST_EXTENSIONS))
+        if (left := self._start + allowed - time.monotonic()) <= 0:
             raise TimeoutError
         return left
 
