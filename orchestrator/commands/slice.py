@@ -116,16 +116,15 @@ async def _agree(
         from orchestrator.exports.slices.drafting import Slicing
 
         await services.tracker.read()
-        slicing, drafted = Slicing(services, source, recut), None
+        slicing = Slicing(services, source, recut)
         if not proposed:
-            proposed = drafted = await slicing.cut()
+            proposed = await slicing.cut()
         while True:
             objections = [Text("**The reviewer still objects.** {what}", what=what) for what in slicing.objections]
             slices, answer = await _review(export, proposed, source, outlet, recut, [*behind, *objections])
             if answer.option == 1 or not answer.text:
                 return slices if answer.option == 1 else []
-            by_hand = "" if slices is drafted else cut_as_markdown(slices, "en")
-            proposed = drafted = await slicing.cut(answer.text, by_hand)
+            proposed = await slicing.cut(answer.text, slices)
 
 
 async def _review(

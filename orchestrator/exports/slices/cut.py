@@ -35,8 +35,10 @@ class Slice:
         return f"{self.key} {self.title}"
 
 
-def slice_faults(slices: Sequence[Slice], requirements: Collection[str], begun: Collection[str] = ()) -> list[str]:
-    """A slice that somebody has `begun` may cite a requirement that has been retired since."""
+def slice_faults(
+    slices: Sequence[Slice], requirements: Collection[str], begun: Collection[str] = (), owed: Collection[str] = ()
+) -> list[str]:
+    """They must cover those `owed`, or else all. One that somebody has `begun` may cite a requirement since retired."""
     edges = {piece.key: piece.blocked_by for piece in slices}
     faults: list[str] = [Text("Two slices share a key.")] if len(edges) < len(slices) else []
     if not slices:
@@ -53,7 +55,7 @@ def slice_faults(slices: Sequence[Slice], requirements: Collection[str], begun: 
             if id not in requirements and piece.key not in begun
         ]
     covered = {id for piece in slices for id in piece.requirements}
-    if missed := [id for id in requirements if id not in covered and not id.startswith("N")]:
+    if missed := [id for id in owed or requirements if id not in covered and not id.startswith("N")]:
         faults.append(Text("No slice covers: {ids}.", ids=", ".join(missed)))
     if cycle := find_cycle(edges):
         faults.append(Text("These slices wait for each other: {keys}.", keys=", ".join(cycle)))
