@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -14,16 +15,22 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+PROGRAM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@contextmanager
+def launched(home):
+    root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium's sandbox refuses to start as root
+    env = {"PATH": os.environ["PATH"], "HOME": str(home)}
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=PROGRAM, args=FLAGS, chromium_sandbox=not root, env=env)
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture(scope="module")
 def browser(tmp_path_factory):
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not path:
+    if not PROGRAM:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH.")
-    root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium's sandbox refuses to start as root
-    env = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=path, args=FLAGS, chromium_sandbox=not root, env=env)
-        yield launched
-        launched.close()
+    with launched(tmp_path_factory.mktemp("browser")) as chromium:
+        yield chromium
