@@ -35,11 +35,14 @@ async def live_page(args: Namespace, screen: Screen, redact: Callable[[str], str
     with listener:
         secret = secrets.token_urlsafe(24)
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/{secret}/"
-        screen.show([Line(Text("The plan, in your browser: {address}", address=address), wrap=False)])
-        threading.Thread(target=_open, args=(address,), daemon=True).start()
+
+        def announce() -> None:
+            screen.show([Line(Text("The plan, in your browser: {address}", address=address), wrap=False)])
+            threading.Thread(target=_open, args=(address,), daemon=True).start()
+
         from orchestrator.frontends.browser.server import serving
 
-        page = LivePage(screen, redact)
+        page = LivePage(screen, redact, announce)
         screen.listeners.append(page.hear)
         async with serving(page, listener, secret):
             yield page

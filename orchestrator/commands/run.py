@@ -79,6 +79,8 @@ async def run(session: Session) -> bool:
         save_idea(session.records(tracker), idea, documents, session.settings.lang or "", pictures)
     if args.push:
         tracker = with_shared_claims(tracker, session.warn)
+    if session.page:
+        session.page.open()
     async with session.services(
         tracker,
         ticket=ticket,

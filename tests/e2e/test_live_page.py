@@ -26,7 +26,8 @@ class Run:
         self.process = subprocess.Popen(
             command, cwd=project.root, env=env, stdin=stdin, stdout=subprocess.PIPE, text=True
         )
-        self.url = re.search(r"http://127\.0\.0\.1:\d+/\S+", self.process.stdout.readline())[0]
+        found = (re.search(r"in your browser: (\S+)", line) for line in self.process.stdout)
+        self.url = next(filter(None, found))[1]
 
     def stop(self):
         with self.process:
@@ -94,15 +95,21 @@ def test_an_effort_goes_from_its_first_card_to_a_corrected_design_on_the_page_al
     assert tab.locator("#design img").evaluate("image => image.naturalWidth") > 0
     tab.click(".option")
     assert "The map is cleared" in question(tab) and project.map.cleared
+    expect(tab.locator(".pace")).to_be_hidden()
 
     tab.locator("#design").get_by_text("Each request is checked, then recorded.").click()
     tab.click(".object")
     remark(tab, "Staff requests skip the check.")
     tab.focus(".pick")  # the second by keyboard alone
-    for key in ("Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
-        tab.keyboard.press(key)
-    remark(tab, "A failure must be logged.")
-    tab.click(".send")
+    tab.keyboard.press("Enter")
+    expect(tab.locator(".keys")).to_contain_text("Esc goes back", use_inner_text=True)
+    for _ in range(10):
+        if tab.locator("tbody .picked").count():
+            break
+        tab.keyboard.press("ArrowDown")
+    tab.keyboard.press("Enter")
+    tab.keyboard.type("A failure must be logged.")
+    tab.keyboard.press("Control+Enter")
     expect(tab.locator(".card > h2")).to_have_text("Change this?")
     agree_until(tab, "Is this the plan?")
     [told] = {seen.tag("card") for seen in project.seen("aside")}
@@ -117,26 +124,45 @@ def test_an_effort_goes_from_its_first_card_to_a_corrected_design_on_the_page_al
     expect(tab.locator(".trouble")).to_contain_text("has ended")
 
 
-def test_a_reload_or_a_kill_loses_nothing_that_was_typed(project, start, tab):
+def test_a_second_tab_a_reload_or_a_kill_loses_nothing_that_was_typed(project, start, tab, browser):  # noqa: F811
     project.chart(draft("Rent"), draft("Gate"))
     project.tracker.apply(Resolve("01-rent.md", Resolution("The rent is 40.", "40")))
-    run = start()
-    tab.goto(run.url)
+    run, other = start(), browser.new_page()
+    for one in (tab, other):
+        one.goto(run.url)
     asked = question(tab)
-    tab.locator("#decisions").get_by_text("The rent is 40.").click()
-    tab.click(".object")
-    remark(tab, "It is 90.")
-    with tab.expect_response(lambda response: "half a thou" in (response.request.post_data or "")):
-        tab.fill("#answer", "half a thou")
-    for again in (tab.reload, lambda: (run.stop(), tab.goto(start().url))):
+    for words, key in (("Never mind.", "Escape"), ("It is 90.", "Enter"), ("/private The warden leaves.", "Enter")):
+        tab.locator("#decisions").get_by_text("The rent is 40.").click()
+        tab.click(".object")
+        expect(tab.locator("#remark")).to_have_value("")
+        tab.fill("#remark", words)
+        tab.keyboard.press(key)
+    tab.fill("#answer", "half a tho")
+    expect(other.locator("#answer")).to_have_value("half a tho")
+    other.press("#answer", "End")
+    other.press("#answer", "u")
+    expect(tab.locator("#answer")).to_have_value("half a thou")
+
+    def restart():
+        run.stop()
+        expect(tab.locator(".trouble")).to_contain_text("open the new address: what you typed")
+        expect(tab.locator("#answer")).not_to_be_editable()
+        expect(tab.locator(".pick")).to_be_disabled()
+        tab.goto(start().url)
+
+    for again in (tab.reload, restart):
         again()
         assert question(tab) == asked
         expect(tab.locator("#answer")).to_have_value("half a thou")
-        expect(tab.locator(".remarks li p")).to_have_text(["It is 90."])
+        expect(tab.locator(".remarks li p")).to_have_text(["It is 90.", "/private The warden leaves."])
+    other.goto(tab.url)
     tab.click(".send")  # in the middle of an interview, which then goes on
+    expect(other.locator(".remarks")).to_be_hidden()
+    other.close()
     expect(tab.locator(".card > h2")).to_have_text("Change this?")
     agree_until(tab, asked)
-    assert "It is 90." in project.ticket("Rent").answer
+    assert "It is 90." in project.ticket("Rent").answer and "warden" not in repr(project.map)
+    assert "warden" in project.read("docs/wayfinder/plan/.private/notes.md")
     expect(tab.locator(".changes ins")).to_contain_text(["It is 90."])
 
 
@@ -146,10 +172,21 @@ def test_either_front_end_answers_and_a_stale_tab_answers_nothing(project, start
     tab.goto(run.url)
     question(tab)
     first = tab.get_attribute(".card", "data-card")
+    tab.keyboard.press("1")  # at the question, which has the focus
+    expect(tab.locator("#answer")).to_have_value("1")
     print("2", file=run.process.stdin, flush=True)
     expect(tab.locator(".card > h2")).to_contain_text("How it is run")
     expect(tab.locator(".answered")).to_have_text(["Cover everything."])
-    assert tab.evaluate("card => post({ card, text: '1' })", first) == 409
+    assert tab.evaluate("card => typing.send({ card, text: '1' })", first) is False
+    expect(tab.locator(".trouble")).to_contain_text("earlier question")
+    tab.reload()
+    expect(tab.locator(".earlier")).to_be_visible()
+    tab.fill("#answer", "/map")
+    expect(tab.locator(".earlier")).to_be_hidden()
+    question(tab)
+    tab.press("#answer", "Enter")
+    expect(tab.locator(".standing")).to_contain_text("Being worked on: Rent")
+    assert "wayfinder run" not in tab.inner_text("#plan")
     answer(tab, "/edit")
     tab.fill(".edit", "- Safety first.")
     expect(tab.locator(".save")).to_have_attribute("aria-disabled", "false")
@@ -179,6 +216,7 @@ def test_only_the_secret_from_our_own_origin_is_served(project, start):
     taken = project.cli("run", "plan", "--browser", "--port", origin.rpartition(":")[2])
     assert taken.returncode == 1 and "cannot be used" in taken.stderr
     assert project.cli("run", "plan", "--port", "1").returncode == 2
+    assert "http" not in project.cli("run", "plan", "--browser", "--ticket", "Nothing").stdout
 
 
 def test_a_prototype_runs_but_reaches_neither_the_page_nor_the_network(project, start, tab):

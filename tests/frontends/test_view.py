@@ -78,6 +78,23 @@ def test_each_ticket_is_shown_in_its_state():
     assert re.findall(r"t(\d) --> t(\d)", diagram) == [("1", "2"), ("2", "4"), ("3", "4"), ("4", "5")]
 
 
+@pytest.mark.parametrize(
+    ("line", "headings"),
+    [
+        ("**Reversed on 9 May.** A loan lasts 2 days.", ["The map says", "Before that change"]),
+        ("~~7 days~~ 2 days", ["The map says", "Before that change"]),
+        ("已推翻：两天。", ["The map says", "Before that change"]),
+        ("Changed tools go back in a week.", ["The map says", "The ticket says"]),
+        ("A loan lasts `7` days", []),
+    ],
+)
+def test_the_maps_own_line_is_told_apart_from_the_answer(line, headings):
+    loan = ticket(1, "Loans", status=Status.RESOLVED, answer="A loan lasts **7 days**.", gist=line)
+    shown = panel(page(Map("plan", tickets=(loan,)), {}, "en"), 1)
+    assert re.findall("<h4>(.*?)</h4>", shown) == headings
+    assert ("mark changed" in shown) == ("Before that change" in headings)
+
+
 def test_every_ticket_has_an_anchor_of_its_own_whatever_its_id():
     ids = ["1", "1", "", "", "2.1", "2_1", 'x"]{', "甲"]
     tickets = tuple(replace(ticket(n, "Same"), id=id) for n, id in enumerate(ids))

@@ -298,6 +298,7 @@ def test_search_ranks_labels_and_shows_its_match(visit):
     rent = "- By area. (said)\n\n" + "- Filler. (said)\n" * 60 + "\n**Rejected**\n\n- A flat 45."
     tickets = (
         decided(1, "Rent", rent, gist="Rent goes by area", gist_is_ours=True, remarks="Ann has the ledger."),
+        decided(4, "Store", "| Matter | Choice | Rejected |\n|-|-|-|\n| Data | A file | SQLite |"),
         decided(2, "Letters", "The author signs. Ask auth first.", question="Which stamps?"),
         decided(3, "Auth model", "Passwords."),
     )
@@ -307,6 +308,7 @@ def test_search_ranks_labels_and_shows_its_match(visit):
         ("bonfires", "Notes"),
         ("stamps", "Question:"),
         ("ledger", "Remarks:"),
+        ("sqlite", "Data · Rejected: SQLite"),
         ("flat 45", "Rejected:"),
     ):
         expect(found(tab, words)).to_contain_text([label])
@@ -332,7 +334,7 @@ def test_a_panel_shows_what_the_map_says_and_only_the_lines_that_changed(visit):
     tab = visit(Map("plan", tickets=tickets))
     expect(tab.locator("#ticket-1 .says")).to_contain_text("2 days")
     expect(tab.locator("#ticket-2 .says")).to_contain_text("No fines.")
-    expect(tab.locator(".box .mark")).to_have_text(["changed", "changed"])
+    expect(tab.locator(".box .mark")).to_have_text(["changed"] * 3)
     expect(tab.locator("#ticket-4 .superseded li")).to_have_text(["It is 40."])
     expect(tab.locator("#decisions abbr").first).to_have_attribute("title", "The owner's own words.")
     expect(tab.locator("dt")).to_contain_text(["fog", "grilling", "(said)", "[found]"])

@@ -7,11 +7,13 @@ from collections.abc import Iterator, Sequence
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.text import Text
 from orchestrator.frontends.characters import escaped
+from orchestrator.frontends.page.chart import standing
 from orchestrator.frontends.page.markup import Html, Writer
+from orchestrator.frontends.page.tickets import Tickets
 from orchestrator.frontends.phrases import brief_cost
-from orchestrator.ports import Activity, Card, Notice, Passage, Spent
+from orchestrator.ports import Activity, Card, Notice, Overview, Passage, Spent
 
-Happening = Notice | Passage | str  # a string is what the person answered
+Happening = Notice | Passage | Overview | str  # a string is what the person answered
 
 
 def desk(html: Writer, slots: dict[str, Html], typing: str) -> Html:
@@ -28,8 +30,9 @@ def desk(html: Writer, slots: dict[str, Html], typing: str) -> Html:
     remarks = tag(
         "section.remarks",
         tag("h2", Text("Your remarks")),
-        tag("ol", data_remove=Text("Remove")),
+        tag("ol", data_edit=Text("Edit"), data_remove=Text("Remove")),
         tag("button.go.send", Text("Send these remarks"), type="button"),
+        tag("span.note", " Ctrl+Enter"),
         hidden="hidden",
         id="remarks",
     )
@@ -38,14 +41,18 @@ def desk(html: Writer, slots: dict[str, Html], typing: str) -> Html:
     trouble = tag(
         "p.warning.trouble",
         role="alert",
-        data_ended=Text("The run has ended. What you typed is kept for the next."),
+        data_ended=Text("The run has ended. Run it again and open the new address: what you typed will be there."),
+        data_unkept=Text(
+            "The run ended before it had all that you typed. Copy that, run it again and open the new address."
+        ),
         data_stale=Text("That answer was meant for an earlier question, and was not used."),
         data_refused=Text("That could not be sent. It may be too long."),
     )
     live = tag("div", slots["feed"], slots["busy"], slots["card"], aria_live="polite")
     return tag(
         "aside.desk",
-        slots["past"], live, trouble, answer, remarks, tag("div.row.objecting", pick, how),
+        slots["title"], slots["past"], live, slots["preview"],
+        trouble, answer, remarks, tag("div.row.objecting", pick, how),
         aria_label=Text("The planning"),
         data_typing=typing,
     )  # fmt: skip
@@ -57,44 +64,61 @@ def objecting(html: Writer) -> Html:
         "form",
         tag("blockquote"),
         tag("label", Text("What is wrong with it?"), tag("textarea", id="remark", rows="3")),
+        tag("p.note", Text("Enter adds it. Ctrl+Enter also sends your remarks.")),
         tag("div.row", tag("button.cancel", Text("Cancel"), type="button"), tag("button.go", Text("Add the remark"))),
     )
     button = tag("button.go.object", Text("Object"), type="button", hidden="hidden")
     jump = tag("a.go.jump", Text("Your remarks"), href="#remarks", hidden="hidden")
-    return html.join([button, jump, tag("dialog", form, aria_label=Text("Object to a line"))])
+    keys = tag("p.keys", Text("↑ ↓ move · Enter objects · Ctrl+Enter sends your remarks · Esc goes back"), id="keys")
+    return html.join([button, jump, keys, tag("dialog", form, aria_label=Text("Object to a line"))])
 
 
 def card(html: Writer, asked: Card) -> Html:
     prompt, tag = asked.prompt, html.tag
-    paths = html.items(tag("a", path, href="#prototypes") for path in prompt.paths)
     commands = (tag("li", tag("button.command", name, type="button"), " ", about) for name, about in prompt.commands)
     return tag(
         "section.card",
-        tag("p.lead", prompt.lead) if prompt.lead else "",
-        tag("div.row.note", tag("span", prompt.about), tag("span", prompt.progress)),
-        *(html.prose(paragraph, "") for paragraph in prompt.body),
-        paths,
-        tag("pre", escaped(prompt.verbatim)) if prompt.verbatim else "",
-        tag("h2", prompt.question, tabindex="-1"),
-        tag("p.why", prompt.why) if prompt.why else "",
-        tag("ol.lines", *(tag("li", line) for line in prompt.lines)) if prompt.lines else "",
-        *(tag("p.note", line) for line in prompt.footer),
-        tag("div.options", *_options(html, prompt)),
+        *_face(html, prompt, "button"),
         tag("details.note", tag("summary", Text("Commands")), tag("ul.items", *commands)) if prompt.commands else "",
         data_card=asked.id,
     )
 
 
-def _options(html: Writer, prompt: Prompt) -> Iterator[Html]:
-    tag = html.tag
+def preview(html: Writer, prompt: Prompt) -> Html:
+    """Being inert, it takes no click and no focus, and is not read out."""
+    return html.tag("section.preview", *_face(html, prompt, "div"), inert="inert")
+
+
+def _face(html: Writer, prompt: Prompt, option: str) -> Iterator[Html]:
+    """`option` is the element that each of them is."""
+    tag, phrase = html.tag, html.phrase
+    if prompt.lead:
+        yield tag("p.lead", phrase(prompt.lead))
+    if not prompt.question:
+        return
+    yield tag("div.row.note", tag("span", prompt.about), tag("span.pace", prompt.progress))
+    yield from (html.prose(paragraph, "") for paragraph in prompt.body)
+    yield html.items(tag("a", path, href="#prototypes") for path in prompt.paths)
+    if prompt.verbatim:
+        yield tag("pre", escaped(prompt.verbatim))
+    yield tag("h2", phrase(prompt.question), tabindex="-1")
+    if prompt.why:
+        yield tag("p.why", phrase(prompt.why))
+    if prompt.lines:
+        yield tag("ol.lines", *(tag("li", phrase(line)) for line in prompt.lines))
+    yield from (tag("p.note", phrase(line)) for line in prompt.footer)
+    yield tag("div.options", *_options(html, prompt, option))
+
+
+def _options(html: Writer, prompt: Prompt, element: str) -> Iterator[Html]:
+    tag, phrase = html.tag, html.phrase
     for number, option in enumerate(prompt.options, 1):
         is_advised = number == prompt.recommended
         yield tag(
-            "button.option",
+            f"{element}.option",
             tag("kbd", str(number)),
-            tag("strong", option.label, " ", tag("span.mark", Text("recommended")) if is_advised else ""),
-            *(tag("span.note", note) for note in (option.consequence, is_advised and prompt.reason) if note),
-            type="button",
+            tag("strong", phrase(option.label), " ", tag("span.mark", Text("recommended")) if is_advised else ""),
+            *(tag("span.note", phrase(note)) for note in (option.consequence, is_advised and prompt.reason) if note),
             value=str(number),
         )
 
@@ -119,7 +143,9 @@ def past(html: Writer, happenings: Sequence[Happening]) -> Html:
 def _happening(html: Writer, one: Happening) -> Html:
     match one:
         case Notice(text, tone):
-            return html.tag(f"div.{tone}", text)
+            return html.tag(f"div.{tone}", html.phrase(text))
+        case Overview(map):
+            return standing(Tickets(map, html.lang))
         case Passage(markdown, title):
             return html.join([html.tag("strong", title) if title else "", html.prose(markdown, "")])
     return html.tag("div.answered", one)

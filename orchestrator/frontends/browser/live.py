@@ -7,24 +7,39 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
 from orchestrator.domain.errors import WayfinderError
+from orchestrator.domain.limits import LONGEST_ANSWER
 from orchestrator.domain.map import Map
-from orchestrator.domain.prompt import CORRECT, Objection
+from orchestrator.domain.prompt import CORRECT, Objection, Prompt
 from orchestrator.domain.text import Text, digest
 from orchestrator.frontends.browser import desk
-from orchestrator.frontends.browser.kept import Kept
+from orchestrator.frontends.browser.kept import Edits, Kept
 from orchestrator.frontends.page import document
 from orchestrator.frontends.page.changes import changes, lines_of
 from orchestrator.frontends.page.markup import Html, Writer
 from orchestrator.frontends.page.plan import Plan, Variant
-from orchestrator.ports import Activity, Card, Event, Json, Notice, Passage, Spent, TicketShown, Typed
+from orchestrator.ports import (
+    Activity,
+    Card,
+    Event,
+    Json,
+    Notice,
+    Overview,
+    Passage,
+    Preview,
+    Spent,
+    TicketShown,
+    Typed,
+)
 
 SETTLING, POLLING = 0.05, 2.0  # seconds: before the plan is read after an event, and between readings with none
 LONGEST_PAST = 200  # happenings
-DESK = ("past", "feed", "busy", "card")
+DESK = ("title", "past", "feed", "busy", "card", "preview")
 
 
 class Status(Protocol):
@@ -36,10 +51,11 @@ class Status(Protocol):
 
 
 class LivePage:
-    def __init__(self, status: Status, redact: Callable[[str], str]) -> None:
+    def __init__(self, status: Status, redact: Callable[[str], str], announce: Callable[[], None]) -> None:
+        self._announce: Callable[[], None] | None = announce
         self._status, self._redact, self._loop = status, redact, asyncio.get_running_loop()
         self.frames = os.urandom(12).hex()  # a prototype can read its own address, so that must not hold the secret
-        self.kept = Kept()
+        self.kept, self.revision = Kept(), 0  # it counts the changes to what is typed
         self._file: Path | None = None
         self.changed = asyncio.Event()  # set, and replaced, whenever a part changes
         self.ended, self.watchers = False, 0
@@ -49,14 +65,23 @@ class LivePage:
         self._polls = False
         self._stale, self._reading = asyncio.Event(), asyncio.Lock()
         self._happenings: list[desk.Happening] = []
+        self._told: tuple[str, dict[str, Html]] | None = None  # those as they were last drawn, after the language
+        self._preview: Prompt | None = None
         self._card: Card | None = None
         self._card_id, self._card_html = "", Html()
         self._answer: asyncio.Future[Typed] | None = None
+
+    def open(self) -> None:
+        """Gives the address, once there is a question or work to see. A run that is refused before that gives none."""
+        announce, self._announce = self._announce, None
+        if announce:
+            announce()
 
     def follow(self, read: Callable[[], Plan], kept_in: Path, polls: bool) -> None:
         """Once the effort is known. `read` blocks. With `polls`, edits by hand show without an event."""
         self._read, self._file, self._polls = read, kept_in, polls
         self.kept = Kept.read(kept_in) if kept_in.exists() else self.kept
+        self._edit_typing({})
         self._stale.set()
 
     def hear(self, event: Event) -> None:
@@ -67,10 +92,17 @@ class LivePage:
     def _hear(self, event: Event) -> None:
         if isinstance(event, TicketShown):
             event = Passage(event.ticket.answer or event.ticket.question, event.ticket.title)
-        if isinstance(event, Notice | Passage):
-            self._happenings = [*self._happenings[-LONGEST_PAST:], event]
+        if isinstance(event, Notice | Passage) or (
+            isinstance(event, Overview) and not (event.at_start or event.at_end)
+        ):
+            self._note(event)
             self._stale.set()
+        if isinstance(event, Preview) and not self._card_id:
+            self._preview = event.prompt
         self._tell()
+
+    def _note(self, happening: desk.Happening) -> None:
+        self._happenings, self._told = [*self._happenings[-LONGEST_PAST:], happening], None
 
     def _tell(self) -> None:
         changed, self.changed = self.changed, asyncio.Event()
@@ -99,7 +131,9 @@ class LivePage:
                 self._tell()
 
     def _draw(self, plan: Plan, lang: str, before: dict[str, list[str]] | None) -> dict[str, Html]:
-        parts = document.parts(plan, lang, lambda variant: {"src": f"/{self.frames}/{_name_of(variant)}"})
+        parts = document.parts(
+            replace(plan, in_a_run=True), lang, lambda variant: {"src": f"/{self.frames}/{_name_of(variant)}"}
+        )
         html = Writer(lang, plan.map, {})
         differences = changes(html, before, lines_of(plan, lang)) if before is not None else Html()
         name = Text("What changed")
@@ -107,31 +141,41 @@ class LivePage:
             "changes": differences and html.tag("section.changes", html.tag("h2", name), differences, id="changes"),
             **parts,
         }
+        parts["title"] = html.tag("a.effort", plan.map.title or plan.map.effort, href="#plan")
         parts["links"] = html.join([differences and html.tag("a.new", name, href="#changes"), parts["links"]])
         return {name: Html(self._redact(part) if plan.map.location else "") for name, part in parts.items()}
 
     def parts(self) -> dict[str, Html]:
-        status, happenings = self._status, self._happenings
-        html = Writer(status.lang, Map(""), {})
-        last = max((at for at, one in enumerate(happenings) if isinstance(one, str)), default=0)
-        return self._plan_parts | {
-            "past": desk.past(html, happenings[:last]),
-            "feed": desk.feed(html, happenings[last:]),
+        """It is asked at every key and every preview, so what has happened is drawn only when there is more."""
+        status, happenings, html = self._status, self._happenings, _writer(self.lang)
+        if not self._told or self._told[0] != html.lang:
+            last = max((at for at, one in enumerate(happenings) if isinstance(one, str)), default=0)
+            told = {"past": desk.past(html, happenings[:last]), "feed": desk.feed(html, happenings[last:])}
+            self._told = html.lang, told
+        return {
+            "title": Html(),
+            **self._plan_parts,
+            **self._told[1],
             "busy": desk.busy(html, status.activities, status.spent, len(self.kept.sent)),
             "card": self._card_html,
+            "preview": Html(self._redact(desk.preview(html, self._preview)) if self._preview else ""),
         }
+
+    @property
+    def unsent(self) -> Json:
+        return {"revision": self.revision, "typing": self.kept.typing}
 
     @property
     def lang(self) -> str:
         return self._status.lang
 
     def document(self) -> str:
-        html, parts = Writer(self.lang, Map(""), {}), self.parts()
+        html, parts = _writer(self.lang), self.parts()
         slots = {name: document.slot(html, name, parts.pop(name)) for name in DESK}
-        beside = desk.desk(html, slots, json.dumps(self.kept.typing))
+        beside = desk.desk(html, slots, json.dumps(self.unsent))
         body = html.join([document.laid_out(html, {"links": Html(), **parts}, beside), desk.objecting(html)])
         scripts = "".join(map(document.asset, ("page.js", "search.js")))
-        scripts += "".join(document.asset(name, __file__) for name in ("live.js", "remarks.js"))
+        scripts += "".join(document.asset(name, __file__) for name in ("typing.js", "live.js", "remarks.js"))
         style = document.asset("page.css") + document.asset("live.css", __file__)
         policy = f"script-src {document.hash_of(scripts)}; connect-src 'self'; frame-src 'self'"
         return document.whole(html, self._plan, body, style, scripts, policy)
@@ -142,14 +186,16 @@ class LivePage:
 
     async def ask(self, card: Card, *, again: bool = False) -> Typed:
         self._card = card
-        return await self._await_answer(card.id, desk.card(Writer(self.lang, Map(""), {}), card))
+        return await self._await_answer(card.id, desk.card(_writer(self.lang), card))
 
     async def edit(self, text: str) -> str | None:
         id = os.urandom(8).hex()
-        return (await self._await_answer(id, desk.editor(Writer(self.lang, Map(""), {}), id, text))).text or None
+        return (await self._await_answer(id, desk.editor(_writer(self.lang), id, text))).text or None
 
     async def _await_answer(self, id: str, shown: Html) -> Typed:
         self._card_id, self._card_html, self._answer = id, shown, self._loop.create_future()
+        self._preview = None
+        self.open()
         self._stale.set()
         self._hand_in_remarks()
         self._tell()
@@ -159,36 +205,46 @@ class LivePage:
             self._card, self._card_id, self._card_html, self._answer = None, "", Html(), None
             self._tell()
 
-    def answer(self, card_id: str, text: str, typing: Json) -> bool:
-        """False unless that is the card which waits. `typing` is what stays unsent."""
+    def answer(self, card_id: str, text: str, edits: Edits) -> bool:
+        """False unless that is the card which waits. The `edits` are saved after the run has saved the answer."""
         if not self._answer or self._answer.done() or card_id != self._card_id or (self._card and not text.strip()):
             return False
         if self._card:
             self.note_answer(self._card, text)
         self._answer.set_result(Typed(card_id, text.strip() if self._card else text))
-        self._loop.call_later(SETTLING, self.keep_typing, typing)
+        self._edit_typing(edits)
+        self._loop.call_later(SETTLING, self._save)
         return True
 
     def note_answer(self, card: Card, text: str) -> None:
         """Wherever it was given. Words about a finished plan are a correction, whose effect is to be shown."""
         labels = {str(number): option.label for number, option in enumerate(card.prompt.options, 1)}
-        self._happenings.append(labels.get(text.strip()) or self._redact(text))
+        self._note(labels.get(text.strip()) or self._redact(text))
         map = self._plan.map
         is_finished = map.resolved and not map.frontier and not any(ticket.claim for ticket in map.tickets)
         if is_finished and text.strip() not in labels and not text.startswith("/"):
             self._note_lines()
 
-    def keep_typing(self, typing: Json) -> None:
-        self.kept.typing = typing
+    def keep_typing(self, edits: Edits) -> None:
+        self._edit_typing(edits)
         self._save()
 
-    def object_to(self, remarks: Sequence[Objection], typing: Json) -> None:
-        if not self.kept.sent:
-            self._note_lines()
-        self.kept.sent += [remark._asdict() for remark in remarks]
-        self.keep_typing(typing)
-        self._hand_in_remarks()
+    def _edit_typing(self, edits: Edits) -> None:
+        self.kept.edit(edits)
+        self.revision += 1
         self._tell()
+
+    def object_to(self, names: Sequence[str]) -> bool:
+        """Sends the remarks of those names that are still unsent. False if they are too long."""
+        named = {name: one for name, one in self.kept.typing.items() if name in names and one.get("words", "").strip()}
+        if sum(len(one["words"]) for one in named.values()) > LONGEST_ANSWER:
+            return False
+        if named and not self.kept.sent:
+            self._note_lines()
+        self.kept.sent += [{part: one.get(part, "") for part in Objection._fields} for one in named.values()]
+        self.keep_typing(dict.fromkeys(named))
+        self._hand_in_remarks()
+        return True
 
     def _note_lines(self) -> None:
         self.kept.before = lines_of(self._plan, self.lang)
@@ -199,7 +255,7 @@ class LivePage:
         card, answer = self._card, self._answer
         if self.kept.sent and card and answer and not answer.done() and CORRECT in dict(card.prompt.commands):
             remarks = tuple(Objection(**remark) for remark in self.kept.sent)
-            self._happenings.append(self._redact("\n".join(remark.words for remark in remarks)))
+            self._note(self._redact("\n".join(remark.words for remark in remarks)))
             answer.set_result(Typed(card.id, CORRECT, remarks))
 
     def strike_off(self, count: int) -> None:
@@ -215,6 +271,11 @@ class LivePage:
     def end(self) -> None:
         self.ended = True
         self._tell()
+
+
+@cache
+def _writer(lang: str) -> Writer:
+    return Writer(lang, Map(""), {})
 
 
 def _name_of(variant: Variant) -> str:

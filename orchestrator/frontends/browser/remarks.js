@@ -1,14 +1,19 @@
 // Objecting to a line: by selecting it, by clicking it, or with the arrow keys. The remarks are sent together.
 (() => {
-  const LINES = "main [data-ref] .prose :is(p, li, tr, pre, figure), main [data-found] .prose :is(p, li, tr, pre, figure)";
+  const LINES = `main :is(.prose :is(p, li:not(:has(> p)), tr, pre, figure, h4), :is(.passage, .entry, .risks li > div) > :is(h3, h4, p),
+    h3.part, .wait, .waits strong):not(.changes *)`;
   const [button, jump, dialog] = [".object", ".jump", "dialog"].map((name) => document.querySelector(name));
   const [field, section] = [dialog.querySelector("textarea"), desk.querySelector(".remarks")];
-  const lines = () => [...(document.querySelector(".panel.open") ?? document).querySelectorAll(LINES)]
-    .filter((line) => line.checkVisibility() && !line.matches("li:has(> p)"));
+  const [start, send, items] = [".pick", ".send", ".remarks ol"].map((name) => desk.querySelector(name));
+  const lines = () => [...(document.querySelector(".panel.open") ?? document).querySelectorAll(".line")].filter((line) => line.checkVisibility());
+  const remarks = () => Object.entries(typing.all).filter(([name]) => name.startsWith("remark-"));
+  const question = () => desk.querySelector(".card > h2") ?? desk.querySelector("#answer");
   let picked = null;
   let selection = "";
+  let composing = null; // the remark in the dialog: its name, its line, and what Cancel puts back
+  let listed = "";
 
-  const textOf = (line) => (line.matches("tr") ? [...line.cells].map((cell) => cell.textContent).join(" | ") : line.textContent)
+  const textOf = (line) => (line.matches("tr, .wait") ? [...line.children].map((part) => part.textContent).join(" | ") : line.textContent)
     .replace(/\s+/g, " ").trim();
 
   function pick(line, words = "") {
@@ -25,64 +30,93 @@
   function moveTo(line) {
     if (!line) return;
     line.tabIndex = -1;
+    line.setAttribute("aria-describedby", "keys");
     line.focus({ preventScroll: true });
     line.scrollIntoView({ block: "nearest" });
     pick(line);
   }
 
-  function compose() {
-    dialog.querySelector("blockquote").textContent = typing.remark.line;
-    field.value = typing.remark.words;
+  function compose(name, remark) {
+    if (typing.ended) return;
+    composing = { name, remark, before: typing.all[name] ?? null };
+    dialog.querySelector("blockquote").textContent = remark.line;
+    field.value = remark.words;
     dialog.showModal();
     field.focus();
   }
 
+  // A line that belongs to no ticket, such as a slice's, goes with the name of the place where it stands.
   function begin() {
     const whole = textOf(picked);
     const line = !selection || selection === whole ? whole : whole.includes(selection) ? `${whole} → “${selection}”` : selection;
-    typing.remark = { where: picked.closest("[data-ref]")?.dataset.ref ?? "", line, words: typing.remark?.words ?? "" };
-    compose();
+    const where = picked.closest("[data-ref]")?.dataset.ref ?? "";
+    const place = where ? "" : (picked.closest("[data-found]")?.dataset.found ?? "");
+    compose(`remark-${crypto.randomUUID()}`, { where, line: line.startsWith(place) ? line : `${place}: ${line}`, words: "" });
+  }
+
+  function cancel() {
+    if (!typing.ended) typing.keep(composing.name, composing.before);
+    dialog.close();
+    list();
   }
 
   function list() {
-    section.hidden = jump.hidden = !typing.remarks.length;
-    const items = section.querySelector("ol");
-    items.replaceChildren(...typing.remarks.map((remark) => {
-      const [item, line, words, remove] = ["li", "blockquote", "p", "button"].map((name) => document.createElement(name));
-      [line.textContent, words.textContent, remove.textContent] = [remark.line, remark.words, items.dataset.remove];
-      remove.addEventListener("click", () => {
-        typing.remarks = typing.remarks.filter((other) => other !== remark);
-        list();
-        keep();
-        desk.querySelector(".pick").focus();
-      });
-      item.append(line, words, remove);
+    const now = JSON.stringify([remarks(), typing.ended]);
+    if (now === listed) return;
+    listed = now;
+    section.hidden = jump.hidden = !remarks().length;
+    items.replaceChildren(...remarks().map(([name, remark]) => {
+      const [item, line, words, edit, remove] = ["li", "blockquote", "p", "button", "button"].map((tag) => document.createElement(tag));
+      [line.textContent, words.textContent] = [remark.line, remark.words];
+      [edit.textContent, remove.textContent] = [items.dataset.edit, items.dataset.remove];
+      edit.addEventListener("click", () => compose(name, remark));
+      remove.addEventListener("click", () => (typing.keep(name, null), list(), start.focus()));
+      item.append(line, words, edit, remove);
       return item;
     }));
+    for (const one of [button, start, dialog.querySelector(".go"), ...section.querySelectorAll("button")]) one.disabled = typing.ended;
+  }
+
+  async function sendAll() {
+    if (!remarks().length || !(await typing.send({ remarks: remarks().map(([name]) => name) }))) return;
+    pick(null);
+    desk.querySelector("#answer").focus();
+  }
+
+  function markLines() {
+    for (const line of document.querySelectorAll(LINES)) line.classList.add("line");
+    pick(picked?.isConnected ? picked : null, selection);
   }
 
   addEventListener("click", ({ target }) => {
-    if (target.closest("a, summary, button, dialog")) return;
+    if (target.closest("a, summary, button, dialog") || typing.ended) return;
     const selected = getSelection();
     const words = selected.toString().replace(/\s+/g, " ").trim();
-    const start = words ? selected.getRangeAt(0).startContainer : target;
-    pick((start.closest ? start : start.parentElement).closest(LINES), words);
+    const from = words ? selected.getRangeAt(0).startContainer : target;
+    pick((from.closest ? from : from.parentElement).closest(".line"), words);
   });
   button.addEventListener("click", begin);
   addEventListener("keydown", (event) => {
-    if (!picked || event.target !== picked) return;
+    if (!picked || event.target !== picked || event.ctrlKey || event.metaKey) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step && !["Enter", "Escape"].includes(event.key)) return;
     event.preventDefault();
     if (step) moveTo(lines()[lines().indexOf(picked) + step]);
     else if (event.key === "Enter") begin();
-    else (pick(null), (document.querySelector(".panel.open") ?? desk.querySelector(".pick")).focus({ preventScroll: true }));
+    else (pick(null), (document.querySelector(".panel.open") ?? question()).focus());
   }, true);
-  desk.querySelector(".pick").addEventListener("click", () => {
+  addEventListener("keydown", (event) => {
+    const isAnswering = event.target.closest(".reply, .card") && event.target.matches("textarea") && event.target.value;
+    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || isAnswering || dialog.open || event.target.matches("a")) return;
+    event.preventDefault();
+    sendAll();
+  });
+  start.addEventListener("click", () => {
     moveTo(picked?.isConnected ? picked : lines().find((line) => line.getBoundingClientRect().top > 50) ?? lines()[0]);
   });
 
-  field.addEventListener("input", () => ((typing.remark.words = field.value), keep()));
+  // It is kept as it is typed, so that after a reload it stands in the list.
+  field.addEventListener("input", () => typing.keep(composing.name, field.value.trim() ? { ...composing.remark, words: field.value } : null));
   field.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
@@ -90,22 +124,16 @@
   });
   dialog.addEventListener("submit", (event) => {
     event.preventDefault();
-    if (!field.value.trim()) return;
-    typing.remarks = [...typing.remarks, typing.remark];
-    typing.remark = null;
-    list();
-    keep();
+    if (!field.value.trim() || typing.ended) return;
     dialog.close();
+    list();
     if (desk.scrollHeight > desk.clientHeight) desk.scrollTop = desk.scrollHeight;
   });
-  dialog.querySelector(".cancel").addEventListener("click", () => ((typing.remark = null), keep(), dialog.close()));
-  section.querySelector(".send").addEventListener("click", async ({ target }) => {
-    target.disabled = true;
-    if (complain(await post({ remarks: typing.remarks }, { remarks: [] }))) (pick(null), desk.querySelector("#answer").focus());
-    target.disabled = false;
-    list();
-  });
-  addEventListener("parts-changed", () => pick(picked?.isConnected ? picked : null, selection));
+  dialog.addEventListener("cancel", cancel);
+  dialog.querySelector(".cancel").addEventListener("click", cancel);
+  send.addEventListener("click", sendAll);
+  addEventListener("parts-changed", markLines);
+  addEventListener("typing-changed", list);
+  markLines();
   list();
-  if (typing.remark?.words) compose();
 })();

@@ -20,7 +20,6 @@ from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
 from orchestrator.domain.limits import LONGEST_ANSWER
-from orchestrator.domain.prompt import Objection
 from orchestrator.domain.text import digest
 from orchestrator.frontends.browser.live import LivePage
 from orchestrator.frontends.page.document import NO_NETWORK
@@ -33,12 +32,12 @@ FRAME["Connection-Allowlist"] = "();webrtc=block"  # a policy stops requests, bu
 
 
 class Posted(BaseModel):
-    """Each request says what is left unsent. It may also answer a card, or send remarks."""
+    """Each request says what has changed in the unsent typing. It may also answer a card, or send remarks."""
 
-    typing: dict[str, Any]
+    typing: dict[str, dict[str, str] | None] = {}
     card: str = ""
     text: str = Field("", max_length=LONGEST_ANSWER)
-    remarks: list[Objection] = []
+    remarks: list[str] = []  # by their names in the typing, so that two tabs cannot both send one
 
 
 class Site:
@@ -77,15 +76,16 @@ class Site:
         return StreamingResponse(self._changes(), media_type="text/event-stream", headers=PRIVATE)
 
     async def _changes(self) -> AsyncIterator[str]:
-        page, sent = self._page, dict[str, str]()
+        page, sent, revision = self._page, dict[str, str](), -1
         page.watchers += 1
         try:
             await page.refresh()
             while True:
                 changed, parts = page.changed, page.parts()
                 news = {name: [digest(part), part] for name, part in parts.items() if sent.get(name) != part}
-                sent = dict(parts)
-                yield f"data: {json.dumps({'parts': news, 'lang': page.lang, 'ended': page.ended})}\n\n"
+                kept = page.unsent if revision != page.revision else None
+                sent, revision = dict(parts), page.revision
+                yield f"data: {json.dumps({'parts': news, 'kept': kept, 'lang': page.lang, 'ended': page.ended})}\n\n"
                 if page.ended:
                     return
                 await changed.wait()
@@ -99,15 +99,14 @@ class Site:
             posted = Posted.model_validate_json(await request.body())
         except ValidationError:
             return Response(status_code=400)
-        if posted.card:
-            return Response(status_code=204 if self._page.answer(posted.card, posted.text, posted.typing) else 409)
-        if sum(len(remark.words) for remark in posted.remarks) > LONGEST_ANSWER:
+        page = self._page
+        if posted.card and not page.answer(posted.card, posted.text, posted.typing):
+            return Response(status_code=409)
+        if not posted.card:
+            page.keep_typing(posted.typing)
+        if posted.remarks and not page.object_to(posted.remarks):
             return Response(status_code=413)
-        if remarks := [remark for remark in posted.remarks if remark.words.strip()]:
-            self._page.object_to(remarks, posted.typing)
-        else:
-            self._page.keep_typing(posted.typing)
-        return Response(status_code=204)
+        return Response(status_code=204, headers={"Revision": str(page.revision)})
 
 
 class _Server(uvicorn.Server):

@@ -6,22 +6,39 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from orchestrator.domain.authority import queued, startable
-from orchestrator.domain.outlook import Outlook
+from orchestrator.domain.map import Map
 from orchestrator.domain.text import Text, one_line
 from orchestrator.domain.ticket import Status, Ticket
-from orchestrator.frontends.next_steps import next_steps
+from orchestrator.frontends.next_steps import command, next_steps
 from orchestrator.frontends.page.layout import Layout, Line, lay_out
-from orchestrator.frontends.page.markup import Html
+from orchestrator.frontends.page.markup import Html, Writer
+from orchestrator.frontends.page.plan import Plan
 from orchestrator.frontends.page.tickets import Tickets, legend
 from orchestrator.frontends.phrases import assumed
+from orchestrator.frontends.terminal.blocks import joined
 
 MOST_LINKS = 5
 
 
-def outlook(tickets: Tickets, ahead: Outlook) -> Html:
+def summary(map: Map) -> str:
+    total = len(map.tickets)
+    count = Text("{closed} of {total} questions settled", closed=total - len(map.unfinished), total=total)
+    return joined([count, Text("{count} in the fog", count=len(map.fog)) if map.fog else ""])
+
+
+def standing(tickets: Tickets) -> Html:
+    """The answer to /map."""
+    html = tickets.html
+    count = html.tag("a", summary(tickets.map), href="#map")
+    waits = html.section("div", Text("Waiting for"), html.items(_waits(tickets)), level=3)
+    return html.tag("div.standing", html.items(filter(None, [count, *_work(tickets), waits])))
+
+
+def outlook(tickets: Tickets, plan: Plan) -> Html:
     html = tickets.html
     waits = html.section("section.waits", Text("Waiting for"), html.items(_waits(tickets)))
-    steps = html.section("section.next", Text("What comes next"), html.items(filter(None, _next(tickets, ahead))))
+    ahead = (*_work(tickets), _next_command(html, plan))
+    steps = html.section("section.next", Text("What comes next"), html.items(filter(None, ahead)))
     return html.tag("div.outlook", waits, steps) if waits or steps else Html()
 
 
@@ -45,11 +62,12 @@ def _wait(tickets: Tickets, ticket: Ticket, who: str) -> Html:
         tickets.link(ticket),
         *(html.tag("div.note", note) for note in notes if note),
         html.tag("div.note", _links(tickets, Text("Holds up:"), held)) if held else "",
+        data_ref=ticket.ref,
     )
 
 
-def _next(tickets: Tickets, ahead: Outlook) -> Iterator[str]:
-    map, html = tickets.map, tickets.html
+def _work(tickets: Tickets) -> Iterator[str]:
+    map = tickets.map
     ready = startable(map)
     claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
     yield _links(tickets, Text("Can start now:"), ready)
@@ -59,8 +77,13 @@ def _next(tickets: Tickets, ahead: Outlook) -> Iterator[str]:
         yield Text("No ticket can start until one of these answers comes.")
     if proposals := queued(map):
         yield Text("Proposals waiting for a person: {count}.", count=len(proposals))
-    for command, purpose in next_steps(map, ahead)[:1]:
-        yield html.join([Text("For whoever runs this map:"), html.tag("code", command), purpose], " ")
+
+
+def _next_command(html: Writer, plan: Plan) -> Html:
+    for line, purpose in next_steps(plan.map, plan.outlook)[:1]:
+        if not (plan.in_a_run and line == command("run", plan.map.effort)):
+            return html.join([Text("For whoever runs this map:"), html.tag("code", line), purpose], " ")
+    return Html()
 
 
 def _links(tickets: Tickets, lead: Text, listed: Sequence[Ticket]) -> Html:

@@ -102,6 +102,10 @@ class Writer:
     def text(self, text: str) -> Html:
         return text if isinstance(text, Html) else Html(escape(clean(translate(text, self.lang))))
 
+    def phrase(self, text: str) -> Html:
+        """Plain text, but for what stands between backticks."""
+        return Html(re.sub(r"(?<!`)`([^`\n]+)`(?!`)", r"<code>\1</code>", self.text(text)))
+
     def join(self, parts: Iterable[str], between: str = "") -> Html:
         return Html(between.join(self.text(part) for part in parts if part))
 
@@ -135,7 +139,9 @@ class Writer:
                 "details", self.tag("summary", Text("The diagram as text")), self.tag("pre", token.content)
             )
             image = self.tag("img", src=picture[0], width=str(picture[1]), alt=Text("A diagram"))
-            return Token("html_block", "", 0, content=self.tag("figure", self.tag("div", image, tabindex="0"), source))
+            frame = self.tag("div", image, tabindex="0")
+            figure = self.tag("figure", frame, source, data_more=Text("Scroll sideways for the rest →"))
+            return Token("html_block", "", 0, content=figure)
         if token.type in ("table_open", "table_close"):  # so that it scrolls by itself on a narrow screen
             opens = token.nesting > 0
             return Token("html_block", "", 0, content='<div class="table"><table>' if opens else "</table></div>")

@@ -39,6 +39,7 @@
     if (panel) {
       if (!was && opener?.isConnected) keepClear(panel, opener);
       panel.scrollTop = 0;
+      markMore();
       panel.focus({ preventScroll: true });
     } else if (was) {
       (opener?.isConnected ? opener : boxOf(was)).focus({ preventScroll: true });
@@ -72,6 +73,15 @@
       stops.at(event.shiftKey ? -1 : 0).focus();
     }
   }
+
+  // Marks each diagram and table that goes on beyond its right edge.
+  function markMore() {
+    const frames = [...document.querySelectorAll(".table, .prose figure > div")];
+    const more = frames.map((frame) => frame.scrollLeft + frame.clientWidth < frame.scrollWidth - 1);
+    frames.forEach((frame, at) => frame.classList.toggle("more", more[at]));
+  }
+  for (const type of ["pageshow", "resize", "toggle", "parts-changed"]) addEventListener(type, markMore, true);
+  addEventListener("scroll", ({ target }) => target !== document && markMore(), true);
 
   // Not mouseover, which also fires when the page scrolls under a pointer at rest.
   for (const type of ["mousemove", "focusin"]) {

@@ -47,6 +47,7 @@ class Plan:
     variants: Sequence[Variant] = ()
     slices: Sequence[BuildTicket] = ()
     outlook: Outlook = field(default_factory=Outlook)
+    in_a_run: bool = False  # which serves the page
 
     @cached_property
     def designs(self) -> list[Design]:

@@ -13,24 +13,29 @@
   };
 
   function ownText(element) {
-    if (element.matches("tr")) return [...element.cells].map((cell) => cell.textContent).join(" · ");
     const own = [...element.childNodes].filter((node) => !node.matches?.("ul, ol, p, .table, pre"));
     return own.map((node) => node.textContent).join("").replace(/\s+/g, " ").trim();
+  }
+
+  // A cell is read under its row's first cell and its column's heading, such as Rejected.
+  function placeOf(cell) {
+    const column = cell.closest("table").rows[0].cells[cell.cellIndex];
+    return [cell.cellIndex ? cell.parentNode.cells[0].textContent : "", column.textContent];
   }
 
   // A heading, or a line in bold that serves as one, labels what follows. A bold line labels only its own list.
   function* linesIn(part, weight, name) {
     for (const prose of part.querySelectorAll(".prose")) {
-      let heading = prose.previousElementSibling?.matches(".says > h4") ? prose.previousElementSibling.textContent : "";
+      let heading = prose.previousElementSibling?.matches(":is(.says, .before) > h4") ? prose.previousElementSibling.textContent : "";
       let lead = "";
       for (const block of prose.children) {
         const isBold = block.matches("p") && block.childNodes.length === 1 && block.firstChild.nodeName === "STRONG";
         if (block.matches("h4")) [heading, lead] = [block.textContent, ""];
         else if (isBold && !/[.。]$/.test(block.textContent)) lead = block.textContent;
         else if (!block.matches("ul, ol, .table") && !block.previousElementSibling?.matches("p:has(> strong:only-child)")) lead = "";
-        const label = [name, lead || heading].filter(Boolean).join(" · ");
-        for (const element of [block, ...block.querySelectorAll("p, li, tr, pre")]) {
-          const text = element.matches("p, li, tr, pre, h4") ? ownText(element) : "";
+        for (const element of [block, ...block.querySelectorAll("p, li, td, pre")]) {
+          const text = element.matches("p, li, td, pre, h4") ? ownText(element) : "";
+          const label = [name, lead || heading, ...(element.matches("td") ? placeOf(element) : [])].filter(Boolean).join(" · ");
           if (text) yield { element, text, folded: fold(text), label, weight: lead || heading ? Math.min(weight, 3) : weight };
         }
       }

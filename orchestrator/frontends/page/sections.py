@@ -14,11 +14,10 @@ from orchestrator.domain.markdown import as_item
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Ticket
 from orchestrator.frontends.page import words
-from orchestrator.frontends.page.chart import chart, outlook
+from orchestrator.frontends.page.chart import chart, outlook, summary
 from orchestrator.frontends.page.markup import Html
 from orchestrator.frontends.page.plan import Design, Plan, Variant
 from orchestrator.frontends.page.tickets import Tickets
-from orchestrator.frontends.terminal.blocks import joined
 
 Frame = Callable[[Variant], dict[str, str]]  # the attributes by which an <iframe> gets a prototype
 LONG_ANSWER = 2_500  # characters; a longer one is folded under its gist
@@ -48,16 +47,14 @@ class Sections:
     def opening(self) -> Html:
         map, html, tag = self.map, self.html, self.tag
         total, closed = len(map.tickets), len(map.tickets) - len(map.unfinished)
-        count = Text("{closed} of {total} questions settled", closed=closed, total=total)
-        summary = joined([count, Text("{count} in the fog", count=len(map.fog)) if map.fog else ""])
-        bar = tag("progress", value=str(closed), max=str(total), aria_label=count)
+        bar = tag("progress", value=str(closed), max=str(total), aria_label=summary(map))
         pages = (
             self._about(one.ticket, "div.page", Text("The plan in short"), self._whose(one), self._prose(one.page, one))
             for one in self.plan.designs
             if one.page
         )
         return tag(
-            "header",
+            "header.cleared" if map.cleared else "header",
             tag("h1", map.title or map.effort),
             tag(
                 "div.destination",
@@ -65,9 +62,9 @@ class Sections:
                 data_ref=DESTINATION,
                 data_found=Text("Destination"),
             ),
-            tag("p.progress", bar, tag("span", summary)) if total else "",
+            tag("p.progress", bar, tag("span", summary(map))) if total else "",
             *pages,
-            outlook(self.tickets, self.plan.outlook),
+            outlook(self.tickets, self.plan),
             id="plan",
         )
 

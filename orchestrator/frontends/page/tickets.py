@@ -14,7 +14,7 @@ from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import Kind, as_item, blocks
 from orchestrator.domain.resting import owed_rechecks
 from orchestrator.domain.statements import Whose, statements_in, unmarked
-from orchestrator.domain.text import Text, one_line, shorten
+from orchestrator.domain.text import Text, fold, one_line, shorten
 from orchestrator.domain.ticket import LONGEST_GIST, Status, Ticket
 from orchestrator.frontends.page.changes import no_longer_in
 from orchestrator.frontends.page.markup import Html, Writer, keys
@@ -70,6 +70,14 @@ def label(ticket: Ticket, state: State) -> Text:
 
 ASSUMED_GIST = re.compile(rf"^\\?\[(?:{Whose.ASSUMED}|{CHINESE[Whose.ASSUMED]})\\?\]\s*(?!\()")
 
+# Most lines on a map only sum up an answer. These words, at the start of a sentence, say that one replaces it.
+OVERTURNS = re.compile(
+    r"(?i)(?:^|[.;—–(\[。；（【]|\s-)\s*(?:(?:now|later|since) )?"
+    r"(?:(?:reversed|overturned|overruled|superseded|amended|revised|changed|corrected|replaced|updated)"
+    r"(?=\s*(?:[:.,;)\]—–(]|$|\d|(?:on|by|to|in|after)\b))"
+    r"|已?(?:推翻|撤销|作废)|已(?:修改|修订|变更|更正)|改为)"
+)
+
 
 class Mark(NamedTuple):
     kind: str  # changed or assumed
@@ -77,12 +85,14 @@ class Mark(NamedTuple):
     reasons: list[Text]  # for the panel; Markdown
 
 
-def marks(map: Map, ticket: Ticket, rechecks: Iterable[tuple[Ticket, Ticket]]) -> Iterator[Mark]:
+def marks(map: Map, ticket: Ticket, rechecks: Iterable[tuple[Ticket, Ticket]], is_overruled: bool) -> Iterator[Mark]:
     if ticket.assumption and not ticket.closed:
         yield Mark("assumed", Text("assumed"), [])
     if ticket.status is not Status.RESOLVED or ticket.overturned:
         return
-    if no_longer_in(ticket.answer, ticket.superseded):
+    if is_overruled:
+        yield Mark("changed", Text("changed"), [Text("The map's own line changes the ticket's answer.")])
+    elif no_longer_in(ticket.answer, ticket.superseded):
         yield Mark("changed", Text("changed"), [Text("What it said before is below, under Superseded.")])
     elif ticket.added_to:
         yield Mark("changed", Text("changed"), [Text("Its answer ends in an amendment.")])
@@ -107,7 +117,6 @@ class Tickets:
     def __init__(self, map: Map, lang: str) -> None:
         self.map, self.states = map, states(map)
         self.keys, rechecks = keys(map), owed_rechecks(map)
-        self._marks = {ticket.ref: list(marks(map, ticket, rechecks)) for ticket in map.tickets}
         self.html = Writer(lang, map, {ref: f"#ticket-{key}" for ref, key in self.keys.items()})
         self._waiters: dict[str, list[str]] = defaultdict(list)
         for ticket in map.tickets:
@@ -117,6 +126,7 @@ class Tickets:
         for entry in (self.html.prose(entry, map.location) for entry in map.decisions):
             for key in set(re.findall(r'href="#ticket-([^"]+)"', entry)):
                 self._loose[key].append(entry)
+        self._marks = {t.ref: list(marks(map, t, rechecks, self._is_overruled(t))) for t in map.tickets}
         self._problems: dict[str, list[str]] = defaultdict(list)
         for problem in map.problems:
             self._problems[problem.ref].append(problem.message)
@@ -197,10 +207,24 @@ class Tickets:
         """Its answer, after whatever else the map says of it, which may be the later word."""
         html, location = self.html, self.map.location
         answer = html.prose(ticket.answer, ticket.location) or html.prose(ticket.gist, location)
-        own_line = ticket.unconfirmed.gist if ticket.unconfirmed else ticket.hand_gist
-        on_the_map = html.join([html.prose(own_line, location), *self._loose[self.keys[ticket.ref]]])
-        says = on_the_map and html.tag("div.says", html.tag("h4", Text("The map says")), on_the_map)
-        return html.join([says, answer and html.tag("div.own", answer)])
+        on_the_map = html.join([html.prose(self._own_line(ticket), location), *self._loose[self.keys[ticket.ref]]])
+        says = html.section("div.says", Text("The map says"), on_the_map, level=4)
+        if self._is_overruled(ticket):
+            return html.join([says, html.section("div.own.before", Text("Before that change"), answer, level=4)])
+        heading = says and html.tag("h4", Text("The ticket says"))
+        return html.join([says, answer and html.tag("div.own", heading, answer)])
+
+    def _own_line(self, ticket: Ticket) -> str:
+        """Its line on the map, unless that is the answer's own words in other markup."""
+        if ticket.unconfirmed or not ticket.hand_gist:
+            return ticket.unconfirmed.gist if ticket.unconfirmed else ""
+        line = fold(self.html.plain(ticket.hand_gist, self.map.location)).rstrip("….。")
+        repeats = line in fold(self.html.plain(ticket.answer, ticket.location))
+        return "" if repeats and "~~" not in ticket.hand_gist else ticket.hand_gist
+
+    def _is_overruled(self, ticket: Ticket) -> bool:
+        line = self._own_line(ticket) if ticket.closed and ticket.answer else ""
+        return bool(line and ("~~" in line or OVERTURNS.search(self.html.plain(line, self.map.location))))
 
     def _sections(self, ticket: Ticket) -> Iterator[tuple[str, ...]]:
         """Each after the name by which the search weighs it."""
