@@ -125,7 +125,7 @@ if __name__ == "__main__":
     parser.add_argument("kind", choices=("kills", "faults"))
     parser.add_argument("--count", type=int, required=True, help="kills, or efforts under faults")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--provider", choices=("anthropic", "openai"), default="anthropic")
+    parser.add_argument("--provider", choices=("anthropic", "openai", "openai-chat"), default="anthropic")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         path = os.environ["PATH"]

@@ -17,7 +17,7 @@ from orchestrator.adapters.models.caller import fitted
 from orchestrator.adapters.models.catalog import SMALL, Profile
 from orchestrator.adapters.models.claude.body import build, worst_case
 from orchestrator.adapters.models.faults import ApiError, classify
-from orchestrator.adapters.models.openai import translation as chat
+from orchestrator.adapters.models.openai import chat
 from orchestrator.adapters.models.provider import Access, most_prompt_tokens
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.pictures import image_block, pictures_in

@@ -1,4 +1,4 @@
-"""One module for each provider, named after it, points the program at the stand-in.
+"""One module for each provider, named after it, points the program at the stand-in. `openai` has one for each API.
 
 `environment(url, folder)` returns the variables to set; `folder` is empty, for any files that they name. `CANNOT` lists
 the contract's faults that this provider has no way to show.
@@ -11,7 +11,7 @@ from orchestrator.adapters.models.provider import PROVIDERS
 
 KITS = {
     name: importlib.import_module(f"{__name__}.{module}")
-    for name in PROVIDERS
+    for name in (*PROVIDERS, "openai-chat")
     if Path(__file__).with_name(f"{(module := name.replace('-', '_'))}.py").exists()
 }
 

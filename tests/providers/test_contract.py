@@ -151,5 +151,6 @@ def test_an_idea_becomes_a_spec_with_no_other_sdk_loaded(name, project, tmp_path
     )
     env = environment(name, project.server.url, tmp_path / "kit")
     done = project.cli(program=(sys.executable, "-c", script), env=env, input=ONES)
-    assert done.stdout.splitlines()[-1] == f"[0, 0] {SDKS.get(name, '')}".strip(), done.stdout + done.stderr
+    sdk = SDKS.get(env["WAYFINDER_PROVIDER"], "")
+    assert done.stdout.splitlines()[-1] == f"[0, 0] {sdk}".strip(), done.stdout + done.stderr
     assert "**R1**" in project.read("docs/wayfinder/plan/spec.md")

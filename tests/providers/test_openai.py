@@ -1,4 +1,4 @@
-"""What is particular to Chat Completions and the services that speak it."""
+"""What is particular to Chat Completions and the services that speak it, and what Responses shares with it."""
 
 import json
 from contextlib import asynccontextmanager
@@ -11,11 +11,11 @@ from orchestrator.adapters.models.caller import Caller
 from orchestrator.adapters.models.catalog import Profile, Usage, load_models
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.openai import client
-from orchestrator.adapters.models.openai.translation import Received, build
+from orchestrator.adapters.models.openai.chat import Received, build
 from orchestrator.adapters.models.provider import PICTURE_TOKENS, Access
 from orchestrator.domain.errors import ContextFull, HistoryRejected, ModelRefused, ModelUnavailable
 from orchestrator.domain.pictures import image_block
-from orchestrator.ports import Request
+from orchestrator.ports import Request, ToolSpec
 from tests.adapters.test_claude import KEY, Rig, anyio_backend, continued, in_turn  # noqa: F401
 from tests.standin.replies import Fault, call, text
 from tests.standin.server import StandIn
@@ -96,27 +96,84 @@ async def test_a_rejected_field_is_given_up_once_and_quietly(said, fields):
     async with rigged(Fault("bad_request", message=said), GOOD) as rig:
         await rig.send(model="my-deployment")
         await rig.send(model="my-deployment")
-    sent = [" ".join(sorted(e.chat.keys() - {"model", "messages", "stream", "tools"})) for e in rig.server.log]
+    sent = [" ".join(sorted(e.raw.keys() - {"model", "messages", "stream", "tools"})) for e in rig.server.log]
     assert sent == ["max_tokens stream_options", fields, fields] and rig.notices == []
     assert [entry["output"] > 0 and entry["input"] + entry["cache_read"] > 0 for entry in rig.booked] == [True] * 2
 
 
-async def test_a_model_that_takes_tools_only_without_reasoning_goes_on_with_a_notice():
+@pytest.mark.parametrize(
+    ("model", "sent"),
+    [
+        ("o4-mini", "low medium high"),
+        ("gemini-3-pro", "low medium high"),
+        ("deepseek-v4-pro", "low medium high"),
+        ("kimi-k3", "low high high"),
+        *((model, "- - -") for model in ("gpt-4.1", "qwen3:8b", "kimi-k2.6", "deepseek-chat")),
+    ],
+)
+async def test_a_level_of_thinking_goes_only_where_it_is_taken(model, sent):
     async with rigged(GOOD) as rig:
-        await rig.send(model="gpt-6-sol")
-        await rig.send(model="gpt-6-sol")
-    assert len(rig.server.rejections) == 1 and len(rig.notices) == 1 and "reasoning" in rig.notices[0]
-    assert rig.server.requests[-1]["tools"][-1]["strict"]
+        for level in ("low", "medium", "high"):
+            await rig.send(model=model, thinking=level)
+    assert [exchange.raw.get("reasoning_effort", "-") for exchange in rig.server.log] == sent.split()
+    assert rig.server.rejections == rig.notices == []
+
+
+async def test_kimi_gets_a_type_for_every_parameter():
+    fields = {"view": {"enum": ["text", "raw"]}, "any": {}, "list": {"items": {"const": 1}}}
+    fields["either"] = {"type": "object", "anyOf": [{"properties": {"a": {}}}]}
+    spec = ToolSpec("mcp__look", "Looks.", {"type": "object", "properties": fields})
+    async with rigged(GOOD) as rig:
+        await rig.claude.send(
+            replace(rig.request(model="kimi-k2.6"), tools=rig.claude.tools("kimi-k2.6", [spec], False))
+        )
+    sent = rig.server.requests[0]["tools"][0]["input_schema"]["properties"]
+    assert sent["view"]["type"] == "string" and sent["list"] == {
+        "type": "array",
+        "items": {"type": "integer", "enum": [1]},
+    }
+    assert {option["type"] for option in sent["any"]["anyOf"]} == {"string", "number", "boolean", "object", "array"}
+    assert rig.server.rejections == rig.notices == []
+
+
+async def test_deepseek_is_sent_the_bounds_since_it_would_not_be_strict():
+    async with rigged(GOOD) as rig:
+        await rig.send(model="deepseek-chat")
+    finish = rig.server.requests[0]["tools"][-1]
+    assert "strict" not in finish and finish["input_schema"]["properties"]["gist"]["maxLength"] == 80
+
+
+@pytest.mark.parametrize(
+    ("model", "url", "priced"),
+    [
+        ("deepseek-r1:32b", "http://gpu-box:8080", False),
+        ("deepseek-r1", "http://localhost:11434", False),
+        ("deepseek-ai/DeepSeek-R1-Distill-Qwen-32B", "http://localhost:8000", False),
+        ("deepseek-chat", "http://localhost:4000", True),
+        ("openai/gpt-oss-120b", "https://openrouter.ai/api/v1", True),
+    ],
+)
+def test_open_weights_cost_only_what_their_host_lists(model, url, priced):
+    assert (load_models(seller=url)[model].price is not None) == priced
+
+
+@pytest.mark.parametrize("model", ["gpt-4.1", "gpt-6.2-sol"])
+async def test_a_tools_input_is_heard_as_it_arrives(model):
+    heard, gist = [], "flat " * 200
+    async with rigged([text("So."), call("finish", gist=gist)]) as rig:
+        await rig.send(model=model, writing=lambda *so_far: heard.append(so_far))
+    whole = json.dumps({"gist": gist})
+    assert [pair for pair in heard if pair[1]] == [("finish", whole[:end]) for end in (400, 800, None)]
 
 
 async def test_a_small_model_is_held_to_the_tool_that_must_come():
     async with rigged(GOOD, small=True) as rig:
         await rig.send(model="local", must_call=["finish"])
-    sent = rig.server.log[0].chat
+    sent = rig.server.log[0].raw
     assert sent["tool_choice"] == "required" and [tool["function"]["name"] for tool in sent["tools"]] == ["finish"]
 
 
-@pytest.mark.parametrize("ending", ["", "/", "/v1/", "/v1/chat/completions"])
+@pytest.mark.parametrize("ending", ["", "/", "/v1/", "/v1/chat/completions", "/v1/responses"])
 @pytest.mark.parametrize("key", [KEY, ""])
 async def test_any_usual_url_works_and_gets_nothing_meant_for_openai(monkeypatch, ending, key):
     for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
@@ -186,7 +243,7 @@ ONE, TWO = '{"n": {"m": 1}}', '{"n": 2}'
     ids=["interleaved", "no index", "one index and id", "repeated name", "changing id"],
 )
 def test_calls_are_told_apart_and_get_ids_of_their_own(pieces):
-    received = Received({"messages": [{"tool_calls": [{"id": "old"}]}]})
+    received = Received({"messages": [{"tool_calls": [{"id": "old"}]}]}, print)
     for one in pieces:
         received.add({"choices": [{"delta": {"tool_calls": [one]}}]})
     blocks = received.content()
@@ -203,13 +260,13 @@ def test_calls_are_told_apart_and_get_ids_of_their_own(pieces):
     ],
 )
 def test_cached_and_thinking_tokens_are_counted_once(counts):
-    received = Received({})
+    received = Received({}, print)
     received.add({"choices": [{"finish_reason": "stop", "usage": counts | {"prompt_tokens": 100}}], "usage": None})
     assert received.usage() == Usage(input=20, cache_read=80, output=30)
 
 
 def test_where_no_usage_is_reported_a_picture_is_not_booked_by_its_bytes():
     message = {"role": "user", "content": [text("Look."), image_block("image/png", "A" * 800_000)]}
-    received = Received(build(Request("m", [], [], [message]), Profile()))
+    received = Received(build(Request("m", [], [], [message]), Profile()), print)
     received.add({"choices": [{"delta": {"content": "Fine."}, "finish_reason": "stop"}]})
     assert PICTURE_TOKENS < received.usage().input < PICTURE_TOKENS + 100

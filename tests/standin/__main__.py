@@ -8,7 +8,7 @@ from tests.standin.server import StandIn
 
 
 def main():
-    parser = argparse.ArgumentParser(prog="python -m tests.standin", description="A stand-in for the Messages API.")
+    parser = argparse.ArgumentParser(prog="python -m tests.standin", description="A stand-in for the models' APIs.")
     parser.add_argument("--port", type=int, default=0, help="0, the default, takes a free one")
     parser.add_argument("--relay", metavar="DIR", help="write each request to DIR and wait for a reply file")
     parser.add_argument("--delay", type=float, default=0, metavar="SECONDS", help="how long each reply takes")

@@ -1,6 +1,6 @@
 """Chat Completions, translated to and from the Messages form, so that scenarios and faults serve both.
 
-The model's name chooses which service is imitated. `server.requests` has the translation, and an exchange's `chat` has
+The model's name chooses which service is imitated. `server.requests` has the translation, and an exchange's `raw` has
 the body as it was sent.
 """
 
@@ -22,7 +22,9 @@ SERVICES = {
 # Where each service puts its reasoning. It takes no other service's field.
 REASONING = {"openrouter": "reasoning_details reasoning", "deepseek": "reasoning_content", "ollama": "reasoning"}
 FIELDS = "model messages stream stream_options max_tokens max_completion_tokens tools tool_choice reasoning_effort"
-LISTED = ("gpt-5.5", "deepseek-chat", "models/gemini-3-pro", "qwen3:latest", prompt.LOCAL)
+LISTED = ("gpt-6.2-sol", "gpt-4.1", "deepseek-chat", "models/gemini-3-pro", "qwen3:latest", prompt.LOCAL)
+# The levels of reasoning that a model takes.
+EFFORTS = {r"gpt-6\.2": "low medium high", r"gpt-4|qwen": "", r"kimi": "low high max", r"": "none low medium high"}
 FINISH = {"tool_use": "tool_calls", "max_tokens": "length", "refusal": "content_filter", "end_turn": "stop"}
 CODES = {"enforced_spend_limit_reached": "insufficient_quota"}
 
@@ -43,7 +45,7 @@ class Chat:
         self.calls, self.call = 0, None
         if not self.headers.get("authorization", "").removeprefix("Bearer").strip():
             raise Rejected("An API key is required.", 401, "authentication_error")
-        _require(chat.get("messages"), "Missing required parameter: 'messages'.")
+        require(chat.get("messages"), "Missing required parameter: 'messages'.")
         try:
             _check(chat, self.service)
             request = _request(chat, self.service)
@@ -51,7 +53,7 @@ class Chat:
             self.standin.rejections.append(str(error))
             raise Rejected(str(error)) from error
         self.exchange = self.standin.open(request, self.headers)
-        self.exchange.chat = chat
+        self.exchange.raw = chat
         # The rules on turns, ids, schemas and edited history are the same in both forms.
         alike = request | {"model": prompt.HOSTED[0], "tool_choice": {"type": "auto"}}
         self.standin.check(request if chat["model"] == prompt.LOCAL else alike, "")
@@ -59,7 +61,7 @@ class Chat:
 
     def _reject(self, rejection):
         if self.chat is not None:
-            rejection.body = _error(rejection.body)
+            rejection.body = error_body(rejection.body)
         super()._reject(rejection)
 
     def _send_events(self, events):
@@ -74,7 +76,7 @@ class Chat:
         whole_calls = self.service in ("gemini", "ollama")
         match event:
             case {"type": "error"}:
-                yield _error(event)
+                yield error_body(event)
             case {"type": "message_start"}:
                 yield _delta(role="assistant", content="")
             case {"delta": {"type": "signature_delta", "signature": signature}}:
@@ -133,39 +135,66 @@ def _usage(usage):
     return counts | {"total_tokens": sum(counts.values()), "prompt_tokens_details": {"cached_tokens": read}}
 
 
-def _error(body):
+def error_body(body):
     error = body["error"]
     code = CODES.get(error.get("details", {}).get("error_code"))
     return {"error": {"message": error["message"], "type": error["type"], "param": None, "code": code}}
 
 
-def _require(condition, message):
+def require(condition, message):
     if not condition:
         raise Rejected(message)
 
 
 def _check(chat, service):
     for field in chat:
-        _require(field in FIELDS.split(), f"Unrecognized request argument supplied: {field}")
-    _require(chat.get("stream"), "The stand-in only streams.")
+        require(field in FIELDS.split(), f"Unrecognized request argument supplied: {field}")
+    require(chat.get("stream"), "The stand-in only streams.")
     if service == "openai":
-        _require("max_tokens" not in chat, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
-    if re.match(r"gpt-(5\.[6-9]|6)", chat["model"]) and chat.get("tools"):
-        _require(chat.get("reasoning_effort") == "none", "Function tools need reasoning_effort set to 'none'.")
+        require("max_tokens" not in chat, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'.")
+    model, effort = chat["model"], chat.get("reasoning_effort")
+    functions = [tool["function"] for tool in chat.get("tools", [])]
+    check_effort(model, effort, "reasoning_effort")
+    if re.match(r"gpt-(5\.[6-9]|6)", model) and functions:
+        advice = "Use /v1/responses, or set reasoning_effort to 'none'."
+        require(effort == "none", f"Function tools with reasoning_effort are not supported for {model}. {advice}")
+        require(model.startswith("gpt-5"), f"{model} takes function tools only in /v1/responses.")
     for number, message in enumerate(chat["messages"]):
         known = {"assistant": f"tool_calls {REASONING.get(service, '')}", "tool": "tool_call_id"}.get(message["role"])
         for field in message:
-            _require(field in f"role content {known}".split(), f"messages[{number}].{field} is unsupported")
-        _require(message["role"] != "system" or number == 0, "The system message must be at the beginning.")
-        _require(message.get("content") or message.get("tool_calls") or message["role"] == "tool", "Empty message.")
-    for tool in chat.get("tools", []):
-        if tool["function"].get("strict"):
-            _check_required(tool["function"]["parameters"])
+            require(field in f"role content {known}".split(), f"messages[{number}].{field} is unsupported")
+        require(message["role"] != "system" or number == 0, "The system message must be at the beginning.")
+        require(message.get("content") or message.get("tool_calls") or message["role"] == "tool", "Empty message.")
+    for function in functions:
+        check_strict(function)
+        if model.startswith("kimi"):
+            _check_typed(function["parameters"], "root")
+        if model.startswith("deepseek-"):
+            require(not function.get("strict"), "Strict tools need the /beta endpoint, and every tool must be strict.")
+
+
+def check_effort(model, effort, field):
+    taken = next(levels for sign, levels in EFFORTS.items() if re.match(sign, model))
+    require(effort in (None, *taken.split()), f"Unsupported value: '{field}' does not support '{effort}' with {model}.")
+
+
+def check_strict(function):
+    if function.get("strict"):
+        _check_required(function["parameters"])
+
+
+def _check_typed(node, path):
+    problem = "type should be defined in anyOf items" if "anyOf" in node else "type is not defined"
+    invalid = "tools.function.parameters is not a valid moonshot flavored json schema"
+    require(("type" in node) != ("anyOf" in node), f"{invalid}, details: <At path '{path}': {problem}>")
+    children = [*node.get("properties", {}).items(), *enumerate(node.get("anyOf", []))]
+    for name, child in children + ([("items", node["items"])] if "items" in node else []):
+        _check_typed(child, f"{path}.{name}")
 
 
 def _check_required(node):
     fields = node.get("properties", {})
-    _require(set(node.get("required", [])) == set(fields), "Invalid schema: 'required' must name every property.")
+    require(set(node.get("required", [])) == set(fields), "Invalid schema: 'required' must name every property.")
     for child in (*fields.values(), *node.get("anyOf", []), *([node["items"]] if "items" in node else [])):
         _check_required(child)
 
@@ -190,11 +219,8 @@ def _request(chat, service):
 def _blocks(message, service):
     content = message.get("content") or []
     if message["role"] == "tool":
-        _require("image_url" not in (part["type"] for part in prompt.blocks_of(content)), "A tool's message is text.")
-        said = "".join(block["text"] for block in prompt.blocks_of(content))
-        failed = {"is_error": True} if said.startswith("Error: ") else {}
-        result = {"type": "tool_result", "tool_use_id": message["tool_call_id"]}
-        return [result | {"content": said.removeprefix("Error: ")} | failed]
+        require("image_url" not in (part["type"] for part in prompt.blocks_of(content)), "A tool's message is text.")
+        return [tool_result(message["tool_call_id"], "".join(block["text"] for block in prompt.blocks_of(content)))]
     calls = [
         {"type": "tool_use", "id": call["id"], "name": (f := call["function"])["name"]}
         | {"input": json.loads(f["arguments"])}
@@ -206,18 +232,23 @@ def _blocks(message, service):
     return [*thinking, *parts, *calls]
 
 
+def tool_result(call, said):
+    failed = {"is_error": True} if said.startswith("Error: ") else {}
+    return {"type": "tool_result", "tool_use_id": call, "content": said.removeprefix("Error: ")} | failed
+
+
 def _signature(message, service):
     """What a turn with tool calls must bring back."""
     if service == "gemini":
         signed = message["tool_calls"][0].get("extra_content")
-        _require(signed, "Function call is missing a thought_signature.")
+        require(signed, "Function call is missing a thought_signature.")
         return signed["google"]["thought_signature"]
     if service not in REASONING:
         return None
     field = REASONING[service].split()[0]
-    _require(message.get(field), f"The `{field}` of a turn with tool calls must be passed back.")
+    require(message.get(field), f"The `{field}` of a turn with tool calls must be passed back.")
     if service != "openrouter":
         return message[field]
     first = message[field][0]
-    _require(first["text"] == first.get("signature"), "Invalid `signature` in `thinking` block")
+    require(first["text"] == first.get("signature"), "Invalid `signature` in `thinking` block")
     return first["signature"]

@@ -16,6 +16,7 @@ from tests.standin.chat import Chat
 from tests.standin.clouds import Clouds
 from tests.standin.handler import Handler
 from tests.standin.replies import PASSING_FAULTS, Fault, Rejected, Reply
+from tests.standin.responses import Responses
 
 
 @dataclass
@@ -30,11 +31,11 @@ class Exchange:
     usage: dict | None = None
     reply: list | None = None
     fault: str | None = None
-    raw: dict | None = field(default=None, repr=False)  # what a coding agent sent, of which `body` is made
+    raw: dict | None = field(default=None, repr=False)  # what was sent, where `body` is a translation of it
     complete: bool = False  # a whole message was sent to a client that was still there
 
 
-class Routes(Chat, Clouds, Handler):
+class Routes(Responses, Chat, Clouds, Handler):
     pass
 
 
@@ -56,6 +57,7 @@ class StandIn:
         self.scenario, self.delay = scenario, delay
         self.requests, self.log, self.rejections = [], [], []
         self.cache, self.counts_tokens = Cache(), True
+        self.serves_responses = True  # if not, it is a gateway with Chat Completions only
         self.searches = {}  # of coding agents, by query: the hits, and the rest of the reply
         self.stopping = threading.Event()
         self._faults, self._seed, self._log_file, self._local_context = faults, seed, log_file, local_context

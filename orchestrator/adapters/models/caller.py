@@ -11,8 +11,16 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from itertools import count
 
-from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.faults import Cut, NoConnection, Rejected, Transient, notices, reduced_profile
+from orchestrator.adapters.models.catalog import Profile, gpt_version
+from orchestrator.adapters.models.faults import (
+    Cut,
+    NoConnection,
+    NoResponses,
+    Rejected,
+    Transient,
+    notices,
+    reduced_profile,
+)
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Provider, SignedIn
 from orchestrator.assets import phrase
@@ -82,6 +90,8 @@ class Caller:
             sent, left_out = fitted(request, profile)
             try:
                 reply = await self._attempt(sent, self._provider.prepare(sent, profile), wanted, floor)
+            except NoResponses:
+                profile = replace(profile, responses=False)
             except Rejected as rejected:
                 self._reached = True
                 profile = self._fall_back(sent, profile, rejected, wanted)
@@ -109,7 +119,7 @@ class Caller:
 
     def _fall_back(self, request: Request, profile: Profile, rejected: Rejected, max_tokens: int) -> Profile:
         model = request.model
-        untried = "claude" not in model and model not in self._proven
+        untried = "claude" not in model and gpt_version(model) < (5, 0) and model not in self._proven
         if (simpler := reduced_profile(request, profile, rejected, max_tokens, untried)) is None:
             raise rejected.failure from None
         if simpler.small and not profile.small:

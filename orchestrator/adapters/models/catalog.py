@@ -10,15 +10,29 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from math import isclose
 from typing import Any
 
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json
 
-SWITCHES = ("small", "forced_tools", "strict_tools", "web", "caching", "pictures", "thinking", "streamed_tools")
+SWITCHES = (
+    "small",
+    "forced_tools",
+    "strict_tools",
+    "web",
+    "caching",
+    "pictures",
+    "thinking",
+    "streamed_tools",
+    "responses",
+)
 COUNTS = ("max_tokens", "max_tokens_limit", "max_text", "max_items", "long_prompt")
 OPTIONAL = ("max_text", "max_items", "long_prompt")
+
+WEIGHTS = r"[-:_][\d.x]+b\b|:latest|gguf|distill"  # as in deepseek-r1:32b
+OLLAMA_PORT = ":11434"
 
 
 @dataclass(frozen=True)
@@ -53,17 +67,19 @@ class Price:
     search: float = 0.01
     long_prompt: int | None = None  # past this many prompt tokens, every token costs long_factor times as much
     long_factor: float = 1
+    long_output_factor: float | None = None  # where that of the output differs
 
     def of(self, usage: Usage) -> float:
-        tokens = (
+        prompt = (
             usage.input * self.input
-            + usage.output * self.output
             + usage.cache_read * self.cache_read
             + (usage.cache_write - usage.cache_write_1h) * self.cache_write
             + usage.cache_write_1h * self.cache_write_1h
         )
-        factor = self.long_factor if self.long_prompt is not None and usage.prompt > self.long_prompt else 1
-        return tokens * factor / 1e6 + usage.searches * self.search
+        output = usage.output * self.output
+        if self.long_prompt is not None and usage.prompt > self.long_prompt:
+            prompt, output = prompt * self.long_factor, output * (self.long_output_factor or self.long_factor)
+        return (prompt + output) / 1e6 + usage.searches * self.search
 
 
 def price_from(input: float, output: float, **given: Any) -> Price:
@@ -72,12 +88,17 @@ def price_from(input: float, output: float, **given: Any) -> Price:
 
 
 def list_price(model: str, seller: str | None = None) -> Price | None:
-    """`seller` is an endpoint's URL or the library's name for a provider. Failing that, the maker's price is taken."""
+    """`seller` is an endpoint's URL or the library's name for a provider. Failing that, the maker's price is taken.
+
+    Open weights that somebody else runs have no price, whatever their maker charges for its own service.
+    """
     import genai_prices
 
     where: dict[str, Any] = {"provider_api_url" if "://" in (seller or "") else "provider_id": seller}
     bare = re.sub(r"^.*(?:/|\banthropic\.)", "", model)  # gateways put a maker or a region first
-    for name, hint in ((model, where), (bare, {})):
+    sellers = [(model, where)] if seller else []
+    self_hosted = re.search(WEIGHTS, model, re.IGNORECASE) or OLLAMA_PORT in (seller or "")
+    for name, hint in sellers if self_hosted else [(model, where), (bare, {})]:
         with suppress(LookupError):
             return _converted(vars(genai_prices.calc_price(genai_prices.Usage(), name, **hint).model_price))
     return None
@@ -97,6 +118,9 @@ def _converted(listed: dict[str, Any]) -> Price | None:
         given["search"] = rate("web_searches_kcount") / 1000
     if (tiers := getattr(listed["input_mtok"], "tiers", None)) and given["input"]:
         given |= {"long_prompt": tiers[0].start, "long_factor": float(tiers[-1].price) / given["input"]}
+        if (tiers := getattr(listed["output_mtok"], "tiers", None)) and given["output"]:
+            factor = float(tiers[-1].price) / given["output"]
+            given["long_output_factor"] = None if isclose(factor, given["long_factor"]) else factor
     return Price(**given)
 
 
@@ -113,7 +137,7 @@ class Profile:
     pictures: bool = True
     thinking: bool = True  # it can be told how much to think
     streamed_tools: bool = True  # it can be told to send a tool's input word by word
-    reasoning: bool = True  # on Chat Completions, OpenAI's newer models take tools only without it
+    responses: bool = False  # on the provider `openai`, it is called by the Responses API, not Chat Completions
     max_tokens: int = 16_000
     max_tokens_limit: int = 64_000  # how far max_tokens grows after a cut reply
     max_text: int | None = None  # a tighter bound on every string in a tool's input, where bounds are sent
@@ -137,6 +161,19 @@ SMALL = Profile(
 )
 
 
+def gpt_version(model: str) -> tuple[int, int]:
+    """(0, 0) for any other model. Gateways put a maker first, and Azure's gpt-35 is GPT-3.5."""
+    found = re.search(r"(?:^|[/.])gpt-(?!35)(\d+)(?:\.(\d+))?", model, re.IGNORECASE)
+    return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
+
+
+def by_name(model: str, profile: Profile) -> Profile:
+    """With what the name tells about how to call it."""
+    if model.startswith("deepseek-"):  # strict only at a beta URL, and then only if every tool is
+        return replace(profile, strict_tools=False)
+    return replace(profile, responses=gpt_version(model) >= (5, 0))
+
+
 class Models:
     """Any model is taken for a capable one, until a setting or its endpoint says otherwise."""
 
@@ -147,7 +184,7 @@ class Models:
     def __getitem__(self, name: str) -> Profile:
         if name not in self._profiles:
             entry = self._entries.get(name, {})
-            base = SMALL if entry.get("small", self._small) else Profile()
+            base = by_name(name, SMALL if entry.get("small", self._small) else Profile())
             self._profiles[name] = _changed(name, replace(base, price=list_price(name, self._seller)), entry)
         return self._profiles[name]
 

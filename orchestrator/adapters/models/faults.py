@@ -48,8 +48,8 @@ EDITED = r"thinking.{0,120}(signature|modified|bound|binding|prefix)|signature.{
 SHORTEST_REPLY = 4_000  # below this, a capable model's chart would be cut off
 # Each switch of a profile, and the words by which an endpoint objects to it.
 SIGNS = {
-    "web": rf"{WEB}|tools\W+\d+\W+(?:type|input_schema)\b\W+(?:field required|missing)",
-    "thinking": r"output_config|effort",
+    "web": rf"{WEB}|max_tool_calls|tools\W+\d+\W+(?:type|input_schema)\b\W+(?:field required|missing)",
+    "thinking": r"output_config|effort|support thinking|encrypted content is not supported",
     "streamed_tools": r"eager_input_streaming",
     "caching": r"cache_control|caching|cache.?point",
     "forced_tools": r"tool_choice",
@@ -85,6 +85,10 @@ class Rejected(Exception):
     def __init__(self, said: str, failure: WayfinderError) -> None:
         super().__init__(said)
         self.said, self.failure = said, failure
+
+
+class NoResponses(Exception):
+    """The endpoint lacks the Responses API, but may have Chat Completions."""
 
 
 @dataclass(frozen=True)
@@ -212,13 +216,11 @@ def reduced_profile(
 ) -> Profile | None:
     """Where no reason is given, pictures go first, and then web tools.
 
-    `untried`: the model is no Claude and has not answered yet, so everything else is worth giving up too.
+    `untried`: the model may be a small one and has not answered yet, so everything else is worth giving up too.
     """
     pictured = profile.pictures and pictures_in(request.messages)
     searches = any("input_schema" not in tool for tool in request.tools)
     switched_on = [name for name in SIGNS if getattr(profile, name) and (name != "web" or searches)]
-    if profile.reasoning and "reasoning_effort" in rejected.said:
-        return replace(profile, reasoning=False)
     if re.search(LENGTH, rejected.said, re.IGNORECASE):
         if (half := max_tokens // 2) >= SHORTEST_REPLY:
             return replace(profile, max_tokens=min(half, profile.max_tokens), max_tokens_limit=half)
@@ -231,7 +233,7 @@ def reduced_profile(
             return replace(profile, **dict.fromkeys(lost, False))  # type: ignore[arg-type]
         if not untried:
             return None
-    return replace(SMALL, price=profile.price) if untried and not profile.small else None
+    return replace(SMALL, price=profile.price, responses=profile.responses) if untried and not profile.small else None
 
 
 def notices(model: str, before: Profile, after: Profile) -> list[Text]:
@@ -246,7 +248,7 @@ def notices(model: str, before: Profile, after: Profile) -> list[Text]:
         "web": Text("web search"),
         "caching": Text("prompt caching"),
         "thinking": Text("a level of thinking"),
-        "reasoning": Text("reasoning together with tools"),
+        "responses": Text("the Responses API"),
         "forced_tools": Text("forced tool calls"),
         "strict_tools": Text("strict schemas"),
         "max_tokens_limit": Text("replies of more than {tokens} tokens", tokens=after.max_tokens_limit),

@@ -17,7 +17,7 @@ from orchestrator.domain.errors import WayfinderError
 from orchestrator.domain.text import Text, shorten
 from orchestrator.ports import Json, Request, ToolSpec, Writing
 
-OPUS, SONNET = "claude-opus-5-6", "claude-sonnet-5-6"
+OPUS, SONNET, GPT = "claude-opus-5-6", "claude-sonnet-5-6", "gpt-6.2-sol"
 
 EXTRAS = {"bedrock": ("boto3",), "vertex": ("google", "google.auth", "requests")}  # a package before its parts
 
@@ -44,9 +44,9 @@ PROVIDERS = {
         "claude.bedrock", f"global.anthropic.{OPUS}", f"global.anthropic.{SONNET}", url="AWS_REGION", seller="aws"
     ),
     "vertex": Entry("claude.vertex", OPUS, SONNET, url="CLOUD_ML_REGION", seller="google"),
-    "openai": Entry("openai.client", "gpt-5.5", "gpt-5.5", ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
+    "openai": Entry("openai.client", GPT, GPT, ("OPENAI_API_KEY",), "OPENAI_BASE_URL"),
     "claude-code": Entry("agents.claude_code", OPUS, SONNET),
-    "codex": Entry("agents.codex", "gpt-6.2-sol", "gpt-6.2-sol"),
+    "codex": Entry("agents.codex", GPT, GPT),
 }
 
 
@@ -65,7 +65,8 @@ def require_extra(provider: str) -> None:
 SHORTEST_SECRET = 12  # a local server's key may be an ordinary word, which must not be struck from prose
 HIDDEN_PROMPT = 1_000  # a service's own preamble about tools
 PICTURE_TOKENS = 6_000  # services count a picture by its area, which we bound, and never by its bytes
-_PICTURE_DATA = re.compile(r'(?:"media_type": "image/\w+", "data": "|"url": "data:image/\w+;base64,)[^"]*')
+SEARCH_RESULT_TOKENS = 10_000  # an allowance, since no service bounds them
+_PICTURE_DATA = re.compile(r'(?:"media_type": "image/\w+", "data": "|url": "data:image/\w+;base64,)[^"]*')
 
 Finding = tuple[bool | None, str]  # fine, failed, or None for a limitation
 Stop = Literal["end_turn", "pause_turn"]

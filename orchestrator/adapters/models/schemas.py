@@ -12,6 +12,15 @@ STRICT_TOOLS, STRICT_UNIONS = 20, 16  # the API's limits for each request
 
 HOSTED_KEYWORDS = {"type", "description", "properties", "required", "additionalProperties", "items", "anyOf", "enum"}
 NOISE = {"title", "$defs", "discriminator"}
+TYPE_NAMES = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+    type(None): "null",
+}
 
 
 def definitions(profile: Profile, specs: Sequence[ToolSpec]) -> list[Json]:
@@ -30,6 +39,25 @@ def definitions(profile: Profile, specs: Sequence[ToolSpec]) -> list[Json]:
                 schema, tool["strict"] = _rewritten(schema, _all_required), True
         tools.append(tool | {"input_schema": schema})
     return tools
+
+
+def typed(schema: Json) -> Json:
+    """For Kimi, which wants every part to have either a `type` or an `anyOf`."""
+    return _rewritten(schema, _typed)
+
+
+def _typed(node: Json) -> Json:
+    if "anyOf" in node or "oneOf" in node:
+        return {keyword: value for keyword, value in node.items() if keyword != "type"}
+    if "type" in node:
+        return node
+    if "properties" in node or "items" in node:
+        return node | {"type": "object" if "properties" in node else "array"}
+    values = [node["const"]] if "const" in node else node.get("enum", [])
+    if kinds := list(dict.fromkeys(TYPE_NAMES[type(value)] for value in values)):
+        return node | {"type": kinds[0] if len(kinds) == 1 else kinds}
+    plain = [{"type": kind} for kind in ("string", "number", "boolean", "object")]
+    return node | {"anyOf": [*plain, {"type": "array", "items": {"anyOf": plain}}]}
 
 
 def _with_children(node: Json, change: Callable[[Json], Json]) -> Json:

@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 
 from orchestrator.adapters.models.catalog import Profile, Usage
-from orchestrator.adapters.models.provider import most_prompt_tokens, most_tokens
+from orchestrator.adapters.models.provider import SEARCH_RESULT_TOKENS, most_prompt_tokens, most_tokens
 from orchestrator.ports import Json, Request
 
 SEARCHES, FETCHES, PAGE_TOKENS = 4, 3, 10_000  # for each request
@@ -16,9 +16,7 @@ BREAKPOINTS = 4
 LOOKBACK = 20  # how many blocks before a breakpoint the API searches for a cached prefix
 SMALLEST_CACHED = 512
 CONTEXT = 1_000_000
-# The API bounds neither of these, so they are allowances.
-SEARCH_RESULT_TOKENS = 10_000
-OUTPUT_PER_WEB_USE = 4_000
+OUTPUT_PER_WEB_USE = 4_000  # an allowance, since the API does not bound it
 
 
 def web_tools() -> list[Json]:

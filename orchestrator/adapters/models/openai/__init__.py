@@ -1,1 +1,1 @@
-"""Chat Completions, as OpenAI and the services that follow it speak it."""
+"""The Responses API, and Chat Completions as OpenAI and the services that follow it speak it."""

@@ -1,4 +1,4 @@
-"""Chat Completions, on OpenAI's SDK."""
+"""Calls the Responses API or Chat Completions, on OpenAI's SDK."""
 
 from __future__ import annotations
 
@@ -12,19 +12,10 @@ from urllib.parse import urlsplit
 
 import openai
 
-from orchestrator.adapters.models.catalog import Profile, Usage
-from orchestrator.adapters.models.faults import (
-    ApiError,
-    Cut,
-    NoConnection,
-    Rejected,
-    Transient,
-    classify,
-    connection_failed,
-    context_full,
-    refused,
-)
-from orchestrator.adapters.models.openai.translation import Received, build
+from orchestrator.adapters.models.catalog import Profile, Usage, by_name, gpt_version
+from orchestrator.adapters.models.faults import NoConnection, NoResponses, Rejected, Transient, connection_failed
+from orchestrator.adapters.models.openai import chat, responses
+from orchestrator.adapters.models.openai.errors import lacks_route, needs_responses, sort
 from orchestrator.adapters.models.provider import (
     Access,
     Attempt,
@@ -35,22 +26,18 @@ from orchestrator.adapters.models.provider import (
     most_prompt_tokens,
 )
 from orchestrator.adapters.models.schemas import definitions
-from orchestrator.domain.errors import HistoryRejected, ModelUnavailable, StepFailed
 from orchestrator.domain.text import Text, shorten
 from orchestrator.network import async_transport
 from orchestrator.ports import Json, Request, ToolSpec
 
 HOSTED = "api.openai.com"
+RESPONSES, CHAT = "/responses", "/chat/completions"
 UNWANTED = r"unsupported|not supported|unknown|unrecognized|not permitted|extra.forbidden|unexpected|not allowed"
 
-BAD_KEY = r"api key (is )?not valid|valid api key|incorrect api key"  # Gemini and xAI say so with a 400
-NO_TOOLS = r"not support tools|support tool use|enable-auto-tool-choice|--jinja|(tool|function) calling.{0,20}not supp"
-REASONING = r"reasoning_(content|details)|thought.signature"
 
-
-def connect(access: Access) -> Chat:
+def connect(access: Access) -> OpenAi:
     parts = urlsplit(access.url or f"https://{HOSTED}")
-    url = parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1").geturl()
+    url = parts._replace(path=parts.path.rstrip("/").removesuffix(CHAT).removesuffix(RESPONSES) or "/v1").geturl()
     key = access.key or "none"  # the SDK insists on one, and a server without keys ignores it
     headers: Json = {}
     if parts.hostname != HOSTED:  # the SDK takes these from the environment, where they are meant for OpenAI
@@ -65,13 +52,14 @@ def connect(access: Access) -> Chat:
         timeout=openai.Timeout(access.silence, connect=10),
         http_client=openai.DefaultAsyncHttpxClient(transport=async_transport(url)),
     )
-    return Chat(sdk, access)
+    return OpenAi(sdk, access)
 
 
-class Chat:
+class OpenAi:
     def __init__(self, sdk: openai.AsyncOpenAI, access: Access) -> None:
         self._sdk, self._access = sdk, access
         self._unwanted: dict[str, set[str]] = defaultdict(set)  # the fields that were rejected, for each model
+        self._on_responses: set[str] = set()  # the models that have answered there
 
     @property
     def host(self) -> str:
@@ -81,13 +69,16 @@ class Chat:
         await self._sdk.close()
 
     def fitted(self, profile: Profile) -> Profile:
-        return replace(profile, web=False, caching=False)  # services that cache do so unasked
+        return replace(profile, web=profile.web and profile.responses, caching=False)  # they cache unasked
 
     def tools(self, profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
-        return definitions(profile, specs)
+        return definitions(profile, specs) + ([responses.WEB_TOOL] if web else [])
 
     def prepare(self, request: Request, profile: Profile) -> Prepared:
-        body = build(request, profile)
+        if profile.responses:
+            body = responses.build(request, profile)
+            return Prepared(body, responses.worst_case(body))
+        body = chat.build(request, profile)
         prompt = most_prompt_tokens(body)
         return Prepared(body, lambda max_tokens: Usage(input=prompt, output=max_tokens))
 
@@ -98,79 +89,92 @@ class Chat:
             listing: Any = await self._sdk.get("/models", cast_to=object, options={"timeout": 20})
             entries = listing["data"] if isinstance(listing, dict) else listing
             listed = [entry["id"] for entry in entries or []]
+        limits: list[Finding] = []
         with suppress(Rejected, *([Transient] if listed else [])), self._sorted_errors(model):
-            empty = {"model": model}  # llama.cpp would answer an empty list of messages
-            await self._sdk.post("/chat/completions", cast_to=object, body=empty, options={"timeout": 20})
+            try:
+                await self._knock(RESPONSES if by_name(model, Profile()).responses else CHAT, model)
+            except NoResponses:
+                lack = Text(
+                    "It has no Responses API for {model}, so there is no web search, and GPT-6 and later may be unable "
+                    "to call tools.",
+                    model=model,
+                )
+                limits.append((None, lack))
+                await self._knock(CHAT, model)
         if {model, f"{model}:latest", f"models/{model}"} & set(listed):
             text = Text("The endpoint {host} accepts the key and the model {model}.", host=self.host, model=model)
-            return [(True, text)]
+            return [(True, text), *limits]
         unlisted = Text(
             "It does not list {model}, so only a real call will show whether it has it. It lists: {models}",
             model=model,
             models=shorten(self._access.quoted(", ".join(listed)), 200) or "-",
         )
         answers = Text("The endpoint {host} answers, and does not refuse the key.", host=self.host)
-        return [(True, answers), (None, unlisted)]
+        return [(True, answers), (None, unlisted), *limits]
+
+    async def _knock(self, path: str, model: str) -> None:
+        empty = {"model": model}  # llama.cpp would answer an empty list of messages
+        await self._post(path, empty, options={"timeout": 20})
 
     async def call(self, body: Json, attempt: Attempt) -> tuple[list[Json], Stop]:
-        received = Received(body)
+        on_chat = "messages" in body
+        received = chat.Received(body, attempt.writing) if on_chat else responses.Received(body, attempt.writing)
         attempt.usage = received.usage
         with self._sorted_errors(attempt.model):
-            async with await self._open(body, attempt) as chunks:
-                if "html" in chunks.response.headers.get("content-type", ""):
+            async with await (self._open_chat if on_chat else self._open_responses)(body, attempt) as events:
+                if "html" in events.response.headers.get("content-type", ""):
                     raise NoConnection(Text("the reply was malformed"))  # a web site, and no API
-                async for chunk in chunks:
+                async for event in events:
                     if not received.begun:
                         attempt.begun()
-                    received.add(chunk)
-        return self._reply(received, attempt), "end_turn"
+                    received.add(event)
+            if isinstance(received, responses.Received) and received.error:
+                raise openai.APIError("", events.response.request, body=received.error)
+            blocks = received.reply(attempt, self._access)
+        if blocks is None:
+            raise Transient(Text("a tool call arrived incomplete"))
+        return blocks, "end_turn"
 
-    async def _open(self, body: Json, attempt: Attempt) -> openai.AsyncStream[Json]:
+    async def _post(self, path: str, body: Json, **how: Any) -> Any:
+        """Untyped, because the SDK's types lack fields that must go back."""
+        try:
+            return await self._sdk.post(path, cast_to=object, body=body, stream_cls=openai.AsyncStream[Json], **how)
+        except openai.APIStatusError as error:
+            # An unknown model gets a 404 too. It will get another on Chat Completions, and be reported from there.
+            in_doubt = path == RESPONSES and self.host != HOSTED and body["model"] not in self._on_responses
+            if in_doubt and lacks_route(error):
+                raise NoResponses from None
+            raise
+
+    async def _open_responses(self, body: Json, attempt: Attempt) -> openai.AsyncStream[Json]:
+        sized = body | {"max_output_tokens": attempt.max_tokens}
+        events: openai.AsyncStream[Json] = await self._post(RESPONSES, sized, stream=True)
+        self._on_responses.add(attempt.model)
+        return events
+
+    async def _open_chat(self, body: Json, attempt: Attempt) -> openai.AsyncStream[Json]:
         """A rejected field that does not change the reply is swapped or dropped here, at no cost and with no notice."""
         unwanted = self._unwanted[attempt.model]
         # OpenAI's models refuse the older name. Other servers may ignore the newer one, and write without a bound.
         names = ["max_tokens", "max_completion_tokens"]
-        if self.host == HOSTED or re.match(r"gpt-[5-9]|o\d", attempt.model):
+        if self.host == HOSTED or any(gpt_version(attempt.model)) or re.match(r"o\d", attempt.model):
             names.reverse()
         while True:
             length = names[names[0] in unwanted]
             options: Json = {} if "stream_options" in unwanted else {"stream_options": {"include_usage": True}}
             try:
-                # Untyped chunks, because the SDK's types lack the fields that must go back.
-                return await self._sdk.post(
-                    "/chat/completions",
-                    cast_to=object,
-                    body=body | options | {length: attempt.max_tokens},
-                    stream=True,
-                    stream_cls=openai.AsyncStream[Json],
-                )
+                sized = body | options | {length: attempt.max_tokens}
+                chunks: openai.AsyncStream[Json] = await self._post(CHAT, sized, stream=True)
+                return chunks
             except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
                 if options and re.search("stream_options|include_usage", error.message):
                     unwanted.add("stream_options")
                 elif length == names[0] and length in error.message and re.search(UNWANTED, error.message, re.I):
                     unwanted.add(length)
+                elif _points_to_responses(error.message, body):
+                    raise needs_responses(attempt.model, self._access.quoted(error.message)) from None
                 else:
                     raise
-
-    def _reply(self, received: Received, attempt: Attempt) -> list[Json]:
-        reason = str(received.finish_reason).lower()
-        if received.refusal or reason.startswith(("content_filter", "refusal", "sensitive")):
-            raise refused(attempt.model, self._access.quoted(received.refusal or reason))
-        if reason in ("length", "max_tokens"):
-            raise Cut(attempt.max_tokens)
-        if reason in ("model_length", "model_context_window_exceeded"):
-            raise context_full(attempt.model)
-        if not reason or re.search("error|abort|insufficient_system_resource", reason):
-            raise Transient(Text("the reply broke off"))
-        blocks = received.content()
-        calls = any(block["type"] == "tool_use" for block in blocks or [])
-        if blocks is None or ("call" in reason and not calls):
-            raise Transient(Text("a tool call arrived incomplete"))
-        if not re.fullmatch(r"stop\w*|eos\w*|end\w*|tool_\w+|function_call", reason):
-            raise StepFailed(
-                Text("The model stopped for an unknown reason: {reason}", reason=self._access.quoted(reason))
-            )
-        return blocks
 
     @contextmanager
     def _sorted_errors(self, model: str) -> Iterator[None]:
@@ -187,37 +191,8 @@ class Chat:
             raise Transient(Text("the reply was malformed")) from None
 
 
-def sort(error: openai.APIError, model: str, access: Access) -> Exception:
-    """What to raise in its place."""
-    said = _described(error, access)
-    if said.says(NO_TOOLS):
-        return ModelUnavailable(
-            Text(
-                "{model} cannot call tools at this endpoint, and planning needs that. Turn on tool calling in the "
-                "server, or choose another model with --model or --research-model. The API said: {detail}",
-                model=model,
-                detail=said.message,
-            )
-        )
-    if said.code == "tool_use_failed":
-        return Transient(Text("a tool call arrived incomplete"))
-    if said.status in (400, 422) and said.says(REASONING):
-        return HistoryRejected(Text("The API no longer accepts this conversation: {detail}", detail=said.message))
-    if said.code == "data_inspection_failed" or said.says("content exists risk"):  # Qwen's and DeepSeek's filters
-        said = replace(said, code="content_filter")
-    return classify(replace(said, status=401) if said.says(BAD_KEY) else said, model, access)
-
-
-def _described(error: openai.APIError, access: Access) -> ApiError:
-    body = error.body[0] if isinstance(error.body, list) and error.body else error.body  # Gemini's is in a list
-    body = body.get("error", body) if isinstance(body, dict) else body
-    fields = body if isinstance(body, dict) else {"message": body}
-    message = fields.get("message") or fields.get("detail") or error.message
-    if isinstance(about := fields.get("metadata"), dict) and about.get("raw"):  # what OpenRouter's supplier said
-        message = f"{message}: {about['raw']}"
-    code = str(fields.get("code") or "")
-    if isinstance(error, openai.APIStatusError):
-        status, wait = error.status_code, error.response.headers.get("retry-after", "")
-    else:  # in mid-stream
-        status, wait = int(code) if code.isdecimal() and 400 <= int(code) < 600 else 200, ""
-    return ApiError(status, str(fields.get("type") or ""), code, access.quoted(message), wait)
+def _points_to_responses(said: str, body: Json) -> bool:
+    """Whether Chat Completions has no way left to serve this model. A level of thinking can still be given up."""
+    if "reasoning_effort" in said:
+        return body.get("reasoning_effort") in (None, "none")
+    return re.search(r"/responses|responses api", said, re.IGNORECASE) is not None

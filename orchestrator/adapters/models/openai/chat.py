@@ -7,50 +7,73 @@ the fields of the turn, and `calls` those of each tool call by its id.
 from __future__ import annotations
 
 import json
+import re
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from orchestrator.adapters.models.catalog import Profile, Usage
-from orchestrator.adapters.models.provider import PICTURE_TOKENS, text_and_pictures
+from orchestrator.adapters.models.catalog import Profile, Usage, gpt_version
+from orchestrator.adapters.models.faults import Cut, Transient, context_full, refused
+from orchestrator.adapters.models.openai.common import (
+    blocks_of,
+    data_url,
+    estimated_tokens,
+    functions,
+    parsed,
+    result_text,
+    system_prompt,
+    text_of,
+)
+from orchestrator.adapters.models.provider import Access, Attempt
+from orchestrator.adapters.models.schemas import typed
+from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.pictures import pictures_in
-from orchestrator.ports import Json, Request
+from orchestrator.domain.text import Text
+from orchestrator.ports import Json, Request, Writing
 
 REASONING_TEXTS = ("reasoning_content", "reasoning")  # DeepSeek, Kimi, Qwen, llama.cpp; vLLM, Ollama
 REASONING_LISTS = ("reasoning_details", "thinking_blocks")  # OpenRouter; LiteLLM
 SIGNATURES = ("extra_content",)  # Gemini
 GROWING = ("text", "summary", "thinking")  # the fields of a list's item that arrive in pieces
-BYTES_PER_TOKEN = 3  # on the dear side, for a server that reports no usage
+# Beside GPT, the models whose makers take `reasoning_effort`. Other servers refuse it, or switch thinking on for it.
+TAKE_A_LEVEL = r"\b(o\d|gpt-oss|gemini-(2\.5|[3-9])|deepseek-(v[4-9]|flash|reasoner)|kimi-k[3-9])"
+KIMI = r"kimi|moonshot|^k\d"
 
 
 def build(request: Request, profile: Profile) -> Json:
     """Everything but the reply's length. It changes nothing in the request."""
     body: Json = {"model": request.model, "stream": True, "messages": _messages(request)}
-    tools = list(request.tools)
-    if tools and profile.forced_tools:
-        # Not every server takes a named tool choice, so it is narrowed by offering less.
-        tools = [tool for tool in tools if tool["name"] in request.must_call] or tools
-        body["tool_choice"] = "required"
-    if tools:
-        body["tools"] = [{"type": "function", "function": _function(tool, profile)} for tool in tools]
-    if not profile.reasoning:
-        body["reasoning_effort"] = "none"
+    if tools := functions(request, profile):
+        if re.search(KIMI, request.model, re.IGNORECASE):
+            tools = [tool | {"parameters": typed(tool["parameters"])} for tool in tools]
+        body["tools"] = [{"type": "function", "function": tool} for tool in tools]
+        if profile.forced_tools:
+            body["tool_choice"] = "required"
+    if effort := _effort(request, profile):
+        body["reasoning_effort"] = effort
     return body
 
 
-def _function(tool: Json, profile: Profile) -> Json:
-    function = {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]}
-    return function | {"strict": True} if tool.get("strict") and profile.strict_tools else function
+def _effort(request: Request, profile: Profile) -> str | None:
+    model = request.model.lower()
+    if not profile.thinking:  # on this API, the newer GPT models take tools only with reasoning off
+        return "none" if gpt_version(model) >= (5, 6) else None
+    if gpt_version(model) < (5, 0) and not re.search(TAKE_A_LEVEL, model):
+        return None
+    lacks_medium = re.search(KIMI, model)
+    return "high" if request.thinking == "medium" and lacks_medium else request.thinking
 
 
 def _messages(request: Request) -> list[Json]:
     # Many chat templates take one system message only, and no two user messages in a row.
-    system = "\n\n".join(part for part in request.system if part.strip())
+    system = system_prompt(request)
     messages: list[Json] = [{"role": "system", "content": system}] if system else []
     for stored in request.messages:
-        for message in (_assistant if stored["role"] == "assistant" else _user)(_blocks(stored["content"])):
+        for message in (_assistant if stored["role"] == "assistant" else _user)(blocks_of(stored["content"])):
             if messages and message["role"] == messages[-1]["role"] == "user":
-                messages[-1]["content"] = _content([*_blocks(messages[-1]["content"]), *_blocks(message["content"])])
+                messages[-1]["content"] = _content(
+                    [*blocks_of(messages[-1]["content"]), *blocks_of(message["content"])]
+                )
             else:
                 messages.append(message)
     replies = [message for message in messages if message["role"] == "assistant"]
@@ -65,9 +88,8 @@ def _user(blocks: Sequence[Json]) -> Iterator[Json]:
     own: list[Json] = []
     for block in blocks:
         if block["type"] == "tool_result":
-            result = _blocks(block.get("content", ""))
-            said = ("Error: " if block.get("is_error") else "") + _text(result)
-            yield {"role": "tool", "tool_call_id": block["tool_use_id"], "content": said}
+            result = blocks_of(block.get("content", ""))
+            yield {"role": "tool", "tool_call_id": block["tool_use_id"], "content": result_text(block)}
             own += result if pictures_in(result) else []
         else:
             own.append(block)
@@ -78,18 +100,18 @@ def _user(blocks: Sequence[Json]) -> Iterator[Json]:
 def _part(block: Json) -> Json:
     if block["type"] != "image":
         return block
-    return {"type": "image_url", "image_url": {"url": "data:{media_type};base64,{data}".format(**block["source"])}}
+    return {"type": "image_url", "image_url": {"url": data_url(block)}}
 
 
 def _content(parts: list[Json]) -> str | list[Json]:
     """Some servers take only a string."""
-    return parts if any(part["type"] == "image_url" for part in parts) else _text(parts)
+    return parts if any(part["type"] == "image_url" for part in parts) else text_of(parts)
 
 
 def _assistant(blocks: Sequence[Json]) -> Iterator[Json]:
     """Nothing for a turn with neither words nor calls, which services will not take back."""
     kept = next((block for block in blocks if block["type"] == "reasoning"), {})
-    message = {"role": "assistant", "content": _text(blocks), **kept.get("message", {})}
+    message = {"role": "assistant", "content": text_of(blocks), **kept.get("message", {})}
     calls = [
         {
             "id": block["id"],
@@ -106,14 +128,6 @@ def _assistant(blocks: Sequence[Json]) -> Iterator[Json]:
         yield message
 
 
-def _blocks(content: str | Sequence[Json]) -> Sequence[Json]:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
-
-
-def _text(blocks: Sequence[Json]) -> str:
-    return "\n\n".join(block["text"] for block in blocks if block["type"] == "text")
-
-
 @dataclass
 class _Call:
     index: int | None
@@ -126,11 +140,11 @@ class _Call:
 class Received:
     """As much of the response to `body` as has arrived."""
 
-    def __init__(self, body: Json) -> None:
+    def __init__(self, body: Json, writing: Writing) -> None:
         self.begun = False
-        self.finish_reason = ""
-        self.refusal = ""
-        self._body = body
+        self._finish_reason = ""
+        self._refusal = ""
+        self._body, self._writing = body, writing
         self._text = ""
         self._kept: Json = {}
         self._calls: list[_Call] = []
@@ -140,11 +154,11 @@ class Received:
         self.begun = True
         choice = (chunk.get("choices") or [{}])[0]
         self._usage = chunk.get("usage") or choice.get("usage") or self._usage  # Kimi's is in the choice
-        self.finish_reason = choice.get("finish_reason") or self.finish_reason
+        self._finish_reason = choice.get("finish_reason") or self._finish_reason
         delta = choice.get("delta") or {}
         content = delta.get("content") or ""
         self._text += content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-        self.refusal += delta.get("refusal") or ""
+        self._refusal += delta.get("refusal") or ""
         for name, value in delta.items():
             if name in REASONING_TEXTS and value is not None:
                 self._kept[name] = self._kept.get(name, "") + value
@@ -169,7 +183,24 @@ class Received:
             self._calls.append(call := _Call(index, given))
         call.id, call.name = call.id or given, call.name or name
         call.arguments += arguments
+        if arguments:
+            self._writing(call.name, call.arguments)
         call.kept |= {key: piece[key] for key in SIGNATURES if piece.get(key)}
+
+    def reply(self, attempt: Attempt, access: Access) -> list[Json] | None:
+        """As `content`, but raises if the reply did not end well."""
+        reason = str(self._finish_reason).lower()
+        if self._refusal or reason.startswith(("content_filter", "refusal", "sensitive")):
+            raise refused(attempt.model, access.quoted(self._refusal or reason))
+        if reason in ("length", "max_tokens"):
+            raise Cut(attempt.max_tokens)
+        if reason in ("model_length", "model_context_window_exceeded"):
+            raise context_full(attempt.model)
+        if not reason or re.search("error|abort|insufficient_system_resource", reason):
+            raise Transient(Text("the reply broke off"))
+        if not re.fullmatch(r"stop\w*|eos\w*|end\w*|tool_\w+|function_call", reason):
+            raise StepFailed(Text("The model stopped for an unknown reason: {reason}", reason=access.quoted(reason)))
+        return None if "call" in reason and not self._calls else self.content()
 
     def content(self) -> list[Json] | None:
         """The blocks to store, or None if a tool call is not whole."""
@@ -177,7 +208,7 @@ class Received:
         taken = {call["id"] for message in self._body["messages"] for call in message.get("tool_calls", [])}
         of_calls = {}
         for call in self._calls:
-            given = _parsed(call.arguments.strip() or "{}")
+            given = parsed(call.arguments.strip() or "{}")
             if given is None or not call.name:
                 return None
             # Nine letters and digits is the one form that Mistral takes.
@@ -194,13 +225,13 @@ class Received:
             return Usage()
         counts = self._usage
         details = counts.get("prompt_tokens_details") or {}
-        prompt = counts.get("prompt_tokens") or _estimate(self._body)
+        prompt = counts.get("prompt_tokens") or estimated_tokens(self._body)
         read = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or counts.get("cached_tokens") or 0
         written = details.get("cache_write_tokens") or counts.get("cache_creation_input_tokens") or 0
         # Gemini counts its thinking only in the total.
         output = max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - prompt)
-        if not output or not self.finish_reason:
-            output = max(output, _estimate([self._text, self._kept, *(call.arguments for call in self._calls)]))
+        if not output or not self._finish_reason:
+            output = max(output, estimated_tokens([self._text, self._kept, *(call.arguments for call in self._calls)]))
         return Usage(input=max(0, prompt - read - written), output=output, cache_read=read, cache_write=written)
 
 
@@ -208,7 +239,7 @@ def _is_another(call: _Call, given: str, name: str, arguments: str) -> bool:
     """Whether a piece that names a tool starts a call. Some servers repeat the name on every piece."""
     if name != call.name or (given and call.id and given != call.id):
         return True
-    return arguments.lstrip().startswith("{") and _parsed(call.arguments) is not None
+    return arguments.lstrip().startswith("{") and parsed(call.arguments) is not None
 
 
 def _join(items: list[Json], piece: Json) -> None:
@@ -221,16 +252,3 @@ def _join(items: list[Json], piece: Json) -> None:
     for key, value in piece.items():
         if value:
             last[key] = (last.get(key) or "") + value if key in GROWING else value
-
-
-def _parsed(arguments: str) -> Json | None:
-    try:
-        value = json.loads(arguments, strict=False)  # models leave line breaks unescaped
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
-
-
-def _estimate(value: object) -> int:
-    text, pictures = text_and_pictures(value)
-    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN + pictures * PICTURE_TOKENS
