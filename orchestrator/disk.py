@@ -97,3 +97,11 @@ def text_of(path: Path) -> str | None:
         return decode(read_regular(path), path.name).text
     except (OSError, ValueError, UnreadableMap):
         return None
+
+
+def path_from(start: Path, path: Path) -> str:
+    """With forward slashes. It is absolute if the two are on different drives, where no relative path leads."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:
+        return Path(os.path.abspath(path)).as_posix()

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import errno
 import os
+import shutil
 import signal
+import subprocess
+import sys
 from asyncio.subprocess import Process
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from orchestrator.domain.text import Text
 from orchestrator.ports import Ran
 
 # A list of what passes, because no list of what is secret could be complete.
@@ -23,6 +28,10 @@ _PASSED_ON = """
 OUTPUT_LIMIT = 20_000  # bytes shown
 MARGIN = 4_000  # read past the limit, so that a key lying across it is still recognised
 FLOOD = 50_000_000  # bytes after which the command is stopped
+
+WINDOWS = sys.platform == "win32"
+BATCH_FILES = (".bat", ".cmd")  # such as npm.cmd; Windows hands their command line to cmd.exe
+SPECIAL_TO_CMD = "&|<>^%!()\r\n"
 
 
 class Subprocesses:
@@ -62,7 +71,9 @@ class Subprocesses:
 
 async def start_group(command: Sequence[str], stop: Callable[[Process], Awaitable[None]], **options: Any) -> Process:
     """It has no terminal to prompt or draw on. If this is cancelled, `stop` ends what has already started."""
-    starting = asyncio.create_task(asyncio.create_subprocess_exec(*command, start_new_session=True, **options))
+    command = _for_windows(command, options["cwd"]) if WINDOWS else command
+    options |= {"start_new_session": True, "creationflags": getattr(subprocess, "CREATE_NO_WINDOW", 0)}
+    starting = asyncio.create_task(asyncio.create_subprocess_exec(*command, **options))
     try:
         return await asyncio.shield(starting)
     except asyncio.CancelledError:
@@ -71,12 +82,43 @@ async def start_group(command: Sequence[str], stop: Callable[[Process], Awaitabl
         raise
 
 
+def find_program(name: str) -> str | None:
+    """On Windows, `which` would look in the current folder first, where a project could plant its own."""
+    if not WINDOWS:
+        return shutil.which(name)
+    endings = (".com", ".exe", *BATCH_FILES)
+    names = [name] if name.lower().endswith(endings) else [name + ending for ending in endings]
+    paths = (os.path.join(folder, file) for folder in os.get_exec_path() for file in names)
+    return next((path for path in paths if os.path.isabs(path) and os.path.isfile(path)), None)
+
+
+def _for_windows(command: Sequence[str], folder: Path) -> list[str]:
+    """Windows itself finds only an .exe, and no quoting keeps cmd.exe from acting on an argument."""
+    name, *arguments = command
+    if (program := find_program(str(folder / name) if os.path.dirname(name) else name)) is None:
+        raise OSError(errno.ENOENT, os.strerror(errno.ENOENT))
+    if program.lower().endswith(BATCH_FILES) and (special := set(SPECIAL_TO_CMD) & set("".join(arguments))):
+        reason = Text("cmd.exe would act on the {character} in an argument", character=repr(min(special)))
+        raise OSError(errno.EINVAL, reason)
+    return [program, *arguments]
+
+
 def signal_group(process: Process, name: str) -> None:
-    with suppress(ProcessLookupError, PermissionError):
-        if hasattr(os, "killpg"):
+    if not WINDOWS:
+        with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.Signals[name])
-        else:
-            process.kill()
+    elif process.returncode is None:  # after that, its id may be another's
+        _kill_family(process.pid)
+
+
+def _kill_family(pid: int) -> None:
+    """Windows has no groups to signal, and what a batch file started would outlive it."""
+    import psutil
+
+    with suppress(psutil.Error):
+        for member in [top := psutil.Process(pid), *top.children(recursive=True)]:
+            with suppress(psutil.Error):
+                member.kill()
 
 
 def _environment() -> dict[str, str]:

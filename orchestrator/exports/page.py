@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
+from orchestrator.disk import path_from
 from orchestrator.domain import markdown
 from orchestrator.domain.decision import CHINESE, paragraphs
 from orchestrator.domain.errors import NoSuchTicket
@@ -37,8 +37,9 @@ class Page:
 
     def link(self, title: str, location: str) -> str:
         if "://" not in location:
-            location = Path(os.path.relpath(self.root / location, self.folder)).as_posix()
-            location = re.sub(r"[\s()<>#?%]", lambda match: quote(match[0]), location)
+            path = path_from(self.folder, self.root / location)
+            escaped = re.sub(r"[\s()<>#?%]", lambda match: quote(match[0]), path)
+            location = Path(path).as_uri() if Path(path).is_absolute() else escaped
         return "[" + re.sub(r"([\[\]\\])", r"\\\1", one_line(title)) + f"]({location})"
 
     def heading(self, level: int, text: str) -> None:

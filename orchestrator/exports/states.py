@@ -9,7 +9,7 @@ import os
 import re
 from pathlib import Path
 
-from orchestrator.disk import text_of
+from orchestrator.disk import path_from, text_of
 from orchestrator.domain.map import ExportState, Freshness, Map
 from orchestrator.domain.text import one_line
 from orchestrator.exports.slices.cut import AcceptedCut, accepted_cut
@@ -58,9 +58,9 @@ def _of_cut(root: Path, cut: AcceptedCut, main_spec: str, map: Map) -> ExportSta
     is_there = cut.to == "github" or os.path.exists(root / cut.place)
     flags = ["--to", cut.to] if cut.to in ("files", "github") else []
     if cut.to != "github" and Path(cut.place) != Path(main_spec).with_name("slices" if cut.to else SLICES):
-        flags += ["--out", os.path.relpath(root / cut.place)]
+        flags += ["--out", path_from(Path(), root / cut.place)]
     if fresh and Path(cut.spec) != Path(main_spec):
-        flags += ["--from", os.path.relpath(root / cut.spec)]
+        flags += ["--from", path_from(Path(), root / cut.spec)]
     state = _current_if(fresh and cut.finished) if is_there else Freshness.MISSING
     return ExportState("slices", state, cut.place, tuple(flags))
 

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from orchestrator.adapters.files.ignore import PRIVATE_LIST, IgnoreFiles, InheritedRules, Parts, git_exclude_files
 from orchestrator.adapters.project import find_root
+from orchestrator.disk import path_from
 from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.text import Text, fold, shorten
 from orchestrator.run_folders import SPARE, USUAL, run_folders
@@ -303,7 +304,7 @@ def private_folders(top: Path) -> Iterator[Path]:
 
 def name_from(project: Path, path: Path) -> str:
     """Such as ../billing/api.py. A citation of it works in a colleague's checkout too."""
-    return Path(os.path.relpath(path, project)).as_posix()
+    return path_from(project, path)
 
 
 def refusal(path: str, reason: str) -> ToolRefused:

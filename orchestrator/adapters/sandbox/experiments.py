@@ -18,6 +18,7 @@ from orchestrator.adapters.files.fence import INSTALLED, PRIVATE_FOLDER, Fences,
 from orchestrator.adapters.files.ignore import InheritedRules
 from orchestrator.adapters.sandbox.isolation import Room, launcher
 from orchestrator.adapters.shell import Subprocesses
+from orchestrator.disk import path_from
 from orchestrator.domain.errors import PathClosed, ToolRefused
 from orchestrator.domain.text import digest, fold
 from orchestrator.ports import Ran
@@ -102,7 +103,7 @@ class Experiments:
                 continue
             target = copy.joinpath(*entry.parts)
             if entry.real != self._root.joinpath(*entry.parts):
-                target.symlink_to(os.path.relpath(entry.real, self._root.joinpath(*entry.parts[:-1])))
+                target.symlink_to(path_from(self._root.joinpath(*entry.parts[:-1]), entry.real))
             elif entry.is_folder:
                 target.mkdir()
             elif os.access(entry.real, os.R_OK) and (size := entry.real.stat().st_size) <= LARGEST_FILE:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+from orchestrator.disk import path_from
 from orchestrator.domain.citations import with_losses_marked
 from orchestrator.domain.markdown import Span, as_item, replace_spans, spans, unlinked, words_of
 from orchestrator.domain.text import Text
@@ -25,8 +25,8 @@ class WebPage(Page):
 
     def link(self, title: str, location: str) -> str:
         if "://" not in location:
-            path = Path(os.path.relpath(self.root / location, self.root)).as_posix()
-            if path.startswith("../"):
+            path = path_from(self.root, self.root / location)
+            if path.startswith("../") or Path(path).is_absolute():
                 return self.say(title)
             location = self.address + quote(path)
         return super().link(title, location)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -14,7 +13,7 @@ from orchestrator.adapters.git.runner import Git
 from orchestrator.app.arguments import folder_of
 from orchestrator.app.github import GitHub
 from orchestrator.app.session import Session
-from orchestrator.disk import read_regular, replace_file, writing
+from orchestrator.disk import path_from, read_regular, replace_file, writing
 from orchestrator.domain.encoding import skim
 from orchestrator.domain.errors import UsageError
 from orchestrator.domain.markdown import blocks, replace_spans
@@ -190,7 +189,7 @@ class Issues(Outlet):
 
 
 def from_root(session: Session, path: Path) -> str:
-    return Path(os.path.relpath(path, session.root)).as_posix()
+    return path_from(session.root, path)
 
 
 def _holds_tickets(export: Export, folder: Path) -> bool:

@@ -91,13 +91,14 @@ class PlainPerson:
 
 def _read_some(fd: int) -> bytes:
     """Empty at the end of input. Bypasses sys.stdin, whose lock a blocked thread would hold at exit."""
-    while True:
-        try:
-            return os.read(fd, 65536)
-        except BlockingIOError:
-            select.select([fd], [], [])
-        except OSError:
-            return b""
+    try:
+        # From a Windows console `open` gives UTF-8, where os.read would give the code page's bytes.
+        with open(fd, "rb", buffering=0, closefd=False) as stream:
+            while (data := stream.read(65536)) is None:
+                select.select([fd], [], [])
+            return data
+    except (OSError, ValueError):
+        return b""
 
 
 class _Lines:
