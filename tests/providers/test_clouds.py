@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 from contextlib import asynccontextmanager
+from dataclasses import replace
 
 import boto3
 import pytest
@@ -11,11 +12,11 @@ import pytest
 from orchestrator.adapters.models.meter import Meter
 from orchestrator.app.settings import load_settings
 from orchestrator.app.wiring import connect, models_of
-from orchestrator.domain.errors import ContextFull, WayfinderError
+from orchestrator.domain.errors import ContextFull, ModelUnavailable, WayfinderError
 from orchestrator.ports import Request
 from tests.adapters.test_claude import SPECS, anyio_backend, continued, in_turn  # noqa: F401
 from tests.providers import environment
-from tests.standin.clouds import AWS_KEY
+from tests.standin.clouds import AWS_KEY, DEFAULT_RETENTION
 from tests.standin.replies import Fault, call
 from tests.standin.server import StandIn
 
@@ -135,6 +136,25 @@ async def test_a_faulty_set_up_gets_its_remedy(cloud, name, changes, remedy, pro
     with pytest.raises(WayfinderError, match=remedy):
         async with cloud(name, GOOD, **changes) as (_, model, request):
             await (model.probe(request.model) if probing else model.send(request))
+
+
+async def test_bedrocks_data_retention_gets_the_command_for_that_region(cloud):
+    async with cloud("bedrock", GOOD, AWS_REGION=DEFAULT_RETENTION) as (_, model, request):
+        command = f"aws bedrock put-account-data-retention --mode aws_review --region {DEFAULT_RETENTION}"
+        with pytest.raises(ModelUnavailable, match=command):
+            await model.send(request)
+        assert (await model.send(replace(request, model="global.anthropic.claude-sonnet-5-6"))).content
+
+
+@both
+async def test_thinking_and_eager_input_are_asked_for_until_an_older_model_refuses_the_level(cloud, name):
+    older, heard = Fault("bad_request", message="output_config.effort: Extra inputs are not permitted"), []
+    async with cloud(name, older, GOOD) as (server, model, request):
+        tools = model.tools(request.model, [replace(spec, streamed=True) for spec in SPECS], False)
+        await model.send(replace(request, tools=tools, thinking="low", writing=lambda *said: heard.append(said)))
+    assert [sent.get("output_config") for sent in server.requests] == [{"effort": "low"}, None]
+    assert all(tool["eager_input_streaming"] for tool in server.requests[-1]["tools"])
+    assert heard[-1] == ("finish", '{"gist": "Flat"}')
 
 
 async def test_no_aws_credentials_at_all_get_a_remedy(cloud, monkeypatch):

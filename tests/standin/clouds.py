@@ -18,6 +18,8 @@ VERTEX = re.compile(
     r"(?:/v1)?/projects/[\w-]+/locations/[\w-]+/publishers/anthropic/models/"
     r"(?P<model>[^/:]+):(?P<verb>rawPredict|streamRawPredict)"
 )
+DEFAULT_RETENTION = "ap-south-1"  # the one region in which the account has not allowed AWS to keep data
+NEEDS_RETENTION = "claude-opus-5-6"
 SERVER_TOOLS = {"bedrock": (), "vertex": ("web_search_20250305",)}
 # A status of the Messages API: how AWS says the same.
 AWS_ERRORS = {
@@ -68,6 +70,9 @@ class Clouds:
         if not re.match(r"(\w+\.)?anthropic\.", model):
             raise Rejected("The provided model identifier is invalid.")
         self._forbid(request, "model", "stream")
+        if NEEDS_RETENTION in model and not counting and f"/{DEFAULT_RETENTION}/" in self.headers["authorization"]:
+            said = "data retention mode 'default' is not available for this model"
+            raise Rejected(f"The model returned the following errors: {said}")
         self._serve(request | {"model": model, "stream": verb.endswith("stream")}, counting)
 
     def _vertex(self, model, verb, body):

@@ -61,6 +61,10 @@ def connect(access: Access) -> Bedrock:
 class Bedrock(Cloud):
     COUNT = "inputTokens"
 
+    def __init__(self, sdk: anthropic.AsyncAnthropicBedrock, access: Access) -> None:
+        super().__init__(sdk, access)
+        self._region = sdk.aws_region
+
     def fitted(self, profile: Profile) -> Profile:
         return replace(profile, web=False)
 
@@ -81,6 +85,17 @@ class Bedrock(Cloud):
     def _fault(self, error: ApiError, model: str) -> Exception:
         if error.status == 401 or (error.status == 403 and error.says(BAD_KEY)):
             return _no_credentials(error.message)
+        if error.status in (400, 403) and error.says("data retention"):
+            return ModelUnavailable(
+                Text(
+                    "Bedrock serves {model} only if AWS may keep prompts and replies for review. To allow that for the "
+                    "whole account in this region, run `{command}`. Or choose another model with --model or "
+                    "--research-model. It said: {detail}",
+                    model=model,
+                    command=f"aws bedrock put-account-data-retention --mode aws_review --region {self._region}",
+                    detail=error.message,
+                )
+            )
         if error.status == 404 or (error.status == 400 and error.says(f"{NO_MODEL}|inference profile")):
             return not_offered("Bedrock", model, error.message, "AWS_REGION")
         return super()._fault(error, model)
