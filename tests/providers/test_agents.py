@@ -8,9 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from orchestrator.adapters.shell import SPECIAL_TO_CMD
 from orchestrator.domain.errors import ModelRefused, ModelUnavailable, StepFailed
 from orchestrator.ports import Notice
-from tests.adapters.test_claude import anyio_backend, until  # noqa: F401
+from tests.adapters.test_claude import SPECS, anyio_backend, until  # noqa: F401
 from tests.project import ONES, draft
 from tests.providers import KITS, environment
 from tests.providers.imitations import REAL
@@ -131,6 +132,49 @@ async def test_a_cancelled_call_ends_the_program_and_what_it_started(rigged, tmp
         slow.cancel()
         await asyncio.wait([slow])
         await until(lambda: not any(map(is_alive, started)))
+
+
+async def test_a_long_schema_is_not_put_on_the_command_line(rigged, tmp_path):  # noqa: F811
+    async with rigged(GOOD) as rig:
+        replace_program(os.environ, f'echo "$@" > {tmp_path}/line')
+        specs = [replace(spec, description="Ends it. " * 2000) for spec in SPECS]
+        await rig.model.send(replace(rig.request, tools=rig.model.tools(rig.request.model, specs, False)))
+    assert rig.server.requests[0]["tools"][0]["description"] == specs[0].description
+    line = (tmp_path / "line").read_text().strip()
+    assert len(line) < 2000 and not set(line) & set(SPECIAL_TO_CMD)
+
+
+@pytest.mark.parametrize("level", ["low", "high"])
+async def test_the_level_of_thinking_reaches_the_service(name, rigged, monkeypatch, level):  # noqa: F811
+    monkeypatch.setenv("CLAUDE_CODE_EFFORT_LEVEL", "max")
+    async with rigged(GOOD) as rig:
+        await rig.model.send(replace(rig.request, thinking=level))
+    assert rig.server.log[0].raw["reasoning" if name == "codex" else "output_config"]["effort"] == level
+
+
+async def test_each_input_is_heard_as_it_arrives_or_else_keeps_its_strict_schema(name, rigged):  # noqa: F811
+    reply = [call("read_file", path="a.md"), call("finish", gist='统一 {"tool": "x", "input": {}} ' * 60)]
+    heard = []
+    async with rigged(reply) as rig:
+        tools = rig.model.tools(rig.request.model, [replace(spec, streamed=True) for spec in SPECS], False)
+        await rig.model.send(replace(rig.request, tools=tools, writing=lambda *said: heard.append(said)))
+    if name == "codex":
+        assert heard == [("", "")] and tools == rig.request.tools
+        return
+    whole = {"": ""} | {block["name"]: json.dumps(block["input"], ensure_ascii=False) for block in reply}
+    assert dict(heard) == whole and len(set(heard)) > 5
+    assert all(whole[tool].startswith(so_far) for tool, so_far in heard)
+    assert any(tool.get("eager_input_streaming") for tool in rig.server.log[0].raw["tools"])
+
+
+async def test_a_gateway_that_refuses_eager_input_is_asked_without(name, rigged):  # noqa: F811
+    if name == "codex":
+        pytest.skip("it never asks for it")
+    field = "eager_input_streaming"
+    refusal = Fault("bad_request", message=f"tools.0.custom.{field}: Extra inputs are not permitted")
+    async with rigged(scenario=lambda _: refusal if field in json.dumps(rig.server.log[-1].raw) else GOOD) as rig:
+        assert calls(await rig.model.send(rig.request))
+    assert rig.server.log[0].fault
 
 
 async def test_a_reply_without_a_valid_call_is_left_for_the_conversation_to_repair(rigged):  # noqa: F811

@@ -13,7 +13,7 @@ SWITCHES = [
     *("--verbose", "--include-partial-messages"),
 ]
 VALUED = [
-    *("--tools", "--allowedTools", "--system-prompt-file", "--json-schema", "--model", "--max-turns"),
+    *("--tools", "--allowedTools", "--system-prompt-file", "--model", "--max-turns"),
     *("--input-format", "--output-format"),
 ]
 used = {"inputTokens": 0, "outputTokens": 0, "webSearchRequests": 0}
@@ -54,13 +54,16 @@ def ask(body, shown=True):
 
 def main():
     given = options(SWITCHES, VALUED)
-    sent = json.loads(sys.stdin.buffer.read())
+    setup, sent = map(json.loads, sys.stdin.buffer)
     assert sent["client_composed"] and os.environ["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1"
-    tools = [{"name": "StructuredOutput", "input_schema": json.loads(given["--json-schema"][0])}]
+    tools = [{"name": "StructuredOutput", "input_schema": setup["request"]["jsonSchema"]}]
+    if os.environ.get("CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING") == "1":
+        tools[0]["eager_input_streaming"] = True
     tools += [{"name": name} for name in given["--tools"] if name]
     say(type="system", subtype="init", tools=[tool["name"] for tool in tools], mcp_servers=[])
     system = ("x-anthropic-billing-header: cc_entrypoint=sdk-cli;", read(given["--system-prompt-file"][0]))
     body = {"model": given["--model"][0], "system": [{"type": "text", "text": text} for text in system], "stream": True}
+    body["output_config"] = {"effort": os.environ.get("CLAUDE_CODE_EFFORT_LEVEL", "medium")}
     messages = [sent["message"]]
     while True:
         last = ask(body | {"tools": tools, "messages": messages})[-1]

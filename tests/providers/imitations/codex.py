@@ -61,6 +61,7 @@ def main():
         items.insert(0, {"type": "additional_tools", "tools": [{"type": "namespace", "name": "web"}]})
     schema = json.loads(read(given["--output-schema"][0]))
     url, body = config["openai_base_url"], {"model": given["--model"][0], "input": items}
+    body["reasoning"] = {"effort": config.get("model_reasoning_effort", "medium")}
     say(type="turn.started")
     while True:
         item, usage = ask(url, body | {"text": {"format": {"schema": schema}}})

@@ -11,6 +11,8 @@ def say(**event):
 
 def options(switches, valued, optional=()):
     """Each option's values. As in the real programs, an unknown one is an error."""
+    if len(" ".join(sys.argv)) > 8191:  # all that cmd.exe takes, through which npm's programs start on Windows
+        sys.exit("The command line is too long.")
     given, args = {}, iter(sys.argv[1:])
     for arg in args:
         name, equals, value = arg.partition("=")

@@ -9,24 +9,22 @@ import asyncio
 import json
 import os
 import re
-import shutil
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import count
 from pathlib import Path
 from subprocess import CompletedProcess
 
+from orchestrator.adapters.models.agents.envelope import blocks, reply_schema
 from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.faults import PICTURES, WEB, ApiError, Rejected, Transient, classify, is_unknown_model
 from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, most_prompt_tokens
 from orchestrator.adapters.models.schemas import definitions
-from orchestrator.adapters.shell import signal_group, start_group
-from orchestrator.assets import phrase, prompt
+from orchestrator.adapters.shell import find_program, signal_group, start_group
+from orchestrator.assets import prompt
 from orchestrator.domain.errors import BudgetReached, ModelUnavailable
-from orchestrator.domain.pictures import pictures_in, replace_pictures
 from orchestrator.domain.redaction import Redactor
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json, Request, ToolSpec
@@ -72,7 +70,7 @@ class Program:
         env: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Running]:
         """The program finds `files` in the folder above its own. It has ended by the time this is left."""
-        if (path := shutil.which(self.command)) is None:
+        if (path := find_program(self.command)) is None:
             raise self._unusable(Text("there is no `{command}` on the PATH", command=self.command))
         with tempfile.TemporaryDirectory(prefix="wayfinder-", ignore_cleanup_errors=True) as name:
             folder = Path(name)
@@ -92,7 +90,7 @@ class Program:
                         limit=LONGEST_LINE,
                     )
                 except OSError as error:
-                    raise self._unusable(str(error.strerror)) from None
+                    raise self._unusable(error.strerror or "") from None
             try:
                 yield Running(process, folder)
             finally:
@@ -143,60 +141,6 @@ async def _stop_process(process: asyncio.subprocess.Process) -> None:
         await asyncio.wait_for(process.wait(), 2)
 
 
-def blocks(messages: Sequence[Json]) -> list[Json]:
-    """A line of text for each message, followed by the pictures that it refers to by number."""
-    numbers, found = count(1), []
-    for message in messages:
-        if message["content"]:
-            line = replace_pictures(message, lambda _: text(phrase("picture_attached", number=str(next(numbers))))[0])
-            found += [*text(json.dumps(line, ensure_ascii=False) + "\n"), *pictures_in(message)]
-    return found
-
-
-def reply_schema(tools: Sequence[Json]) -> Json:
-    calls = [
-        _object(tool={"type": "string", "enum": [tool["name"]]}, input=tool["input_schema"])
-        | {"description": tool["description"]}
-        for tool in tools
-    ]
-    return _object(calls={"type": "array", "items": {"anyOf": calls}})
-
-
-def _object(**properties: Json) -> Json:
-    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
-
-
-def calls_in(reply: object, turn: int) -> list[Json]:
-    """Anything else that the model wrote becomes text, which the conversation asks it to repair."""
-    try:
-        return [
-            {"type": "tool_use", "id": f"call_{turn}_{n}", "name": str(call["tool"]), "input": _parsed(call["input"])}
-            for n, call in enumerate(_parsed(reply)["calls"])
-        ]
-    except (ValueError, KeyError, TypeError):
-        return text(reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False))
-
-
-def _parsed(value: object) -> Json:
-    parsed = json.loads(value) if isinstance(value, str) else value
-    if not isinstance(parsed, dict):
-        raise TypeError(parsed)
-    return parsed
-
-
-def text(words: str) -> list[Json]:
-    return [{"type": "text", "text": words}] if words.strip() else []
-
-
-def search(name: str, query: str, hits: Sequence[Json]) -> list[Json]:
-    """No page's text is known, so a claim that rests on it can be cited but never verified."""
-    found = [{"type": "web_search_result", "url": hit["url"], "title": hit.get("title", "")} for hit in hits]
-    return [
-        {"type": "server_tool_use", "id": name, "name": "web_search", "input": {"query": query}},
-        {"type": "web_search_tool_result", "tool_use_id": name, "content": found},
-    ]
-
-
 class Agent(ABC):
     program: Program
     login: str  # the command that signs in
@@ -233,6 +177,8 @@ class Agent(ABC):
             "schema": reply_schema([tool for tool in request.tools if tool != WEB_TOOL]),
             "web": profile.web and WEB_TOOL in request.tools,
             "cache": ("1h" if request.attended else "5m") if profile.caching else None,
+            "thinking": request.thinking if profile.thinking else None,
+            "streamed": profile.streamed_tools,
         }
         searches = SEARCHES if body["web"] else 0
         fresh = most_prompt_tokens(body) + searches * SEARCH_TOKENS
@@ -293,7 +239,7 @@ class Agent(ABC):
             return ModelUnavailable(text)
         fault = classify(ApiError(status, "", "", detail), model, self._access)
         # These are all that a plainer request could leave out. The models are never small ones.
-        avoidable = re.search(f"{WEB}|{PICTURES}|cache_control", detail, re.IGNORECASE)
+        avoidable = re.search(f"{WEB}|{PICTURES}|cache_control|eager_input_streaming", detail, re.IGNORECASE)
         return fault.failure if isinstance(fault, Rejected) and not avoidable else fault
 
     def _limit_reached(self, said: str) -> BudgetReached:

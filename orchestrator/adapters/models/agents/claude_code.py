@@ -8,7 +8,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from orchestrator.adapters.models.agents.agent import SEARCHES, Agent, Program, calls_in, search, text
+from orchestrator.adapters.models.agents.agent import SEARCHES, Agent, Program
+from orchestrator.adapters.models.agents.envelope import calls_in, growing_inputs, search, text
 from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.faults import Cut, Rejected, context_full, refused
 from orchestrator.adapters.models.provider import Access, Attempt
@@ -62,22 +63,26 @@ class ClaudeCode(Agent):
 
     async def _run(self, body: Json, attempt: Attempt) -> list[Json]:
         own, turns = (SEARCH, SEARCHES + 3) if body["web"] else ("", 3)
-        args = (
-            *(*FLAGS, "--tools", own, "--allowedTools", own, "--max-turns", str(turns)),
-            *(f"--model={attempt.model}", "--json-schema", json.dumps(body["schema"])),
-        )
-        env = ENVIRONMENT | {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(attempt.max_tokens)}
+        args = (*FLAGS, "--tools", own, "--allowedTools", own, "--max-turns", str(turns), f"--model={attempt.model}")
+        env = ENVIRONMENT | {
+            "CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(attempt.max_tokens),
+            "CLAUDE_CODE_ENABLE_FINE_GRAINED_TOOL_STREAMING": str(int(body["streamed"])),
+        }
+        if body["thinking"]:
+            env["CLAUDE_CODE_EFFORT_LEVEL"] = body["thinking"]  # --effort would give way to the person's own value
         content: list[Json] = body["blocks"]
         if body["cache"]:  # the program's own last mark comes after text that changes, so it would never be hit
             content[-1]["cache_control"] = {"type": "ephemeral", "ttl": body["cache"]}
             env["CLAUDE_CODE_PROMPT_CACHE_TTL"] = body["cache"]
         # client_composed is the second guard against `@/any/path`.
         message = {"type": "user", "client_composed": True, "message": {"role": "user", "content": content}}
+        # --json-schema takes no file, and on Windows the schema would not fit on a command line.
+        setup = {"subtype": "initialize", "jsonSchema": body["schema"]}
+        sent = ({"type": "control_request", "request_id": "setup", "request": setup}, message)
+        lines = "".join(json.dumps(line) + "\n" for line in sent)
         heard = _Heard(len(content), attempt)
         attempt.usage = heard.usage
-        async with self.program.started(
-            args, json.dumps(message) + "\n", {"system.md": body["system"]}, env
-        ) as running:
+        async with self.program.started(args, lines, {"system.md": body["system"]}, env) as running:
             async for event in running.events():
                 if unexpected := [tool for tool in heard.add(event) if tool not in (REPLY, own)]:
                     raise self._unexpected(unexpected)
@@ -108,6 +113,7 @@ class _Heard:
         self.limited = False  # older versions tell a plan's limit from a rate limit only by this
         self._counts: list[Json] = []
         self._called: dict[str, str] = {}
+        self._written: str | None = None  # the reply's JSON, while it is arriving
 
     def add(self, event: Json) -> list[str]:
         """Returns the tools that the event shows to be on. A call that the program refused shows none."""
@@ -141,6 +147,14 @@ class _Heard:
         if event["type"] == "message_start":
             self._counts.append(event["message"]["usage"])
             self._attempt.begun()
+        elif event["type"] == "content_block_start":
+            self._written = "" if event["content_block"].get("name") == REPLY else None
+            if self._written is not None:  # it replaces any earlier reply, which the program found fault with
+                self._attempt.writing("", "")
+        elif event["type"] == "content_block_delta" and self._written is not None:
+            known, self._written = len(self._written), self._written + event["delta"].get("partial_json", "")
+            for tool, so_far in growing_inputs(self._written, known):
+                self._attempt.writing(tool, so_far)
         elif event["type"] == "message_delta":
             self._counts[-1] |= {name: count for name, count in event["usage"].items() if count}
             match event["delta"].get("stop_reason"):

@@ -7,8 +7,10 @@ import json
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from orchestrator.adapters.models.agents.agent import WEB_TOOL, Agent, Program, calls_in, search
+from orchestrator.adapters.models.agents.agent import WEB_TOOL, Agent, Program
+from orchestrator.adapters.models.agents.envelope import calls_in, search
 from orchestrator.adapters.models.catalog import Profile, Usage
 from orchestrator.adapters.models.faults import context_full, refused
 from orchestrator.adapters.models.provider import Access, Attempt
@@ -31,7 +33,6 @@ CONFIG = {
     "project_doc_max_bytes": 0,
     "approval_policy": "never",
     "analytics.enabled": False,
-    "model_reasoning_effort": "medium",
     "model_instructions_file": "../system.md",
     "model_catalog_json": "../catalog.json",
 }
@@ -61,6 +62,7 @@ class Codex(Agent):
 
     def tools(self, profile: Profile, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
         """The whole reply must have a strict schema, so a tool that has none takes its input as a string."""
+        specs = [replace(spec, streamed=False) for spec in specs]  # `codex exec` prints a reply only when it is whole
         return [
             tool if tool.get("strict") or tool == WEB_TOOL else _with_string_input(tool)
             for tool in super().tools(profile, specs, web)
@@ -87,6 +89,8 @@ class Codex(Agent):
 
     async def _run(self, body: Json, attempt: Attempt) -> list[Json]:
         config = CONFIG | {"web_search": "live" if body["web"] else "disabled"}
+        if body["thinking"]:
+            config["model_reasoning_effort"] = body["thinking"]
         pictures = {
             f"{number}.{source['media_type'].removeprefix('image/')}": base64.b64decode(source["data"])
             for number, source in enumerate((picture["source"] for picture in pictures_in(body["blocks"])), 1)
