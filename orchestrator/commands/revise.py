@@ -51,8 +51,8 @@ def _replace_answer(args: Namespace) -> int:
         raise UsageError(why)
     opened.reword(Amend(ticket.ref, answer, gist))
     opened.say(Text("Amended: {ticket} — {gist}", ticket=ticket.link, gist=gist))
-    if gone := [old.text for old in statements_in(ticket.answer) if fold(old.text) not in fold(answer)]:
-        opened.say(Text("No longer part of it: {statements}", statements=" ".join(gone)), "warning")
+    for gone in (old.text for old in statements_in(ticket.answer) if fold(old.text) not in fold(answer)):
+        opened.say(Text("No longer part of it: {statements}", statements=gone), "warning")
     for line in _reach(root_of(args), opened.tracker, ticket):
         opened.say(line, "warning")
     return 0

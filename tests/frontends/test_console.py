@@ -21,7 +21,7 @@ from orchestrator.domain.text import Link, Text
 from orchestrator.domain.ticket import Mode, Status, TicketType
 from orchestrator.frontends.messages import catalogue, translate
 from orchestrator.frontends.terminal.cards import card
-from orchestrator.frontends.terminal.live import toolbar
+from orchestrator.frontends.terminal.toolbar import toolbar
 from orchestrator.ports import Activity, Language, Notice, Passage, Spent
 from tests.frontends.samples import FakeTerminal, drawn
 from tests.terminal import ESCAPE

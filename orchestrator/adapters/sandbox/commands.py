@@ -87,7 +87,7 @@ def find_sandbox() -> Sandbox | None:
             for file in ("open", "closed"):
                 (folder / file).write_text(file)
             launcher = sandbox.launcher(View(folder, folder, [folder / "closed"], [], [folder]))
-            trial = [*launcher, "/bin/sh", "-c", "echo changed > open; cat open closed"]
+            trial = [*launcher, "/bin/sh", "-c", "echo changed > open; command -p cat open closed"]
             done = subprocess.run(trial, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=10)
     except (OSError, subprocess.TimeoutExpired):
         return None

@@ -224,7 +224,7 @@ class Design(TicketFlow):
         draft = self._fixed(turn, "reviewed", replace(draft, findings=findings, unreviewed=[], rounds=draft.rounds + 1))
         if not findings:
             return await self._finish(turn, draft)
-        gravest = shorten(findings[0]["what"], 160)
+        gravest = shorten(findings[0]["what"], 400)
         self._report(Text("settling what the reviewers found ({count}): {what}", count=len(findings), what=gravest))
         told = (draft.findings_shown(), draft.doubts_shown(), phrase("design_findings"), self._limits(draft))
         return Tell(paragraphs(*told), new_step=True)

@@ -6,7 +6,7 @@ import asyncio
 import signal
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 from typing import Self
 
@@ -31,45 +31,22 @@ from prompt_toolkit.layout import (
 from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.styles import Style
-from rich.cells import cell_len, set_cell_size
 
 from orchestrator.domain.errors import InputEnded
 from orchestrator.domain.limits import refusal, too_long
-from orchestrator.domain.text import Text, one_line
+from orchestrator.domain.text import Text
 from orchestrator.frontends.characters import clean
 from orchestrator.frontends.messages import translate
-from orchestrator.frontends.phrases import brief_cost
 from orchestrator.frontends.terminal import cards, driver
-from orchestrator.frontends.terminal.blocks import BLANK, Line, joined
+from orchestrator.frontends.terminal.blocks import BLANK, Line
 from orchestrator.frontends.terminal.cards import Hints, echo
 from orchestrator.frontends.terminal.driver import strays_shown_on
 from orchestrator.frontends.terminal.editor import chosen_editor, edit_built_in, edit_on, edit_outside
 from orchestrator.frontends.terminal.painter import WIDEST
 from orchestrator.frontends.terminal.pastes import GatheringKeys
 from orchestrator.frontends.terminal.screen import Screen
-from orchestrator.ports import Activity, Card, Notice, Spent, Typed
-
-SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-
-
-def toolbar(activities: Sequence[Activity], spent: Spent | None, *, note: str, tick: int, width: int, lang: str) -> str:
-    """At most `width` cells. The label gives way first, since the figures are no use when cut."""
-    labels = [activity.label for activity in activities if activity.foreground]
-    background = len(activities) - len(labels)
-    figures = [Text("{count} in the background", count=background) if background else "", brief_cost(spent)]
-    right = translate(joined(figures), lang)
-    left = one_line(clean(translate(note or (labels[-1] if labels else ""), lang)))
-    if activities:
-        left = f"{SPINNER[tick % len(SPINNER)]} {left}"
-    left = _fit(left, width - cell_len(right) - 2)
-    return _fit(left + " " * (width - cell_len(left) - cell_len(right)) + right, width)
-
-
-def _fit(text: str, width: int) -> str:
-    if cell_len(text) <= width:
-        return text
-    return set_cell_size(text, width - 1) + "…" if width > 0 else ""
-
+from orchestrator.frontends.terminal.toolbar import toolbar
+from orchestrator.ports import Card, Notice, Typed
 
 PASTE_GAP = 0.04  # seconds; a key that follows Enter sooner than this was pasted
 FRAME = 0.12  # seconds for each step of the spinner

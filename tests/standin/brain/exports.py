@@ -75,7 +75,7 @@ def cut(seen):
 def review_cut(seen):
     """It cannot judge meaning, so it goes by two words."""
     slices = re.findall(r"(?s)<slice>\n## (\S+) (.*?)</slice>", seen.opening)
-    layers = [key for key, text in slices if re.search(r"(?i)\blayer\b|it works", text)]
+    layers = [key for key, text in slices if re.search(r"(?i)\blayer\b|it works", text.partition("<design>")[0])]
     return [call("judge_slices", faults=[{"key": key, "what": "Nobody can try it."} for key in layers])]
 
 
