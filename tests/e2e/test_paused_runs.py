@@ -2,6 +2,8 @@
 
 import shutil
 
+from orchestrator.exports.spec.reading import requirements_in
+from tests.e2e.decided_map import SPEC
 from tests.engine.scripted import recorded
 from tests.project import CHECKOUT, Person, agreeable
 from tests.standin.brain.shapes import record_facts
@@ -52,3 +54,22 @@ def test_format_2_resumes(project):
     assert project.run(person := agreeable(), chart_only=True)
     assert person.asked[0] == "Is this what planning should produce?"
     assert "Start small" in project.tracker.brief()
+
+
+def test_format_3_resumes(project):
+    unpack(project, 3)
+    ids = requirements_in(project.read(SPEC))
+    person = Person()
+    assert not project.run(person, ticket="Deposit", once=True)
+    assert person.asked == ["What about refunds?"] and not project.seen("grilling")
+    assert project.run(agreeable()) and project.map.cleared
+    assert recorded(project, "Deposit") == {"A deposit of 25.": "said", "The smaller refunds.": "chosen"}
+    assert "By area, never under 15." in recorded(project)
+    assert any("The reserve is 7000." in seen.said for seen in project.seen())
+    assert project.cli("spec", "plan", "--plain", input="1\n" * 5).returncode == 0
+    assert ids and ids.items() <= requirements_in(project.read(SPEC)).items()
+    assert "7000" not in project.read(SPEC) and "Part 1 works" in project.cli("status", "plan").stdout
+    project.effort = "second"
+    project.server.requests.clear()
+    assert project.run() and "## Order of work" in project.tracker.findings("01-keys.md")
+    assert project.seen()[0].step == "design_review"  # the design that was written is not written again
