@@ -88,8 +88,12 @@ def test_an_effort_goes_from_its_first_card_to_a_corrected_design_on_the_page_al
     run = start()
     tab.goto(run.url)
     assert "What is the idea?" in question(tab)
+    watch = "slot => new MutationObserver(() => (window.previewed = true)).observe(slot, { childList: true })"
+    tab.locator("#part-preview").evaluate(watch)
     answer(tab, "Let the plots online")
     agree_until(tab, "Is this the plan?")
+    assert tab.evaluate("window.previewed") and not tab.locator(".preview").count()
+    assert tab.locator("#design h3").count() and not tab.locator("#design h3:not(.line)").count()
     expect(tab.locator(".desk")).to_contain_text("independent review")
     expect(tab.locator("#plan")).to_contain_text("Each request is checked before it is kept.")
     assert tab.locator("#design img").evaluate("image => image.naturalWidth") > 0
