@@ -18,7 +18,12 @@ pytestmark = [
 ]
 KEY = "sk-dummy-key-of-the-proxy"
 # name at the proxy: (the model behind it, the ending of its URL)
-ROUTES = {"messages": ("anthropic/claude-opus-5-6", ""), "chat": ("hosted_vllm/served", "/v1")}
+ROUTES = {
+    "messages": ("anthropic/claude-opus-5-6", ""),
+    "chat": ("hosted_vllm/served", "/v1"),
+    "gpt-6.2-sol": ("openai/gpt-6.2-sol", "/v1"),
+    "gpt-5-alias": ("anthropic/claude-opus-5-6", ""),
+}
 
 
 @pytest.fixture
@@ -46,7 +51,14 @@ def proxy(project, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("provider", "model"), [("openai", "messages"), ("anthropic", "messages"), ("anthropic", "chat")]
+    ("provider", "model"),
+    [
+        ("openai", "messages"),
+        ("openai", "gpt-6.2-sol"),
+        ("openai", "gpt-5-alias"),
+        ("anthropic", "messages"),
+        ("anthropic", "chat"),
+    ],
 )
 def test_an_idea_becomes_a_spec(project, proxy, tmp_path, provider, model):
     env = environment(provider, proxy, tmp_path / "kit")

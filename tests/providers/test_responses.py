@@ -1,5 +1,6 @@
 """What is particular to the Responses API."""
 
+import asyncio
 import json
 from dataclasses import replace
 from types import SimpleNamespace
@@ -14,10 +15,12 @@ from orchestrator.domain.errors import ContextFull, HistoryRejected, ModelRefuse
 from orchestrator.domain.evidence import Mark
 from orchestrator.domain.pictures import image_block
 from orchestrator.engine.conversation.evidence import gathered
-from tests.adapters.test_claude import SPECS, anyio_backend, continued  # noqa: F401
+from tests.adapters.test_claude import SPECS, anyio_backend, continued, until  # noqa: F401
 from tests.project import ONES
 from tests.providers import environment
 from tests.providers.test_openai import GOOD, READS, inputs, rigged, served  # noqa: F401
+from tests.standin.answer import send
+from tests.standin.relay import Relay
 from tests.standin.replies import Fault, text, web_failure, web_fetch, web_search
 
 pytestmark = pytest.mark.anyio
@@ -185,3 +188,12 @@ def test_an_effort_paused_on_chat_completions_goes_on_in_the_same_conversation(p
     assert done.returncode == 0 and project.map.cleared, done.stdout + done.stderr
     assert "function_call_output" in kinds(project.server.log[before])
     assert any({"type": "web_search"} in exchange.raw["tools"] for exchange in project.server.log)
+
+
+async def test_a_relayed_reader_can_answer_on_this_api(tmp_path):
+    async with rigged() as rig:
+        rig.server.scenario = Relay(tmp_path)
+        waiting = asyncio.create_task(rig.send(model=GPT))
+        await until((tmp_path / "001.request.json").exists)
+        send(tmp_path, 1, '{"tool": "finish", "input": {"gist": "flat"}}')
+        assert inputs(await waiting) == [{"gist": "flat"}]

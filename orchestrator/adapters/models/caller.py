@@ -67,7 +67,13 @@ class Caller:
     def tools(self, model: str, specs: Sequence[ToolSpec], web: bool) -> list[Json]:
         profile = self._profile(model)
         if web and self._meter.models[model].web and not profile.web:
-            self._say_once(Text("The provider {name} has no web search, so research goes without.", name=self._name))
+            self._say_once(
+                Text(
+                    "The provider {name} has no web search for {model}, so research goes without.",
+                    name=self._name,
+                    model=model,
+                )
+            )
         return self._provider.tools(profile, specs, web and profile.web)
 
     async def probe(self, model: str) -> list[Finding]:
