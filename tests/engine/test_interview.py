@@ -330,3 +330,10 @@ def test_unless_the_next_card_proposes_it_anew(project, next_line, told):
     again = respond(card("proposal", "Post", [next_line]), keep=["a"], record=["Remind them by post."], gist="March")
     script(project, respond(FEES), again)
     assert project.run(agreeable("Remind them by post.")) and ("Not kept" in project.said) == told
+
+
+@pytest.mark.parametrize("typed", ["/note /private OKAPI", "/park Later\n/private OKAPI", "/research /private OKAPI"])
+def test_private_inside_a_command_that_shares_saves_nothing(project, typed):
+    assert project.run(agreeable(typed))
+    assert "Give /private by itself" in project.said
+    assert not any("OKAPI" in path.read_text() for path in project.root.glob("docs/**/*.md"))

@@ -17,14 +17,14 @@ from orchestrator.entries import Supplied
 
 ASIDE = "aside"  # its thread
 LONGEST_LINE = 2_000  # characters
-_PRIVATE = re.compile(r"(?im)^[^\S\n]*[/／]private(?![a-z/])[:：]?")
+PRIVATE = re.compile(r"(?im)^[^\S\n]*[/／]private(?![a-z/])[:：]?")
 
 
 def set_apart(objections: Sequence[Objection]) -> tuple[list[Objection], list[str]]:
     """What may be shared, and what is private: the rest of a remark, from a line that starts with /private."""
     shared, private = [], []
     for objection in objections:
-        words, *rest = (part.strip() for part in _PRIVATE.split(objection.words))
+        words, *rest = (part.strip() for part in PRIVATE.split(objection.words))
         shared += [objection._replace(words=words)] if words else []
         private += rest
     return shared, private

@@ -33,7 +33,7 @@ from orchestrator.engine.conversation.memory import MemoryJournal
 from orchestrator.engine.conversation.tools import Move, Shape, about
 from orchestrator.engine.conversation.turn import Leave
 from orchestrator.engine.interview.asking import CORRECTING, IN_A_RUN, ON_A_MAP, ON_A_TICKET, WRAP, ask_person
-from orchestrator.engine.interview.corrections import ASIDE, save_correction, set_apart
+from orchestrator.engine.interview.corrections import ASIDE, PRIVATE, save_correction, set_apart
 from orchestrator.engine.interview.listening import report
 from orchestrator.engine.interview.offering import offer_paths, offer_saved
 from orchestrator.engine.interview.private import say_in_private
@@ -79,6 +79,7 @@ class Explain(Flow):
         )
 
 
+SHARING = ("note", "park", "research", "wait")  # the commands whose words go straight to the map
 BRIEF = 400  # characters that are worth showing again when a card stays
 
 
@@ -133,6 +134,8 @@ class Interviewer:
     async def _handle(self, command: Answer, prompt: Prompt) -> bool:
         flow, emit, tracker = self.flow, self.services.emit, self.services.tracker
         try:
+            if command.command in SHARING and PRIVATE.search(command.text):
+                raise BrokenRule(Text("Nothing was saved, since that would be shared. Give /private by itself."))
             match command.command:
                 case "why":
                     await offer_paths(self.services, command.text)
