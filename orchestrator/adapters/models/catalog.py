@@ -209,7 +209,7 @@ def load_models(
         example = '{"my-model": {"input": 2, "output": 10}}'
         raise UsageError(Text("The model table must map names to objects, as in {example}", example=example))
     for name, entry in entries.items() if provider == "anthropic" else ():
-        # There, an entry for a free model, or one that sets limits, has always been for a small one.
+        # On this API, a model that is free or has limits of its own is most likely a small, local one.
         if not name.startswith("claude-") and (entry.get("input") == 0 or entry.keys() - set(PRICE_FIELDS)):
             entry.setdefault("small", True)
     models = Models(entries, small, seller)
