@@ -21,7 +21,7 @@ from orchestrator.stopping import endings_interrupt
 
 ERROR, USAGE, INTERRUPTED = 1, 2, 130
 TICKET_COMMANDS = ("add", "link", "claim", "release", "resolve", "drop", "wait", "scanned", "show")
-BRIEF = ("status", "check")  # these end before collecting garbage could pay, if the process is theirs alone
+COLLECT_AFTER = 100_000  # new objects; at Python's usual pace, collecting takes much of the time that imports do
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -33,10 +33,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _main(argv: Sequence[str] | None) -> int:
+    if argv is None:  # the process is ours alone
+        gc.set_threshold(COLLECT_AFTER)
+        atexit.register(gc.freeze)  # or else everything is gone through again at exit
     args: argparse.Namespace = build_parser().parse_args(argv)
-    if argv is None and args.command in BRIEF:
-        gc.disable()
-        atexit.register(gc.freeze)  # the collections at exit run even so
     note_start(args, own_process=argv is None)
     forget_screen()  # of an earlier command in this process
     on_a_ticket = args.command in TICKET_COMMANDS

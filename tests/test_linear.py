@@ -3,11 +3,13 @@
 import sys
 import threading
 from itertools import count
+from unittest.mock import patch
 
 import pytest
 
 import orchestrator
 from benchmarks import workloads
+from orchestrator.exports.questions.returned import Line, Returned
 from orchestrator.trackers.markdown.find import plan
 from tests.fake_github.server import FakeGitHub
 from tests.project import Project
@@ -73,3 +75,28 @@ def test_an_answer(isolated, tmp_path, shape):
     run(100, lambda work: work())  # pays for the imports
     few, more, many = map(run, (400, 1_600, 6_400))  # 2, 8 and 32 statements, so their count grows alike
     assert many - more <= (more - few) * TIMES * SLACK
+
+
+@pytest.mark.parametrize("above", [True, False])
+def test_a_reply_with_much_else_in_it(isolated, tmp_path, above):
+    project = Project(tmp_path / "project", git=False)
+    with project.server:
+        workloads.questions(project, "It is 40.")
+
+    def comparisons(size):
+        parts = [project.read("reply.txt"), "".join(f"Plot {n} is not let yet.\n" for n in range(size))]
+        with patch.object(Line, "__eq__", autospec=True, side_effect=Line.__eq__) as compared:
+            assert len(Returned(project.map, "".join(parts[:: -1 if above else 1])).unused) == size
+        return compared.call_count
+
+    assert comparisons(50 * TIMES) <= comparisons(50) * TIMES * SLACK
+
+
+def test_the_findings_of_every_ticket(tmp_path):
+    def lines(size):
+        (tmp_path / str(size)).mkdir()
+        workloads.changes(tracker := plan(tmp_path / str(size), "shed", None), "resolve", size)()
+        refs = tracker.load().by_ref
+        return lines_run(lambda: [tracker.findings(ref) for ref in refs])
+
+    assert lines(10 * TIMES) <= lines(10) * TIMES * SLACK

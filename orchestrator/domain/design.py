@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 from orchestrator.domain.decision import (
     BESIDE_THE_DECISION,
@@ -109,8 +110,13 @@ def premises(map: Map) -> dict[str, Statement]:
     """All that a design rests on, each by a digest of its wording."""
     decided = (t.answer for t in map.resolved if not t.is_design and t.answer not in NOTHING_FURTHER)
     texts = (map.destination, map.notes, *decided, *(ticket.assumption for ticket in map.unfinished))
+    return dict(_premises(texts, tuple(ticket.answer for ticket in map.resolved)))
+
+
+@lru_cache(maxsize=2)  # each pass of the loop asks several times
+def _premises(texts: tuple[str, ...], answers: tuple[str, ...]) -> dict[str, Statement]:
     placed = (p for text in texts for p in placed_in(text) if p.heading not in BESIDE_THE_DECISION)
-    unknown = (Statement(text) for ticket in map.resolved for text in listed("Still unknown", ticket.answer))
+    unknown = (Statement(text) for answer in answers for text in listed("Still unknown", answer))
     return {new_id(statement.text): statement for statement in (*(p.statement for p in placed), *unknown)}
 
 

@@ -37,8 +37,8 @@ def is_unproven(ticket: Ticket) -> bool:
 
 def doubts(map: Map) -> list[Doubt]:
     """A design takes over those that came before it: it lists each again, or says what settled it."""
-    texts = {NOTES_TARGET: map.notes, **{t.ref: f"{t.answer}\n\n{live_remarks(t.remarks)}" for t in map.resolved}}
-    stated = ((ref, statement) for ref, text in texts.items() for statement in statements_in(text))
+    texts = {NOTES_TARGET: [map.notes], **{t.ref: [t.answer, live_remarks(t.remarks)] for t in map.resolved}}
+    stated = ((ref, statement) for ref in texts for text in texts[ref] for statement in statements_in(text))
     found = [Doubt(ref, s.text, s.whose == Whose.RISK) for ref, s in stated if s.whose in (Whose.RISK, Whose.ASSUMED)]
     found += [Doubt(ticket.ref, text, True) for ticket in map.resolved for text in unknowns(ticket)]
     designs = {ticket.ref: written_for(ticket.answer) for ticket in map.resolved if ticket.is_design}

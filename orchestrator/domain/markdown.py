@@ -87,6 +87,7 @@ _LITERAL = re.compile(
     r"|(?<=/)\*+(?=/|\.\w)"  # src/**/*.py
     r"|__\w+__"  # __init__
 )
+_PLAIN_LINE = re.compile(r"(?:[^\W\d_]|\[|\*\*\w).*")  # as most statements are; it can only be one paragraph
 _ABSOLUTE = re.compile(r"[A-Za-z][\w+.-]*://|(?:mailto|tel):")
 _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 
@@ -141,6 +142,8 @@ def _block_tokens(text: str) -> list[Token]:
 @lru_cache(maxsize=2048)
 def blocks(text: str) -> tuple[Block, ...]:
     """The outermost blocks, with each item of a list as one."""
+    if _PLAIN_LINE.fullmatch(text):
+        return (Block(Kind.PARAGRAPH, text.rstrip(), 0, 1),)
     lines, found, tokens = text.split("\n"), [], _block_tokens(text)
     for at, token in enumerate(tokens):
         is_item = token.type == "list_item_open" and token.level == 1
@@ -186,11 +189,13 @@ def as_item(text: str, marker: str = "-") -> str:
     return "\n".join([f"{marker} {first}", *(" " * (len(marker) + 1) + line if line else "" for line in rest)])
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def spans(text: str) -> tuple[Span, ...]:
     """In order of their starts. Nothing inside a block of code is one."""
     if not any(sign in text for sign in "[<~`"):
         return ()
+    if _PLAIN_LINE.fullmatch(text):
+        return tuple(sorted(_spans_in(text, 0), key=lambda span: span.start))
     starts = [0]
     for line in text.split("\n"):
         starts.append(starts[-1] + len(line) + 1)
@@ -257,6 +262,7 @@ def unlinked(text: str) -> str:
     return replace_spans(text, label)
 
 
+@lru_cache(maxsize=2048)
 def words_of(text: str) -> str:
     """What a reader sees of one line or paragraph, with no markup."""
     return "".join(map(_words, parser().parseInline(text)))

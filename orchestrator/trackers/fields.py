@@ -6,6 +6,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from orchestrator.trackers.content import KEY, KEY_NAME, anchors
@@ -26,6 +27,7 @@ def id_in(name: str) -> str:
     return match[0] if (match := ID.match(name)) else ""
 
 
+@lru_cache(maxsize=10_000)
 def id_key(id: str) -> str:
     """Equal for 8, 008 and #08, and for T-1 and t01."""
     parts = DIGITS.split(unicodedata.normalize("NFKC", id).casefold().lstrip("#"))

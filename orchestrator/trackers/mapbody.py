@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 from zlib import crc32
@@ -153,6 +153,7 @@ def checksum(text: str) -> str:
     return f"{crc32(fold(text).encode(errors='replace')):08x}"
 
 
+@lru_cache(maxsize=5000)  # each write has every answer of the map checked again
 def answer_checksum(text: str) -> str:
     return checksum(_FORM.sub("", text))
 

@@ -10,11 +10,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from string import ascii_uppercase
 
 from orchestrator.domain.errors import BrokenRule
+from orchestrator.domain.long_text import LongText
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import Kind, blocks
 from orchestrator.domain.quotations import words
@@ -89,6 +91,7 @@ class _Block:
     signed_off: bool = False  # what follows is a signature, or else a postscript, which belongs to the answer
 
 
+@lru_cache(maxsize=64)  # each line is asked about several times running
 def _key(text: str) -> str:
     return re.sub(r"[\W_]", "", fold(text))
 
@@ -117,7 +120,8 @@ class Returned:
 
     def __init__(self, map: Map, text: str) -> None:
         asks = [ask_of(map, ticket) for ticket in map.tickets]
-        self._map, self._by_marker = map, {ask.marker[0]: ask for ask in asks}
+        self._by_marker = {ask.marker[0]: ask for ask in asks}
+        self._in_plain = cache(lambda text: _key(plain(map, text)))
         self._by_title: dict[str, list[Ask]] = defaultdict(list)
         self._by_opening: dict[str, list[tuple[str, Ask]]] = defaultdict(list)
         for ask in asks:
@@ -126,11 +130,11 @@ class Returned:
             self._by_opening[opening[:OPENING]].append((opening, ask))
         # All that the questionnaire may have said, which tells its words from the person's.
         ours = "\n".join(
-            questionnaire(Page(Path(), Path(), lang), map, asks, aim=aim, assumptions=True)
+            questionnaire(Page(Path(), Path(), lang), map, asks if aim else asks[:1], aim=aim, assumptions=True)
             for lang in LANGUAGES
             for aim in (True, False)
         )
-        self._ours, self._our_lines = _key(ours), {_key(line) for line in ours.split("\n")}
+        self._ours, self._our_lines = LongText(_key(ours)), {_key(line) for line in ours.split("\n")}
         self._blocks: list[_Block] = []
         self._unused: list[Line] = []
         self._closings = _in_any_language(CLOSING)
@@ -139,7 +143,8 @@ class Returned:
         if len(self.replies) == 1 and not self.replies[0].text:
             self._take_the_mail(lines)
         self.unused = sorted({line for line in self._unused if not self._is_ours(line)}, key=lambda line: line.number)
-        above = takewhile(lambda line: not _key(line.text) or (line in self.unused and line.text[0] != "#"), lines)
+        unused = set(self.unused)
+        above = takewhile(lambda line: not _key(line.text) or (line in unused and line.text[0] != "#"), lines)
         if condition := _joined([line for line in above if not _is_courtesy(line)]):  # it may qualify any reply
             self.replies = [
                 replace(r, text=f"{r.text}\n\n{condition}", picked=False) if r.text else r for r in self.replies
@@ -167,7 +172,7 @@ class Returned:
 
     def _said_by(self, ask: Ask) -> str:
         ticket = ask.ticket
-        return _key(plain(self._map, f"{ask.question}\n{ticket.question}\n{ticket.remarks}"))
+        return self._in_plain(f"{ask.question}\n{ticket.question}\n{ticket.remarks}")
 
     def _begun_by(self, line: Line, following: str, in_a_question: bool) -> Ask | None:
         if marker := MARKER.search(line.text):

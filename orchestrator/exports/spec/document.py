@@ -184,13 +184,17 @@ class SpecPage:
         """A reason is not shown without the requirement that it explains, which it would give away."""
         hidden = self._hidden
         hidden_refs = {source.ref for source in hidden}
+        stating: dict[object, dict[str, None]] = defaultdict(dict)
+        for requirement, id in self._ids.items():
+            for source in requirement.sources:
+                stating[source][id] = None
         for reason in reasons_of(self.map):
             if reason.source in hidden if reason.source else reason.ref in hidden_refs:
                 continue
             title = (
                 translate(Text("Notes"), self.page.lang) if reason.ref == NOTES else self.map.by_ref[reason.ref].title
             )
-            about = ", ".join(id for r, id in self._ids.items() if reason.source in r.sources)
+            about = ", ".join(stating[reason.source])
             if not about and not self._may_name(title):
                 continue
             about = about or f"“{title}”"

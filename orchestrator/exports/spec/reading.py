@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from textwrap import dedent
 
 from orchestrator.domain import design
 from orchestrator.domain.decision import label, paragraphs
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.markdown import Kind, blocks, spans, unlinked, words_of
-from orchestrator.domain.text import Text, digest, fold, one_line
+from orchestrator.domain.text import Text, digest, fold, one_line, remembered
 from orchestrator.exports.spec.document import LISTED, MEANINGS
 from orchestrator.frontends.messages import translate
 
@@ -30,6 +31,7 @@ def _items_outside_designs(text: str) -> Iterator[str]:
             yield block.text
 
 
+@remembered
 def requirements_in(text: str) -> dict[str, tuple[str, str]]:
     """Each requirement's text, with any table, list or code under it, and its links to decisions, by id."""
     items = list(_items_outside_designs(text.replace("\r\n", "\n")))
@@ -55,8 +57,13 @@ def requirements_in(text: str) -> dict[str, tuple[str, str]]:
 
 def first_paragraph(requirement: str) -> str:
     """Without its mark, such as *(default)*, which may change while the requirement stays as it is."""
+    return _mark().sub("", requirement.partition("\n\n")[0])
+
+
+@cache
+def _mark() -> re.Pattern[str]:
     marks = "|".join(re.escape(translate(mark, lang)) for mark in MEANINGS for lang in LANGUAGES)
-    return re.sub(rf" [*_]\((?:{marks})\)[*_]$", "", requirement.partition("\n\n")[0])
+    return re.compile(rf" [*_]\((?:{marks})\)[*_]$")
 
 
 def wording_of(text: str) -> str:
@@ -87,8 +94,14 @@ def under(spec: str, heading: Text) -> str:
 
 def subjects_in(spec: str) -> dict[str, str]:
     """The heading above each requirement, by its id."""
-    named = ((path, REQUIREMENT_ID.match(block.text)) for path, text in sections(spec) for block in blocks(text))
-    return {id[1]: path[-1] for path, id in reversed(list(named)) if id and path}
+    spec = spec.replace("\r\n", "\n")
+    lines, subject, subjects = spec.split("\n"), "", dict[str, str]()
+    for block in blocks(spec):
+        if block.kind is Kind.HEADING:
+            subject = block.text if design.depth_of(lines[block.start]) > 1 else ""
+        elif subject and (id := REQUIREMENT_ID.match(block.text)):
+            subjects.setdefault(id[1], subject)
+    return subjects
 
 
 def design_in(spec: str) -> dict[str, str]:

@@ -90,6 +90,15 @@ class Source:
         self._last = Loaded(inputs, links, reading, map)
         return reading, map
 
+    def load_for(self, ref: str) -> tuple[Reading, Map]:
+        """Up to date as to this ticket and the map's own file, without a look at every other ticket."""
+        last = self._last
+        if last and (file := last.reading.files.get(ref)) and last.inputs[0] is self.body():
+            as_read = last.reading.tickets[ref].status is last.map.by_ref[ref].status  # a writer updates the reading
+            if as_read and self.ticket(file.path) is file:
+                return last.reading, last.map
+        return self.load()
+
     def layout(self, reading: Reading) -> Layout:
         """The one of our three that this map is nearest to."""
         if stamped := LAYOUTS.get(reading.body.stamp.get("layout", "")):

@@ -109,7 +109,7 @@ class MarkdownTracker:
         from orchestrator.trackers.markdown.attachments import read_report
 
         with self._turn:
-            reading, map = self._source.load()
+            reading, map = self._source.load_for(ref)
         ticket = map.by_ref.get(ref)
         if not ticket or ticket.status is not Status.RESOLVED or ref in reading.listing.overturned:
             return ""
