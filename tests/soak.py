@@ -14,11 +14,13 @@ import threading
 from collections import Counter
 from pathlib import Path
 
+from orchestrator.adapters.sandbox.commands import find_sandbox
 from tests.forked import Forked
 from tests.project import Project
 from tests.providers import environment
 from tests.standin.brain import answer
 from tests.standin.brain.shapes import ticket
+from tests.standin.replies import call
 
 TICKETS = 9  # the stand-in's five and its fog, a prototype, a task and the closing review
 LONGEST_LIFE = 0.6  # seconds; a whole effort takes a few
@@ -37,6 +39,12 @@ def richer_chart(seen):
     return reply
 
 
+def experimenting(seen):
+    """The script changes its copy of the project, and lasts long enough for a kill to land in it."""
+    script = "echo spoiled > README.md; sleep 0.1; echo measured $((6 * 7))"
+    return None if seen.count("experiment") else [call("experiment", script=script)]
+
+
 class Effort:
     """One project, with a person who answers about half of the cards with a new word, and accepts all else."""
 
@@ -44,7 +52,7 @@ class Effort:
         self.project, self.tally, self.chance = project, tally, chance
         self.env = environment(provider, project.server.url, project.root.with_suffix(".kit"))
         self.acknowledged, self.journalled = [], {}
-        project.on(chart=richer_chart)
+        project.on(chart=richer_chart, design=experimenting, design_review=experimenting)
 
     def run(self, kill_after=None):
         program = Forked(self.project, "run", "plan", "--plain", "--idea", "Bill the plots", env=self.env)
@@ -85,6 +93,8 @@ class Effort:
         assert len(project.git("branch", "--list", "research/*", "prototype/*").split()) == 3
         files = [file.name for file in (project.root / "docs").rglob("*") if file.is_file()]
         assert len(files) == 1 + TICKETS + 1 + 3 + 2, files  # the map, tickets, brief, reports and variants
+        assert "spoiled" not in project.read("README.md") and not list(project.root.glob("runs/**/README.md"))
+        assert not find_sandbox() or "measured 42" in project.tracker.findings(map.find("How will it work?").ref)
         kept = "\n".join([map.notes, project.tracker.brief(), *(ticket.answer for ticket in map.tickets)])
         assert [word for word in self.acknowledged if word not in kept] == []
         for number, exchange in enumerate(project.server.log):
