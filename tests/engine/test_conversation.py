@@ -114,6 +114,7 @@ def test_every_message_to_the_model_exists_and_is_used():
     assert set(re.findall(r'phrase\(\s*"(\w+)"', source)) <= messages
     composed = {name for name in messages if f'"{name}"' not in source and not name.startswith("review_as_")}
     assert composed == {"design_outline", *(f"chart_{depth}" for depth in DEPTHS)}
+    assert [name for name, text in assets.table("messages").items() if re.search(r"(?<!{){\w+}", text)] == []
     assert [name for name in assets.table("tools") if name != "tools" and f"class {name}(" not in source] == []
 
 

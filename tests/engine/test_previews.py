@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from orchestrator.domain.errors import ModelUnavailable
 from orchestrator.engine.conversation.conversation import Conversation
 from orchestrator.engine.flows.grilling import Grilling
 from orchestrator.ports import Preview
@@ -15,6 +16,7 @@ from tests.standin import wire
 from tests.standin.brain.reading import Seen
 from tests.standin.brain.shapes import card, respond, said
 from tests.standin.handler import Handler
+from tests.standin.replies import Fault, call
 
 
 @pytest.fixture(autouse=True)
@@ -59,6 +61,31 @@ def test_a_card_that_comes_again_is_read_at_once(project):
     assert previews(project)[-2].question == "What about size?"
 
 
+def test_a_card_that_comes_again_is_checked_against_what_has_become_private(project):
+    keys = card("proposal", "Keys", ["Since the warden is leaving, the clerk holds the keys."])
+    secret = said("The warden is leaving.", "privately, the warden is leaving")
+    script(project, respond(ODD, keys), respond(again=[2], private=[secret]), respond(FEES, gist="March"))
+    project.on(privacy=lambda seen: [call("report_leaks", leaks=["the clerk"] * ("the clerk" in seen.opening))])
+    person = agreeable("privately, the warden is leaving")
+    assert project.run(person) and person.asked == ["What is odd here?", "Fees"]
+
+
+def test_a_fresh_conversation_is_told_the_waiting_cards_and_none_that_was_edited(project):
+    script(project, respond(FEES, ODD, "size"), Fault("bad_key"))
+    with pytest.raises(ModelUnavailable):
+        project.run(Person("/edit", "What do you mean?", edit=lambda text: "- Bills go out in May."))
+    assert project.cli("run", "plan", "--plain", "--model", "claude-sonnet-5-6").returncode == 3
+    waiting = project.seen("grilling")[-1].tag("your_cards")
+    assert "1. (They have replied to this one.) What is odd here?\n2. What about size?" in waiting
+
+
+def test_a_line_break_that_the_model_left_unescaped_costs_no_second_call(project):
+    [whole] = respond(FEES, say="One.\nTwo.", gist="March")
+    script(project, [whole | {"input": json.dumps(whole["input"]).replace("\\n", "\n")}])
+    person = agreeable()
+    assert project.run(person) and person.prompts[0].lead == "One.\nTwo." and len(project.seen("grilling")) == 1
+
+
 def test_a_card_that_proves_faulty_is_taken_back_and_never_asked(project):
     script(project, respond(card("choice", "Bad", ["Only this"])), respond("good", gist="Good"))
     assert project.run(person := agreeable())
@@ -97,10 +124,9 @@ def test_no_input_however_wrong_or_short_breaks_the_call(project):
     assert previews(project)[-1].lead == "Whole"
 
 
-def test_a_terminal_shows_an_unfinished_card_takes_no_answer_to_it_and_keeps_only_the_finished_one(
-    project, monkeypatch
-):
-    script(project, respond(FEES, say="One thing is left.", gist="March"))
+@pytest.fixture
+def read(monkeypatch):
+    """No reply ends until this is set."""
     send, read = Handler._send_events, threading.Event()
 
     def holding_the_end(handler, events):
@@ -110,14 +136,29 @@ def test_a_terminal_shows_an_unfinished_card_takes_no_answer_to_it_and_keeps_onl
             send(handler, [event])
 
     monkeypatch.setattr(Handler, "_send_events", holding_the_end)
-    with project.terminal("run", "plan", rows=14) as terminal:
+    return read
+
+
+def test_a_terminal_takes_no_answer_to_an_unfinished_card_and_keeps_only_the_finished_one(project, read):
+    script(project, respond(FEES, say="One thing is left.", gist="March"))
+    with project.terminal("run", "plan", rows=16) as terminal:
         terminal.wait_until(lambda screen: "One thing is left." in screen and "b. Late payers get 14 days." in screen)
         terminal.answer("1")
-        terminal.wait_until(lambda screen: "\n· 1\n\n" in screen)
+        terminal.wait_until(lambda screen: "Still being written…\n· 1\n\n" in screen)
         read.set()
         terminal.wait_until(lambda screen: "\n> 1" in screen)
         assert terminal.history().count("One thing is left.") == terminal.history().count("Bills go out") == 1
     assert not project.ticket("Rent").closed
+
+
+def test_a_number_typed_at_one_unfinished_card_is_not_offered_to_another(project, read):
+    script(project, respond(card("choice", "Bad", ["Only this"])), respond("good", gist="Good"))
+    with project.terminal("run", "plan") as terminal:
+        terminal.wait_until(lambda screen: "Only this" in screen)
+        terminal.send("2")
+        terminal.wait_until(lambda screen: "\n· 2" in screen)
+        read.set()
+        terminal.wait_until(lambda screen: "was for another question" in screen and "\n>\n" in screen)
 
 
 def efforts(project):

@@ -142,6 +142,15 @@ async def test_a_gateway_without_this_api_is_called_by_chat_completions(model, e
     assert len(rig.notices) == notices and "Responses API" in " ".join(rig.notices)
 
 
+@pytest.mark.parametrize(
+    ("kind", "said"), [("bad_request", "The Responses API is not supported."), ("server_error", "not implemented")]
+)
+async def test_so_is_one_that_says_so_in_words(kind, said):
+    async with rigged(Fault(kind, message=said), GOOD) as rig:
+        await rig.send(model="gpt-5.2")
+    assert "messages" in rig.server.log[1].raw and "Responses API" in rig.notices[0]
+
+
 async def test_there_gpt_6_is_not_taken_for_a_small_model_and_a_probe_warns():
     async with rigged(GOOD) as rig:
         assert [fine for fine, _ in await rig.claude.probe(GPT)] == [True]

@@ -144,6 +144,14 @@ def ambient_headers(variable: str) -> list[str]:
     return re.findall(r"^\s*([^:\n]+?)\s*:", os.environ.get(variable, ""), re.MULTILINE)
 
 
+def parsed(arguments: str) -> Json | None:
+    try:
+        value = json.loads(arguments, strict=False)  # models leave line breaks unescaped
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
 def most_tokens(text: str) -> int:
     """A high estimate: prose and code take three to four bytes a token."""
     return len(text.encode(errors="replace")) // 2

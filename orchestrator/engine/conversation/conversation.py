@@ -113,7 +113,10 @@ class Conversation:
             with self.flow.busy():
                 while (move := (history := self.history).move) is None:
                     await (self._react(history, history.reply) if history.reply else self._call(history))
-        return self.moves[move["name"]], self.moves[move["name"]].shape.model_validate(move["input"])
+        return self.moves[move["name"]], self._proposed(move)
+
+    def _proposed(self, call: Json | Moved) -> Any:
+        return self.moves[call["name"]].shape.model_validate(call["input"]).in_full(self.flow.memory)
 
     async def conclude(self) -> Any:
         """For a step with no person in it: the input of its one move."""
@@ -224,7 +227,7 @@ class Conversation:
         if reason := self.flow.premature().get(move.name):
             return [reason]
         try:
-            proposed = move.shape.model_validate(call["input"])
+            proposed = self._proposed(call)
         except ValidationError as error:
             return explain(error)
         return move.faults(proposed)
@@ -232,7 +235,7 @@ class Conversation:
     def _warnings(self, call: Json) -> list[str]:
         move = self.moves[call["name"]]
         style = style_warnings(call["input"], schema_of(move.shape), self.flow.lang)
-        return move.warnings(move.shape.model_validate(call["input"])) + style
+        return move.warnings(self._proposed(call)) + style
 
     def _repair(
         self, history: History, results: list[Json], why: str, text: str = "", must_call: Sequence[str] = ()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -15,6 +15,7 @@ from orchestrator.domain.map import base, detect
 from orchestrator.domain.prompt import Prompt
 from orchestrator.domain.quotations import words
 from orchestrator.domain.text import one_line
+from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.turn import Finish, Tell, Turn
 from orchestrator.ports import Json, ToolSpec
 
@@ -31,6 +32,10 @@ class Shape(BaseModel):
         if not isinstance(given, dict) or cls.model_config["extra"] == "allow":
             return given
         return {name: value for name, value in given.items() if value or name in cls.model_fields}
+
+    def in_full(self, memory: Memory) -> Self:
+        """With whatever it only refers to written out, so that every check sees that too."""
+        return self
 
 
 def _text(change: Callable[[str], str]) -> BeforeValidator:

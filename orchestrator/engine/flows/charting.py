@@ -170,7 +170,7 @@ class Charting(Flow):
         return amount_faults(self, heard.tallies)
 
     def _ask_faults(self, ask: Ask) -> list[str]:
-        return card_faults(self, ask) if ask.asks else ["`ask` needs a card."]
+        return card_faults(self, ask) if ask.cards or ask.again else ["`ask` needs a card."]
 
     def _ask_warnings(self, ask: Ask) -> list[str]:
         deaf = not self.exchanges and any(card.kind != "open" for card in ask.cards[:1])

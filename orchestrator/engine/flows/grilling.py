@@ -58,7 +58,7 @@ class Grilling(TicketFlow):
     def _faults(self, reply: Respond) -> list[str]:
         faults = reply_faults(self, reply)
         leaving = any(r.leaves or r.ticket == self.thread for r in reply.tickets)
-        if reply.asks or leaving:
+        if reply.cards or leaving:
             return faults
         if not self.answered_as_it_stands:
             return [*faults, phrase("ask_first")]

@@ -65,7 +65,7 @@ class Prototype(Grilling):
         return [offer] if self.ticket.mode is Mode.AFK else [offer, *super().moves()]
 
     def _faults(self, reply: Respond) -> list[str]:
-        closes = reply.gist or not (reply.asks or reply.amend or reply.tickets)
+        closes = reply.gist or not (reply.cards or reply.amend or reply.tickets)
         return [phrase("choose_first")] if closes and not self._may_close() else super()._faults(reply)
 
     def _may_close(self) -> bool:

@@ -152,7 +152,7 @@ class Task(TicketFlow):
         return {"respond": phrase("no_more_questions")} if self.memory.wrapped else {}
 
     def _faults(self, reply: Respond) -> list[str]:
-        return reply_faults(self, reply) if reply.asks or reply.amend or reply.tickets else ["It needs a card."]
+        return reply_faults(self, reply) if reply.cards or reply.amend or reply.tickets else ["It needs a card."]
 
     async def _respond(self, reply: Respond, turn: Turn) -> Tell:
         new = record_heard(self, turn, reply)

@@ -23,7 +23,7 @@ from orchestrator.engine.interview.listening import record_heard, so_far
 from orchestrator.engine.interview.previews import next_card
 from orchestrator.engine.interview.reply import Correction, Respond
 from orchestrator.engine.interview.responding import change_the_map, reply_faults, reply_warnings, say
-from orchestrator.engine.interview.rounds import Round, cards_for
+from orchestrator.engine.interview.rounds import Round
 from orchestrator.engine.interview.skipped import offer_skipped_as_notes
 from orchestrator.engine.services import CARDS, Services
 from orchestrator.ports import Card
@@ -74,8 +74,8 @@ class Aside(Flow):
         if isinstance(told := await change_the_map(self, turn, reply, notes), Tell):
             return Finish(cancelled=True) if told.refused else told
         self.changed |= any(told)
-        if reply.asks:
-            round = Round(self, turn, cards_for(self, reply, []), turn.say_once(reply.say)).run()
+        if reply.cards:
+            round = Round(self, turn, reply.cards, turn.say_once(reply.say)).run()
             return await offer_skipped_as_notes(self, turn) if round.wrapped else round.tell(*told)
         say(self, turn, reply.say)
         self.option = next((int(name) for name in reply.keep if name.isdecimal()), 0)

@@ -200,4 +200,17 @@ def record_for_model(flow: Flow) -> str:
 def so_far(flow: Flow) -> str:
     """The end of an interview's first message, which may open it afresh in mid-course."""
     answers = tagged("earlier_answers", report(flow.exchanges))
-    return paragraphs(answers, phrase("earlier_answers") if answers else "", record_for_model(flow))
+    waiting = waiting_cards(flow, flow.memory.pending)
+    return paragraphs(answers, phrase("earlier_answers") if answers else "", waiting, record_for_model(flow))
+
+
+def waiting_cards(flow: Flow, pending: Sequence[Json]) -> str:
+    """By the numbers that put them again."""
+    answered = {exchange.question for exchange in flow.exchanges}
+    shown = (
+        phrase("card_answered", question=card.question)
+        if card.question in answered
+        else " ".join([card.question, *(line.text for line in card.lines)])
+        for card in map(Question.model_validate, pending)
+    )
+    return tagged("your_cards", "\n".join(f"{number}. {card}" for number, card in enumerate(shown, 1)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from orchestrator.domain.prompt import Prompt
 from orchestrator.engine.conversation.flow import Flow
-from orchestrator.engine.interview.reply import Asking, Question
+from orchestrator.engine.interview.reply import Asking
 from orchestrator.ports import Json
 
 
@@ -18,5 +18,5 @@ def next_card(flow: Flow, so_far: Json) -> Prompt:
     ]
     again = [] if so_far.get("cards") else so_far.get("again", [])
     asking = Asking(say=so_far.get("say", ""), cards=begun, again=again)
-    cards = [*asking.cards, *(Question.model_validate(flow.memory.pending[number - 1]) for number in asking.again[:1])]
+    cards = asking.in_full(flow.memory).cards
     return replace(cards[0].prompt(flow.label) if cards else Prompt("", ()), lead=asking.say)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_lowercase
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field
 
@@ -15,6 +15,7 @@ from orchestrator.domain.prompt import Option, Prompt
 from orchestrator.domain.statements import Statement, Whose
 from orchestrator.domain.text import Text, fold
 from orchestrator.domain.ticket import TicketType
+from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, Markdown, MaybeLine, Shape, about, few
 
 NOTHING, UNKNOWN = "nothing to add", "does not know"  # how an open card was answered by number
@@ -152,9 +153,12 @@ class Asking(Saying):
     cards: Annotated[list[Question], few(7)] = []
     again: list[int] = []
 
-    @property
-    def asks(self) -> bool:
-        return bool(self.cards or self.again)
+    def in_full(self, memory: Memory) -> Self:
+        """Only the numbers that fit no card are left in `again`."""
+        waiting = dict(enumerate(memory.pending, 1))
+        found = [Question.model_validate(waiting[number]) for number in dict.fromkeys(self.again) if number in waiting]
+        unknown = [number for number in self.again if number not in waiting]
+        return self.model_copy(update={"cards": [*self.cards, *found], "again": unknown})
 
 
 class Heard(Saying):
@@ -231,4 +235,4 @@ class Respond(Ask):
     @property
     def closes(self) -> bool:
         """Whether the model means to end the interview, once any cards are taken as they stand."""
-        return bool(self.gist) or not self.asks
+        return bool(self.gist) or not self.cards

@@ -15,7 +15,13 @@ from orchestrator.engine.conversation.briefing import bullets, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Tell, Turn
 from orchestrator.engine.interview.asking import ON_A_QUESTION
-from orchestrator.engine.interview.listening import amount_faults, record_for_model, report, running_totals
+from orchestrator.engine.interview.listening import (
+    amount_faults,
+    record_for_model,
+    report,
+    running_totals,
+    waiting_cards,
+)
 from orchestrator.engine.interview.record import whose_words
 from orchestrator.engine.interview.reply import UNKNOWN, Ask, Question, Rule, as_a_round
 
@@ -23,8 +29,8 @@ EDITED = "edited"
 
 
 def card_faults(flow: Flow, ask: Ask) -> list[str]:
-    if unknown := [number for number in ask.again if not 1 <= number <= len(flow.memory.pending)]:
-        return [phrase("no_such_card", number=unknown[0])]
+    if ask.again:
+        return [phrase("no_such_card", number=ask.again[0])]
     faults = [fault for card in ask.cards for fault in card.faults()] + amount_faults(flow, ask.tallies)
     return faults or _over_the_limit(flow, ask)
 
@@ -32,7 +38,7 @@ def card_faults(flow: Flow, ask: Ask) -> list[str]:
 def _over_the_limit(flow: Flow, ask: Ask) -> list[str]:
     """One key must not accept a plan that breaks a limit: that is a choice of its own, with a way out."""
     amounts = [amount for said in ask.record for amount in amounts_in(said.tally)]
-    for card in (card for card in cards_for(flow, ask, []) if card.kind == "proposal" and not ask.retract):
+    for card in (card for card in ask.cards if card.kind == "proposal" and not ask.retract):
         added = [amount for line in card.lines for amount in amounts_in(line.tally)]
         amounts += added
         for total in running_totals(flow, amounts) if added else ():
@@ -48,10 +54,8 @@ def card_warnings(ask: Ask) -> list[str]:
 
 def cards_for(flow: Flow, ask: Ask, new: list[Rule]) -> list[Question]:
     """The model's cards, and last of all one for whatever it would record that the person has yet to see."""
-    pending = flow.memory.pending
-    cards = [*ask.cards, *(Question.model_validate(pending[number - 1]) for number in dict.fromkeys(ask.again))]
     unseen = Question.model_construct(kind="proposal", question=label("Record this too?", flow.lang), lines=new)
-    return [*cards, unseen] if new else cards
+    return [*ask.cards, unseen] if new else list(ask.cards)
 
 
 @dataclass
@@ -104,17 +108,15 @@ class Round:
 
     def tell(self, *more: str) -> Tell:
         """A card that got the person's own words may be put again, with those behind it."""
-        typed = [self.cards[place] for place, given in self.given.items() if place >= 0 and given.typed]
-        waiting = [phrase("card_answered", question=card.question) for card in typed]
-        waiting += [" ".join([card.question, *(line.text for line in card.lines)]) for card in self.unanswered]
+        typed = (place for place, given in self.given.items() if place >= 0 and given.typed and given.how != EDITED)
+        pending = [card.model_dump() for card in (*(self.cards[place] for place in typed), *self.unanswered)]
         text = paragraphs(
             phrase("went_back") if min(self.given, default=0) < 0 else "",
             report(list(self.given.values())),
-            tagged("your_cards", "\n".join(f"{number}. {card}" for number, card in enumerate(waiting, 1))),
+            waiting_cards(self.flow, pending),
             record_for_model(self.flow),
             *more,
         )
-        pending = [card.model_dump() for card in (*typed, *self.unanswered)]
         return Tell(text, replace(self.flow.memory, pending=pending, wrapped=self.wrapped))
 
     def _put(self, place: int, id: str, card: Question) -> str:

@@ -69,6 +69,8 @@ class TerminalPerson:
         self._hints = Hints()
         self._commands = _Commands()
         self._buffer = Buffer(completer=self._commands, complete_while_typing=Condition(self._typing_command))
+        self._buffer.on_text_changed += self._note_the_preview
+        self._typed_at = ""  # the question that was being written when the last key was pressed
         self._enter = _Enter(self._buffer, lambda: self._pending, self._submit)
         self._pending: asyncio.Future[str | None] | None = None  # None as its result: the person has left
         self._ended = False
@@ -108,6 +110,9 @@ class TerminalPerson:
                 self._screen.show(
                     [*cards.card(prompt, decorated=True), Line(self._hints.line(prompt, again=False), "dim")]
                 )
+                if self._buffer.text.strip().isdecimal() and not prompt.question.startswith(self._typed_at):
+                    self._buffer.reset()
+                    self._screen.show([Line(Text("The number that you typed was for another question."), "dim")])
                 if self._app.current_buffer.text.strip():
                     self._screen.show(
                         [Line(Text("You typed this earlier. Enter sends it; Ctrl-U clears a line."), "dim")]
@@ -151,6 +156,9 @@ class TerminalPerson:
         finally:
             self._pending = None
             self.refresh()
+
+    def _note_the_preview(self, buffer: Buffer) -> None:
+        self._typed_at = self._screen.preview.question if self._screen.preview else ""
 
     def _submit(self, pending: asyncio.Future[str | None]) -> None:
         answer = self._buffer.text.strip()
@@ -275,6 +283,7 @@ class TerminalPerson:
         if prompt is None:
             return ""
         blocks = cards.card(prompt, decorated=True) if prompt.question else [BLANK, Line(prompt.lead)]
+        blocks.append(Line(Text("Still being written…")))
         return "\n".join(self._screen.unstyled(blocks).splitlines()[-room:])
 
     def _toolbar(self) -> str:

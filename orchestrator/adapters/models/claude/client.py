@@ -6,7 +6,6 @@ one, and adds fields that the API would not take back.
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -26,7 +25,16 @@ from orchestrator.adapters.models.faults import (
     context_full,
     refused,
 )
-from orchestrator.adapters.models.provider import Access, Attempt, Finding, Prepared, Stop, ambient_headers, most_tokens
+from orchestrator.adapters.models.provider import (
+    Access,
+    Attempt,
+    Finding,
+    Prepared,
+    Stop,
+    ambient_headers,
+    most_tokens,
+    parsed,
+)
 from orchestrator.adapters.models.schemas import definitions
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.text import Text
@@ -83,10 +91,7 @@ class Received:
         content = []
         for index, block in self._blocks.items():
             if block.get("type") in ("tool_use", "server_tool_use"):
-                try:
-                    given = json.loads(self._inputs[index]) if self._inputs.get(index) else block.get("input", {})
-                except (ValueError, RecursionError):
-                    return None
+                given = parsed(self._inputs[index]) if self._inputs.get(index) else block.get("input", {})
                 if not isinstance(given, dict):
                     return None
                 content.append(block | {"input": given})

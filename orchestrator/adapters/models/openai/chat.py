@@ -19,12 +19,11 @@ from orchestrator.adapters.models.openai.common import (
     data_url,
     estimated_tokens,
     functions,
-    parsed,
     result_text,
     system_prompt,
     text_of,
 )
-from orchestrator.adapters.models.provider import Access, Attempt
+from orchestrator.adapters.models.provider import Access, Attempt, parsed
 from orchestrator.adapters.models.schemas import typed
 from orchestrator.domain.errors import StepFailed
 from orchestrator.domain.pictures import pictures_in

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 
 from orchestrator.adapters.models.catalog import Profile
@@ -43,14 +42,6 @@ def result_text(result: Json) -> str:
 
 def data_url(picture: Json) -> str:
     return "data:{media_type};base64,{data}".format(**picture["source"])
-
-
-def parsed(arguments: str) -> Json | None:
-    try:
-        value = json.loads(arguments, strict=False)  # models leave line breaks unescaped
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
 
 
 def estimated_tokens(value: object) -> int:

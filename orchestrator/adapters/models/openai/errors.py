@@ -16,6 +16,7 @@ BAD_KEY = r"api key (is )?not valid|valid api key|incorrect api key"  # Gemini a
 NO_TOOLS = r"not support tools|support tool use|enable-auto-tool-choice|--jinja|(tool|function) calling.{0,20}not supp"
 REASONING = r"reasoning_(content|details)|thought.signature"
 ITEMS = r"encrypted content.{0,200}(verified|decrypted)|item with id|without its required"
+NO_ROUTE = r"not implemented|responses (api|endpoint) is not supported|use \S*chat/completions"
 FILTERED = r"data_inspection_failed|invalid_prompt|policy"
 # An error in mid-stream has no status of its own.
 STATUS_OF_CODE = {"rate_limit": 429, "context_length|image|invalid_(prompt|encrypted)|policy": 400}
@@ -64,14 +65,16 @@ def _status_of(code: str) -> int:
 
 
 def lacks_route(error: openai.APIStatusError) -> bool:
-    return error.status_code in (404, 405, 501) and not re.search(ITEMS, error.message, re.IGNORECASE)
+    lacks = error.status_code in (404, 405, 501) or re.search(NO_ROUTE, error.message, re.IGNORECASE)
+    return bool(lacks) and not re.search(ITEMS, error.message, re.IGNORECASE)
 
 
 def needs_responses(model: str, detail: str) -> ModelUnavailable:
     return ModelUnavailable(
         Text(
-            '{model} calls tools only on the Responses API. Use an endpoint that has it, set "responses": true for the '
-            "model in the model table, or choose another with --model or --research-model. The API said: {detail}",
+            "{model} calls tools only on the Responses API. If this endpoint has no /responses, use one that has, or "
+            'choose another model with --model or --research-model. If it has, set "responses": true for the model in '
+            "the model table. The API said: {detail}",
             model=model,
             detail=detail,
         )

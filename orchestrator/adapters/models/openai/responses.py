@@ -17,11 +17,10 @@ from orchestrator.adapters.models.openai.common import (
     data_url,
     estimated_tokens,
     functions,
-    parsed,
     result_text,
     system_prompt,
 )
-from orchestrator.adapters.models.provider import SEARCH_RESULT_TOKENS, Access, Attempt, most_prompt_tokens
+from orchestrator.adapters.models.provider import SEARCH_RESULT_TOKENS, Access, Attempt, most_prompt_tokens, parsed
 from orchestrator.domain.pictures import pictures_in
 from orchestrator.domain.text import Text
 from orchestrator.ports import Json, Request, Writing
