@@ -3,16 +3,16 @@
 import argparse
 import compileall
 import json
-import resource
 import shutil
-import subprocess
 import sys
 import tempfile
+from itertools import cycle
 from pathlib import Path
 
 from benchmarks import efforts
-from benchmarks.rig import bench, isolate
-from tests.project import CHECKOUT, ONES, PROGRAM
+from benchmarks.rig import bench, isolate, processor_time
+from benchmarks.workloads import NAMES
+from tests.project import CHECKOUT, PROGRAM
 
 SIZES = (efforts.USUAL, 10 * efforts.USUAL)
 CALLING = ("--plain", "--budget=1000")
@@ -35,7 +35,8 @@ COMMANDS = {
     "clean": ("clean", "plan"),
     "questions": ("questions", "plan"),
     "questions --read": ("questions", "plan", "--read=reply.txt"),
-    "questions --read, long": ("questions", "plan", "--read=long-reply.txt"),
+    "questions --read, long below": ("questions", "plan", "--read=long-below.txt"),
+    "questions --read, long above": ("questions", "plan", "--read=long-above.txt"),
     "view": ("view", "plan"),
     "view --format mermaid": ("view", "plan", "--format=mermaid"),
     "revise --answer": ("revise", "plan", "Choice 0.3", "--answer=Nobody pays.", *CALLING),
@@ -53,20 +54,14 @@ COMMANDS = {
 FROM_SCRATCH = {"spec": "requirements.json", "slice": "slices.json"}  # with this record, it would repeat the last one
 
 
-def processor_time(command, folder, env=None):
-    """User and system seconds of a process and its children, which other work on the machine changes little."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run(command, cwd=folder, env=env, input=ONES, capture_output=True, text=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    assert done.returncode in (0, 3), (command, done.stdout[-1000:], done.stderr)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def write_replies(project):
-    """The long one has a whole correspondence below it, which is part of no answer."""
+    """The long ones come with a correspondence below, or a list above, which is part of no answer."""
     reply = project.read(f"{efforts.FOLDER}/questions.md").replace("Answer:\n", "Answer: It is 40.\n")
     project.write("reply.txt", reply)
-    project.write("long-reply.txt", reply + "\n".join(map(efforts.sentence, range(10**5, 10**5 + LONG_REPLY))))
+    project.write("long-below.txt", reply + "\n".join(map(efforts.sentence, range(10**5, 10**5 + LONG_REPLY))))
+    project.write(
+        "long-above.txt", "".join(f"{name} {n}\n" for n, name in zip(range(LONG_REPLY), cycle(NAMES))) + reply
+    )
 
 
 def measure(project, name, rounds):
@@ -85,7 +80,7 @@ def measure(project, name, rounds):
 def main():
     parser = argparse.ArgumentParser(prog="python -m benchmarks.commands", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=[*COMMANDS, "page"], default=[*COMMANDS, "page"], metavar="NAME")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     args = parser.parse_args()
     compileall.compile_dir(CHECKOUT / "orchestrator", quiet=1)  # as installing does
     with tempfile.TemporaryDirectory() as home:
@@ -105,10 +100,10 @@ def report(project, names, rounds):
             from benchmarks import page  # it needs Playwright
 
             for what, seconds in page.measure(project.root / efforts.FOLDER / "map.html", rounds).items():
-                print(f"{'page: ' + what:28}{seconds:7.3f} s", flush=True)
+                print(f"{'page: ' + what:30}{seconds:7.3f} s", flush=True)
         else:
             seconds, largest = measure(project, name, rounds)
-            print(f"{name:28}{seconds:7.3f} s", f"{largest // 1000:6} kB" if largest else "", flush=True)
+            print(f"{name:30}{seconds:7.3f} s", f"{largest // 1000:6} kB" if largest else "", flush=True)
 
 
 if __name__ == "__main__":

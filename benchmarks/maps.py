@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import compileall
 import json
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from statistics import median, quantiles
 
-import orchestrator
+from benchmarks.rig import processor_time
 from orchestrator.trackers.markdown.tracker import MarkdownTracker
+from tests.project import CHECKOUT, PROGRAM
 
 MAP = ".scratch/bench/map.md"
 TYPES = ("grilling", "task", "research", "prototype")
 STATUS_TICKETS = 40
+FLOOR = "import argparse, dataclasses, json, pathlib, runpy, signal, typing"
 SIZES = (1000, 2000, 4000)
 PROSE = "The options differ in cost, in upkeep and in how soon each could be ready. " * 4
 
@@ -40,55 +41,37 @@ def write_map(root: Path, size: int) -> None:
     (root / MAP).write_text(f"{text}\n## Not yet specified\n\n- Upkeep\n\n## Out of scope\n", encoding="utf-8")
 
 
-def interleaved(jobs: Sequence[Callable[[], None]], rounds: int) -> list[list[float]]:
-    """Each job's times in ms. They take turns, so that a busy spell slows all alike; the first round only warms up."""
-    times: list[list[float]] = [[] for _ in jobs]
-    for _ in range(rounds + 1):
-        for job, taken in zip(jobs, times, strict=True):
-            start = time.perf_counter()
-            job()
-            taken.append((time.perf_counter() - start) * 1000)
-    return [taken[1:] for taken in times]
+def least(jobs: Sequence[Callable[[], float]], rounds: int) -> list[float]:
+    """Each job gives its seconds, and this the least in ms. They take turns, so a busy spell slows all alike."""
+    return [min(taken) * 1000 for taken in zip(*([job() for job in jobs] for _ in range(rounds)), strict=True)]
 
 
 def status_speed(root: Path, rounds: int) -> dict[str, float]:
+    """`floor` only imports what `status` needs of the standard library."""
     write_map(root, STATUS_TICKETS)
-    package = Path(orchestrator.__file__).parent
-    compileall.compile_dir(package, quiet=1)  # as installing does
-
-    def python(*arguments: str) -> bytes:
-        return subprocess.run([sys.executable, *arguments], cwd=package.parent, capture_output=True, check=True).stdout
-
-    def bare() -> None:
-        python("-c", "pass")
-
-    def status() -> None:
-        shown = json.loads(python("-m", "orchestrator", "-C", str(root), "status", "bench", "--json"))
-        if len(shown["tickets"]) != STATUS_TICKETS or shown["problems"]:
-            raise RuntimeError("status misread the benchmark's map")
-
-    bare_ms, status_ms = interleaved([bare, status], rounds)
-    low, _, high = quantiles([slow / fast for fast, slow in zip(bare_ms, status_ms, strict=True)])
-    ratio = median(status_ms) / median(bare_ms)
-    return {"bare_ms": median(bare_ms), "ms": median(status_ms), "ratio": ratio, "ratio_q1": low, "ratio_q3": high}
+    if (map := MarkdownTracker(root, MAP).load()).problems or len(map.tickets) != STATUS_TICKETS:
+        raise RuntimeError("the benchmark's map was misread")
+    compileall.compile_dir(CHECKOUT / "orchestrator", quiet=1)  # as installing does
+    python = [sys.executable, "-c"]
+    commands = ([*python, "pass"], [*python, FLOOR], [*PROGRAM, "status", "bench", "--json"])
+    bare, floor, status = least([partial(processor_time, command, root) for command in commands], rounds)
+    return {"bare_ms": bare, "ms": status, "ratio": status / bare, "floor_ratio": floor / bare}
 
 
 def load_speed(root: Path, sizes: Sequence[int], rounds: int) -> dict[str, float]:
-    def loader(size: int) -> Callable[[], None]:
+    def load(size: int) -> float:
+        start = time.process_time()
+        if len(MarkdownTracker(root / str(size), MAP).load().tickets) != size:
+            raise RuntimeError("the benchmark's map was misread")
+        return time.process_time() - start
+
+    for size in sizes:
         write_map(root / str(size), size)
-
-        def load() -> None:
-            if len(MarkdownTracker(root / str(size), MAP).load().tickets) != size:
-                raise RuntimeError("the benchmark's map was misread")
-
-        return load
-
-    times = interleaved([loader(size) for size in sizes], rounds)
-    return {str(size): median(taken) for size, taken in zip(sizes, times, strict=True)}
+    return dict(zip(map(str, sizes), least([partial(load, size) for size in sizes], rounds), strict=True))
 
 
-def measure(starts: int = 41, loads: int = 5, sizes: Sequence[int] = SIZES) -> dict[str, dict[str, float]]:
-    """Medians: `status --json` beside a bare interpreter, and the ms that a first load takes by number of tickets."""
+def measure(starts: int = 41, loads: int = 3, sizes: Sequence[int] = SIZES) -> dict[str, dict[str, float]]:
+    """`status --json` beside a bare interpreter, and the ms that a load takes by number of tickets."""
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         return {"status": status_speed(root / "status", starts), "load_ms": load_speed(root, sizes, loads)}

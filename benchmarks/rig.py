@@ -1,6 +1,8 @@
 """The real program as a process, against the stand-in server, with a person who takes a fixed time to answer."""
 
 import os
+import resource
+import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
@@ -9,7 +11,7 @@ from pathlib import Path
 
 import pexpect
 
-from tests.project import PROGRAM, Project
+from tests.project import ONES, PROGRAM, Project
 
 CALL, ANSWER = 2.0, 1.0  # seconds
 PROGRESS = " of about "  # in the heading of every card
@@ -57,6 +59,15 @@ def _peak_kb(pid):
         return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0])
     except (OSError, IndexError):
         return 0
+
+
+def processor_time(command, folder, env=None):
+    """User and system seconds of a process and its children, which other work on the machine changes little."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run(command, cwd=folder, env=env, input=ONES, capture_output=True, text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert done.returncode in (0, 3), (command, done.stdout[-1000:], done.stderr)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def prompt_tokens(exchange):
