@@ -45,7 +45,7 @@ def unattended():
     with bench() as project:
         project.chart(*(draft(name, "research", after) for name, after in blockers.items()))
         session = run(project, "--afk", "--parallel", "16")
-        each = len(project.seen("research")) / len(blockers)
+        each = len(project.seen("research") + project.seen("support")) / len(blockers)  # calls, with its check
         path, took = (len(levels) * (each + 2) + 1) * CALL, session.ended - project.server.log[0].start
         yield at_most("Unattended time, over the critical path", took / path, 1.15, f"{took:.1f} s of {path:.0f} s")
 
