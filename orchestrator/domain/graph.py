@@ -4,15 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from datetime import datetime, timedelta
 
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.map import MERGE_CONFLICT, Map, Problem, ProposalKind
 from orchestrator.domain.text import Text
 from orchestrator.domain.ticket import Claim, Status, Ticket
-
-if TYPE_CHECKING:
-    from datetime import datetime, timedelta
 
 Edges = Mapping[str, Sequence[str]]
 
@@ -163,7 +160,7 @@ def claim_age(claim: Claim | None, now: datetime) -> timedelta | None:
     if claim is None:
         return None
     try:
-        made = now.fromisoformat(claim.at.strip())
+        made = datetime.fromisoformat(claim.at.strip())
     except ValueError:
         return None
     now = now if now.tzinfo else now.astimezone()

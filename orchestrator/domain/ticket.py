@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import StrEnum
 
 from orchestrator.domain.text import Link, fold
@@ -54,8 +55,6 @@ class Claim:
 
     @classmethod
     def now(cls, by: str, checkout: str = "") -> Claim:
-        from datetime import UTC, datetime  # not at the top, which `status` would wait for
-
         return cls(by, datetime.now(UTC).isoformat(timespec="seconds"), checkout)
 
 
