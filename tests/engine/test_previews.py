@@ -64,7 +64,8 @@ def test_a_card_that_comes_again_is_read_at_once(project):
 def test_a_card_that_comes_again_is_checked_against_what_has_become_private(project):
     keys = card("proposal", "Keys", ["Since the warden is leaving, the clerk holds the keys."])
     secret = said("The warden is leaving.", "privately, the warden is leaving")
-    script(project, respond(ODD, keys), respond(again=[2], private=[secret]), respond(FEES, gist="March"))
+    rewritten = respond(FEES, private=[secret], gist="March")
+    script(project, respond(ODD, keys), respond(again=[2], private=[secret]), rewritten)
     project.on(privacy=lambda seen: [call("report_leaks", leaks=["the clerk"] * ("the clerk" in seen.opening))])
     person = agreeable("privately, the warden is leaving")
     assert project.run(person) and person.asked == ["What is odd here?", "Fees"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -15,6 +14,7 @@ from orchestrator.domain.limits import too_long
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import as_item, live
 from orchestrator.domain.quotations import words
+from orchestrator.domain.relevance import closest_first
 from orchestrator.domain.statements import statements_in, with_ids, written
 from orchestrator.domain.text import digest, shorten
 from orchestrator.domain.ticket import Mode, Ticket
@@ -198,12 +198,10 @@ def waiting(map: Map, but: str = "") -> str:
 async def other_efforts(services: Services, subject: str) -> str:
     """Their live decisions, as many as fit, and first those that share the rarest words with the subject."""
     await services.other_efforts.read()
-    wanted, decisions = _telling_words(subject), services.other_efforts.decisions
-    shared = {t.ref: wanted.intersection(words(f"{t.title} {t.answer[:2000]}")) for t in decisions}
-    spread = Counter(word for found in shared.values() for word in found)
-    decisions.sort(key=lambda t: -sum(1 / spread[word] for word in shared[t.ref]))
+    decisions = {ticket.ref: ticket for ticket in services.other_efforts.decisions}
+    theirs = {ref: words(f"{ticket.title} {ticket.answer[:2000]}") for ref, ticket in decisions.items()}
     whole, gists, room, gist_room = [], [], OTHER_EFFORTS, OTHER_EFFORTS // 2
-    for ticket in decisions:
+    for ticket in (decisions[ref] for ref in closest_first(_telling_words(subject), theirs)):
         if len(text := decided(ticket)) <= room:
             whole.append(text)
             room -= len(text)

@@ -29,6 +29,8 @@ def lines_in(text: str) -> list[str]:
 
 def no_longer_in(answer: str, superseded: str) -> list[str]:
     """The lines of earlier answers that this one has lost. An old gist only repeats them."""
+    if not superseded:
+        return []
     held = set(map(fold, lines_in(answer)))
     gone = [line for line in dict.fromkeys(lines_in(superseded)) if fold(line) not in held and not _is_label(line)]
     return [line for line in gone if not line.startswith("**Gist:**")] or gone
