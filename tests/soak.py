@@ -93,7 +93,8 @@ class Effort:
         assert len(project.git("branch", "--list", "research/*", "prototype/*").split()) == 3
         files = [file.name for file in (project.root / "docs").rglob("*") if file.is_file()]
         assert len(files) == 1 + TICKETS + 1 + 3 + 2, files  # the map, tickets, brief, reports and variants
-        assert "spoiled" not in project.read("README.md") and not list(project.root.glob("runs/**/README.md"))
+        assert "spoiled" not in project.read("README.md")
+        assert not list(project.root.glob("runs/**/README.md"))
         assert not find_sandbox() or "measured 42" in project.tracker.findings(map.find("How will it work?").ref)
         kept = "\n".join([map.notes, project.tracker.brief(), *(ticket.answer for ticket in map.tickets)])
         assert [word for word in self.acknowledged if word not in kept] == []

@@ -2,6 +2,7 @@
 
 import pytest
 
+from orchestrator.adapters.sandbox.commands import find_sandbox
 from orchestrator.domain.ticket import Mode
 from orchestrator.engine.loop.run import work
 from orchestrator.ports import Ran
@@ -9,7 +10,7 @@ from tests.engine.scripted import decide
 from tests.project import Person, agreeable, draft
 from tests.standin.brain.designs import outline, section
 from tests.standin.brain.shapes import claim, report
-from tests.standin.replies import call
+from tests.standin.replies import Fault, call
 
 
 class Laboratory:
@@ -104,3 +105,12 @@ def test_a_claims_quotation_is_checked_for_privacy(project):
     replies = iter([outline(), [call("experiment", script="a")], [call("write_design", sections=parts, claims=claims)]])
     project.on(design=lambda seen: next(replies, None))
     assert run(project, Laboratory()) and "42 ms" not in project.tracker.findings("01-how.md")
+
+
+@pytest.mark.skipif(not find_sandbox(), reason="needs a sandbox")
+def test_the_copy_of_a_ticket_that_was_closed_during_a_pause_is_removed(project):
+    project.chart(draft("Speed", "research"))
+    project.on(research=lambda seen: Fault("bad_key") if seen.calls else [call("experiment", script="true")])
+    assert project.cli("run", "plan").returncode == 1 and list(project.root.glob("runs/**/README.md"))
+    assert project.cli("resolve", "plan", "Speed", "--answer", "It is quick.").returncode == 0
+    assert project.run() and not list(project.root.glob("runs/**/README.md"))

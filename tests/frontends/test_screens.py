@@ -9,11 +9,11 @@ import pytest
 from orchestrator.domain.authority import awaited
 from orchestrator.domain.map import Map, Problem, Proposal, ProposalKind
 from orchestrator.domain.ticket import Status, Waiting
-from orchestrator.frontends.page.document import page
 from orchestrator.frontends.terminal.problems import show_problems
 from orchestrator.frontends.terminal.status import show_efforts, show_status
 from orchestrator.frontends.terminal.ticket import show_ticket
 from orchestrator.ports import Overview, TicketShown
+from tests.frontends.pictured import page
 from tests.frontends.samples import BUSY, NOW, drawn, ticket
 
 DONE = ticket(1, "Nearby rates", status=Status.RESOLVED, gist="Rivals charge 4 to 6.")

@@ -119,6 +119,7 @@ async def _sort_conversations(state: State, services: Services) -> State:
             if ticket is None or ticket.closed or (ticket.status is Status.WAITING and on_screen is not False):
                 if ticket and ticket.closed and _lacks_answers(ticket, records.journal(thread)):  # closed from outside
                     await services.tracker.apply(*answers_kept(thread, records.journal(thread), services.lang))
+                await services.laboratory.discard(thread)
                 records.archive(thread)
             elif on_screen:
                 resuming.add(thread)

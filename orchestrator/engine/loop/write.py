@@ -98,8 +98,8 @@ async def _finished(state: State, workers: Workers, job: Job, finish: Finish) ->
     else:
         workers.busy[job.key].claimed = map.find(job.key).status is Status.CLAIMED
         state = _announce(state, services, job, finish.changes)
+    await services.laboratory.discard(job.key)  # first, since after a crash it is the journal that leads to it
     services.records.archive(job.key)
-    await services.laboratory.discard(job.key)
     if flow.ticket.is_design:
         await services.tracker.call(lambda real: real.remove(draft_name(flow.ticket)))
     if services.options.once and (job.role is Role.ATTENDED or job.key == state.named):
