@@ -12,7 +12,7 @@ from orchestrator.domain.doubts import doubts
 from orchestrator.domain.ticket import Mode
 from orchestrator.engine.design.draft import Draft
 from tests.engine.scripted import ODD, decide, recorded, script, shown
-from tests.project import Person, agreeable, draft
+from tests.project import PROGRAM, Person, agreeable, draft
 from tests.standin.brain.designs import finding, need, outline, section, settle
 from tests.standin.brain.shapes import card, claim, request, respond, ticket, update_map
 from tests.standin.replies import call
@@ -255,3 +255,9 @@ def test_a_claim_that_the_design_no_longer_bears_out_is_taken_back():
     measured = "- [assumed] It costs 4,100 in all.\n- [assumed] The hall seats 50."
     draft = Draft().with_more(Part.MEASURED, measured).without_claims(["It costs 4,100"])
     assert [section.text for section in draft.parts] == ["- [assumed] The hall seats 50."]
+
+
+def test_saving_a_page_with_a_diagram_prints_nothing_else(decided):
+    assert decided.run()
+    done = decided.cli("view", "plan", program=PROGRAM)
+    assert done.stderr == "" and "data:image/svg+xml" in decided.read("docs/wayfinder/plan/map.html")

@@ -16,7 +16,9 @@ def drawn(source: str) -> tuple[str, int] | None:
     """Its address and its width in pixels. None if it cannot be drawn."""
     import mmdr
 
-    atexit.register(gc.unfreeze)  # or its binding reports what we froze as leaks
+    # At exit, its binding would report whatever is frozen as a leak.
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.unfreeze)
 
     try:
         svg: str = mmdr.render(source).svg() if len(source) <= LONGEST else ""
