@@ -50,7 +50,7 @@ def test_what_is_private_informs_interviews_and_no_other_conversation(project, t
     assert {seen.step for seen in project.seen() if "warden" in seen.said} == {"grilling", "privacy"}
 
 
-@pytest.mark.parametrize("before", ["", "Gates are green.\n"])
+@pytest.mark.parametrize("before", ["", "Gates are green.\n", "Gates are green. ", "Gates are green.门是绿的。"])
 @pytest.mark.parametrize("command", ["/private ", " ／Private："])
 def test_what_is_private_in_a_correction_takes_the_private_path(project, before, command):
     project.chart(draft("Rent"))

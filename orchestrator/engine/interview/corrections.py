@@ -17,11 +17,11 @@ from orchestrator.entries import Supplied
 
 ASIDE = "aside"  # its thread
 LONGEST_LINE = 2_000  # characters
-PRIVATE = re.compile(r"(?im)^[^\S\n]*[/／]private(?![a-z/])[:：]?")
+PRIVATE = re.compile(r"(?i)(?<![a-z0-9`/])[/／]private(?![a-z/])[:：]?")  # not a part of a path, nor in backticks
 
 
 def set_apart(objections: Sequence[Objection]) -> tuple[list[Objection], list[str]]:
-    """What may be shared, and what is private: the rest of a remark, from a line that starts with /private."""
+    """What may be shared, and what is private: the rest of a remark, from /private on."""
     shared, private = [], []
     for objection in objections:
         words, *rest = (part.strip() for part in PRIVATE.split(objection.words))
