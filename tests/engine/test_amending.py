@@ -226,3 +226,20 @@ def test_an_assumption_is_amended_too(project):
     script(project, respond(ODD), respond("size", amend=[TO_90]), respond("size", amend=both, gist="Small"))
     project.run(Person(WORDS, "1", "1"))
     assert project.ticket("Shed").assumption == "Its lock lasts 90 days."
+
+
+@pytest.mark.parametrize(("whose", "reason"), [("said", "It is cheap."), ("accepted default", ""), ("chosen", "")])
+def test_a_changed_statement_keeps_the_persons_reason_but_not_the_cards(project, whose, reason):
+    decide(project, "Shed", f"- It is pine. ({whose})\n  - Why: It is cheap.")
+    to_oak = correction("03-shed.md", "It is pine.", "It is oak.", "make it oak")
+    script(project, respond(ODD), respond("size", amend=[to_oak], gist="Small"))
+    assert project.run(agreeable("make it oak"))
+    assert [(s.text, s.reason) for s in statements_in(project.ticket("Shed").answer)] == [("It is oak.", reason)]
+
+
+def test_prompts_are_not_counted_once_the_planning_is_over(project):
+    project.tracker.apply(SetBrief("An idea."))
+    assert project.run(agreeable())
+    script(project, respond(amend=[TO_90]), step="aside")
+    shown = project.cli("revise", "plan", "Gate", "--change", WORDS, "--plain", input="1\n").stdout
+    assert "Change this?" in shown and "of about" not in shown

@@ -116,6 +116,16 @@ def test_a_table_and_a_reason_are_recorded_whole(project):
     assert [(s.text, s.reason) for s in statements_in(project.ticket("Rent").answer)] == [(table, "It is fair.")]
 
 
+@pytest.mark.parametrize(("kind", "typed"), [("proposal", "1"), ("choice", "1"), ("proposal", "just the first")])
+def test_what_a_card_says_beside_a_line_is_recorded_with_it(project, kind, typed):
+    lines = [{"text": "Bills go by post.", "consequence": "Only for those without email."}, "Bills go by hand."]
+    kept = respond(keep=["a"], asides=[typed], gist="Post")
+    script(project, respond(card(kind, "Bills", lines), gist="Post"), kept)
+    assert project.run(Person(typed))
+    first = statements_in(project.ticket("Rent").answer)[0]
+    assert (first.text, first.reason) == ("Bills go by post.", "Only for those without email.")
+
+
 @pytest.mark.parametrize(("typed", "asks_for_a_number"), [("2", False), ("1", True)])
 def test_a_number_at_an_open_card_is_an_answer(project, typed, asks_for_a_number):
     sites = card("open", "How many sites?", asks_for_a_number=asks_for_a_number)
@@ -332,7 +342,9 @@ def test_unless_the_next_card_proposes_it_anew(project, next_line, told):
     assert project.run(agreeable("Remind them by post.")) and ("Not kept" in project.said) == told
 
 
-@pytest.mark.parametrize("typed", ["/note /private OKAPI", "/park Later\n/private OKAPI", "/research /private OKAPI"])
+@pytest.mark.parametrize(
+    "typed", ["/note /private OKAPI", "/park Later\n/private OKAPI", "/research Who? /private OKAPI"]
+)
 def test_private_inside_a_command_that_shares_saves_nothing(project, typed):
     assert project.run(agreeable(typed))
     assert "Give /private by itself" in project.said

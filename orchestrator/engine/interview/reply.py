@@ -31,6 +31,10 @@ class Rule(Shape):
     def shown(self) -> str:
         return Statement(self.text, tally=self.tally).shown.strip()
 
+    def taken(self, whose: Whose) -> Statement:
+        """With all that the person read beside it, which may hold a cost or a condition."""
+        return Statement(self.text, whose, self.tally, self.consequence)
+
 
 class Question(Shape):
     kind: Annotated[Literal["open", "proposal", "choice"], ANY_CASE]
@@ -98,11 +102,11 @@ class Question(Shape):
             return self.exchange(id, label("All of these", lang), how), self.kept(self.lines)
         chosen = self.lines[option - 1]
         whose = Whose.DEFAULT if delegated else Whose.CHOSEN
-        return self.exchange(id, chosen.text, how), [Statement(chosen.text, whose, chosen.tally)]
+        return self.exchange(id, chosen.text, how), [chosen.taken(whose)]
 
     def kept(self, lines: Sequence[Rule]) -> list[Statement]:
         whose = Whose.CHOSEN if self.kind == "choice" else Whose.DEFAULT
-        return [Statement(line.text, whose, line.tally) for line in lines]
+        return [line.taken(whose) for line in lines]
 
 
 def as_a_round(questions: Sequence[Question], about: str) -> Prompt:
