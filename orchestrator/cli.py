@@ -36,7 +36,8 @@ def _main(argv: Sequence[str] | None) -> int:
     if argv is None:  # the process is ours alone
         gc.set_threshold(COLLECT_AFTER)
         atexit.register(gc.freeze)  # or else everything is gone through again at exit
-    args: argparse.Namespace = build_parser().parse_args(argv)
+    words = sys.argv[1:] if argv is None else list(argv)
+    args: argparse.Namespace = build_parser(*words[:1]).parse_args(words)
     note_start(args, own_process=argv is None)
     forget_screen()  # of an earlier command in this process
     on_a_ticket = args.command in TICKET_COMMANDS

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
 from typing import Any, NoReturn
 
 from orchestrator import __version__
 from orchestrator.frontends.characters import clean
+
+Arguments = Callable[[argparse.ArgumentParser], object]  # adds some to a command
 
 EFFORT = "a name, the path of a map or its folder, or the URL of its GitHub issue"
 PUSH = "push throwaway branches, and share claims through the remote"
@@ -28,7 +31,8 @@ class _Several(argparse.Action):
             args.doubtful = [*args.doubtful, (flag, values[-1])]
 
 
-def build_parser() -> argparse.ArgumentParser:
+def build_parser(first_word: str = "") -> argparse.ArgumentParser:
+    """If the command line starts with a command, the others are left out, since building them takes time."""
     parser = _Parser(
         prog="wayfinder",
         description="Turn a loose idea into a map of decisions, and work it until nothing is left open.",
@@ -37,93 +41,50 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("-C", dest="directory", metavar="DIR", default=".", help="work on the project in DIR")
     parser.add_argument("--version", action="version", version=f"wayfinder {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name in [first_word] if first_word in COMMANDS else COMMANDS:
+        purpose, groups = COMMANDS[name]
+        command = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        for add_to in groups:
+            add_to(command)
+    return parser
 
-    def command(name: str, purpose: str, effort: str | None = "", ticket: bool = False) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        if effort is not None:
-            sub.add_argument("effort", metavar="EFFORT", nargs=effort or None, help=EFFORT)
-        if ticket:
-            sub.add_argument("ticket", metavar="TICKET", help=TICKET)
-        return sub
 
-    run = command("run", "Chart a map if there is none, then work it. Resumes where it stopped.", "?")
-    _charting(run)
-    run.add_argument("--once", action="store_true", help="one ticket that needs you, plus background research")
-    run.add_argument("--ticket", help=f"where to start: {TICKET}")
-    run.add_argument(
+def _argument(name: str, **options: Any) -> Arguments:
+    return lambda parser: parser.add_argument(name, **options)
+
+
+def _switch(name: str, purpose: str) -> Arguments:
+    return _argument(name, action="store_true", help=purpose)
+
+
+_effort = _argument("effort", metavar="EFFORT", help=EFFORT)
+_optional_effort = _argument("effort", metavar="EFFORT", nargs="?", help=EFFORT)
+_ticket = _argument("ticket", metavar="TICKET", help=TICKET)
+_json = _switch("--json", "print JSON and nothing else")
+_plain = _switch("--plain", "line mode, for screen readers and scripts")
+_by = _argument("--by", metavar="NAME", help="who (git's user.name)")
+_push = _argument("--push", action="store_true", default=None, help=PUSH)
+_out = _argument("--out", metavar="PATH", help="a file or a folder (beside the map)")
+
+
+def _running(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--once", action="store_true", help="one ticket that needs you, plus background research")
+    parser.add_argument("--ticket", help=f"where to start: {TICKET}")
+    parser.add_argument(
         "--browser", action="store_true", help="also serve the plan as a page, to answer and correct there"
     )
-    run.add_argument("--port", type=int, metavar="N", help="the page's port on 127.0.0.1 (any that is free)")
-    _working(run)
-    _permissions(run)
-    chart = command("chart", "Chart a map, finish its first research tickets, and stop.")
-    _charting(chart)
-    _working(chart)
-    chart.set_defaults(browser=False, port=None, once=False, ticket=None, allow_command=None, allow_execution=False)
-    status = command("status", "Show progress, what needs you, the fog and the spend. With no name: all efforts.", "?")
-    status.add_argument("--json", action="store_true", help="print JSON and nothing else")
-    show = command("show", "Show one ticket with its resolution and history.", ticket=True)
-    check = command("check", "List the map's defects, each with its file, line and remedy.")
-    check.add_argument("--json", action="store_true", help="print JSON and nothing else")
-    check.add_argument("--fix", action="store_true", help="make the repairs that need no judgement")
-    check.add_argument("--evidence", action="store_true", help="also check citations against the files as they are")
-    add = command("add", "Add a ticket.")
-    _new_ticket(add)
-    link = command("link", "Change what a ticket waits for.", ticket=True)
-    link.add_argument(
-        "--blocked-by", metavar="TICKET", nargs="+", action="extend", required=True, help="tickets to add as blockers"
-    )
-    link.add_argument("--remove", action="store_true", help="take them off instead")
-    claim = command("claim", "Claim a frontier ticket. Of several racing claims, exactly one succeeds.", ticket=True)
-    release = command("release", "Undo a claim.", ticket=True)
-    resolve = command("resolve", "Record an answer. The next run re-scans for it.", ticket=True)
-    resolve.add_argument("--answer", metavar="TEXT", required=True, help="the answer; - reads standard input")
-    resolve.add_argument("--gist", metavar="TEXT", help="its line in the map (the answer's first sentence)")
-    drop = command("drop", "Close a ticket unanswered.", ticket=True)
-    drop.add_argument("--reason", metavar="TEXT", required=True, help="why it needs no answer")
-    drop.add_argument("--out-of-scope", action="store_true", help="list it under Out of scope")
-    wait = command("wait", "Make a ticket wait for somebody.", ticket=True)
-    wait.add_argument("--for", dest="who", metavar="WHO", required=True, help="who owes the answer")
-    wait.add_argument("--assume", metavar="TEXT", help="let what it blocks go ahead on this assumption")
-    scanned = command("scanned", "Say that you have done the re-scans that were owed.")
-    questions = command("questions", "Write what waits on other people as a questionnaire, or read it back.")
-    questions.add_argument("--read", metavar="FILE", help="the questionnaire, filled in")
-    questions.add_argument("--by", metavar="NAME", help="who filled it in (each section's addressee)")
-    for signed in (claim, resolve):
-        signed.add_argument("--by", metavar="NAME", help="who (git's user.name)")
-    for shared in (claim, release, resolve, drop, wait):
-        shared.add_argument("--push", action="store_true", default=None, help=PUSH)
-    revise = command("revise", "Reopen a decision, after showing what rests on it, or amend it.", ticket=True)
-    amending = revise.add_mutually_exclusive_group()
-    amending.add_argument("--change", metavar="TEXT", help="amend it, and keep the rest; this calls a model")
-    amending.add_argument(
-        "--answer", metavar="TEXT", help="amend it to this whole answer, with no model; - reads input"
-    )
-    revise.add_argument("--gist", metavar="TEXT", help="with --answer, its new line in the map")
-    _calling(revise)
-    spec = command("spec", "Fold the live decisions into one document, checked in both directions.")
-    spec.add_argument("--external", action="store_true", help="for outsiders: no links, and you choose what is private")
-    spec.add_argument("--no-model", action="store_true", help="assemble the decisions as they are written")
-    cut = command("slice", "Cut the spec into thin end-to-end build tickets, for you to review.")
-    cut.add_argument("--from", dest="spec", metavar="FILE", help="the spec, if it is not beside the map")
-    cut.add_argument("--to", choices=("files", "github"), help="a file or an issue for each slice (one file for all)")
-    handoff = command("handoff", "Draft one file from which a stranger can take over. You always edit it first.")
-    handoff.add_argument("intent", metavar="INTENT", nargs="?", help="what the reader is to do")
-    view = command("view", "Save the plan as one self-contained HTML page.")
-    view.add_argument("--format", choices=("html", "mermaid"), default="html", help="mermaid gives a diagram instead")
-    for export in (spec, cut, handoff, view, questions):
-        export.add_argument("--out", metavar="PATH", help="a file or a folder (beside the map)")
-        (_display if export in (view, questions) else _calling)(export)
-    doctor = command("doctor", "Check the provider, its models, git, GitHub and the folders.", None)
-    _model(doctor)
-    _research_model(doctor)
-    demo = command("demo", "Replay a recorded effort through the real loop. It needs no key.", None)
-    demo.add_argument("--fast", action="store_true", help="without the pauses for reading")
-    demo.add_argument("--plain", action="store_true", help="line mode, for screen readers and scripts")
-    clean = command("clean", "Remove our throwaway branches whose content is safe beside the map.")
-    for modelless in (status, show, check, add, link, claim, release, resolve, drop, wait, scanned, doctor, clean):
-        _display(modelless)
-    return parser
+    parser.add_argument("--port", type=int, metavar="N", help="the page's port on 127.0.0.1 (any that is free)")
+
+
+def _not_running(parser: argparse.ArgumentParser) -> None:
+    parser.set_defaults(browser=False, port=None, once=False, ticket=None, allow_command=None, allow_execution=False)
+
+
+def _amending(parser: argparse.ArgumentParser) -> None:
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--change", metavar="TEXT", help="amend it, and keep the rest; this calls a model")
+    either.add_argument("--answer", metavar="TEXT", help="amend it to this whole answer, with no model; - reads input")
+    parser.add_argument("--gist", metavar="TEXT", help="with --answer, its new line in the map")
 
 
 def _new_ticket(parser: argparse.ArgumentParser) -> None:
@@ -136,7 +97,7 @@ def _new_ticket(parser: argparse.ArgumentParser) -> None:
 
 
 def _display(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--plain", action="store_true", help="line mode, for screen readers and scripts")
+    _plain(parser)
     parser.add_argument("--lang", metavar="CODE", help="the effort's language, such as en or zh")
 
 
@@ -186,7 +147,7 @@ def _working(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-tool", metavar="NAME", nargs="+", action=_Several, help="offer these MCP tools, though not read-only"
     )
-    parser.add_argument("--push", action="store_true", default=None, help=PUSH)
+    _push(parser)
 
 
 def _permissions(parser: argparse.ArgumentParser) -> None:
@@ -200,3 +161,141 @@ def _permissions(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-execution", action="store_true", help="let tasks change files on a branch, if Notes permit it too"
     )
+
+
+COMMANDS: dict[str, tuple[str, list[Arguments]]] = {
+    "run": (
+        "Chart a map if there is none, then work it. Resumes where it stopped.",
+        [_optional_effort, _charting, _running, _working, _permissions],
+    ),
+    "chart": (
+        "Chart a map, finish its first research tickets, and stop.",
+        [_effort, _charting, _working, _not_running],
+    ),
+    "status": (
+        "Show progress, what needs you, the fog and the spend. With no name: all efforts.",
+        [_optional_effort, _json, _display],
+    ),
+    "show": ("Show one ticket with its resolution and history.", [_effort, _ticket, _display]),
+    "check": (
+        "List the map's defects, each with its file, line and remedy.",
+        [
+            _effort,
+            _json,
+            _switch("--fix", "make the repairs that need no judgement"),
+            _switch("--evidence", "also check citations against the files as they are"),
+            _display,
+        ],
+    ),
+    "add": ("Add a ticket.", [_effort, _new_ticket, _display]),
+    "link": (
+        "Change what a ticket waits for.",
+        [
+            _effort,
+            _ticket,
+            _argument(
+                "--blocked-by",
+                metavar="TICKET",
+                nargs="+",
+                action="extend",
+                required=True,
+                help="tickets to add as blockers",
+            ),
+            _switch("--remove", "take them off instead"),
+            _display,
+        ],
+    ),
+    "claim": (
+        "Claim a frontier ticket. Of several racing claims, exactly one succeeds.",
+        [_effort, _ticket, _by, _push, _display],
+    ),
+    "release": ("Undo a claim.", [_effort, _ticket, _push, _display]),
+    "resolve": (
+        "Record an answer. The next run re-scans for it.",
+        [
+            _effort,
+            _ticket,
+            _argument("--answer", metavar="TEXT", required=True, help="the answer; - reads standard input"),
+            _argument("--gist", metavar="TEXT", help="its line in the map (the answer's first sentence)"),
+            _by,
+            _push,
+            _display,
+        ],
+    ),
+    "drop": (
+        "Close a ticket unanswered.",
+        [
+            _effort,
+            _ticket,
+            _argument("--reason", metavar="TEXT", required=True, help="why it needs no answer"),
+            _switch("--out-of-scope", "list it under Out of scope"),
+            _push,
+            _display,
+        ],
+    ),
+    "wait": (
+        "Make a ticket wait for somebody.",
+        [
+            _effort,
+            _ticket,
+            _argument("--for", dest="who", metavar="WHO", required=True, help="who owes the answer"),
+            _argument("--assume", metavar="TEXT", help="let what it blocks go ahead on this assumption"),
+            _push,
+            _display,
+        ],
+    ),
+    "scanned": ("Say that you have done the re-scans that were owed.", [_effort, _display]),
+    "questions": (
+        "Write what waits on other people as a questionnaire, or read it back.",
+        [
+            _effort,
+            _argument("--read", metavar="FILE", help="the questionnaire, filled in"),
+            _argument("--by", metavar="NAME", help="who filled it in (each section's addressee)"),
+            _out,
+            _display,
+        ],
+    ),
+    "revise": (
+        "Reopen a decision, after showing what rests on it, or amend it.",
+        [_effort, _ticket, _amending, _calling],
+    ),
+    "spec": (
+        "Fold the live decisions into one document, checked in both directions.",
+        [
+            _effort,
+            _switch("--external", "for outsiders: no links, and you choose what is private"),
+            _switch("--no-model", "assemble the decisions as they are written"),
+            _out,
+            _calling,
+        ],
+    ),
+    "slice": (
+        "Cut the spec into thin end-to-end build tickets, for you to review.",
+        [
+            _effort,
+            _argument("--from", dest="spec", metavar="FILE", help="the spec, if it is not beside the map"),
+            _argument("--to", choices=("files", "github"), help="a file or an issue for each slice (one file for all)"),
+            _out,
+            _calling,
+        ],
+    ),
+    "handoff": (
+        "Draft one file from which a stranger can take over. You always edit it first.",
+        [_effort, _argument("intent", metavar="INTENT", nargs="?", help="what the reader is to do"), _out, _calling],
+    ),
+    "view": (
+        "Save the plan as one self-contained HTML page.",
+        [
+            _effort,
+            _argument("--format", choices=("html", "mermaid"), default="html", help="mermaid gives a diagram instead"),
+            _out,
+            _display,
+        ],
+    ),
+    "doctor": ("Check the provider, its models, git, GitHub and the folders.", [_model, _research_model, _display]),
+    "demo": (
+        "Replay a recorded effort through the real loop. It needs no key.",
+        [_switch("--fast", "without the pauses for reading"), _plain],
+    ),
+    "clean": ("Remove our throwaway branches whose content is safe beside the map.", [_effort, _display]),
+}
