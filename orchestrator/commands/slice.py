@@ -34,7 +34,7 @@ from orchestrator.exports.slices.progress import work_on
 from orchestrator.exports.slices.recut import Recut
 from orchestrator.exports.slices.source import Source, as_told_in, names
 from orchestrator.exports.spec.numbering import read_ledger
-from orchestrator.exports.spec.premises import SCREENED, is_behind, is_overturned, revisions
+from orchestrator.exports.spec.premises import SCREENED, is_behind, is_overturned
 from orchestrator.exports.spec.reading import requirements_in
 from orchestrator.exports.states import EXTERNAL_SPEC, SLICES, SPEC
 from orchestrator.frontends.next_steps import command
@@ -64,7 +64,7 @@ async def cut(session: Session) -> bool:
     slices = [piece if piece.key in work else source.noted_in(piece) for piece in slices]
     last = max(earlier.last if earlier else 0, *(int(piece.key[1:]) for piece in slices))
     accepted = AcceptedCut(
-        from_root(session, path), spec_digest(text), revisions(export.map), slices,
+        from_root(session, path), spec_digest(text), slices,
         session.args.to or "", outlet.place, issues=earlier.issues if earlier else {}, last=last,
     )  # fmt: skip
     work |= work_on(session.args, earlier) if earlier and not earlier.to else {}  # boxes ticked during the review
@@ -120,8 +120,7 @@ async def _agree(
         if not proposed:
             proposed = await slicing.cut()
         while True:
-            objections = [Text("**The reviewer still objects.** {what}", what=what) for what in slicing.objections]
-            slices, answer = await _review(export, proposed, source, outlet, recut, [*behind, *objections])
+            slices, answer = await _review(export, proposed, source, outlet, recut, [*behind, *slicing.cautions])
             if answer.option == 1 or not answer.text:
                 return slices if answer.option == 1 else []
             proposed = await slicing.cut(answer.text, slices)

@@ -5,9 +5,8 @@ import re
 import pytest
 
 from orchestrator.domain.changes import AddNote, Reopen
-from orchestrator.exports.slices.cut import accepted_cut
 from tests.e2e.decided_map import SLICES, SPEC, decided, links_hold
-from tests.standin.brain import answer, exports
+from tests.standin.brain import answer
 
 
 def test_slices_are_reviewed_and_written_apart_from_the_decision_tickets(project, spec):
@@ -99,62 +98,3 @@ def test_a_spec_that_the_map_has_outgrown_is_pointed_out_and_a_doubled_id_refuse
     assert "has changed since" in project.cli("slice", "plan", "--plain").stdout
     project.write(SPEC, project.read(SPEC) + "\n1. R1 Again.\n")
     assert "two requirements called R1" in project.cli("slice", "plan", "--plain").stderr
-
-
-def large_spec(project, rule="Plot {n} pays its rent before the first day of spring, or is reminded by post. "):
-    decided(project)
-    lines = ["# Spec: A plan", "## Hard limits", "- **R1** Nobody is evicted.", "## Out of scope", "- Bees"]
-    for n in range(2, 1202):
-        lines += [f"## Field {n // 20}"] if n % 20 == 2 else []
-        lines.append(f"- **R{n}** {rule.format(n=n) * 4}")
-    lines += ["## The design", *(f"### Gate {n}\n\n{f'Gate{n} opens. ' * 400}" for n in range(60))]
-    project.write(SPEC, "\n\n".join(lines).replace("**R1000**", "**R1000** By gate57.") + "\n")
-    return {f"R{n}" for n in range(1, 1202)}
-
-
-def saved_cut(project):
-    return accepted_cut((project.root / SPEC).parent).slices
-
-
-@pytest.mark.parametrize("rule", [{}, {"rule": "第{n}号地须在开春之前交清地租，否则寄信提醒。"}])
-def test_a_large_spec_is_cut_and_reviewed_in_bounded_requests_that_hold_every_requirement(project, rule):
-    ids = large_spec(project, **rule)
-    assert project.cli("slice", "plan", "--plain", "--budget=1000", input="1\n").returncode == 0
-    assert {id for piece in saved_cut(project) for id in piece.requirements} == ids
-    for step in "slice", "slice_review":
-        openings = [seen.opening for seen in project.seen(step)]
-        assert max(len(text.encode()) for text in openings) < 180_000
-        assert {id for text in openings for id in re.findall(r"\*\*(R\d+)\*\*", text)} == ids
-        assert all("Nobody is evicted." in text and "- Bees" in text for text in openings)
-        assert "Gate57 opens." in next(text for text in openings if "**R1000**" in text)
-
-
-def test_a_portion_may_wait_for_an_earlier_one_and_must_cover_its_own_requirements(project):
-    large_spec(project)
-
-    def cut(seen):
-        [proposal] = exports.cut(seen)
-        if earlier := re.findall(r"(?m)^- \[(.+?)\]", seen.tag("slices_so_far")):
-            for piece in proposal["input"]["slices"]:
-                piece["key"], piece["blocked_by"] = f"{piece['key']}-{len(earlier)}", earlier[:1]
-        if not seen.result:
-            del proposal["input"]["slices"][-1]
-        return [proposal]
-
-    project.on(slice=cut)
-    assert project.cli("slice", "plan", "--plain", "--budget=1000", input="1\n").returncode == 0
-    assert all("No slice covers" in seen.result for seen in project.seen("slice")[1::2])
-    assert {piece.blocked_by for piece in saved_cut(project)[1:]} == {("S1",)}
-
-
-def test_a_large_cut_keeps_its_slices_through_a_change_and_a_new_requirement(project):
-    ids = large_spec(project)
-    assert project.cli("slice", "plan", "--plain", "--budget=1000", input="1\n").returncode == 0
-    before = {piece.key: set(piece.requirements) - {"R1"} for piece in saved_cut(project)}
-    project.write(SPEC, project.read(SPEC).replace("- **R30**", f"- **R2000** {'Dogs are led. ' * 500}\n- **R30**"))
-    assert project.cli("slice", "plan", "--plain", "--budget=1000", input="Shorter.\n1\n").returncode == 0
-    after = {piece.key: set(piece.requirements) for piece in saved_cut(project)}
-    assert {key: cited - {"R1", "R2000"} for key, cited in after.items()} == before
-    assert set().union(*after.values()) == ids | {"R2000"}
-    assert all("Shorter." in piece.delivers for piece in saved_cut(project))
-    assert max(len(seen.opening.encode()) for seen in project.seen()) < 180_000

@@ -36,9 +36,13 @@ class Slice:
 
 
 def slice_faults(
-    slices: Sequence[Slice], requirements: Collection[str], begun: Collection[str] = (), owed: Collection[str] = ()
+    slices: Sequence[Slice],
+    requirements: Collection[str],
+    begun: Collection[str] = (),
+    owed: Collection[str] | None = None,
 ) -> list[str]:
     """They must cover those `owed`, or else all. One that somebody has `begun` may cite a requirement since retired."""
+    owed = requirements if owed is None else owed
     edges = {piece.key: piece.blocked_by for piece in slices}
     faults: list[str] = [Text("Two slices share a key.")] if len(edges) < len(slices) else []
     if not slices:
@@ -55,7 +59,7 @@ def slice_faults(
             if id not in requirements and piece.key not in begun
         ]
     covered = {id for piece in slices for id in piece.requirements}
-    if missed := [id for id in owed or requirements if id not in covered and not id.startswith("N")]:
+    if missed := [id for id in owed if id not in covered and not id.startswith("N")]:
         faults.append(Text("No slice covers: {ids}.", ids=", ".join(missed)))
     if cycle := find_cycle(edges):
         faults.append(Text("These slices wait for each other: {keys}.", keys=", ".join(cycle)))
@@ -69,6 +73,12 @@ def in_build_order(slices: Sequence[Slice]) -> list[Slice]:
     if all(place[key] < place[piece.key] for piece in slices for key in piece.blocked_by):
         return list(slices)
     return [by_key[key] for key in TopologicalSorter({s.key: s.blocked_by for s in slices}).static_order()]
+
+
+def blocked_within(slices: Sequence[Slice]) -> list[Slice]:
+    """Without the blockers that are not among them."""
+    keys = {piece.key for piece in slices}
+    return [replace(piece, blocked_by=tuple(key for key in piece.blocked_by if key in keys)) for piece in slices]
 
 
 def rekeyed(slices: Iterable[Slice], keys: Mapping[str, str]) -> list[Slice]:
@@ -133,7 +143,6 @@ CUT, EXTERNAL_CUT, TYPE = "slices.json", "slices-external.json", "wayfinder cut"
 class AcceptedCut:
     spec: str  # a path from the project's root
     spec_digest: str
-    revisions: str
     slices: list[Slice]
     to: str = ""  # as --to had it
     place: str = ""  # a path from the project's root, or a URL
@@ -159,20 +168,18 @@ def accepted_cut(folder: Path, name: str = CUT) -> AcceptedCut | None:
     """None also for a damaged file, which costs only a new cut."""
     try:
         saved = json.loads(read_regular(folder / name))
-        slices = [_stored(piece) for piece in saved["slices"]]
+        slices = [stored_slice(piece) for piece in saved["slices"]]
         if saved["format"] == 1:  # its keys were the model's, and people knew a slice by its place
             slices = rekeyed(slices, {piece.key: f"S{number}" for number, piece in enumerate(slices, 1)})
-        spec, written, revisions, to, place = (
-            str(saved[part]) for part in ("spec", "spec_digest", "revisions", "to", "place")
-        )
+        spec, written, to, place = (str(saved[part]) for part in ("spec", "spec_digest", "to", "place"))
         issues = {name: [int(number) for number in numbers] for name, numbers in saved["issues"].items()}
         last = max([int(saved.get("last", 0)), *(int(piece.key[1:]) for piece in slices)])
-        return AcceptedCut(spec, written, revisions, slices, to, place, bool(saved["finished"]), issues, last)
+        return AcceptedCut(spec, written, slices, to, place, bool(saved["finished"]), issues, last)
     except (OSError, ValueError, LookupError, TypeError, AttributeError):
         return None
 
 
-def _stored(piece: Mapping[str, Any]) -> Slice:
+def stored_slice(piece: Mapping[str, Any]) -> Slice:
     texts = {name: str(piece[name]) for name in ("key", "title", "delivers")}
     names = ("acceptance", "requirements", "blocked_by", "design", "findings", "files", "retires")
     fields: dict[str, Any] = texts | {name: tuple(map(str, piece.get(name, ()))) for name in names}

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import mode
 from typing import NamedTuple, TypeVar
 
 from orchestrator.domain import design
@@ -37,6 +38,8 @@ class Portion:
     text: str
     design: Sequence[str]  # the headings that a slice may name
     claims: Sequence[str]
+    slices: Sequence[Slice] = ()  # its share of the last cut
+    read: Collection[str] = ()  # the sections of the design whose text it holds
 
     @property
     def material(self) -> str:
@@ -52,37 +55,56 @@ class _Passage(NamedTuple):
     text: str
     binding: bool = False  # on every slice
 
+    def whole(self) -> str:
+        return self.heading + self.text
+
 
 def portions(source: Source, earlier: Sequence[Slice]) -> list[Portion]:
-    """The requirements of one `earlier` slice stay together, so that it can be cut again as it was."""
-    whole = Portion(list(source.requirements), source.text, list(source.design), source.claims[:MOST_CLAIMS])
+    """Each `earlier` slice is in one portion, with its own requirements, so that it can be cut again as it was."""
+    sections = list(source.design)
+    whole = Portion(list(source.requirements), source.text, sections, source.claims[:MOST_CLAIMS], earlier, sections)
     if (needed := math.ceil(size(whole.material) / ROOM)) == 1:
         return [whole]
+    needed = max(needed, math.ceil(sum(map(size, source.design.values())) / (FOR_CONTEXT / 2)))
     subjects = reading.subjects_in(source.text)
     stated = {
         id: _Passage(subjects.get(id, ""), as_item(f"**{id}** {_clipped(text)}"), id in source.limits or id[0] == "N")
         for id, (text, _) in source.requirements.items()
     }
-    sizes = {id: size(passage.text) for id, passage in stated.items()}
-    room = min(FOR_REQUIREMENTS, math.ceil(sum(sizes.values()) / needed))
+    home = {id: piece.key for piece in reversed(earlier) for id in piece.requirements}  # the first to cite it
+    packed = list(_packed(_groups(stated, home), stated, needed))
+    places = {id: place for place, ids in enumerate(packed) for id in ids}
     context = {p: set(words(p.text)) for p in (*(p for p in stated.values() if p.binding), *_context(source))}
     headings = {name: set(words(f"{name} {text}")) for name, text in source.design.items()}
     claims = {claim: set(words(claim)) for claim in source.claims}
+    shown_before: set[_Passage] = set()
 
-    def portion(ids: list[str]) -> Portion:
+    def place_of(piece: Slice) -> int:
+        cited = [id for id in piece.requirements if id in stated]
+        cited = [id for id in cited if not stated[id].binding] or cited
+        return mode([places[id] for id in [id for id in cited if home[id] == piece.key] or cited] or [0])
+
+    def portion(place: int, ids: list[str]) -> Portion:
         own = dict.fromkeys(stated[id] for id in ids)
+        share = [piece for piece in earlier if place_of(piece) == place]
+        shared = [stated[id] for piece in share for id in piece.requirements if id in stated]
         wanted = {word for passage in own for word in words(f"{passage.heading} {passage.text}")}
-        ranked = sorted((p for p in closest_first(wanted, context) if p not in own), key=lambda p: not p.binding)
-        shown = set(fitting(ranked, FOR_CONTEXT, lambda passage: passage.heading + passage.text))
+        ranked = [p for p in closest_first(wanted, context) if p not in own]
+        closest = fitting(ranked, FOR_CONTEXT // 3, _Passage.whole)
+        in_turn = (*(p for p in ranked if p.binding), *shared, *closest, *sorted(ranked, key=shown_before.__contains__))
+        shown = set(fitting((p for p in dict.fromkeys(in_turn) if p not in own), FOR_CONTEXT, _Passage.whole))
+        shown_before.update(shown)
         named = set(fitting(closest_first(wanted, headings), FOR_A_LIST))
         return Portion(
             ids,
-            _laid_out([*own, *(passage for passage in context if passage in shown)]),
+            _laid_out([*own, *(p for p in dict.fromkeys([*shared, *context]) if p in shown)]),
             [name for name in headings if name in named],
             fitting(closest_first(wanted, claims), FOR_A_LIST)[:MOST_CLAIMS],
+            share,
+            {passage.heading for passage in shown},
         )
 
-    return [portion(ids) for ids in _packed(_groups(stated, earlier), sizes, room)]
+    return [portion(place, ids) for place, ids in enumerate(packed)]
 
 
 def size(text: str) -> int:
@@ -99,9 +121,8 @@ def fitting(items: Iterable[T], room: int, text_of: Callable[[T], str] = str) ->
     return taken
 
 
-def _groups(stated: Mapping[str, _Passage], earlier: Sequence[Slice]) -> list[list[str]]:
+def _groups(stated: Mapping[str, _Passage], home: Mapping[str, str]) -> list[list[str]]:
     """By earlier slice, or else by subject. A new requirement goes with the one above it."""
-    home = {id: piece.key for piece in reversed(earlier) for id in piece.requirements}
     groups: dict[str, list[str]] = {}
     for heading, ids in groupby(stated, lambda id: stated[id].heading):
         key = f"## {heading}"
@@ -110,18 +131,21 @@ def _groups(stated: Mapping[str, _Passage], earlier: Sequence[Slice]) -> list[li
     return list(groups.values())
 
 
-def _packed(groups: Iterable[list[str]], sizes: Mapping[str, int], room: int) -> Iterator[list[str]]:
-    """A portion ends with the group that fills its `room`. Only a group too large for any portion is split."""
+def _packed(groups: Iterable[list[str]], stated: Mapping[str, _Passage], needed: int) -> Iterator[list[str]]:
+    """A portion ends with the group that fills its share of the work. Only a group too large for any is split."""
+    sizes = {id: size(passage.text) for id, passage in stated.items()}
+    work = {id: 0 if passage.binding else sizes[id] for id, passage in stated.items()}  # a limit builds nothing
+    share = sum(work.values()) / needed
     ids: list[str] = []
-    used = 0
+    used = worked = 0
     for group in groups:
         for place, id in enumerate(group):
             coming = sizes[id] if place else sum(sizes[one] for one in group)
-            if ids and (used + coming > FOR_REQUIREMENTS or (used >= room and not place)):
+            if ids and (used + coming > FOR_REQUIREMENTS or (worked > share and not place)):
                 yield ids
-                ids, used = [], 0
+                ids, used, worked = [], 0, 0
             ids.append(id)
-            used += sizes[id]
+            used, worked = used + sizes[id], worked + work[id]
     yield ids
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import count
 
 from orchestrator.domain.text import Text, fold
-from orchestrator.exports.slices.cut import AcceptedCut, Slice, in_build_order, rekeyed
+from orchestrator.exports.slices.cut import AcceptedCut, Slice, blocked_within, in_build_order, rekeyed
 from orchestrator.exports.slices.source import Source
 from orchestrator.frontends.messages import translate
 
@@ -39,8 +39,7 @@ class Recut:
 
     def numbered(self, slices: Sequence[Slice]) -> list[Slice]:
         """With the begun ones, in build order. Each new one gets the next id that no slice has had."""
-        begun = [replace(s, blocked_by=tuple(k for k in s.blocked_by if k in self.keys_begun)) for s in self.begun]
-        ordered, numbers = in_build_order([*begun, *slices]), count(self._last + 1)
+        ordered, numbers = in_build_order([*blocked_within(self.begun), *slices]), count(self._last + 1)
         return rekeyed(ordered, {s.key: f"S{next(numbers)}" for s in ordered if s.key not in self.earlier})
 
     @property
