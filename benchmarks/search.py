@@ -10,7 +10,7 @@ from orchestrator.domain.redaction import Redactor
 FILES, IN_A_FOLDER = 50_000, 50
 SOURCE = "".join(f"def part_{n}(value):\n    return value + {n}  # as is usual\n" for n in range(30))
 IGNORED = "".join(f"*.x{n}\n/build{n}/\n" for n in range(30))
-PATTERNS = ("invoice|billing", "invoice_[0-9]+")  # brackets make it go line by line
+PATTERNS = ("invoice|billing", "invoice_[0-9]+")  # only plain words are tried on a whole file at once
 
 
 def write_project(root):

@@ -3,9 +3,11 @@ from itertools import count
 from types import SimpleNamespace
 
 import pytest
+import regex
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orchestrator.adapters.files.search import Search
 from orchestrator.adapters.files.workspace import ProjectFiles
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.redaction import Redactor
@@ -204,3 +206,42 @@ def test_a_pattern_is_matched_against_each_line_alone(tmp_path, pattern):
     files = workspace(write(tmp_path, {"a.txt": "one\ntwo\nthree\n"}))
     assert files.search(pattern, "") == "a.txt:2: two"
     assert files.search(r"one\stwo", "") == "No matches."
+
+
+@pytest.mark.parametrize("files", [1, 20])
+@pytest.mark.parametrize(
+    "pattern",
+    [r"the(\s+\w+)*\s+refund_total", r"(\w+\s+)+(refund_total|xinvoice)", r"e\W*\D*refund_total", "[^x]*refund_total"],
+)
+def test_a_pattern_that_repeats_never_runs_across_lines(tmp_path, monkeypatch, pattern, files):
+    """Over a whole file, it would backtrack until the search's time was up."""
+    find = Search._find
+
+    def find_in_one_line(self, text):
+        assert text.count("\n") == 0
+        return find(self, text)
+
+    monkeypatch.setattr(Search, "_find", find_in_one_line)
+    prose = {f"{n}.txt": "the holder of plot pays rent each spring\n" * (3000 // files) for n in range(files)}
+    write(tmp_path, prose | {"z.py": "the late refund_total is due\n"})
+    assert workspace(tmp_path).search(pattern, "") == "z.py:1: the late refund_total is due"
+
+
+PIECES = (
+    "a", "B", "é", " ", "\n", ".", "|", r"\.", r"\\", r"\b", r"\B", r"\s", r"\S", r"\W", "^", "$", r"\A", r"\Z",
+    "[^x]", "a*", r"\s*+", r"(?!\s)", r"(?<!\s)", r"(?<=\n)", "(?s:.)", "(?-m:^)",
+)  # fmt: skip
+
+
+@given(
+    st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("".join).filter(str.strip),
+    st.lists(st.text("abÉ.\\ \xa0", max_size=4), min_size=1, max_size=4),
+)
+def test_a_search_finds_the_lines_that_match_by_themselves(tmp_path_factory, pattern, lines):
+    folder = write(tmp_path_factory.mktemp("search"), {"a.txt": "\n".join(lines) + "\n"})
+    hits = [
+        f"a.txt:{number}: {line}"
+        for number, line in enumerate(lines, 1)
+        if regex.search(pattern, line.replace("\xa0", " "), regex.IGNORECASE)
+    ]
+    assert workspace(folder).search(pattern, "") == ("\n".join(hits) or "No matches.")

@@ -26,8 +26,9 @@ _MOST_SKIPPED = 10  # documents that are named as not searched
 _SHOWN = 240  # characters of a matching line
 _FILES_IN_THE_TIME = 2_000  # for so many files, a search is given its time again
 _MOST_EXTENSIONS = 30
-# Without these, what matches in a line also matches in the whole text, and about as quickly.
-_NEEDS_SINGLE_LINES = re.compile(r"\[|\([?*]|\\[^\WbdsSw]|[*+?}]\+")
+# Words and their alternatives, with no repeat, group, set or anchor but \b. Only such a pattern is first tried on a
+# whole file: it cannot backtrack, and what it matches in a line it also matches there.
+_PLAIN_WORDS = re.compile(r"(?:[^\\*+?{(\[^$]|\\\W|\\b)+")
 
 
 class Search:
@@ -44,15 +45,14 @@ class Search:
         self._seconds = seconds
         self._start = time.monotonic()
         self._files = 0
-        self._by_line_only = bool(_NEEDS_SINGLE_LINES.search(pattern))
+        self._is_plain = bool(_PLAIN_WORDS.fullmatch(pattern))
         self._remarks: set[str] = set()
         self._skipped: list[str] = []
-        flags = regex.IGNORECASE | regex.MULTILINE
         try:
-            self._pattern = regex.compile(pattern, flags)
+            self._pattern = regex.compile(pattern, regex.IGNORECASE)
         except (regex.error, ValueError, OverflowError, RecursionError):
             plain = "|".join(regex.escape(part) for part in pattern.split("|") if part)
-            self._pattern = regex.compile(plain, flags)
+            self._pattern = regex.compile(plain, regex.IGNORECASE)
             self._remarks.add("[The pattern is not a valid regular expression, so it was taken as plain text.]")
 
     def run(self, entries: Iterable[Entry]) -> str:
@@ -88,7 +88,7 @@ class Search:
 
     def _hits_in(self, entry: Entry) -> Iterator[str]:
         contents = self._contents(entry)
-        if not self._by_line_only and self._find("\n".join(contents.lines)) is None:
+        if self._is_plain and self._find("\n".join(contents.lines)) is None:
             return
         for number, line in enumerate(contents.lines, 1):
             if (at := self._find(line)) is not None:
