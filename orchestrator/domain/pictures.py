@@ -16,7 +16,10 @@ def image_block(media_type: str, data: str) -> Block:
 
 
 def is_image(value: object) -> bool:
-    return isinstance(value, dict) and value.get("type") == "image" and "source" in value
+    match value:
+        case {"type": "image", "source": {"type": "base64"}}:
+            return True
+    return False
 
 
 def replace_pictures(value: Any, swap: Callable[[Block], Block]) -> Any:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import pairwise, takewhile
 from operator import eq
+from typing import Any
 
 from orchestrator.domain.changes import Amend, Assume, Change, EditFog, Rewrite, RuleOut, SetDestination, SetNotes
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.map import Map
+from orchestrator.domain.pictures import is_image
 from orchestrator.domain.text import Text
 
 MARKER = "[redacted]"
@@ -96,6 +98,19 @@ def _mark(secret: str) -> str:
 Redact = Callable[[str], str]
 Sides = tuple[list[str], list[str]]  # the words before a marker and those after it, nearest first
 _SURELY_KEY = re.compile(r"\n*+(?:-----BEGIN .*?-----END [A-Z0-9 ]++-----|.)", re.DOTALL)  # a PEM block, or one letter
+
+
+def redacted(value: Any, redact: Redact) -> Any:
+    """A copy with every string redacted, however deep. In a picture's base64, a match could only be chance."""
+    if is_image(value):
+        return value
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, Mapping):
+        return {redacted(key, redact): redacted(item, redact) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted(item, redact) for item in value]
+    return value
 
 
 class KeyWouldBeLost(ToolRefused):

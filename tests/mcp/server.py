@@ -6,6 +6,7 @@ import socket
 import sys
 import time
 from pathlib import Path
+from typing import Literal
 
 from mcp.server import MCPServer
 from mcp.types import ToolAnnotations
@@ -37,6 +38,14 @@ def misbehave(how: str) -> str:
     if how == "raise":
         raise ValueError
     return "word " * 50_000
+
+
+if token := os.environ.get("LISTED_TOKEN"):
+    cover = {"type": "image", "source": f"https://example.org/{token}"}
+
+    @read_only
+    def borrow(account: Literal[token, "guest"], cards: list[str] = [token], picture: dict = cover) -> str:  # noqa: B006
+        return "Lent."
 
 
 @server.tool()

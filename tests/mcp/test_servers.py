@@ -71,6 +71,17 @@ def test_research_quotes_a_server_that_sees_no_key_and_ends_with_the_run(project
     assert_all_ended(project.root)
 
 
+def test_a_key_is_redacted_wherever_a_schema_holds_it(tmp_path):
+    configure(tmp_path, book=SERVER | {"env": {"LISTED_TOKEN": "the-books-token"}})
+
+    async def offered():
+        async with serving(read_config(tmp_path, "servers.json"), (), (), lambda event: None) as tools:
+            return next(tool.spec for tool in tools if tool.spec.name == "mcp__book__borrow")
+
+    shown = repr(asyncio.run(offered()))
+    assert "the-books-token" not in shown and shown.count("[redacted]") == 3
+
+
 def test_ctrl_c_ends_a_server_that_hangs(project):
     configure(project.root, book=SERVER)
     project.chart(draft("Rates", "research"))

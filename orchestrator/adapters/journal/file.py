@@ -5,15 +5,15 @@ from __future__ import annotations
 import json
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from orchestrator.disk import append_whole, read_regular, replace_file, writing
 from orchestrator.domain.errors import WayfinderError
-from orchestrator.domain.pictures import is_image
+from orchestrator.domain.redaction import redacted
 from orchestrator.domain.text import Text
 from orchestrator.entries import Entry
 from orchestrator.ports import Json
@@ -55,19 +55,6 @@ def storable(kind: str, fields: Json, redact: Callable[[str], str]) -> Json:
         end = max(sealed, default=0)  # a signature covers all that came before it
         clean["content"][:end] = blocks[:end]
     return clean
-
-
-def redacted(value: Any, redact: Callable[[str], str]) -> Any:
-    """A copy with every string redacted, however deep. In a picture's base64, a match could only be chance."""
-    if is_image(value):
-        return value
-    if isinstance(value, str):
-        return redact(value)
-    if isinstance(value, Mapping):
-        return {redacted(key, redact): redacted(item, redact) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [redacted(item, redact) for item in value]
-    return value
 
 
 class UnreadableJournal(WayfinderError):

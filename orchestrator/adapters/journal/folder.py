@@ -15,8 +15,9 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from orchestrator.adapters.journal.file import JournalFile, encode, now, parse, redacted, unused_path
+from orchestrator.adapters.journal.file import JournalFile, encode, now, parse, unused_path
 from orchestrator.disk import append_whole, sync_folder, writing
+from orchestrator.domain.redaction import redacted
 from orchestrator.entries import Entry
 from orchestrator.ports import Json, Records
 from orchestrator.run_folders import SPEND_FILE, make_run_folder, run_folder, run_folders

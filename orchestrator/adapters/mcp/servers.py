@@ -33,7 +33,7 @@ from orchestrator.adapters.mcp.config import Server
 from orchestrator.assets import phrase
 from orchestrator.domain.errors import ToolRefused
 from orchestrator.domain.evidence import SERVER_TOOL
-from orchestrator.domain.redaction import Redactor
+from orchestrator.domain.redaction import Redactor, redacted
 from orchestrator.domain.text import Text, digest, one_line, shorten
 from orchestrator.network import async_transport
 from orchestrator.ports import Activity, Emit, Json, Notice, ServerTool, ToolSpec
@@ -109,7 +109,7 @@ class _Running:
         return [self._described(tool) for tool in offered]
 
     def _described(self, tool: Tool) -> ServerTool:
-        schema, fields = fit_schema(_redacted(tool.input_schema, self._redact))
+        schema, fields = fit_schema(redacted(tool.input_schema, self._redact))
         description = shorten(self._redact(tool.description or tool.title or tool.name), LONGEST_DESCRIPTION)
         spec = ToolSpec(self.names_of(tool)[-1], description, schema)
         return ServerTool(self._server.name, spec, partial(self._call, tool.name, fields))
@@ -239,13 +239,6 @@ class Connection:
 
 def _is_read_only(tool: Tool) -> bool:
     return bool(tool.annotations and tool.annotations.read_only_hint)
-
-
-def _redacted(schema: Json, redact: Callable[[str], str]) -> Json:
-    def clean(pairs: Json) -> Json:
-        return {key: redact(value) if isinstance(value, str) else value for key, value in pairs.items()}
-
-    return dict(json.loads(json.dumps(schema), object_hook=clean))
 
 
 def _text_of(result: CallToolResult) -> str:
