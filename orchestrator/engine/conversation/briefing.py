@@ -43,6 +43,10 @@ def bullets(items: Iterable[str]) -> str:
     return "\n".join(map(as_item, items))
 
 
+def numbered(items: Iterable[str]) -> str:
+    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
+
+
 def setting(lang: str) -> str:
     language = assets.phrase("language_named", code=lang) if lang else assets.phrase("language_unnamed")
     return assets.phrase("setting", today=date.today().isoformat(), language=language)
@@ -90,7 +94,7 @@ def index(map: Map, in_full: Sequence[Ticket] = ()) -> str:
             bullets([*map.decisions, *(gist_line(ticket) for ticket in map.resolved if ticket.ref not in whole)]),
         ),
         *(decided(ticket) for ticket in in_full),
-        tagged("fog", "\n".join(f"{number}. {patch}" for number, patch in enumerate(map.fog, 1))),
+        tagged("fog", numbered(map.fog)),
         tagged("out_of_scope", bullets(map.out_of_scope)),
     )
 

@@ -20,7 +20,7 @@ from orchestrator.domain.statements import statements_in
 from orchestrator.domain.text import Text, digest, fold, shorten
 from orchestrator.domain.ticket import Status, Ticket
 from orchestrator.engine.conversation import briefing
-from orchestrator.engine.conversation.briefing import bullets, described, tagged
+from orchestrator.engine.conversation.briefing import bullets, described, numbered, tagged
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.memory import Memory
 from orchestrator.engine.conversation.tools import ANY_CASE, ONE_LINE, Line, MaybeLine, Move, Shape, about, few
@@ -169,7 +169,7 @@ class Scan(Flow):
             *(described(ticket, "new_resolution") for ticket in new),
             *(tagged("typed", self._typed(ticket), ref=ticket.ref) for ticket in new),
             tagged("rests_on_a_change", bullets(f"[{t.ref}] {t.title}" for t in resting.values())),
-            tagged("unknowns", "\n".join(f"{n}. {text}" for n, (_, text) in enumerate(self.memory.unknowns, 1))),
+            tagged("unknowns", numbered(text for _, text in self.memory.unknowns)),
             *[await self._in_doubt(ticket) for ticket in design.in_doubt(map)],
             phrase("scan_resolutions") if covers else "",
             phrase("scan_new_destination") if map.destination_changed else "",

@@ -25,7 +25,7 @@ from orchestrator.domain.statements import Statement, Whose, gist_of_answer, wit
 from orchestrator.domain.text import Text, without_controls
 from orchestrator.domain.ticket import Mode, Ticket, Waiting
 from orchestrator.engine.conversation import briefing
-from orchestrator.engine.conversation.briefing import bullets, tagged
+from orchestrator.engine.conversation.briefing import bullets, numbered, tagged
 from orchestrator.engine.conversation.evidence import supported
 from orchestrator.engine.conversation.flow import TicketFlow
 from orchestrator.engine.conversation.history import History
@@ -263,7 +263,7 @@ class Task(TicketFlow):
         return Finish((Resolve(self.ticket.ref, resolution),))
 
     async def _hand_over(self, handover: HandOver, turn: Turn) -> Finish:
-        steps = "\n".join(f"{number}. {step}" for number, step in enumerate(handover.checklist, 1))
+        steps = numbered(handover.checklist)
         waiting = Waiting(
             handover.obstacle,
             paragraphs(handover.tried, self._commands(), await turn.once("branch", self._branch)),

@@ -12,7 +12,7 @@ from orchestrator.domain.prompt import Answer
 from orchestrator.domain.quotations import figures, is_quoted, share, typed_sentences
 from orchestrator.domain.statements import Statement, Whose, statements_in
 from orchestrator.domain.text import Text, fold, remembered
-from orchestrator.engine.conversation.briefing import bullets, tagged, within_limit
+from orchestrator.engine.conversation.briefing import bullets, numbered, tagged, within_limit
 from orchestrator.engine.conversation.flow import Flow
 from orchestrator.engine.conversation.turn import Turn
 from orchestrator.engine.interview.private import keep_private
@@ -213,4 +213,4 @@ def waiting_cards(flow: Flow, pending: Sequence[Json]) -> str:
         else " ".join([card.question, *(line.text for line in card.lines)])
         for card in map(Question.model_validate, pending)
     )
-    return tagged("your_cards", "\n".join(f"{number}. {card}" for number, card in enumerate(shown, 1)))
+    return tagged("your_cards", numbered(shown))
