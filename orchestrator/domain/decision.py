@@ -10,6 +10,8 @@ from orchestrator.domain.map import base
 from orchestrator.domain.markdown import Block, Kind, as_item, blocks
 from orchestrator.domain.text import one_line
 
+LANGUAGES = ("en", "zh")  # text that is read back may have been written in any of them
+
 # These words are stored in tickets. `listed` reads some of them back, so old spellings must stay readable.
 CHINESE = {
     "Why": "理由",

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from orchestrator.domain.decision import label, listed, live_remarks
+from orchestrator.domain.decision import LANGUAGES, label, listed, live_remarks
 from orchestrator.domain.design import premises, written_for
 from orchestrator.domain.map import NOTES_TARGET, Map
 from orchestrator.domain.statements import Statement, Whose, new_id, statements_in
@@ -32,7 +32,7 @@ def unknowns(ticket: Ticket) -> list[str]:
 
 def is_unproven(ticket: Ticket) -> bool:
     """A finding that its evidence does not bear out."""
-    return ticket.gist.startswith(tuple(f"[{label(Whose.ASSUMED, lang)}] " for lang in ("en", "zh")))
+    return ticket.gist.startswith(tuple(f"[{label(Whose.ASSUMED, lang)}] " for lang in LANGUAGES))
 
 
 def doubts(map: Map) -> list[Doubt]:

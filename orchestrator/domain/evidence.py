@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from orchestrator.domain.decision import CHINESE, label
+from orchestrator.domain.decision import CHINESE, LANGUAGES, label
 from orchestrator.domain.quotations import quotes, too_short
 from orchestrator.domain.text import digest
 
@@ -141,7 +141,7 @@ class Evidence:
 
     def honest(self, prose: str, lang: str) -> str:
         """A subagent's own words, in which nothing can pass for one of our marks or for a page that it saw."""
-        marks = "|".join(label(mark, code) for mark in Mark for code in ("en", "zh"))
+        marks = "|".join(label(mark, code) for mark in Mark for code in LANGUAGES)
         prose = re.sub(rf"(?i)\[\s*(?:{marks})\s*\] ?|\*\*(?=(?:Claims|{label('Claims', 'zh')})\W)", "", prose)
         unseen = f" [{label(Mark.ASSUMED, lang)}]"
         return URL.sub(lambda url: url[0] + ("" if _page(url[0]) in self.pages else unseen), prose)

@@ -15,6 +15,7 @@ from itertools import dropwhile, pairwise, takewhile
 from pathlib import Path
 from string import ascii_uppercase
 
+from orchestrator.domain.decision import LANGUAGES
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.long_text import LongText
 from orchestrator.domain.map import Map
@@ -56,7 +57,6 @@ ORIGINAL = re.compile(
 HEADER = re.compile(r"(?i)(?:from|to|cc|date|sent|subject|发件人|收件人|主题|日期)[:：]")
 GREETING = re.compile(r"(?i)\s*(?:(?:hi|hello|dear|hey)(?: \w+){0,2}|\w{0,4}[你您]好)[,.!:，。！：]?")
 SIGN_OFF = re.compile(r"\s*(?:Thanks|Cheers|Regards|Best|Love)(?:,|, [A-Z]\w+(?: x+)?)")
-LANGUAGES = ("en", "zh")  # it may have been written with --lang
 OPENING = 30  # letters; fewer of a question's first words could begin anything
 RECOGNISABLE = 10  # letters; a shorter line could be anybody's
 

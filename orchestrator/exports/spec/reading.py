@@ -8,7 +8,7 @@ from functools import cache
 from textwrap import dedent
 
 from orchestrator.domain import design
-from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.decision import LANGUAGES, label, paragraphs
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.markdown import Kind, blocks, spans, unlinked, words_of
 from orchestrator.domain.text import Text, digest, fold, one_line, remembered
@@ -17,12 +17,11 @@ from orchestrator.frontends.messages import translate
 
 REQUIREMENT_ID = re.compile(r"\**([RN]\d+)\b[*:.]*")  # in format 1, the ids of the map's notes start with N
 INLINE_SOURCES = " ← "  # format 1 put a requirement's links after it; they are now listed at the end
-LANGUAGES = ("en", "zh")
 
 
 def _items_outside_designs(text: str) -> Iterator[str]:
     """A design may number things of its own, or begin a line with a requirement's id."""
-    theirs = {label(part, lang) for part in design.Part for lang in ("en", "zh")}
+    theirs = {label(part, lang) for part in design.Part for lang in LANGUAGES}
     lines, is_design = text.split("\n"), False
     for block in blocks(text):
         if block.kind is Kind.HEADING and lines[block.start].startswith("## "):
