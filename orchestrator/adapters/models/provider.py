@@ -152,6 +152,11 @@ def parsed(arguments: str) -> Json | None:
     return value if isinstance(value, dict) else None
 
 
+def narrowed(tools: list[Json], request: Request) -> list[Json]:
+    """Forces a choice by offering less. Not every server takes a named choice, and llama.cpp treats it as "any"."""
+    return [tool for tool in tools if tool["name"] in request.must_call] or tools
+
+
 def most_tokens(text: str) -> int:
     """A high estimate: prose and code take three to four bytes a token."""
     return len(text.encode(errors="replace")) // 2

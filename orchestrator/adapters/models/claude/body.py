@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable
 
 from orchestrator.adapters.models.catalog import Profile, Usage
-from orchestrator.adapters.models.provider import SEARCH_RESULT_TOKENS, most_prompt_tokens, most_tokens
+from orchestrator.adapters.models.provider import SEARCH_RESULT_TOKENS, most_prompt_tokens, most_tokens, narrowed
 from orchestrator.ports import Json, Request
 
 SEARCHES, FETCHES, PAGE_TOKENS = 4, 3, 10_000  # for each request
@@ -43,8 +43,7 @@ def build(request: Request, profile: Profile) -> Json:
     if profile.thinking:
         body["output_config"] = {"effort": request.thinking}
     if tools and profile.forced_tools:
-        # llama.cpp treats a named tool choice as "any", so the only way to narrow it is to offer less.
-        tools = [tool for tool in tools if tool["name"] in request.must_call] or tools
+        tools = narrowed(tools, request)
         body["tool_choice"] = {"type": "any"}
     if tools:
         body["tools"] = tools

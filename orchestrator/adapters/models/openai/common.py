@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from orchestrator.adapters.models.catalog import Profile
-from orchestrator.adapters.models.provider import PICTURE_TOKENS, text_and_pictures
+from orchestrator.adapters.models.provider import PICTURE_TOKENS, narrowed, text_and_pictures
 from orchestrator.ports import Json, Request
 
 BYTES_PER_TOKEN = 3  # on the dear side, for a response that reports no usage
@@ -16,10 +16,10 @@ def system_prompt(request: Request) -> str:
 
 
 def functions(request: Request, profile: Profile) -> list[Json]:
-    """Our own tools. Not every server takes a named tool choice, so a forced one is narrowed by offering less."""
+    """Our own tools."""
     tools = [tool for tool in request.tools if "input_schema" in tool]
     if profile.forced_tools:
-        tools = [tool for tool in tools if tool["name"] in request.must_call] or tools
+        tools = narrowed(tools, request)
     return [
         {"name": tool["name"], "description": tool["description"], "parameters": tool["input_schema"]}
         | ({"strict": True} if tool.get("strict") and profile.strict_tools else {})
