@@ -184,4 +184,4 @@ def open_fog(map: Map) -> list[str]:
 
 def nothing_can_move(map: Map) -> bool:
     """Every ticket is closed, waiting, or stuck behind one that is. No further answer is coming by itself."""
-    return not map.frontier and not any(ticket.status is Status.CLAIMED for ticket in map.tickets)
+    return not map.frontier and not map.claimed

@@ -113,6 +113,10 @@ class Map:
         return tuple(ticket for ticket in self.tickets if not ticket.closed)
 
     @property
+    def claimed(self) -> tuple[Ticket, ...]:
+        return tuple(ticket for ticket in self.tickets if ticket.status is Status.CLAIMED)
+
+    @property
     def resolved(self) -> tuple[Ticket, ...]:
         return tuple(ticket for ticket in self.tickets if ticket.status is Status.RESOLVED)
 

@@ -38,7 +38,7 @@ def next_steps(map: Map, outlook: Outlook) -> list[Step]:
 
 def freeing(map: Map) -> list[Step]:
     """The way on when a claim is all that holds the map up, and its holder may be gone."""
-    claimed = () if map.frontier else [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
+    claimed = () if map.frontier else map.claimed
     return [(command("release", map.effort, t.ref), Text("frees it, if nobody is at work on it")) for t in claimed[:1]]
 
 

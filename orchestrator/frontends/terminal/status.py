@@ -43,7 +43,6 @@ def show_status(
     outlook = outlook or Outlook()
     counts = unblocks(map)
     now = now or datetime.now(UTC)
-    claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
     blocked = [ticket for ticket in map.tickets if ticket.status is Status.OPEN and map.open_blockers(ticket)]
     owed = [ticket for ticket in map.tickets if ticket.scan_owed]
     redirected = [item(Text("The destination has changed."))] if map.destination_changed else []
@@ -58,7 +57,7 @@ def show_status(
             *news(map, outlook),
             *section(Text("Needs a person"), _for_a_person(map, counts)),
             *section(Text("Can run alone"), _frontier(map, counts, alone=True)),
-            *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
+            *section(Text("Claimed"), listed(map.claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
             *section(Text("Blocked"), listed(blocked, lambda t: _blocked(map, t, screen.links), LONGEST_LIST)),
             *section(Text("Not yet specified"), listed(map.fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
             *section(Text("Re-scan owed"), [*redirected, *listed(owed, lambda t: [item(t.link)], 3)]),
@@ -80,7 +79,6 @@ def show_start(screen: Surface, map: Map, outlook: Outlook) -> None:
 def show_end(screen: Surface, map: Map, outlook: Outlook) -> None:
     """The count, whom the rest waits for, and the next step."""
     now = datetime.now(UTC)
-    claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
     fog = () if map.frontier else map.fog  # while tickets are open, it is not what holds the map up
     count = joined([Text("The map is cleared"), _closed(map)]) if map.cleared else _summary(map)
     screen.show(
@@ -89,7 +87,7 @@ def show_end(screen: Surface, map: Map, outlook: Outlook) -> None:
             Line(count, "bold green" if map.cleared else "bold"),
             *_warnings(map),
             *section(Text("Needs a person"), _for_a_person(map, unblocks(map), in_full=False)),
-            *section(Text("Claimed"), listed(claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
+            *section(Text("Claimed"), listed(map.claimed, lambda t: [item(t.link, holder(t, now))], LONGEST_LIST)),
             *section(Text("Not yet specified"), listed(fog, lambda patch: _patch(map, patch), LONGEST_LIST)),
             *section(Text("Building"), _building(outlook)),
             *section(Text("Next"), [_step(*step) for step in next_steps(map, outlook)[:1] + freeing(map)]),

@@ -105,12 +105,15 @@ class Reading:
             and not self._is_current(entry, history.wording)
         ]
 
+    def _not_stale(self, ref: str) -> list[Entry]:
+        return [entry for entry in self.decisions.get(ref, ()) if entry not in self.stale(ref)]
+
     def _is_current(self, entry: Entry, wording: Record) -> bool:
         return entry.live and self.text.gist(entry) == wording.text("gist")
 
     def replaceable(self, ref: str) -> str:
         """Names the lines that an amendment would replace: the one with the gist, or else those struck out."""
-        entries = [entry for entry in self.decisions.get(ref, ()) if entry not in self.stale(ref)]
+        entries = self._not_stale(ref)
         return " ".join(digest(entry.text) for entry in [e for e in entries if e.live][:1] or entries)
 
     def owed(self, ref: str) -> tuple[str, str] | None:
@@ -184,7 +187,7 @@ class Reading:
         answer = _paragraphs([answer, *(record.added for record in corrections)])
         if ticket.status is not Status.RESOLVED:
             return replace(ticket, answer=answer or next(self._gists(self.ruled_out.get(ref, ())), ""))
-        entries = [entry for entry in self.decisions.get(ref, ()) if entry not in self.stale(ref)]
+        entries = self._not_stale(ref)
         if entries and not owed and not any(entry.live for entry in entries):  # a person struck it out
             return replace(ticket, superseded=_paragraphs([ticket.superseded, answer]))
         gist = owed[1] if owed else next(self._gists(entries), wording.text("gist"))
