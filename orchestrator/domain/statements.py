@@ -141,9 +141,9 @@ def with_blocks(text: str, new: Mapping[Block, str]) -> str:
     return "\n".join(lines)
 
 
-def unmarked(text: str, lang: str = "en") -> str:
+def unmarked(text: str) -> str:
     marked = (placed for placed in placed_in(text) if placed.statement.whose)
-    return with_blocks(text, {placed.block: placed.statement.item(lang, marked=False) for placed in marked})
+    return with_blocks(text, {placed.block: placed.statement.item("en", marked=False) for placed in marked})
 
 
 def without_ids(text: str) -> str:

@@ -108,8 +108,8 @@ def _converted(listed: dict[str, Any]) -> Price | None:
     if listed.get("input_mtok") is None or listed.get("output_mtok") is None:
         return None
 
-    def rate(name: str, otherwise: str = "input_mtok") -> float:
-        value = listed[otherwise] if listed.get(name) is None else listed[name]
+    def rate(name: str) -> float:
+        value = listed["input_mtok"] if listed.get(name) is None else listed[name]
         return float(getattr(value, "base", value))
 
     given: dict[str, Any] = {name: rate(f"{name}_mtok") for name in ("input", "output", "cache_read", "cache_write")}

@@ -88,10 +88,10 @@ class Draft(TicketMemory):
             own = [replace(section, text=section.text.replace(old, edit.new)) for section in own]
         return [section for section in own if section not in self.parts]
 
-    def with_more(self, part: Part, text: str, heading: str = "") -> Self:
+    def with_more(self, part: Part, text: str) -> Self:
         """For the parts that code writes, which only grow."""
-        old = next((s.text for s in self.parts if (s.part, s.heading) == (part, heading)), "")
-        return self if text.strip() in old else self.with_sections([Section(part, heading, f"{old}\n{text}".strip())])
+        old = next((s.text for s in self.parts if (s.part, s.heading) == (part, "")), "")
+        return self if text.strip() in old else self.with_sections([Section(part, "", f"{old}\n{text}".strip())])
 
     def without_claims(self, quotations: Sequence[str]) -> Self:
         def pruned(text: str) -> str:
