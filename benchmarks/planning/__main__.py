@@ -18,6 +18,7 @@ from benchmarks.planning.report import details, figures, judged, table
 from benchmarks.planning.scenario import Scenario, bundled, load
 from benchmarks.planning.scoring import JUDGES, Opinion, judge, score
 from benchmarks.rig import isolate
+from orchestrator.adapters.files.private import PrivateFolder
 from orchestrator.adapters.spending import read_spending
 from orchestrator.app.settings import Settings, load_settings
 from orchestrator.domain.errors import WayfinderError
@@ -89,12 +90,13 @@ def measure(scenario: Scenario, args: argparse.Namespace, api: Endpoint | None) 
     documents = {"ours": (out / "spec.md").read_text(encoding="utf-8")}
     if args.rival:
         documents["rival"] = rival_of(args, scenario.name).read_text(encoding="utf-8")
+    run, [map] = json.loads((out / "run.json").read_bytes()), find.discover(out / "project")
+    transcript, private = (out / "transcript.md").read_text("utf-8"), PrivateFolder(out / "project", map.folder).notes()
     with ThreadPoolExecutor() as pool:
         judging = pool.map(ask_judge, JUDGES)
         with endpoint("scorer") as scorer:
-            scored = score(scenario, (out / "transcript.md").read_text("utf-8"), documents["ours"], scorer, args.model)
+            scored = score(scenario, transcript, documents["ours"], private, scorer, args.model)
         opinions = dict(zip(JUDGES, judging, strict=True))
-    run, [map] = json.loads((out / "run.json").read_bytes()), find.discover(out / "project")
     usd = read_spending(out / "project", map.effort, map.key).usd
     shown = table(scenario, run, [*judged(opinions), *figures(scenario, run, scored, usd)])
     (out / "report.md").write_text(shown + details(scenario, scored, opinions), encoding="utf-8")

@@ -52,8 +52,8 @@ class Judgement(BaseModel):
     documents: list[Opinion]
 
 
-def score(scenario: Scenario, transcript: str, document: str, scorer: Endpoint, model: str) -> Score:
-    message = scenario.prompt("case", transcript=transcript, document=document)
+def score(scenario: Scenario, transcript: str, document: str, private: str, scorer: Endpoint, model: str) -> Score:
+    message = scenario.prompt("case", transcript=transcript, document=document, private=private)
     chat = Chat(scorer, model, scenario.prompt("scorer"), tools=[_tool(Score)])
     return _verdict(chat, message, Score, "requirements", len(scenario.requirements), None)
 
