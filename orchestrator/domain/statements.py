@@ -143,7 +143,8 @@ def with_blocks(text: str, new: Mapping[Block, str]) -> str:
 
 def unmarked(text: str) -> str:
     marked = (placed for placed in placed_in(text) if placed.statement.whose)
-    return with_blocks(text, {placed.block: placed.statement.item("en", marked=False) for placed in marked})
+    lang = "zh" if f"- {CHINESE['Why']}: " in text else "en"
+    return with_blocks(text, {placed.block: placed.statement.item(lang, marked=False) for placed in marked})
 
 
 def without_ids(text: str) -> str:

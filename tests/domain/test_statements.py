@@ -7,9 +7,18 @@ import pytest
 from orchestrator.domain.amending import amended
 from orchestrator.domain.amounts import Amount, amount_of, amounts_in, in_figures, totals
 from orchestrator.domain.brief import idea_in, striking
-from orchestrator.domain.decision import listed, typed_items
+from orchestrator.domain.decision import CHINESE, listed, typed_items
 from orchestrator.domain.quotations import unquoted
-from orchestrator.domain.statements import Statement, Whose, new_id, placed_in, statements_in, with_ids, written
+from orchestrator.domain.statements import (
+    Statement,
+    Whose,
+    new_id,
+    placed_in,
+    statements_in,
+    unmarked,
+    with_ids,
+    written,
+)
 
 TABLE = "| Size | Fee |\n|---|---|\n| Half | 20 |"
 CODE = "```sql\nCREATE TABLE plot (\n  id int -- (said)\n);\n```"
@@ -124,3 +133,8 @@ def test_the_brief_strikes_only_the_source_of_a_statement():
     brief = "# Brief: Plots\n\nAn idea.\n\n**What limits?** (own words)\n\nWe have 900 to spend. It must open in May."
     assert striking(brief, "The budget to spend is 900.").endswith("~~We have 900 to spend.~~ It must open in May.")
     assert striking(brief, "No dogs.") == brief and idea_in(brief) == "An idea."
+
+
+@pytest.mark.parametrize(("lang", "why"), [("en", "Why"), ("zh", CHINESE["Why"])])
+def test_a_reason_keeps_its_language_without_the_marks(lang, why):
+    assert unmarked(written([Statement("40.", Whose.SAID, reason="OK.")], lang)) == f"- 40.\n  - {why}: OK."

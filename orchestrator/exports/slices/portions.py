@@ -10,12 +10,12 @@ from statistics import mode
 from typing import NamedTuple, TypeVar
 
 from orchestrator.domain import design
-from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.decision import LANGUAGES, label, paragraphs
 from orchestrator.domain.markdown import as_item, blocks
 from orchestrator.domain.quotations import words
 from orchestrator.domain.relevance import closest_first
 from orchestrator.domain.text import Text, fold
-from orchestrator.engine.conversation.briefing import clipped, tagged
+from orchestrator.engine.conversation.briefing import clipped, numbered, tagged
 from orchestrator.exports.slices.cut import Slice
 from orchestrator.exports.slices.source import Source
 from orchestrator.exports.spec import reading
@@ -45,8 +45,8 @@ class Portion:
     def material(self) -> str:
         return paragraphs(
             tagged("spec", self.text),
-            tagged("design_sections", _numbered(self.design)),
-            tagged("findings", _numbered(self.claims)),
+            tagged("design_sections", numbered(self.design)),
+            tagged("findings", numbered(self.claims)),
         )
 
 
@@ -151,9 +151,9 @@ def _packed(groups: Iterable[list[str]], stated: Mapping[str, _Passage], needed:
 
 def _context(source: Source) -> Iterator[_Passage]:
     """All but the requirements and their links: a section of the design whole, and any other block by block."""
-    binding = {fold(translate(heading, lang)) for heading in BINDING for lang in reading.LANGUAGES}
-    binding |= {fold(label(design.Part.ORDER, lang)) for lang in reading.LANGUAGES}
-    origins = {fold(translate(ORIGINS, lang)) for lang in reading.LANGUAGES}
+    binding = {fold(translate(heading, lang)) for heading in BINDING for lang in LANGUAGES}
+    binding |= {fold(label(design.Part.ORDER, lang)) for lang in LANGUAGES}
+    origins = {fold(translate(ORIGINS, lang)) for lang in LANGUAGES}
     for path, text in reading.sections(source.text):
         heading, names, lines = ": ".join(path), set(map(fold, path)), text.split("\n")
         if heading in source.design:
@@ -171,7 +171,3 @@ def _clipped(text: str) -> str:
 def _laid_out(passages: Iterable[_Passage]) -> str:
     grouped = groupby(passages, lambda passage: passage.heading)
     return paragraphs(*(paragraphs(name and f"## {name}", *(p.text for p in under)) for name, under in grouped))
-
-
-def _numbered(items: Iterable[str]) -> str:
-    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from orchestrator.domain.citations import Citation
-from orchestrator.domain.decision import label
+from orchestrator.domain.decision import LANGUAGES, label
 from orchestrator.domain.evidence import Mark
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import Kind, blocks
@@ -57,7 +57,7 @@ class Source:
     @cached_property
     def claims(self) -> list[str]:
         """Each with its mark and its source."""
-        marks = "|".join(label(mark, lang) for mark in (*Mark, "no longer there") for lang in reading.LANGUAGES)
+        marks = "|".join(label(mark, lang) for mark in (*Mark, "no longer there") for lang in LANGUAGES)
         items = (block.text for report in self.reports.values() for block in blocks(report) if block.kind is Kind.ITEM)
         return list(dict.fromkeys(one_line(item) for item in items if re.match(rf"\[(?:{marks})\] ", item)))
 

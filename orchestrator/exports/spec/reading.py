@@ -8,8 +8,7 @@ from functools import cache
 from textwrap import dedent
 
 from orchestrator.domain import design
-from orchestrator.domain.decision import LANGUAGES as LANGUAGES
-from orchestrator.domain.decision import label, paragraphs
+from orchestrator.domain.decision import LANGUAGES, label, paragraphs
 from orchestrator.domain.errors import BrokenRule
 from orchestrator.domain.markdown import Kind, blocks, spans, unlinked, words_of
 from orchestrator.domain.text import Text, digest, fold, one_line, remembered
