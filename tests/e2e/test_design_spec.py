@@ -2,10 +2,11 @@
 
 from orchestrator.domain.changes import AddNote
 from orchestrator.domain.ticket import Mode
-from orchestrator.exports.spec.reading import requirements_in
+from orchestrator.exports.spec.reading import design_in, requirements_in
 from tests.e2e.test_github import succeeds
 from tests.engine.scripted import decide
 from tests.project import ONES, draft
+from tests.standin.brain import exports
 from tests.standin.brain.designs import section
 from tests.standin.brain.shapes import claim
 from tests.standin.replies import call
@@ -39,6 +40,25 @@ def test_it_is_assembled_in_order_with_the_design_as_written(project):
             at = spec.index(part, at)
         assert list(requirements_in(spec)) == ["R1"] and "\nNothing." not in spec
     succeeds(project.cli("slice", "plan", "--plain", input=ONES))
+
+
+def test_a_plan_to_hand_round_comes_first_and_loses_nothing(project):
+    designed(project)
+    succeeds(project.cli("spec", "plan"))
+    usual = project.read(SPEC)
+
+    def for_lay_readers(seen):
+        [outline] = exports.outline(seen)
+        outline["input"]["handed_round"] = True
+        return [outline]
+
+    project.on(outline=for_lay_readers)
+    succeeds(project.cli("spec", "plan"))
+    spec = project.read(SPEC)
+    plan, _, record = spec.partition("## The record behind this plan")
+    assert HOW in plan and "1. Bill." in plan and "**R1**" in record and "**The plan.**" in record
+    assert "Spec:" not in plan and set(usual.split("\n")[1:-2]) <= set(spec.split("\n"))
+    assert (requirements_in(spec), design_in(spec)) == (requirements_in(usual), design_in(usual))
 
 
 def test_outsiders_get_the_design_without_the_owners_page_or_a_sensitive_row(project):

@@ -29,9 +29,17 @@ class Designs:
         if not self.external:
             self._section(Text("The plan in short"), pages)
 
-    def parts(self) -> None:
-        for part in (Part.DESIGN, Part.ORDER, Part.CHECKS, *([] if self.external else [Part.MEASURED])):
-            self._section(label(part, self.page.lang), {ref: self._text(ref, part) for ref in self.reports})
+    def plan(self) -> None:
+        self._part(Part.DESIGN)
+        self._part(Part.ORDER)
+
+    def proof(self) -> None:
+        self._part(Part.CHECKS)
+        if not self.external:
+            self._part(Part.MEASURED)
+
+    def _part(self, part: Part) -> None:
+        self._section(label(part, self.page.lang), {ref: self._text(ref, part) for ref in self.reports})
 
     def _text(self, ref: str, part: Part) -> str:
         ticket, sections = self.map.by_ref[ref], design.sections_in(self.reports[ref])

@@ -68,11 +68,17 @@ class SpecPage:
         title = map.title or map.effort
         title = title if self.keep(title) else translate(Text("Requirements"), page.lang)
         partial = map.fog or self._doubted or any(t.status is not Status.WAITING for t in map.unfinished)
-        page.heading(1, Text("Partial spec: {title}", title=title) if partial else Text("Spec: {title}", title=title))
+        plan_first = bool(spec.is_handed_round and spec.designs)
+        whole = title if plan_first else Text("Spec: {title}", title=title)
+        page.heading(1, Text("Partial spec: {title}", title=title) if partial else whole)
         page.prose(Text("Written on {date}.", date=date.today().isoformat()))
         if not self.external:
             page.prose(" ".join(translate(notice, page.lang) for notice in self.fallbacks()))
         designs = Designs(page, map, spec.designs, self.external, self.keep)
+        if plan_first:
+            designs.plan()
+            page.heading(2, Text("The record behind this plan"))
+            page.prose(Text("The plan ends above. The rest is for reference, and need not be handed round."))
         designs.owners_page()
         self._opening()
         if spec.designs:  # the design has taken up the findings
@@ -87,7 +93,9 @@ class SpecPage:
             self._subject(subject, subject)
         self._section(Text("Out of scope"), filter(self.keep, (self._bare(entry) for entry in map.out_of_scope)))
         if spec.designs:
-            designs.parts()
+            if not plan_first:
+                designs.plan()
+            designs.proof()
             self._open_and_uncertain()
         self._subject(REASONS, Text("Reasons and rejected options, which are not requirements"), self._reasons())
         if not spec.designs:

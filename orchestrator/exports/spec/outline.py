@@ -88,6 +88,7 @@ class Outline(Shape):
     unclear: list[Line] = []
     clashes: list[Clash] = []
     private: list[Quotation] = []
+    handed_round: bool = False
 
 
 class Outlining(Flow):
@@ -215,6 +216,7 @@ async def write_outline(services: Services) -> tuple[Spec, list[str]]:
         names={n.name: n.meaning for n in outline.names if f"{n.name}: {n.meaning}" not in failed},
         private=outline.private,
         unclear=[question for question in outline.unclear if question not in failed],
+        is_handed_round=outline.handed_round,
         opening_unconfirmed=outline.problem in failed or outline.goal in failed,
     )
     return spec, [ref for subject in outline.subjects for ref in subject.tickets]

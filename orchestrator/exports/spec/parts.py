@@ -46,6 +46,7 @@ class Spec:
     unclear: Sequence[str] = ()  # questions about whom or what a decision means
     designs: Mapping[str, str] = field(default_factory=dict)  # each one's report, by its ref
     lost: Sequence[Citation] = ()  # cited lines that the project no longer has
+    is_handed_round: bool = False  # to lay readers, who want the plan before the requirements
     opening_unconfirmed: bool = False  # the problem or the goal fell back to the map's own words
 
     @property
