@@ -18,12 +18,16 @@ FLAGS = [
 PROGRAM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 
 
-@contextmanager
-def launched(home):
+def _options(home):
     root = hasattr(os, "geteuid") and os.geteuid() == 0  # Chromium's sandbox refuses to start as root
     env = {"PATH": os.environ["PATH"], "HOME": str(home)}
+    return {"executable_path": PROGRAM, "args": FLAGS, "chromium_sandbox": not root, "env": env}
+
+
+@contextmanager
+def launched(home):
     with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=PROGRAM, args=FLAGS, chromium_sandbox=not root, env=env)
+        chromium = playwright.chromium.launch(**_options(home))
         yield chromium
         chromium.close()
 
@@ -34,3 +38,11 @@ def browser(tmp_path_factory):
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH.")
     with launched(tmp_path_factory.mktemp("browser")) as chromium:
         yield chromium
+
+
+@pytest.fixture
+def profile(browser, tmp_path_factory):
+    """An ordinary window. The tabs of `browser` are private ones, which ignore `<link rel=preconnect>`."""
+    home = tmp_path_factory.mktemp("profile")
+    with browser.browser_type.launch_persistent_context(home, **_options(home)) as context:
+        yield context

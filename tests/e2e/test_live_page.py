@@ -10,7 +10,8 @@ import pytest
 from playwright.sync_api import expect
 
 from orchestrator.domain.changes import Resolution, Resolve
-from tests.chromium import browser  # noqa: F401
+from tests.chromium import browser, profile  # noqa: F401
+from tests.frontends.leaks import listening
 from tests.project import draft
 from tests.standin.brain.shapes import offer_variants, variant
 
@@ -26,7 +27,7 @@ class Run:
         self.process = subprocess.Popen(
             command, cwd=project.root, env=env, stdin=stdin, stdout=subprocess.PIPE, text=True
         )
-        found = (re.search(r"in your browser: (\S+)", line) for line in self.process.stdout)
+        found = (re.search(r"(http://127\.0\.0\.1:\S+)", line) for line in self.process.stdout)
         self.url = next(filter(None, found))[1]
 
     def stop(self):
@@ -244,3 +245,13 @@ def test_a_prototype_runs_but_reaches_neither_the_page_nor_the_network(project, 
         listener.settimeout(0.3)
         with pytest.raises(TimeoutError):
             listener.accept()
+
+
+def test_no_live_prototype_opens_a_connection(project, start, profile):  # noqa: F811
+    project.chart(draft("Rent"), draft("Look", "prototype", after=["Rent"]))
+    # Chromium stops nested WebRTC by ending the renderer, after which Playwright gives up the tab.
+    with listening("nested-webrtc") as listeners, profile.new_page() as tab:
+        for name, text in listeners.prototypes.items():
+            project.write(f"docs/wayfinder/plan/prototypes/02-look/{name}.html", text)
+        tab.goto(start().url)
+        assert listeners.reached_from(tab) == set()

@@ -1,15 +1,19 @@
 """The page in headless Chromium."""
 
 from dataclasses import replace
+from html import escape
+from io import BytesIO
 
 import pytest
+from PIL import Image, ImageChops
 from playwright.sync_api import expect
 
 from orchestrator.domain.map import Map
 from orchestrator.domain.statements import Statement, written
 from orchestrator.domain.ticket import Mode, Status, TicketType, Unconfirmed, Waiting
 from orchestrator.frontends.page.plan import Variant
-from tests.chromium import browser  # noqa: F401
+from tests.chromium import browser, profile  # noqa: F401
+from tests.frontends.leaks import listening
 from tests.frontends.pictured import LOOKS_LIKE_CODE, filled_with, forty, graph, page
 from tests.frontends.samples import ticket
 
@@ -357,15 +361,64 @@ def test_the_focus_stays_in_a_panel_and_back_never_reopens_one(visit):
     assert "#" not in tab.url
 
 
-def test_the_saved_page_opens_on_the_plan_draws_its_diagram_and_runs_its_prototypes(visit):
+def test_the_saved_page_opens_on_the_plan_draws_its_diagram_and_shows_its_prototypes(visit):
     report = "# How\n\n## The design\n\n```mermaid\nflowchart LR\n a --> b\n```\n\n```mermaid\nnonsense ((\n```"
     how = decided(1, "How", "**The plan.** Check first.", type=TicketType.DESIGN, mode=Mode.AFK)
-    prying = "<p id=p>no</p><script>try { parent.document.title } catch { p.textContent = 'walled' }</script>"
-    variants = [Variant("2.md", "a.html", prying), Variant("2.md", "b.md", "# Outline")]
+    scripted = "<p id=p>As written</p><script>p.textContent = 'Ran'</script>"
+    variants = [Variant("2.md", "a.html", scripted), Variant("2.md", "b.md", "# Outline")]
     tab = visit(Map("plan", tickets=(how, ticket(2, "Look"))), plan={"reports": {"1.md": report}, "variants": variants})
     expect(tab.locator(".page")).to_be_in_viewport()
     assert tab.locator("#design img").evaluate("image => image.naturalWidth") > 0
     expect(tab.locator("#design")).to_contain_text("nonsense ((")
-    expect(tab.frame_locator("iframe").locator("p")).to_have_text("walled")
+    expect(tab.frame_locator("iframe").locator("body")).to_have_text("As written")
+    expect(tab.locator("iframe + .note")).to_contain_text("without its scripts")
     left, right = (figure.bounding_box() for figure in tab.locator(".variants figure").all())
     assert left["y"] == right["y"] and left["x"] < right["x"]
+
+
+LOOKS = {
+    "a.html": """<!doctype html><html lang=zh><head><meta charset=gbk><title>Rent</title>
+        <style>body.wide > p::after { content: "&" } @media (width < 9000px) { td { color: red } }</style></head>
+        <body class=wide style="margin: 3px"><p>租金 &lt; 40<br>a year<table><tr><td>Plot<td>4</table>
+        <form><input type=checkbox checked><input value='"1"'><textarea><b></textarea>
+        <button disabled>Pay</button></form>
+        <details open><summary>More</summary><pre>a\n b</pre></details><p hidden>Later</p></body></html>""",
+    "b.svg": """<?xml version="1.0"?><svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 9 9">
+        <style><![CDATA[ g > circle { fill: url(#sky) } ]]></style>
+        <defs><linearGradient id="sky"><stop stop-color="red"/><stop offset="1"/></linearGradient>
+        <rect id="plot" width="2" height="2"/></defs><g><circle cx="5" cy="5" r="2"/><use href="#plot"/></g></svg>""",
+    "c.html": "",
+}
+
+
+@pytest.mark.parametrize("name", LOOKS)
+def test_a_saved_prototype_without_scripts_looks_as_it_was_written(visit, name):
+    tab = visit(Map("plan", tickets=(ticket(1, "Look"),)), plan={"variants": [Variant("1.md", name, LOOKS[name])]})
+    frame = tab.locator("iframe")
+    frame.evaluate("frame => (frame.style = 'border: 0; border-radius: 0; resize: none')")  # these are painted unevenly
+    saved = Image.open(BytesIO(frame.screenshot()))
+    load = "(frame, text) => new Promise(done => Object.assign(frame, { onload: () => done(), srcdoc: text }))"
+    frame.evaluate(load, LOOKS[name])
+    difference = ImageChops.difference(saved, Image.open(BytesIO(frame.screenshot())))
+    assert max(most for _, most in difference.getextrema()) < 8  # of 255; edges are smoothed a little differently
+    assert not tab.locator("iframe + .note").count()
+
+
+def test_no_saved_prototype_opens_a_connection(profile, tmp_path):  # noqa: F811
+    def reached(written):
+        with listening() as listeners, profile.new_page() as tab:
+            (tmp_path / "map.html").write_text(written(listeners.prototypes), encoding="utf-8")
+            tab.goto((tmp_path / "map.html").as_uri(), wait_until="domcontentloaded")  # no listener ever replies
+            return listeners.reached_from(tab)
+
+    def unguarded(prototypes):
+        return "".join(
+            f'<iframe title={name}.html srcdoc="{escape(text)}"></iframe>' for name, text in prototypes.items()
+        )
+
+    def saved(prototypes):
+        variants = [Variant("1.md", f"{name}.html", text) for name, text in prototypes.items()]
+        return page(Map("plan", tickets=(ticket(1, "Look"),)), {}, "en", variants=variants)
+
+    assert reached(unguarded) >= {"preconnect", "refresh", "click", "nested-webrtc"}  # so the listeners do hear
+    assert reached(saved) == set()

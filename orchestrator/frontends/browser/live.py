@@ -40,6 +40,8 @@ from orchestrator.ports import (
 SETTLING, POLLING = 0.05, 2.0  # seconds: before the plan is read after an event, and between readings with none
 LONGEST_PAST = 200  # happenings
 DESK = ("title", "past", "feed", "busy", "card", "preview")
+# For a browser that ignores `Connection-Allowlist`. It stops a careless use of WebRTC, not one from a nested frame.
+PRELUDE = "<!doctype html><script>delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection</script>"
 
 
 class Status(Protocol):
@@ -131,9 +133,7 @@ class LivePage:
                 self._tell()
 
     def _draw(self, plan: Plan, lang: str, before: dict[str, list[str]] | None) -> dict[str, Html]:
-        parts = document.parts(
-            replace(plan, in_a_run=True), lang, lambda variant: {"src": f"/{self.frames}/{_name_of(variant)}"}
-        )
+        parts = document.parts(replace(plan, in_a_run=True), lang, lambda one: f"/{self.frames}/{_name_of(one)}")
         html = Writer(lang, plan.map, {})
         differences = changes(html, before, lines_of(plan, lang)) if before is not None else Html()
         name = Text("What changed")
@@ -182,7 +182,7 @@ class LivePage:
 
     def variant(self, name: str) -> str | None:
         found = (variant for variant in self._plan.variants if variant.runs and _name_of(variant) == name)
-        return next((self._redact(document.framed(variant)) for variant in found), None)
+        return next((self._redact(PRELUDE + variant.text) for variant in found), None)
 
     async def ask(self, card: Card, *, again: bool = False) -> Typed:
         self._card = card

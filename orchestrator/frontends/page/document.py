@@ -9,8 +9,8 @@ from pathlib import Path
 
 from orchestrator.domain.text import Text, digest
 from orchestrator.frontends.page.markup import Html, Writer
-from orchestrator.frontends.page.plan import Plan, Variant
-from orchestrator.frontends.page.sections import Frame, Sections
+from orchestrator.frontends.page.plan import Plan
+from orchestrator.frontends.page.sections import Address, Sections
 
 SKELETON = """<!doctype html>
 <html lang="{lang}">
@@ -31,25 +31,17 @@ SKELETON = """<!doctype html>
 </html>
 """
 NO_NETWORK = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'"
-# No policy covers WebRTC, so it is taken away before a prototype's own scripts run.
-PRELUDE = "<!doctype html><script>delete window.RTCPeerConnection; delete window.webkitRTCPeerConnection</script>"
 
 
 def page(plan: Plan, lang: str) -> str:
-    """A frame that is written into the file is held to the file's policy, which must then let its scripts run."""
     html, scripts = Writer(lang, plan.map, {}), asset("page.js") + asset("search.js")
-    allowed = "'unsafe-inline'" if any(variant.runs for variant in plan.variants) else hash_of(scripts)
-    body = laid_out(html, parts(plan, lang, lambda variant: {"srcdoc": framed(variant)}))
-    return whole(html, plan, body, asset("page.css"), scripts, f"script-src {allowed}")
+    body = laid_out(html, parts(plan, lang))
+    return whole(html, plan, body, asset("page.css"), scripts, f"script-src {hash_of(scripts)}")
 
 
-def framed(variant: Variant) -> str:
-    return PRELUDE + variant.text
-
-
-def parts(plan: Plan, lang: str, frame: Frame) -> dict[str, Html]:
+def parts(plan: Plan, lang: str, served_at: Address | None = None) -> dict[str, Html]:
     """By name, in their order. A live page replaces each when it changes."""
-    sections = Sections(plan, lang, frame)
+    sections = Sections(plan, lang, served_at)
     html, tickets = sections.html, sections.tickets
     listed = list(sections.all())
     links = [

@@ -17,15 +17,16 @@ from orchestrator.frontends.page import words
 from orchestrator.frontends.page.chart import chart, outlook, summary
 from orchestrator.frontends.page.markup import Html
 from orchestrator.frontends.page.plan import Design, Plan, Variant
+from orchestrator.frontends.page.still import Still
 from orchestrator.frontends.page.tickets import Tickets
 
-Frame = Callable[[Variant], dict[str, str]]  # the attributes by which an <iframe> gets a prototype
+Address = Callable[[Variant], str]  # where a live page serves a prototype
 LONG_ANSWER = 2_500  # characters; a longer one is folded under its gist
 
 
 class Sections:
-    def __init__(self, plan: Plan, lang: str, frame: Frame) -> None:
-        self.plan, self.map, self.lang, self._frame = plan, plan.map, lang, frame
+    def __init__(self, plan: Plan, lang: str, served_at: Address | None) -> None:
+        self.plan, self.map, self.lang, self._served_at = plan, plan.map, lang, served_at
         self.tickets = Tickets(plan.map, lang)
         self.html = self.tickets.html
         self.tag = self.html.tag
@@ -175,9 +176,7 @@ class Sections:
     def _variant(self, variant: Variant, listing: str) -> Html:
         name = listing.partition(") ")[2] or variant.name
         if variant.runs:
-            body = self.tag(
-                "iframe", title=name, sandbox="allow-scripts", referrerpolicy="no-referrer", **self._frame(variant)
-            )
+            body = self._frame(variant, name)
         elif variant.name.endswith(".md"):
             body = self.tag("div.text", self.html.prose(variant.text, ""), tabindex="0")
         else:
@@ -186,6 +185,15 @@ class Sections:
             "figcaption", self.tag("strong", name), " ", self.tag("span.note", variant.name if listing else "")
         )
         return self.tag("figure", caption, body)
+
+    def _frame(self, variant: Variant, name: str) -> Html:
+        if self._served_at:
+            address = self._served_at(variant)
+            return self.tag("iframe", title=name, sandbox="allow-scripts", referrerpolicy="no-referrer", src=address)
+        still = Still(variant.text)
+        frame = self.tag("iframe", title=name, sandbox=" ", srcdoc=still.html)  # a blank list, which allows nothing
+        lacks = Text("Shown without its scripts, so parts may be missing. The live page runs them.")
+        return self.html.join([frame, self.tag("p.note", lacks) if still.scripted else ""])
 
     def _defects(self) -> Html:
         problems = self.html.items(problem.message for problem in self.map.problems)
