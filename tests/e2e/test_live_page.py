@@ -1,5 +1,6 @@
 """`run --browser`, in headless Chromium."""
 
+import os
 import re
 import socket
 import subprocess
@@ -12,7 +13,7 @@ from playwright.sync_api import expect
 from orchestrator.domain.changes import Resolution, Resolve
 from tests.chromium import browser, profile  # noqa: F401
 from tests.frontends.leaks import listening
-from tests.project import draft
+from tests.project import CHECKOUT, draft
 from tests.standin.brain.shapes import offer_variants, variant
 
 expect.set_options(timeout=40_000)
@@ -24,6 +25,7 @@ class Run:
         env = {
             name: value for name, value in project.env.items() if name not in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")
         }
+        env["PYTHONPATH"] += f"{os.pathsep}{CHECKOUT}"  # another checkout may be the installed one
         self.process = subprocess.Popen(
             command, cwd=project.root, env=env, stdin=stdin, stdout=subprocess.PIPE, text=True
         )
@@ -169,6 +171,24 @@ def test_a_second_tab_a_reload_or_a_kill_loses_nothing_that_was_typed(project, s
     assert "It is 90." in project.ticket("Rent").answer and "warden" not in repr(project.map)
     assert "warden" in project.read("docs/wayfinder/plan/.private/notes.md")
     expect(tab.locator(".changes ins")).to_contain_text(["It is 90."])
+
+
+def test_the_buttons_that_float_keep_to_their_place_on_a_narrow_screen(project, start, tab):
+    project.chart(draft("Rent"), draft("Gate"))
+    project.tracker.apply(Resolve("01-rent.md", Resolution("The rent is 40.", "40")))
+    tab.goto(start().url)
+    question(tab)
+    tab.locator("#decisions").get_by_text("The rent is 40.").click()
+    tab.set_viewport_size({"width": 390, "height": 800})
+    tab.locator(".picked").scroll_into_view_if_needed()
+    expect(tab.locator(".object")).to_be_in_viewport()
+    expect(tab.locator(".jump")).to_be_hidden()
+    tab.click(".object")
+    remark(tab, "It is 90.")
+    tab.locator("#words").scroll_into_view_if_needed()
+    tab.click(".jump")
+    expect(tab.locator(".send")).to_be_in_viewport()
+    expect(tab.locator(".jump")).to_be_hidden()
 
 
 def test_either_front_end_answers_and_a_stale_tab_answers_nothing(project, start, tab):

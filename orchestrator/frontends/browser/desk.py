@@ -68,7 +68,7 @@ def objecting(html: Writer) -> Html:
         tag("div.row", tag("button.cancel", Text("Cancel"), type="button"), tag("button.go", Text("Add the remark"))),
     )
     button = tag("button.go.object", Text("Object"), type="button", hidden="hidden")
-    jump = tag("a.go.jump", Text("Your remarks"), href="#remarks", hidden="hidden")
+    jump = tag("a.go.jump", Text("Your remarks"), href="#remarks")
     keys = tag("p.keys", Text("↑ ↓ move · Enter objects · Ctrl+Enter sends your remarks · Esc goes back"), id="keys")
     return html.join([button, jump, keys, tag("dialog", form, aria_label=Text("Object to a line"))])
 

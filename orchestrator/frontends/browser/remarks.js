@@ -2,7 +2,7 @@
 (() => {
   const LINES = `main :is(.prose :is(p, li:not(:has(> p)), tr, pre, figure, h4), :is(.passage, .entry, .risks li > div) > :is(h3, h4, p),
     h3.part, .wait, .waits strong):not(.changes *)`;
-  const [button, jump, dialog] = [".object", ".jump", "dialog"].map((name) => document.querySelector(name));
+  const [button, dialog] = [".object", "dialog"].map((name) => document.querySelector(name));
   const [field, section] = [dialog.querySelector("textarea"), desk.querySelector(".remarks")];
   const [start, send, items] = [".pick", ".send", ".remarks ol"].map((name) => desk.querySelector(name));
   const lines = () => [...(document.querySelector(".panel.open") ?? document).querySelectorAll(".line")].filter((line) => line.checkVisibility());
@@ -64,7 +64,7 @@
     const now = JSON.stringify([remarks(), typing.ended]);
     if (now === listed) return;
     listed = now;
-    section.hidden = jump.hidden = !remarks().length;
+    section.hidden = !remarks().length;
     items.replaceChildren(...remarks().map(([name, remark]) => {
       const [item, line, words, edit, remove] = ["li", "blockquote", "p", "button", "button"].map((tag) => document.createElement(tag));
       [line.textContent, words.textContent] = [remark.line, remark.words];
@@ -132,6 +132,8 @@
   dialog.addEventListener("cancel", cancel);
   dialog.querySelector(".cancel").addEventListener("click", cancel);
   send.addEventListener("click", sendAll);
+  new IntersectionObserver((seen) => section.classList.toggle("in-sight", seen.at(-1).isIntersecting)).observe(section);
+  addEventListener("resize", () => pick(picked, selection));
   addEventListener("parts-changed", markLines);
   addEventListener("typing-changed", list);
   markLines();

@@ -91,9 +91,10 @@ def _links(tickets: Tickets, lead: Text, listed: Sequence[Ticket]) -> Html:
     if not listed:
         return Html()
     links = [tickets.link(ticket) for ticket in listed]
-    first, rest = links[:MOST_LINKS], links[MOST_LINKS:]
-    more = html.tag("details", html.tag("summary", Text("and {count} more", count=len(rest))), html.join(rest, " · "))
-    return html.join([lead, html.join(first, " · "), more if rest else ""], " ")
+    lines = links if len(links) == 1 else [html.tag("div.listed", link) for link in links]
+    first, rest = lines[:MOST_LINKS], lines[MOST_LINKS:]
+    more = html.tag("details", html.tag("summary", Text("and {count} more", count=len(rest))), html.join(rest, " "))
+    return html.join([lead, *first, more if rest else ""], " ")
 
 
 def chart(tickets: Tickets) -> Html:
