@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from orchestrator.disk import replace_file, text_of, writing
+from orchestrator.domain.redaction import redacted
 from orchestrator.ports import Json
 from orchestrator.run_folders import make_run_folder
 
@@ -33,12 +34,4 @@ class Kept:
     def write(self, path: Path, redact: Callable[[str], str]) -> None:
         with writing(path):
             make_run_folder(path.parent)
-            replace_file(path, json.dumps(_redacted(asdict(self), redact)).encode())
-
-
-def _redacted(value: object, redact: Callable[[str], str]) -> object:
-    if isinstance(value, dict):
-        return {name: _redacted(part, redact) for name, part in value.items()}
-    if isinstance(value, list):
-        return [_redacted(part, redact) for part in value]
-    return redact(value) if isinstance(value, str) else value
+            replace_file(path, json.dumps(redacted(asdict(self), redact)).encode())

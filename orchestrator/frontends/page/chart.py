@@ -69,10 +69,9 @@ def _wait(tickets: Tickets, ticket: Ticket, who: str) -> Html:
 def _work(tickets: Tickets) -> Iterator[str]:
     map = tickets.map
     ready = startable(map)
-    claimed = [ticket for ticket in map.tickets if ticket.status is Status.CLAIMED]
     yield _links(tickets, Text("Can start now:"), ready)
     yield _links(tickets, Text("After the latest changes are checked:"), [t for t in map.frontier if t not in ready])
-    yield _links(tickets, Text("Being worked on:"), claimed)
+    yield _links(tickets, Text("Being worked on:"), map.claimed)
     if not map.frontier and not claimed and any(ticket.status is Status.WAITING for ticket in map.tickets):
         yield Text("No ticket can start until one of these answers comes.")
     if proposals := queued(map):

@@ -13,7 +13,7 @@ from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
 from orchestrator.domain.amounts import amount_of, in_figures, parts_of
-from orchestrator.domain.decision import label
+from orchestrator.domain.decision import LANGUAGES, label
 from orchestrator.domain.map import Map
 from orchestrator.domain.markdown import as_item, new_parser
 from orchestrator.domain.statements import statements_in
@@ -94,7 +94,7 @@ class Writer:
             opener + label(word, code): meaning
             for opener, words in (("(", WHOSE), ("[", EVIDENCE))
             for word, meaning in words.items()
-            for code in ("en", "zh")
+            for code in LANGUAGES
         }
         known = "|".join(re.escape(opening) for opening in self._meanings)
         self._marks = re.compile(rf"({known})(?:\]|(?:; [^()]*)?\)$)")
