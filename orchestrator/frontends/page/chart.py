@@ -72,7 +72,7 @@ def _work(tickets: Tickets) -> Iterator[str]:
     yield _links(tickets, Text("Can start now:"), ready)
     yield _links(tickets, Text("After the latest changes are checked:"), [t for t in map.frontier if t not in ready])
     yield _links(tickets, Text("Being worked on:"), map.claimed)
-    if not map.frontier and not claimed and any(ticket.status is Status.WAITING for ticket in map.tickets):
+    if not map.frontier and not map.claimed and any(ticket.status is Status.WAITING for ticket in map.tickets):
         yield Text("No ticket can start until one of these answers comes.")
     if proposals := queued(map):
         yield Text("Proposals waiting for a person: {count}.", count=len(proposals))
