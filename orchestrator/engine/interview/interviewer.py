@@ -123,8 +123,7 @@ class Interviewer:
         on_a_map = (*ON_A_MAP, *(() if in_an_aside else CORRECTING)) if services.tracker.map.location else ()
         commands = (*prompt.commands, *WRAP, *IN_A_RUN, *(ON_A_TICKET if self.flow.ticket else ()), *on_a_map)
         progress = Text("{number} of about {total}", number=services.pace.used + 1, total=services.prompts_allowed)
-        is_over = services.tracker.map.reviewed and services.tracker.map.cleared
-        card = replace(card, prompt=replace(shown, commands=commands, progress="" if is_over else progress))
+        card = replace(card, prompt=replace(shown, commands=commands, progress=progress))
         answer = await ask_person(
             services.person, services.emit, card, journal, lambda command: self._handle(command, prompt)
         )
