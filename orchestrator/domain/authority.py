@@ -50,7 +50,15 @@ def was_raised(map: Map, proposal: Proposal) -> bool:
     """Whether this is queued or was refused. To drop a ticket and to rule it out count as one request."""
     twins = {Kind.DROP: Kind.RULE_OUT, Kind.RULE_OUT: Kind.DROP}
     keys = {proposal.key, (twins.get(proposal.kind, proposal.kind), *proposal.key[1:])}
-    return any(known.key in keys for known in map.proposals)
+    return any(known.key in keys or _same_clash(known, proposal) for known in map.proposals)
+
+
+def _same_clash(one: Proposal, other: Proposal) -> bool:
+    """Between the same two tickets, it is another only if it is about another statement on the same side."""
+    pair = {one.target, one.other}
+    if not one.kind is other.kind is Kind.CONFLICT or pair != {other.target, other.other} or NOTES_TARGET in pair:
+        return False
+    return one.target != other.target or not (one.old and other.old)
 
 
 def propose(map: Map, proposal: Proposal) -> list[Change]:

@@ -52,7 +52,7 @@ class Proposal:
     @property
     def key(self) -> tuple[str, ...]:
         """Equal for two proposals that ask the same thing."""
-        if self.kind is ProposalKind.CONFLICT and self.target == NOTES_TARGET:
+        if self.kind is ProposalKind.CONFLICT and (self.old or self.target == NOTES_TARGET):
             return (self.kind, self.target, self.other, fold(self.old))
         if self.kind in (ProposalKind.CONFLICT, ProposalKind.BLOCK):
             return (self.kind, *sorted((self.target, self.other)))

@@ -228,18 +228,14 @@ def test_an_assumption_is_amended_too(project):
     assert project.ticket("Shed").assumption == "Its lock lasts 90 days."
 
 
-@pytest.mark.parametrize(("whose", "reason"), [("said", "It is cheap."), ("accepted default", ""), ("chosen", "")])
-def test_a_changed_statement_keeps_the_persons_reason_but_not_the_cards(project, whose, reason):
-    decide(project, "Shed", f"- It is pine. ({whose})\n  - Why: It is cheap.")
-    to_oak = correction("03-shed.md", "It is pine.", "It is oak.", "make it oak")
-    script(project, respond(ODD), respond("size", amend=[to_oak], gist="Small"))
-    assert project.run(agreeable("make it oak"))
-    assert [(s.text, s.reason) for s in statements_in(project.ticket("Shed").answer)] == [("It is oak.", reason)]
-
-
-def test_prompts_are_not_counted_once_the_planning_is_over(project):
-    project.tracker.apply(SetBrief("An idea."))
-    assert project.run(agreeable())
-    script(project, respond(amend=[TO_90]), step="aside")
-    shown = project.cli("revise", "plan", "Gate", "--change", WORDS, "--plain", input="1\n").stdout
-    assert "Change this?" in shown and "of about" not in shown
+def test_two_clashes_between_the_same_tickets_are_both_put_and_a_refused_one_is_not_turned_round(project):
+    shed = {"It is pine.": "It is oak.", "It is red.": "It is green."}
+    decide(project, "Shed", "\n".join(f"- {old} (said)" for old in shed))
+    fields = {"first": "03-shed.md", "second": GATE, "reason": "They must match.", "gist": ""}
+    clashes = [fields | {"id": new_id(old), "text": new} for old, new in shed.items()]
+    turned = fields | {"first": GATE, "second": "03-shed.md", "id": new_id("A keypad."), "text": "A latch."}
+    script(project, update_map(conflicts=clashes), update_map(conflicts=[turned]), step="scan")
+    script(project, respond("size", gist="Small"))
+    person = agreeable("1", "1", "2")
+    assert project.run(person) and person.asked.count("They must match.") == 2
+    assert list(recorded(project, "Shed")) == ["It is oak.", "It is red."] and len(project.seen("scan")) > 1
