@@ -122,6 +122,7 @@ async def _agree(
         while True:
             slices, answer = await _review(export, proposed, source, outlet, recut, [*behind, *slicing.cautions])
             if answer.option == 1 or not answer.text:
+                slicing.forget()
                 return slices if answer.option == 1 else []
             proposed = await slicing.cut(answer.text, slices)
 

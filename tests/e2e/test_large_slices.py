@@ -136,3 +136,22 @@ def test_a_long_design_is_read_in_turn_and_what_does_not_fit_is_named(project, s
     named = {int(n) for n in re.findall(r"Gate\s+(\d+)", done.stdout.partition("Too long to be read")[2])}
     assert named == set(range(60)) - read and (not named) == all_read
     assert all("pays its rent" in seen.opening for seen in project.seen("slice"))
+
+
+def test_a_cut_is_not_paid_for_again_until_it_has_been_accepted_or_cancelled(project):
+    large_spec(project)
+    calls = []
+    for typed in ("", "2\n", ""):
+        project.cli("slice", "plan", "--plain", "--budget=1000", input=typed)
+        calls.append(len(project.seen("slice")))
+    assert calls == [calls[0], calls[0], 2 * calls[0]] and calls[0] > 1
+
+
+def test_a_change_does_not_start_from_a_rework_which_the_model_would_repeat(project):
+    large_spec(project)
+    assert cut_it(project).returncode == 0
+    project.write(SLICES, project.read(SLICES).replace("- [ ]", "- [x]"))
+    project.write(SPEC, project.read(SPEC).replace("**R30** ", "**R30** In cash only. "))
+    assert cut_it(project, "Shorter.").returncode == 0
+    assert sum(bool(piece.reworks) for piece in saved_cut(project)) == 1
+    assert not any("Rework" in seen.opening for seen in project.seen("slice"))

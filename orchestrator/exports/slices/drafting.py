@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from typing import Annotated, NamedTuple
 
@@ -88,9 +88,10 @@ class Slicing:
     async def _in_portions(self, parts: list[Portion], change: str) -> Reviewed:
         """In turn, so that each knows the slices of the others as they now stand."""
         slices, objections = list[rules.Slice](), list[str]()
-        with self._unfinished_cut() as journal:
+        with self._portions_locked():
+            journal = self.services.records.journal(PORTIONS)
             for number, portion in enumerate(parts, 1):
-                later = [piece for other in parts[number:] for piece in other.slices]
+                later = [piece for other in parts[number:] for piece in other.slices if not piece.reworks]
                 cutting = Cutting(self, portion, slices, later, phrase("portion", number=number, total=len(parts)))
                 if cutting.owed or portion.slices:
                     fresh = await cutting.cut_once(change, journal)
@@ -100,15 +101,17 @@ class Slicing:
                     objections += fresh.objections
         return Reviewed(rules.blocked_within(slices), objections)
 
+    def forget(self) -> None:
+        """Until the person has accepted or cancelled the cut, its finished portions are kept for another try."""
+        with suppress(BrokenRule), self._portions_locked():
+            self.services.records.archive(PORTIONS)
+
     @contextmanager
-    def _unfinished_cut(self) -> Iterator[Journal]:
-        """Holds the finished portions of a cut that is stopped, for the next try."""
-        records = self.services.records
-        if not (unlock := records.lock(PORTIONS)):
+    def _portions_locked(self) -> Iterator[None]:
+        if not (unlock := self.services.records.lock(PORTIONS)):
             raise BrokenRule(Text("Another run is cutting this spec."))
         try:
-            yield records.journal(PORTIONS)
-            records.archive(PORTIONS)
+            yield
         finally:
             unlock()
 
@@ -197,7 +200,7 @@ class Cutting(Drafting):
 
     async def cut(self, change: str, start_from: Sequence[rules.Slice]) -> Reviewed:
         wish = tagged("request", change)
-        if start_from:
+        if start_from := [piece for piece in start_from if not piece.reworks]:  # code works those out again
             change = paragraphs(change, phrase("edited_cut", cut=tagged("cut", cut_as_markdown(start_from, "en"))))
         if change and not self.journal.entries:  # this conversation has made no cut, so there is no call to answer
             self.first_request, change = phrase("redraft", request=tagged("request", change)), ""
