@@ -53,7 +53,8 @@ def test_a_plan_to_hand_round_comes_first_and_loses_nothing(project):
         return [outline]
 
     project.on(outline=for_lay_readers)
-    succeeds(project.cli("spec", "plan"))
+    for _ in range(2):  # the second reads the first back, in which a line of the design starts with R1
+        succeeds(project.cli("spec", "plan"))
     spec = project.read(SPEC)
     plan, _, record = spec.partition("## The record behind this plan")
     assert HOW in plan and "1. Bill." in plan and "**R1**" in record and "**The plan.**" in record

@@ -17,15 +17,15 @@ from orchestrator.frontends.messages import translate
 
 REQUIREMENT_ID = re.compile(r"\**([RN]\d+)\b[*:.]*")  # in format 1, the ids of the map's notes start with N
 INLINE_SOURCES = " ← "  # format 1 put a requirement's links after it; they are now listed at the end
+_DESIGNS_OWN = {label(part, lang) for part in design.Part for lang in LANGUAGES}  # headings
 
 
 def _items_outside_designs(text: str) -> Iterator[str]:
     """A design may number things of its own, or begin a line with a requirement's id."""
-    theirs = {label(part, lang) for part in design.Part for lang in LANGUAGES}
     lines, is_design = text.split("\n"), False
     for block in blocks(text):
         if block.kind is Kind.HEADING and lines[block.start].startswith("## "):
-            is_design = block.text in theirs
+            is_design = block.text in _DESIGNS_OWN
         elif block.kind in LISTED and not (is_design and REQUIREMENT_ID.match(block.text)):
             yield block.text
 
@@ -93,13 +93,11 @@ def under(spec: str, heading: Text) -> str:
 
 def subjects_in(spec: str) -> dict[str, str]:
     """The heading above each requirement, by its id."""
-    spec = spec.replace("\r\n", "\n")
-    lines, subject, subjects = spec.split("\n"), "", dict[str, str]()
-    for block in blocks(spec):
-        if block.kind is Kind.HEADING:
-            subject = block.text if design.depth_of(lines[block.start]) > 1 else ""
-        elif subject and (id := REQUIREMENT_ID.match(block.text)):
-            subjects.setdefault(id[1], subject)
+    subjects: dict[str, str] = {}
+    for path, text in sections(spec):
+        for block in blocks(text) if path and path[0] not in _DESIGNS_OWN else ():
+            if id := REQUIREMENT_ID.match(block.text):
+                subjects.setdefault(id[1], path[-1])
     return subjects
 
 
