@@ -21,8 +21,8 @@ _HTML = """
     tfoot th thead time title tr u ul var wbr
 """
 _SVG = """
-    circle clippath defs desc ellipse fedropshadow fegaussianblur filter foreignobject g line lineargradient marker mask
-    path pattern polygon polyline radialgradient rect stop svg symbol text textpath tspan use
+    circle clippath defs desc ellipse fedropshadow fegaussianblur filter foreignobject g image line lineargradient
+    marker mask path pattern polygon polyline radialgradient rect stop svg symbol text textpath tspan use
 """
 _ELEMENTS = frozenset((_HTML + _SVG).split())
 _ATTRIBUTE = re.compile(r"(?:xlink:)?[a-z][a-z0-9-]*")
