@@ -116,14 +116,18 @@ def test_a_table_and_a_reason_are_recorded_whole(project):
     assert [(s.text, s.reason) for s in statements_in(project.ticket("Rent").answer)] == [(table, "It is fair.")]
 
 
-@pytest.mark.parametrize(("kind", "typed"), [("proposal", "1"), ("choice", "1"), ("proposal", "just the first")])
-def test_what_a_card_says_beside_a_line_is_recorded_with_it(project, kind, typed):
+@pytest.mark.parametrize("typed", ["1", "just the first"])
+def test_a_proposed_line_is_recorded_as_it_was_shown_with_its_remark(project, typed):
     lines = [{"text": "Bills go by post.", "consequence": "Only for those without email."}, "Bills go by hand."]
     kept = respond(keep=["a"], asides=[typed], gist="Post")
-    script(project, respond(card(kind, "Bills", lines), gist="Post"), kept)
-    assert project.run(Person(typed))
-    first = statements_in(project.ticket("Rent").answer)[0]
-    assert (first.text, first.reason) == ("Bills go by post.", "Only for those without email.")
+    script(project, respond(card("proposal", "Bills", lines), gist="Post"), kept)
+    person = Person(typed)
+    assert project.run(person)
+    assert (
+        person.prompts[0].lines[0]
+        == next(iter(recorded(project)))
+        == "Bills go by post. (Only for those without email.)"
+    )
 
 
 @pytest.mark.parametrize(("typed", "asks_for_a_number"), [("2", False), ("1", True)])
@@ -349,3 +353,11 @@ def test_private_inside_a_command_that_shares_saves_nothing(project, typed):
     assert project.run(agreeable(typed))
     assert "Give /private by itself" in project.said
     assert not any("OKAPI" in path.read_text() for path in project.root.glob("docs/**/*.md"))
+
+
+@pytest.mark.parametrize(
+    "path", ["~/private", "./private", "/private-api", "/private.md", "{id}/private", "资料/private"]
+)
+def test_a_path_is_not_the_command_private(project, path):
+    assert project.run(agreeable(f"/note Keys go in {path} every night."))
+    assert f"Keys go in {path} every night." in project.map.notes

@@ -88,12 +88,11 @@ def amendment_warnings(flow: Flow, reply: Respond) -> list[str]:
 
 
 def _amendments(flow: Flow, changes: Sequence[Correction]) -> list[Amendment]:
-    """A statement keeps its amounts and its reason unless new ones are given, but not what a card said for it."""
+    """A statement keeps its reason and its amounts unless new ones are given."""
     amendments = []
     for change in (change for change in changes if not change.private):
         old = statement_at(flow.services.amendable, change.where, change.id) or Statement("")
-        reason = change.reason or ("" if old.whose in (Whose.DEFAULT, Whose.CHOSEN) else old.reason)
-        new = Statement(change.text, _whose(flow, change, old), change.tally or old.tally, reason)
+        new = Statement(change.text, _whose(flow, change, old), change.tally or old.tally, change.reason or old.reason)
         amendments.append(Amendment(change.where, change.id, new, change.gist))
     return amendments
 

@@ -17,7 +17,8 @@ from orchestrator.entries import Supplied
 
 ASIDE = "aside"  # its thread
 LONGEST_LINE = 2_000  # characters
-PRIVATE = re.compile(r"(?i)(?<![a-z0-9`/])[/／]private(?![a-z/])[:：]?")  # not a part of a path, nor in backticks
+# As a word of its own or after a sentence, and so not in a path such as ~/private or /private-api.
+PRIVATE = re.compile(r"(?i)(?:(?<!\S)|(?<=[,;(。，；！？（])|(?<=\w[.!?]))[/／]private(?![a-z/_-]|\.[a-z])[:：]?")
 
 
 def set_apart(objections: Sequence[Objection]) -> tuple[list[Objection], list[str]]:

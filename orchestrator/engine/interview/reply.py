@@ -31,9 +31,10 @@ class Rule(Shape):
     def shown(self) -> str:
         return Statement(self.text, tally=self.tally).shown.strip()
 
-    def taken(self, whose: Whose) -> Statement:
-        """With all that the person read beside it, which may hold a cost or a condition."""
-        return Statement(self.text, whose, self.tally, self.consequence)
+    @property
+    def as_proposed(self) -> Statement:
+        """The person confirms all of a proposal's line, so its remark, which may be a condition, is a part of it."""
+        return Statement(Statement(self.text, reason=self.consequence).shown.strip(), Whose.DEFAULT, self.tally)
 
 
 class Question(Shape):
@@ -78,10 +79,10 @@ class Question(Shape):
             (Option(Text("That fits")),),
             about,
             why=self.detail,
-            lines=tuple(" — ".join(filter(None, (line.shown, line.consequence))) for line in self.lines),
+            lines=tuple(line.as_proposed.shown.strip() for line in self.lines),
             free_text=Text("or say what is different in your case"),
             confirmation=True,
-            editable="".join(as_item(line.text) + "\n" for line in self.lines),
+            editable="".join(as_item(line.as_proposed.text) + "\n" for line in self.lines),
         )
 
     def named(self) -> dict[str, Rule]:
@@ -102,11 +103,12 @@ class Question(Shape):
             return self.exchange(id, label("All of these", lang), how), self.kept(self.lines)
         chosen = self.lines[option - 1]
         whose = Whose.DEFAULT if delegated else Whose.CHOSEN
-        return self.exchange(id, chosen.text, how), [chosen.taken(whose)]
+        return self.exchange(id, chosen.text, how), [Statement(chosen.text, whose, chosen.tally)]
 
     def kept(self, lines: Sequence[Rule]) -> list[Statement]:
-        whose = Whose.CHOSEN if self.kind == "choice" else Whose.DEFAULT
-        return [line.taken(whose) for line in lines]
+        if self.kind == "choice":
+            return [Statement(line.text, Whose.CHOSEN, line.tally) for line in lines]
+        return [line.as_proposed for line in lines]
 
 
 def as_a_round(questions: Sequence[Question], about: str) -> Prompt:
