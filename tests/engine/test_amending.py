@@ -239,3 +239,10 @@ def test_two_clashes_between_the_same_tickets_are_both_put_and_a_refused_one_is_
     person = agreeable("1", "1", "2")
     assert project.run(person) and person.asked.count("They must match.") == 2
     assert list(recorded(project, "Shed")) == ["It is oak.", "It is red."] and len(project.seen("scan")) > 1
+
+
+def test_a_replaced_figure_that_stands_in_a_reason_is_pointed_out(project):
+    decide(project, "Shed", "- It shares the code. (said)\n  - Why: It changes every 37 days anyway.")
+    script(project, respond(ODD), *[respond("size", amend=[TO_90], gist="Small")] * 2)
+    assert project.run(agreeable(WORDS))
+    assert "would still say: It shares the code. (It changes every 37 days" in project.seen("grilling")[2].result

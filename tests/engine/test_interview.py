@@ -361,3 +361,11 @@ def test_private_inside_a_command_that_shares_saves_nothing(project, typed):
 def test_a_path_is_not_the_command_private(project, path):
     assert project.run(agreeable(f"/note Keys go in {path} every night."))
     assert f"Keys go in {path} every night." in project.map.notes
+
+
+def test_a_reason_given_for_an_option_is_kept_with_it(project):
+    why = said("The larger size.", "the second, as barrows must fit", reason="Barrows must fit.")
+    script(project, respond("size"), respond(keep=["2"], record=[why], gist="Large"))
+    assert project.run(Person(why["quote"]))
+    [kept] = statements_in(project.ticket("Rent").answer)
+    assert (kept.text, kept.whose, kept.reason) == ("The larger size.", "chosen", "Barrows must fit.")

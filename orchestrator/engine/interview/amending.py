@@ -78,11 +78,11 @@ def amendment_warnings(flow: Flow, reply: Respond) -> list[str]:
     texts |= amending.after(map, amendments, flow.lang)
     replaced = [figure for amendment in amendments for figure in amending.replaced_figures(map, amendment)]
     stale = [
-        phrase("still_says", where=where, id=placed.statement.id, line=placed.statement.text)
+        phrase("still_says", where=where, id=placed.statement.id, line=placed.statement.shown)
         for where, text in texts.items()
         for placed in (placed_in(text) if replaced else ())
         if placed.heading not in BESIDE_THE_DECISION
-        and any(quotes(figure, placed.statement.text) for figure in replaced)
+        and any(quotes(figure, f"{placed.statement.text} {placed.statement.reason}") for figure in replaced)
     ]
     return [warning for c in reply.amend for warning in fragment_warnings(map, c.where, c.id, c.text)] + stale[:6]
 

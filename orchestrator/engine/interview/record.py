@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from orchestrator.domain.decision import Exchange, paragraphs, section
@@ -82,9 +82,11 @@ class Record:
         self.private += [*texts, *(statement.quote for statement in gone if statement.quote)]
 
     def _add(self, statement: Statement, source: str) -> None:
-        if self._numbers.get(fold(statement.text)) not in self.statements:
+        if (number := self._numbers.get(fold(statement.text), 0)) not in self.statements:
             self.statements[number := len(self.sources) + 1] = statement
             self.sources[number], self._numbers[fold(statement.text)] = source, number
+        elif statement.reason:
+            self.statements[number] = replace(self.statements[number], reason=statement.reason)
 
     @property
     def skipped(self) -> list[str]:
