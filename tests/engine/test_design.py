@@ -207,14 +207,17 @@ def test_what_is_said_in_passing_is_listed_and_a_broken_limit_is_never_one_key(p
 def test_a_design_takes_over_earlier_doubts_and_drops_none_without_a_reason(decided):
     decided.tracker.apply(AddNote("- The pump may fail. (risk)\n- Nobody minds. (assumed)"))
     gone = [{"doubt": 1, "why": "There is no pump."}]
-    edit = {"old": "Build the check.", "new": "Build the gate."}
+    edit = {"old": " check.", "new": " gate.\n\n   Then paint it.\n"}
     decided.on(
         design=lambda seen: settle("fixed", doubts_gone=gone, edits=[edit]) if seen.count("write_design") else None
     )
     assert decided.run()
     assert [(doubt.ref, doubt.text) for doubt in doubts(decided.map)] == [(HOW, "Nobody minds.")]
     report = decided.tracker.findings(HOW)
-    assert "The pump may fail. **Settled:** There is no pump." in report and "1. Build the gate." in report
+    assert (
+        "The pump may fail. **Settled:** There is no pump." in report
+        and "1. Build the gate.\n\n   Then paint it.\n\n2." in report
+    )
 
 
 def test_a_reopened_design_is_taken_up_without_the_run_folder_and_leaves_no_draft(decided):

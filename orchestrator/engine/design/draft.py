@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import reduce
 from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from orchestrator.domain import design
 from orchestrator.domain.design import Part, Section
@@ -33,6 +33,8 @@ class SectionText(Shape):
 
 
 class Edit(Shape):
+    model_config = ConfigDict(str_strip_whitespace=False)  # a line break at either end may start a paragraph or a row
+
     old: Annotated[str, Field(min_length=1)]
     new: str
 
