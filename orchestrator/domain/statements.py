@@ -27,7 +27,7 @@ class Whose(StrEnum):
     SAID = "said"  # it rests on the person's words, and they have seen it as it is written
     CHOSEN = "chosen"  # an option that they picked
     DEFAULT = "accepted default"  # proposed by the model, and let stand
-    AMENDED = "amended default"  # one of those, of which the person has changed a part
+    AMENDED = "amended default"  # in part the person's own, and in part proposed
     FOUND = "found"
     ASSUMED = "assumed"
     RISK = "risk"  # nobody has decided it, and it may go wrong
@@ -51,6 +51,11 @@ class Statement:
     @property
     def amounts(self) -> tuple[Amount, ...]:
         return amounts_in(self.tally)
+
+    @property
+    def whose_when_reworded(self) -> Whose:
+        """By the model, with the person's yes."""
+        return Whose.AMENDED if self.whose in (Whose.SAID, Whose.AMENDED) else Whose.DEFAULT
 
     @property
     def shown(self) -> str:

@@ -101,7 +101,7 @@ def test_a_scan_raises_only_the_dependent_that_a_change_touches_with_its_amendme
     person = agreeable()
     assert project.run(person) and person.asked == ["Codes now last longer."]
     assert "One shed each." in project.seen("scan")[0].opening
-    assert recorded(project, "Rent") == {"Rent is billed with each new code, every 90 days.": "accepted default"}
+    assert recorded(project, "Rent") == {"Rent is billed with each new code, every 90 days.": "amended default"}
 
 
 def test_a_proposal_takes_own_words(project):

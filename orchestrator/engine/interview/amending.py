@@ -103,7 +103,7 @@ def _whose(flow: Flow, change: Correction, old: Statement) -> Whose:
     if any(fold(e.answer) == fold(change.text) for e in flow.exchanges if not e.typed and not e.lines):
         return Whose.CHOSEN
     if not (source := source_of(flow, change.text, change.quote, old.text)):
-        return Whose.DEFAULT
+        return old.whose_when_reworded
     return whose_words(change.text, source.answer, [] if old.whose in (Whose.SAID, "") else [old.text])
 
 

@@ -91,7 +91,10 @@ def _suggested(map: Map, proposal: Proposal) -> list[Amendment]:
     tally = found[0].tally if figures(text) == figures(found[0].text) else ""
     return [
         Amendment(
-            proposal.target, found[0].id, replace(found[0], text=text, whose=new.whose, tally=tally), proposal.gist
+            proposal.target,
+            found[0].id,
+            replace(found[0], text=text, whose=found[0].whose_when_reworded, tally=tally),
+            proposal.gist,
         )
     ]
 
