@@ -100,3 +100,9 @@ def test_a_recorded_statement_is_made_private_afterwards(project, by_command):
     assert project.run(agreeable(f"/private {SECRET}" if by_command else "keep that bit private"))
     assert list(recorded(project, "Gate")) == ["A keypad."] and SECRET in project.read(NOTES)
     assert "warden" not in shared(project)
+
+
+def test_a_private_figure_that_stands_in_another_statements_reason_is_named(project):
+    project.chart(draft("Rent"), notes="- The gate is steel. (said)\n  - Why: We have 90,000 to spend.")
+    assert project.run(agreeable("/private We can go to 90,000 if pushed."))
+    assert "To make it private too: /private The gate is steel." in project.said

@@ -82,7 +82,7 @@ def amendment_warnings(flow: Flow, reply: Respond) -> list[str]:
         for where, text in texts.items()
         for placed in (placed_in(text) if replaced else ())
         if placed.heading not in BESIDE_THE_DECISION
-        and any(quotes(figure, f"{placed.statement.text} {placed.statement.reason}") for figure in replaced)
+        and any(quotes(figure, placed.statement.shown) for figure in replaced)
     ]
     return [warning for c in reply.amend for warning in fragment_warnings(map, c.where, c.id, c.text)] + stale[:6]
 

@@ -76,9 +76,7 @@ async def say_in_private(flow: Flow, text: str) -> None:
     if not map.location:  # it may be a part of the idea
         flow.journal.append(Done(kind="done", key=WITHDRAWN, result=[text]))
     for _, near in stated:
-        if not is_meant(near) and (
-            figures(text) & figures(f"{near.text} {near.reason}") or share(text, near.text) >= 0.8
-        ):
+        if not is_meant(near) and (figures(text) & figures(near.shown) or share(text, near.text) >= 0.8):
             why = Text("Still shared, and like it. To make it private too: /private {statement}", statement=near.text)
             services.emit(Notice(why, "warning"))
 
